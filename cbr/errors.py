@@ -1,0 +1,28 @@
+"""Every error that cbr raises on purpose. Each message names the cause and is fit to show a user."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class CbrError(Exception):
+    """The base of all of cbr's errors."""
+
+
+class SchemaError(CbrError, ValueError):
+    """A schema is wrong, or none can be inferred."""
+
+
+class InputError(CbrError, ValueError):
+    """A file, case, query or decision cannot be used."""
+
+
+class StoreError(CbrError):
+    """A case base cannot be created, opened or written."""
+
+
+def unknown(kind: str, name: object, known: Iterable[str]) -> str:
+    """The message for a name that is not among the known ones, with the likeliest fix."""
+    names = list(known)
+    close = get_close_matches(str(name), names, n=1)
+    hint = f" Did you mean {close[0]!r}?" if close else ""
+    return f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(names[:60])}."

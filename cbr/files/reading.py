@@ -1,0 +1,173 @@
+"""A user's table, whole or in chunks. Text formats give text columns; Parquet and JSON keep their types."""
+
+import json
+import shutil
+import sys
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from os import PathLike
+from pathlib import Path
+from typing import IO, Any
+
+import polars as pl
+
+from cbr.errors import InputError
+from cbr.files import grid, text
+from cbr.files.formats import MAX_COLUMNS, MAX_WORKBOOK_BYTES, STANDARD_STREAM, format_of
+from cbr.schema.rows import ROW, cell_text
+
+CHUNK_ROWS = 25_000
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file, and what cannot be told from the file itself."""
+
+    path: Path
+    encoding: str | None = None
+    sheet: str | None = None
+    label: str | None = None
+
+    @classmethod
+    def of(cls, source: "Source | str | PathLike[str]") -> "Source":
+        return source if isinstance(source, Source) else cls(Path(source))
+
+    def __str__(self) -> str:
+        return self.label or ("standard input" if str(self.path) == STANDARD_STREAM else str(self.path))
+
+
+def read_table(source: Source | str | PathLike[str], headless: grid.Headless | None = None) -> pl.DataFrame:
+    return pl.concat(read_chunks(Source.of(source), 4 * CHUNK_ROWS, headless), rechunk=True)
+
+
+def read_chunks(
+    source: Source, chunk_rows: int = CHUNK_ROWS, headless: grid.Headless | None = None
+) -> Iterator[pl.DataFrame]:
+    """Chunks with the same columns, the last of which is `ROW`."""
+    kind, packed = format_of(source.path)
+    with _explained(source), _opened(source.path) as file:
+        if kind == "parquet":
+            yield from _parquet_chunks(source.path, chunk_rows)
+        elif kind == "excel":
+            yield from grid.tables(_sheet_rows(source), chunk_rows, headless)
+        elif kind == "jsonl":
+            yield from _json_chunks(source, packed, chunk_rows)
+        else:
+            lines = text.lines(file, packed=packed, encoding=source.encoding)
+            yield from grid.tables(grid.delimited_rows(lines, tabs=kind == "tsv"), chunk_rows, headless)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[IO[bytes]]:
+    with sys.stdin.buffer if str(path) == STANDARD_STREAM else path.open("rb") as file:
+        if file.seekable():
+            yield file
+            return
+        with tempfile.TemporaryFile() as copy:
+            shutil.copyfileobj(file, copy)
+            copy.seek(0)
+            yield copy
+
+
+@contextmanager
+def _explained(source: Source) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"Cannot read {source}: {error}.") from None
+    except UnicodeError:
+        raise InputError(
+            f"Cannot read {source}: its encoding is not the one expected. Name it with --encoding."
+        ) from None
+    except (OSError, EOFError, LookupError, zlib.error, zipfile.BadZipFile, pl.exceptions.PolarsError) as error:
+        cause = getattr(error, "strerror", None) or str(error).partition("\n")[0]
+        raise InputError(f"Cannot read {source}: {cause}.") from None
+
+
+def _parquet_chunks(path: Path, chunk_rows: int) -> Iterator[pl.DataFrame]:
+    table = pl.scan_parquet(path, glob=False)
+    _require_narrow(len(table.collect_schema()))
+    for start in range(0, max(table.select(pl.len()).collect().item(), 1), chunk_rows):
+        chunk = table.slice(start, chunk_rows).collect()
+        yield chunk.with_columns(pl.int_range(start + 1, start + 1 + chunk.height).alias(ROW))
+
+
+def _sheet_rows(source: Source) -> Iterator[list[str]]:
+    import fastexcel
+
+    if zipfile.is_zipfile(source.path):
+        with zipfile.ZipFile(source.path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_WORKBOOK_BYTES:
+                raise InputError(f"it unpacks to more than the limit of {MAX_WORKBOOK_BYTES // 1024**3} GB")
+    try:
+        book = fastexcel.read_excel(source.path)
+        cells = book.load_sheet(source.sheet or 0, header_row=None, skip_rows=0, dtypes="string").to_polars()
+    except fastexcel.SheetNotFoundError:
+        raise InputError(f"it has no sheet {source.sheet!r}, only {', '.join(book.sheet_names)}") from None
+    except fastexcel.FastExcelError:
+        raise InputError("it is not an Excel workbook, or it is damaged") from None
+    dates_without_midnight = pl.all().str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "$1").fill_null("")
+    # A second, blank cell marks an empty row of a one-column sheet as no row.
+    return ([*row, ""] for row in cells.select(dates_without_midnight).iter_rows())
+
+
+def _json_chunks(source: Source, packed: bool, chunk_rows: int) -> Iterator[pl.DataFrame]:
+    # Any line may bring a new key or another type, so a first pass settles the columns.
+    kinds: dict[str, set[type]] = {}
+    for _, record in _json_records(source, packed):
+        for name, value in record.items():
+            kinds.setdefault(name, set()).update([] if value is None else [_json_kind(value)])
+        _require_narrow(len(kinds))
+    if not kinds:
+        raise InputError("it is empty")
+    native = {frozenset([int]): pl.Int64, frozenset([bool]): pl.Boolean}
+    native |= dict.fromkeys([frozenset([float]), frozenset([int, float])], pl.Float64)
+    records = _json_records(source, packed)
+    while chunk := list(islice(records, chunk_rows)):
+        columns = []
+        for name, seen in kinds.items():
+            values, dtype = [record.get(name) for _, record in chunk], native.get(frozenset(seen))
+            columns.append(pl.Series(name, values if dtype else map(_json_text, values), dtype=dtype or pl.String))
+        yield pl.DataFrame(columns).with_columns(pl.Series(ROW, [number for number, _ in chunk]))
+
+
+def _json_records(source: Source, packed: bool) -> Iterator[tuple[int, dict[str, Any]]]:
+    with source.path.open("rb") as file:
+        for number, line in enumerate(text.lines(file, packed=packed, encoding=source.encoding), 1):
+            if not line.strip():
+                continue
+            try:
+                record = json.loads(line)
+            except (ValueError, RecursionError):
+                record = None
+            if not isinstance(record, dict):
+                raise InputError(f"line {number} is not one JSON object")
+            yield number, _flat_feature(record) if record.get("type") == "Feature" else record
+
+
+def _flat_feature(feature: dict[str, Any]) -> dict[str, Any]:
+    match feature:
+        case {"properties": dict(properties), "geometry": {"type": "Point", "coordinates": [lon, lat, *_]}}:
+            return {"lon": lon, "lat": lat} | properties
+        case {"properties": dict(properties)}:
+            return properties
+    return feature
+
+
+def _json_kind(value: Any) -> type:
+    return str if isinstance(value, int) and abs(value) >= 2**63 else type(value)
+
+
+def _json_text(value: Any) -> str | None:
+    is_nested = isinstance(value, dict) or (isinstance(value, list) and any(isinstance(v, dict | list) for v in value))
+    return json.dumps(value, ensure_ascii=False) if is_nested else cell_text(value)
+
+
+def _require_narrow(width: int) -> None:
+    if width > MAX_COLUMNS:
+        raise InputError(f"it has {width:,} columns, and the limit is {MAX_COLUMNS:,}")

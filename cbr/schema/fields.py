@@ -1,0 +1,87 @@
+"""One field of a case: its type, and how two of its values are compared."""
+
+from typing import Annotated, Any, Literal, Self
+
+import pydantic
+
+FieldType = Literal["text", "symbol", "number", "boolean", "date", "ordered", "set", "taxonomy", "point"]
+Fraction = Annotated[float, pydantic.Field(ge=0, le=1)]
+Weight = Annotated[float, pydantic.Field(ge=0, allow_inf_nan=False)]
+
+CUSTOM_PREFIX = "python:"
+_EDITS = ("indel", "levenshtein", "damerau", "jaro_winkler", "token_set")
+_SCALES = ("linear", "squared", "at_most", "at_least", "equal")
+
+# The first measure of each type is its default.
+MEASURES: dict[str, tuple[str, ...]] = {
+    "text": (*_EDITS, "words", "trigrams", "code_words", "code_trigrams", "covered", "equal"),
+    "symbol": ("equal", "table", "value_difference"),
+    "number": (*_SCALES, "ratio", "value_difference"),
+    "boolean": ("equal",),
+    "date": _SCALES,
+    "ordered": (*_SCALES, "table"),
+    "set": ("jaccard", "contains", "within"),
+    "taxonomy": ("ancestor", "is_a", "equal"),
+    "point": ("distance",),
+}
+
+
+class Field(pydantic.BaseModel):
+    """A field's settings, as they stand under `[fields.NAME]` in a TOML schema."""
+
+    model_config = pydantic.ConfigDict(frozen=True, extra="forbid")
+
+    type: FieldType
+    measure: dict[str, Weight] = {}
+    weight: Weight = 1
+    pinned: bool = False
+    missing: Fraction = 0
+    range: Annotated[float, pydantic.Field(gt=0, allow_inf_nan=False)] | None = None
+    ignore_case: bool = False
+    values: tuple[str, ...] = ()
+    table: dict[str, dict[str, Fraction]] = {}
+    parents: dict[str, str] = {}
+    required: bool = False
+    minimum: float | None = None
+    maximum: float | None = None
+    lenient: bool = False
+    decimal: Literal[".", ","] | None = None
+    date_format: str | None = None
+
+    @property
+    def shares(self) -> dict[str, float]:
+        """Each measure's share of the field's weight."""
+        measures = self.measure or {"table" if self.table else MEASURES[self.type][0]: 1.0}
+        total = sum(measures.values())
+        return {name: share / total for name, share in measures.items()}
+
+    def lineage(self, node: str) -> tuple[str, ...]:
+        """A taxonomy's path from its root down to `node`, by `parents` or as written in `a/b/c`."""
+        path = [part.strip() for part in node.split("/")] if node not in self.parents else [node]
+        while path[0] in self.parents:
+            if self.parents[path[0]] in path:
+                raise ValueError(f"`parents` loops through {path[0]!r}")
+            path.insert(0, self.parents[path[0]])
+        return tuple(path)
+
+    @pydantic.field_validator("measure", mode="before")
+    @classmethod
+    def _one_or_several(cls, measure: Any) -> Any:
+        names = [measure] if isinstance(measure, str) else measure
+        is_list = isinstance(names, list | tuple) and all(isinstance(name, str) for name in names)
+        return dict.fromkeys(names, 1.0) if is_list else names
+
+    @pydantic.model_validator(mode="after")
+    def _settings_fit_the_type(self) -> Self:
+        if self.measure and not any(self.measure.values()):
+            raise ValueError("at least one measure needs a share above 0")
+        for name in self.shares:
+            if name not in MEASURES[self.type] and not name.startswith(CUSTOM_PREFIX):
+                raise ValueError(f"a {self.type} field has no measure {name!r}; use {', '.join(MEASURES[self.type])}")
+        if self.type == "ordered" and len(set(self.values)) < 2:
+            raise ValueError("an ordered field needs `values`, from lowest to highest")
+        if "table" in self.shares and not self.table:
+            raise ValueError("the measure 'table' needs a `table` of similarities")
+        for node in self.parents:
+            self.lineage(node)
+        return self

@@ -1,0 +1,104 @@
+"""A case base's schema, from TOML, a mapping or a pydantic model."""
+
+import tomllib
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self, TypeAlias
+
+import pydantic
+
+from cbr.errors import SchemaError, unknown
+from cbr.schema.fields import Field, Weight
+from cbr.schema.models import describe_model
+
+KEY = "id"
+RESERVED_PREFIX = "cbr_"
+SchemaSource: TypeAlias = "Schema | str | PathLike[str] | Mapping[str, Any] | type[pydantic.BaseModel]"
+
+
+class Schema(pydantic.BaseModel):
+    """The fields of a case, which of them is the solution, and which columns are only carried along."""
+
+    model_config = pydantic.ConfigDict(frozen=True, extra="forbid")
+
+    fields: dict[str, Field]
+    target: str | None = None
+    carried: tuple[str, ...] = ()
+    joined: Weight = 0
+    domain: str | None = None
+
+    @property
+    def compared(self) -> dict[str, Field]:
+        """The fields that count in the similarity."""
+        return {name: field for name, field in self.fields.items() if name != self.target}
+
+    @property
+    def columns(self) -> list[str]:
+        return [KEY, *self.fields, *self.carried]
+
+    @property
+    def predicts_number(self) -> bool:
+        return self.target is not None and self.fields[self.target].type == "number"
+
+    @classmethod
+    def load(cls, source: SchemaSource) -> "Schema":
+        """Read a schema, and report all that is wrong with it at once."""
+        if isinstance(source, Schema):
+            return source
+        if isinstance(source, type) and issubclass(source, pydantic.BaseModel):
+            described, origin = describe_model(source), f"The schema {source.__name__}"
+        elif isinstance(source, Mapping):
+            described, origin = dict(source), "The schema"
+        else:
+            described, origin = _read_toml(Path(source)), f"The schema {source}"
+        try:
+            return cls.model_validate(described)
+        except pydantic.ValidationError as error:
+            faults = "".join(f"\n  {_describe_fault(fault)}" for fault in error.errors())
+            raise SchemaError(f"{origin} is wrong:{faults}") from None
+
+    def changed(self, **settings: Any) -> "Schema":
+        return self.load(self.model_dump() | settings)
+
+    def to_toml(self) -> str:
+        import tomli_w
+
+        return tomli_w.dumps(self.model_dump(mode="json", exclude_defaults=True))
+
+    @pydantic.model_validator(mode="after")
+    def _names_are_usable(self) -> Self:
+        if self.target is not None and self.target not in self.fields:
+            raise ValueError(unknown("target", self.target, self.fields))
+        if self.target is not None and self.fields[self.target].type in ("set", "point"):
+            raise ValueError(f"the target {self.target!r} must be a class or a number")
+        if not self.compared:
+            raise ValueError("it needs at least one field to compare")
+        taken = {KEY}
+        for name in (*self.fields, *self.carried):
+            # SQLite ignores case in column names.
+            if name.lower() in taken:
+                raise ValueError(
+                    f"the name {name!r} is taken: names must differ by more than case, and `id` is the key"
+                )
+            if not name.strip() or "\0" in name or name.lower().startswith(RESERVED_PREFIX):
+                raise ValueError(f"{name!r} cannot name a column: it is blank or starts with {RESERVED_PREFIX!r}")
+            taken.add(name.lower())
+        return self
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise SchemaError(f"Cannot read the schema {path}: {error.strerror}.") from None
+    except ValueError as error:
+        raise SchemaError(f"The schema {path} is not valid TOML: {error}.") from None
+
+
+def _describe_fault(fault: Mapping[str, Any]) -> str:
+    place = ".".join(map(str, fault["loc"]))
+    message = "unknown setting" if fault["type"] == "extra_forbidden" else fault["msg"].removeprefix("Value error, ")
+    if fault["type"] != "extra_forbidden" and isinstance(fault["input"], str | int | float):
+        message += f", not {fault['input']!r}"
+    return f"{place}: {message}" if place else message

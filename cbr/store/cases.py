@@ -1,0 +1,123 @@
+"""The table `cases`: a typed column for each field, and triggers that log every change, whoever makes it."""
+
+from collections.abc import Sequence
+
+import polars as pl
+from sqlalchemy import Boolean, Column, Float, MetaData, Numeric, Table, Text
+from sqlmodel import Session
+
+from cbr.errors import InputError, StoreError
+from cbr.schema import KEY, Schema
+from cbr.schema.rows import stored_types
+
+_BATCH = 50_000
+_IDS_PER_STATEMENT = 5_000
+_TRIGGERS = {"INSERT": "(new.id)", "DELETE": "(old.id)", "UPDATE": "(old.id), (new.id)"}
+
+
+def replace_all(session: Session, schema: Schema, cases: pl.DataFrame) -> None:
+    connection = session.connection()
+    table = _table(schema)
+    table.drop(connection, checkfirst=True)
+    table.create(connection)
+    insert(session, cases)
+    for event, ids in _TRIGGERS.items():
+        connection.exec_driver_sql(
+            f"CREATE TRIGGER log_{event.lower()} AFTER {event} ON cases "
+            f"BEGIN INSERT INTO changes (case_id) VALUES {ids}; END"
+        )
+    connection.exec_driver_sql("DELETE FROM changes")
+    connection.exec_driver_sql("INSERT INTO changes (case_id) VALUES (NULL)")
+
+
+def insert(session: Session, cases: pl.DataFrame) -> None:
+    statement = f"INSERT INTO cases ({_quoted(cases.columns)}) VALUES ({_slots(cases.width)})"
+    for batch in cases.iter_slices(_BATCH):
+        session.connection().exec_driver_sql(statement, batch.rows())
+
+
+def delete(session: Session, ids: Sequence[str]) -> None:
+    if ids:
+        session.connection().exec_driver_sql("DELETE FROM cases WHERE id = ?", [(key,) for key in ids])
+
+
+def read(session: Session, schema: Schema, ids: Sequence[str] | None = None) -> pl.DataFrame:
+    """All cases, or those of `ids` that exist."""
+    select = f"SELECT {', '.join(f'cases.{_quoted([name])}' for name in schema.columns)} FROM cases"
+    statements: list[tuple[str, tuple[str, ...]]] = [(select, ())]
+    if ids is not None:
+        groups = [tuple(ids[start : start + _IDS_PER_STATEMENT]) for start in range(0, len(ids), _IDS_PER_STATEMENT)]
+        statements = [(f"{select} WHERE id IN ({_slots(len(group))})", group) for group in groups]
+    types = stored_types(schema)
+    frames = [pl.DataFrame(schema=types)]
+    for statement, parameters in statements:
+        for rows in session.connection().exec_driver_sql(statement, parameters).partitions(_BATCH):
+            columns = zip(types.items(), zip(*rows, strict=True), strict=True)
+            frames.append(pl.DataFrame([_series(name, dtype, values) for (name, dtype), values in columns]))
+    return in_order(pl.concat(frames))
+
+
+def in_order(cases: pl.DataFrame) -> pl.DataFrame:
+    """The one order of cases, whatever their history. Counted ids come out in the order they were given."""
+    return cases.sort(pl.col(KEY).str.len_bytes(), KEY)
+
+
+def numbered(cases: pl.DataFrame, after: int = 0) -> pl.DataFrame:
+    """Give each case without an id the next free whole number."""
+    if not cases[KEY].has_nulls():
+        return cases
+    highest = cases[KEY].cast(pl.Int64, strict=False).max()
+    start = max(after, highest if isinstance(highest, int) else 0)
+    return cases.with_columns(pl.col(KEY).fill_null((pl.col(KEY).is_null().cum_sum().cast(pl.Int64) + start).cast(str)))
+
+
+def highest_number(session: Session) -> int:
+    """The highest counted id in use now or anywhere in the history, so that an undo finds its ids free."""
+    counted = "SELECT max(CAST({0} AS INTEGER)) FROM {1} WHERE length({0}) < 18"
+    run = session.connection().exec_driver_sql
+    return max(run(counted.format(*place)).scalar() or 0 for place in (("id", "cases"), ("case_id", "edits")))
+
+
+def require_new(session: Session, schema: Schema, ids: Sequence[str]) -> None:
+    taken = read(session, schema, ids)[KEY]
+    if len(taken):
+        raise InputError(f"A case with the id {taken[0]!r} exists already. Update it, or give another id.")
+
+
+def revision(session: Session) -> int:
+    return int(session.connection().exec_driver_sql("SELECT max(revision) FROM changes").scalar() or 0)
+
+
+def changed_since(session: Session, since: int) -> list[str] | None:
+    """The ids of the cases changed after a revision, or None where the log does not reach back to it."""
+    log = "SELECT revision, case_id FROM changes WHERE revision >= ? ORDER BY revision"
+    rows = session.connection().exec_driver_sql(log, (since,)).all()
+    ids = [case_id for _, case_id in rows[1:]]
+    return None if not rows or rows[0][0] != since or None in ids else sorted(set(ids))
+
+
+def _series(name: str, dtype: pl.DataType, values: Sequence[object]) -> pl.Series:
+    try:
+        if dtype == pl.String:
+            return pl.Series(name, values, dtype=pl.String, strict=False)
+        return pl.Series(name, values, dtype=pl.Float64).cast(dtype)
+    except TypeError:
+        raise StoreError(f"The stored column {name!r} holds a value of the wrong type. Mend it in SQLite.") from None
+
+
+def _table(schema: Schema) -> Table:
+    sql_types = {pl.Float64: Float, pl.Boolean: Boolean, pl.String: Text}
+    columns = []
+    for name, dtype in stored_types(schema).items():
+        # SQLite keeps the numbers of a NUMERIC column as numbers, and its strays as text.
+        lenient = name in schema.fields and schema.fields[name].lenient
+        columns.append(Column(name, Numeric if lenient else sql_types[dtype], primary_key=name == KEY, quote=True))
+    return Table("cases", MetaData(), *columns)
+
+
+def _quoted(names: Sequence[str]) -> str:
+    return ", ".join('"' + name.replace('"', '""') + '"' for name in names)
+
+
+def _slots(count: int) -> str:
+    return ", ".join("?" * count)

@@ -1,0 +1,120 @@
+"""Connections and transactions.
+
+The file keeps SQLite's rollback journal, so that it is one file at rest and opens from a read-only folder.
+A writer holds its pages in memory until it commits, so readers wait only for the commit itself.
+"""
+
+import secrets
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from sqlalchemy import QueuePool, create_engine
+from sqlalchemy.exc import DBAPIError
+from sqlmodel import Session
+
+from cbr.errors import StoreError
+from cbr.store.tables import Table, write_setting
+
+FORMAT_VERSION = 1
+APPLICATION_ID = int.from_bytes(b"CBRb")
+WAIT_SECONDS = 30
+_VERSION = "SELECT (SELECT value FROM settings WHERE name = 'stamp'), (SELECT max(revision) FROM changes)"
+_CAUSES = {
+    "SQLITE_BUSY": "is in use by another writer. Nothing was changed; try again when it has finished",
+    "SQLITE_NOTADB": "is not a case base",
+    "SQLITE_CORRUPT": "is damaged or cut off. Restore it from a copy",
+    "SQLITE_READONLY": "is read-only. Nothing was changed",
+    "SQLITE_FULL": "cannot be written: the disk is full. Nothing was changed",
+    "SQLITE_IOERR": "cannot be read or written: the disk is full or failing. Nothing was changed",
+    "SQLITE_CANTOPEN": "cannot be opened: check the permissions of the file and its folder",
+}
+
+
+class Database:
+    def __init__(self, path: Path, *, shown_as: Path | None = None) -> None:
+        self.path = path
+        self._shown_as = shown_as or path
+        self._uri = f"{path.resolve().as_uri()}?mode=rw"
+        self._engine = create_engine("sqlite://", creator=self._connect, poolclass=QueuePool, max_overflow=-1)
+
+    @classmethod
+    def open(cls, path: Path) -> "Database":
+        if not path.is_file():
+            raise StoreError(f"There is no case base at {path}. Make one with `cbr import FILE --db {path}`.")
+        database = cls(path)
+        with database.reading() as session:
+            application, version = (
+                session.connection().exec_driver_sql(f"PRAGMA {name}").scalar_one()
+                for name in ("application_id", "user_version")
+            )
+        if application != APPLICATION_ID:
+            raise StoreError(f"{path} is not a case base.")
+        if version > FORMAT_VERSION:
+            raise StoreError(
+                f"{path} has the newer format {version}, and this cbr reads up to format {FORMAT_VERSION}. Upgrade cbr."
+            )
+        return database
+
+    def version(self) -> tuple[str, int]:
+        """Changes with every write: the stamp of cbr's last one, and the revision of the cases."""
+        with self._explained(), closing(self._engine.raw_connection()) as connection:
+            stamp, revision = connection.cursor().execute(_VERSION).fetchall()[0]
+        return stamp, revision
+
+    @contextmanager
+    def reading(self) -> Iterator[Session]:
+        with self._explained(), Session(self._engine, expire_on_commit=False) as session:
+            session.connection().exec_driver_sql("BEGIN")
+            yield session
+
+    @contextmanager
+    def writing(self, *, stamp: bool = True, wait: bool = True) -> Iterator[Session]:
+        """One transaction: all of it is stored, or none."""
+        with self._explained(), Session(self._engine, expire_on_commit=False) as session:
+            connection = session.connection()
+            connection.exec_driver_sql(f"PRAGMA busy_timeout = {WAIT_SECONDS * 1000 if wait else 0}")
+            try:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            finally:
+                connection.exec_driver_sql(f"PRAGMA busy_timeout = {WAIT_SECONDS * 1000}")
+            driver = connection.connection.driver_connection
+            assert driver is not None
+            changes_before = driver.total_changes
+            yield session
+            session.flush()
+            if stamp and driver.total_changes != changes_before:
+                write_setting(session, "stamp", secrets.token_hex(8))
+            session.commit()
+
+    def initialise(self, session: Session) -> None:
+        connection = session.connection()
+        connection.exec_driver_sql(f"PRAGMA application_id = {APPLICATION_ID}")
+        connection.exec_driver_sql(f"PRAGMA user_version = {FORMAT_VERSION}")
+        Table.metadata.create_all(connection)
+
+    def faults(self) -> list[str]:
+        """What SQLite's own checks find."""
+        with self.reading() as session:
+            run = session.connection().exec_driver_sql
+            found = [line for line in run("PRAGMA integrity_check").scalars() if line != "ok"]
+            return found + [f"a row of {row[0]} points at nothing" for row in run("PRAGMA foreign_key_check")]
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    def _connect(self) -> sqlite3.Connection:
+        connection = sqlite3.connect(self._uri, WAIT_SECONDS, uri=True, isolation_level=None, check_same_thread=False)
+        connection.execute("PRAGMA trusted_schema = OFF")
+        connection.execute("PRAGMA cache_spill = OFF")
+        return connection
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (DBAPIError, sqlite3.Error) as error:
+            cause = error.orig if isinstance(error, DBAPIError) else error
+            family = "_".join(getattr(cause, "sqlite_errorname", "").split("_")[:2])
+            raise StoreError(f"{self._shown_as} {_CAUSES.get(family, f'cannot be used: {cause}')}.") from error

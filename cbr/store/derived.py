@@ -1,0 +1,48 @@
+"""Search data kept beside the cases as Arrow tables, stamped with their revision and a checksum."""
+
+import io
+import zlib
+from collections.abc import Mapping
+from contextlib import suppress
+
+import polars as pl
+from sqlmodel import Session, col, delete, select
+
+from cbr.errors import StoreError
+from cbr.store import cases
+from cbr.store.database import Database
+from cbr.store.tables import Derived
+
+Parts = Mapping[str, pl.DataFrame]
+
+
+def load(session: Session, name: str) -> tuple[int, dict[str, pl.DataFrame]] | None:
+    """The revision and the parts, or None if anything is absent or damaged."""
+    rows = session.exec(select(Derived).where(Derived.name == name)).all()
+    names = [row.part for row in rows]
+    if not rows or any(row.checksum != _checksum(row.data, row.revision, names) for row in rows):
+        return None
+    return rows[0].revision, {row.part: pl.read_ipc(io.BytesIO(row.data)) for row in rows}
+
+
+def save(session: Session, name: str, revision: int, parts: Parts) -> None:
+    session.exec(delete(Derived).where(col(Derived.name) == name))
+    for part, frame in parts.items():
+        buffer = io.BytesIO()
+        frame.write_ipc(buffer, compression="lz4", compat_level=pl.CompatLevel.oldest())
+        data = buffer.getvalue()
+        checksum = _checksum(data, revision, list(parts))
+        session.add(Derived(name=name, part=part, revision=revision, checksum=checksum, data=data))
+        session.flush()
+
+
+def offer(database: Database, name: str, revision: int, parts: Parts) -> None:
+    """Save what a reader had to rebuild. A read-only or busy base is searched all the same."""
+    with suppress(StoreError), database.writing(stamp=False, wait=False) as session:
+        if cases.revision(session) == revision:
+            save(session, name, revision, parts)
+
+
+def _checksum(data: object, revision: int, parts: list[str]) -> int | None:
+    # Covering the revision and the names of all parts also exposes a changed stamp or a lost part.
+    return zlib.crc32(data, zlib.crc32(repr((revision, sorted(parts))).encode())) if isinstance(data, bytes) else None

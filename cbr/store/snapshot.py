@@ -1,0 +1,55 @@
+"""All cases in memory: a settled table read in one piece, and the few changes made since."""
+
+from dataclasses import dataclass
+
+import polars as pl
+from sqlmodel import Session
+
+from cbr.schema import KEY, Schema
+from cbr.schema.rows import stored_types
+from cbr.store import cases, derived
+
+NAME = "cases"
+# A base this small is always settled, which takes a few milliseconds.
+_SMALL = 2_000
+_MOST_CHANGED = 0.05
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    settled: pl.DataFrame
+    settled_at: int
+    changed_ids: list[str]
+    recent: pl.DataFrame
+    revision: int
+    is_saved: bool = True
+
+    @classmethod
+    def of(cls, settled: pl.DataFrame, revision: int = 0, *, is_saved: bool = True) -> "Snapshot":
+        return cls(settled, revision, [], settled.clear(), revision, is_saved)
+
+    def current(self) -> pl.DataFrame:
+        if not self.changed_ids:
+            return self.settled
+        return cases.in_order(pl.concat([self.settled.filter(~pl.col(KEY).is_in(self.changed_ids)), self.recent]))
+
+
+def load(session: Session, schema: Schema, previous: Snapshot | None = None) -> Snapshot:
+    """The cases as they are now, reusing `previous` or the saved table where they still hold."""
+    revision = cases.revision(session)
+    if previous and (snapshot := _caught_up(session, schema, previous.settled, previous.settled_at, revision)):
+        return snapshot
+    saved = derived.load(session, NAME)
+    if saved and (snapshot := _caught_up(session, schema, saved[1][NAME], saved[0], revision)):
+        return snapshot
+    return Snapshot.of(cases.read(session, schema), revision, is_saved=False)
+
+
+def _caught_up(session: Session, schema: Schema, settled: pl.DataFrame, since: int, now: int) -> Snapshot | None:
+    changed = cases.changed_since(session, since)
+    if changed is None or dict(settled.schema) != stored_types(schema):
+        return None
+    snapshot = Snapshot(settled, since, changed, cases.read(session, schema, changed), now)
+    if changed and (settled.height < _SMALL or len(changed) > _MOST_CHANGED * settled.height):
+        return Snapshot.of(snapshot.current(), now, is_saved=False)
+    return snapshot

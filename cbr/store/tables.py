@@ -1,0 +1,90 @@
+"""The tables that every case base has. The table `cases` follows the schema; see `cbr.store.cases`."""
+
+from sqlalchemy.orm import registry
+from sqlmodel import Field, Session, SQLModel
+
+
+class Table(SQLModel, registry=registry()):
+    """Has a registry of its own, so that these tables stay out of a host application's database."""
+
+
+class Setting(Table, table=True):
+    """The schema and the learned model as JSON, and the stamp of the last write."""
+
+    __tablename__ = "settings"
+    name: str = Field(primary_key=True)
+    value: str
+
+
+class Change(Table, table=True):
+    """One changed case, logged by a trigger. No id means that any case may have changed."""
+
+    __tablename__ = "changes"
+    __table_args__ = {"sqlite_autoincrement": True}
+    revision: int | None = Field(default=None, primary_key=True)
+    case_id: str | None = None
+
+
+class Derived(Table, table=True):
+    """Search data that can always be made again from the cases."""
+
+    __tablename__ = "derived"
+    name: str = Field(primary_key=True)
+    part: str = Field(primary_key=True)
+    revision: int
+    checksum: int
+    data: bytes
+
+
+class Action(Table, table=True):
+    """One entry of the history: something that can be undone as a whole."""
+
+    __tablename__ = "actions"
+    id: int | None = Field(default=None, primary_key=True)
+    kind: str
+    at: str
+    source: str
+    undone: bool = False
+
+
+class Decision(Table, table=True):
+    """What a person said that one input means. No case id means "none of these"."""
+
+    __tablename__ = "decisions"
+    id: int | None = Field(default=None, primary_key=True)
+    action_id: int = Field(foreign_key="actions.id", index=True)
+    query: str
+    case_id: str | None
+    case: str | None
+
+
+class Rule(Table, table=True):
+    """A spelling that a decision confirmed, and where it holds."""
+
+    __tablename__ = "rules"
+    id: int | None = Field(default=None, primary_key=True)
+    decision_id: int = Field(foreign_key="decisions.id", index=True)
+    kind: str
+    scope: str
+    typed: str
+    meant: str
+
+
+class Edit(Table, table=True):
+    """A case before and after an action, as JSON. None means that it did not exist."""
+
+    __tablename__ = "edits"
+    id: int | None = Field(default=None, primary_key=True)
+    action_id: int = Field(foreign_key="actions.id", index=True)
+    case_id: str = Field(index=True)
+    before: str | None
+    after: str | None
+
+
+def read_setting(session: Session, name: str) -> str:
+    found = session.connection().exec_driver_sql("SELECT value FROM settings WHERE name = ?", (name,)).scalar()
+    return str(found or "")
+
+
+def write_setting(session: Session, name: str, value: str) -> None:
+    session.connection().exec_driver_sql("INSERT OR REPLACE INTO settings VALUES (?, ?)", (name, value))
