@@ -1,0 +1,1 @@
+"""The cycle around retrieval: reuse, revise, retain, and maintenance."""

@@ -1,0 +1,56 @@
+"""All that a case base has learned, as plain data."""
+
+from typing import Annotated
+
+import pydantic
+
+from cbr.schema import Schema
+from cbr.schema.fields import Fraction, Weight
+
+Number = pydantic.FiniteFloat
+
+
+class Learned(pydantic.BaseModel, frozen=True):
+    weight: Weight
+    measure: dict[str, Weight]
+    missing: Fraction = 0
+
+
+class Calibration(pydantic.BaseModel, frozen=True):
+    """From similarities to the chance of being the case meant; see `cbr.learning.confidence`."""
+
+    sharpness: Number = 20
+    none: Number = 0
+    none_by_field: dict[str, Number] = {}
+    best: tuple[Number, Number, Number] = (1, 0, 0)
+
+
+class Blend(pydantic.BaseModel, frozen=True):
+    """One way to weigh the neighbours; see `cbr.learning.influence`. No stiffness means no regression."""
+
+    share: Weight = 1
+    sharpness: Weight = 30
+    stiffness: Annotated[float, pydantic.Field(gt=0)] | None = None
+
+
+class Model(pydantic.BaseModel, frozen=True):
+    source: str = "the schema"
+    fields: dict[str, Learned] = {}
+    joined: Weight | None = None
+    calibration: Calibration = Calibration()
+    blends: tuple[Blend, ...] = (Blend(),)
+    domain: dict[str, Number] = {}
+
+    def applied(self, schema: Schema) -> Schema:
+        """The schema with the learned weights in place of its own."""
+        fields = {
+            name: field.model_copy(update=dict(self.fields[name]))
+            if name in self.fields and not field.pinned
+            else field
+            for name, field in schema.fields.items()
+        }
+        joined = schema.joined if self.joined is None else self.joined
+        return schema.model_copy(update={"fields": fields, "joined": joined})
+
+    def but(self, **changes: object) -> "Model":
+        return self.model_copy(update=changes)

@@ -1,0 +1,86 @@
+"""A table of cases as dictionary-encoded columns, so that each distinct value is scored once."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from cbr import similarity
+from cbr.retrieval.terms import JOINED, Term, joined_texts
+from cbr.schema import KEY, Field, Schema
+from cbr.similarity import Basis, CustomMeasure, Measure
+
+# Up to this share of a column's values, it is quicker to pick out the wanted ones than to score all.
+_FEW = 0.1
+
+
+class Segment:
+    """Columns and measures are made when a query first needs them."""
+
+    def __init__(
+        self, schema: Schema, cases: pl.DataFrame, custom: Mapping[str, CustomMeasure], settled: "Segment | None" = None
+    ) -> None:
+        self.schema, self.cases, self.size = schema, cases, cases.height
+        self.custom = custom
+        self._settled = settled
+        self._columns: dict[str, Basis] = {}
+        self._measures: dict[tuple[str, str], Measure] = {}
+
+    @cached_property
+    def id_ranks(self) -> np.ndarray:
+        return self.cases[KEY].rank("ordinal").to_numpy()
+
+    def series(self, name: str) -> pl.Series:
+        """A field as it is compared: stray text among numbers is missing."""
+        if name == JOINED:
+            columns = [self.series(field).to_list() for field in self.schema.compared]
+            return pl.Series(joined_texts(columns, self.size), dtype=pl.String)
+        if name in self.schema.fields and self.schema.fields[name].type == "number":
+            numbers = self.cases[name].cast(pl.Float64, strict=False)
+            return numbers.set(~numbers.is_finite().fill_null(True), None)
+        return self.cases[name]
+
+    def column(self, name: str) -> Basis:
+        """The distinct values, and each case's code. A missing value has the code past the last."""
+        if name not in self._columns:
+            series = self.series(name)
+            series = series.cast(pl.UInt8) if series.dtype == pl.Boolean else series
+            distinct = series.drop_nulls().unique(maintain_order=True)
+            codes = series.replace_strict(distinct, np.arange(len(distinct)), default=len(distinct))
+            self._columns[name] = Basis(
+                self.schema.fields.get(name, Field(type="text")),
+                distinct.to_list(),
+                codes.fill_null(len(distinct)).to_numpy().astype(np.intp),
+                self.series(self.schema.target) if self.schema.target else None,
+            )
+        return self._columns[name]
+
+    def measure(self, term: Term) -> Measure:
+        key = term.field, term.measure
+        if key not in self._measures:
+            basis = (self._settled or self).column(term.field)
+            self._measures[key] = similarity.build(term.measure, self.column(term.field).values, basis, self.custom)
+        return self._measures[key]
+
+    def value_scores(self, term: Term, queries: Sequence[Any], codes: np.ndarray | None = None) -> np.ndarray:
+        """A row per query and a column per code: by default all, the last of which is the missing value."""
+        count = len(self.column(term.field).values)
+        scores = np.empty((len(queries), count + 1 if codes is None else len(codes)))
+        known = count if codes is None else np.searchsorted(codes, count)
+        scores[:, known:] = term.missing
+        if known:
+            scores[:, :known] = self.measure(term).scores(queries, None if codes is None else codes[:known])
+        return scores
+
+    def pair_scores(self, term: Term, queries: Sequence[Any], positions: np.ndarray) -> np.ndarray:
+        """Each query against the cases in its own row of `positions`."""
+        column = self.column(term.field)
+        if len(queries) > 1 and self.measure(term).costly:
+            return np.vstack([self.pair_scores(term, [q], at[None]) for q, at in zip(queries, positions, strict=True)])
+        codes = column.codes[positions]
+        if codes.size > _FEW * len(column.values):
+            return np.take_along_axis(self.value_scores(term, queries), codes, axis=1)
+        wanted, places = np.unique(codes, return_inverse=True)
+        return np.take_along_axis(self.value_scores(term, queries, wanted), places.reshape(codes.shape), axis=1)

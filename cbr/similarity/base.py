@@ -1,0 +1,70 @@
+"""What all measures share."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+import polars as pl
+
+from cbr.errors import SchemaError
+from cbr.schema import Field
+from cbr.schema.values import present
+
+CustomMeasure = Callable[[Any, Any], float]
+Codes = np.ndarray | None
+T = TypeVar("T")
+
+
+class Measure(Protocol):
+    # A costly measure is spared the cases that cannot reach the top k.
+    costly: bool
+
+    def scores(self, queries: Sequence[Any], codes: Codes = None) -> np.ndarray:
+        """A row per query, and a column per value, or per value at `codes`."""
+
+
+@dataclass
+class Basis:
+    """The settled cases' column. Ranges and rarities come from it, so that a few new cases need no rebuild."""
+
+    field: Field
+    values: Sequence[Any]
+    codes: np.ndarray
+    target: pl.Series | None = None
+
+    def __post_init__(self) -> None:
+        self._statistics: dict[str, Any] = {}
+
+    def statistic(self, name: str, compute: Callable[[], T]) -> T:
+        if name not in self._statistics:
+            self._statistics[name] = compute()
+        return self._statistics[name]
+
+
+def picked(values: np.ndarray, codes: Codes) -> np.ndarray:
+    return values if codes is None else values[codes]
+
+
+class PairFunction:
+    """Any Python function of a query's value and a case's, called once per distinct pair."""
+
+    costly = True
+
+    def __init__(self, compare: CustomMeasure, values: Sequence[Any]) -> None:
+        self._compare, self._values = compare, values
+
+    @classmethod
+    def custom(cls, name: str, compare: CustomMeasure, values: Sequence[Any], basis: Basis) -> "PairFunction":
+        def checked(query: Any, value: Any) -> float:
+            score = compare(present(basis.field, query), present(basis.field, value))
+            if not (isinstance(score, int | float | np.number | np.bool_) and 0 <= float(score) <= 1):
+                raise SchemaError(f"The measure {name!r} must give 0 to 1, and gave {score!r} for {query!r}.")
+            return score
+
+        return cls(checked, values)
+
+    def scores(self, queries: Sequence[Any], codes: Codes = None) -> np.ndarray:
+        values = self._values if codes is None else [self._values[code] for code in codes]
+        rows = {query: [self._compare(query, value) for value in values] for query in set(queries)}
+        return np.array([rows[query] for query in queries], dtype=float).reshape(len(queries), len(values))

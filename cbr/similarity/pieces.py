@@ -1,0 +1,96 @@
+"""Text by its words or 3-grams, where rare pieces count most (TF-IDF)."""
+
+import re
+import unicodedata
+import zlib
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from cbr.similarity.base import Basis, Codes
+
+# For each piece: the text that it came from, and a number that stands for it.
+Pieces = tuple[np.ndarray, np.ndarray]
+_DROPPED = re.compile(r"[^\w\s]|_")
+_WORD = re.compile(r"[^\W_]+")
+_DIGIT = re.compile(r"\d")
+
+
+def _plain(text: str) -> str:
+    """Without punctuation and accents, so that `PS-LX350H` meets `PSLX350H`."""
+    return _DROPPED.sub("", unicodedata.normalize("NFKD", text.casefold()))
+
+
+def _codes(text: str) -> list[str]:
+    return [word for word in _plain(text).split() if _DIGIT.search(word)]
+
+
+def _words(texts: list[list[str]]) -> Pieces:
+    keys = [zlib.crc32(data) << 31 ^ zlib.adler32(data) for words in texts for data in map(str.encode, words)]
+    return np.repeat(np.arange(len(texts)), [len(words) for words in texts]), np.array(keys, dtype=np.int64)
+
+
+def _trigrams(texts: list[list[str]]) -> Pieces:
+    padded = [f" {' '.join(words)} " if words else "" for words in texts]
+    letters = np.frombuffer("".join(padded).encode("utf-32-le"), dtype=np.uint32).astype(np.int64)
+    owners = np.repeat(np.arange(len(texts)), [len(text) for text in padded])
+    inside = owners[:-2] == owners[2:]
+    return owners[2:][inside], (letters[:-2] << 42 | letters[1:-1] << 21 | letters[2:])[inside]
+
+
+CUTTERS: dict[str, Callable[[Sequence[str]], Pieces]] = {
+    "words": lambda texts: _words([_WORD.findall(text.casefold()) for text in texts]),
+    "trigrams": lambda texts: _trigrams([_plain(text).split() for text in texts]),
+    "code_words": lambda texts: _words([_codes(text) for text in texts]),
+    "code_trigrams": lambda texts: _trigrams([_codes(text) for text in texts]),
+    "covered": lambda texts: _trigrams([_plain(text).split() for text in texts]),
+}
+
+
+class _Counts:
+    """How often each text holds each piece."""
+
+    def __init__(self, name: str, texts: Sequence[str]) -> None:
+        from scipy import sparse
+
+        owners, keys = CUTTERS[name](texts)
+        self.keys, columns = np.unique(keys, return_inverse=True)
+        self.matrix = sparse.csr_array((np.ones(len(keys)), (owners, columns)), shape=(len(texts), len(self.keys)))
+        self.holders = np.bincount(self.matrix.indices, minlength=len(self.keys))
+
+    def find(self, keys: np.ndarray) -> np.ndarray:
+        """Each key's column, or one past the last."""
+        at = np.searchsorted(self.keys, keys)
+        return np.where(np.append(self.keys, -1)[at] == keys, at, len(self.keys))
+
+
+class RarePieces:
+    """The cosine of two texts' pieces, or for `covered` the share of the query's pieces that the case holds."""
+
+    costly = False
+
+    def __init__(self, name: str, values: Sequence[str], basis: Basis) -> None:
+        self._name = name
+        self._settled = basis.statistic(name, lambda: _Counts(name, basis.values))
+        self._rarity = 1 + np.log((1 + len(basis.values)) / (1 + np.append(self._settled.holders, 0)))
+        self._counts = self._settled if values is basis.values else _Counts(name, values)
+        vectors = self._counts.matrix.sign() if name == "covered" else self._unit_vectors(self._counts)
+        # One more, empty row stands for the pieces that no case holds.
+        self._by_piece = vectors.T.tocsr()
+        self._by_piece.resize(len(self._counts.keys) + 1, len(values))
+
+    def scores(self, queries: Sequence[str], codes: Codes = None) -> np.ndarray:
+        counts = _Counts(self._name, queries)
+        vectors = self._unit_vectors(counts)
+        if self._name == "covered":
+            vectors.data **= 2
+        scores = (vectors @ self._by_piece[self._counts.find(counts.keys)]).toarray()
+        return np.minimum(scores if codes is None else scores[:, codes], 1)
+
+    def _unit_vectors(self, counts: _Counts) -> Any:
+        vectors = counts.matrix.copy()
+        vectors.data = (1 + np.log(vectors.data)) * self._rarity[self._settled.find(counts.keys)][vectors.indices]
+        lengths = np.sqrt(vectors.power(2).sum(axis=1))
+        vectors.data /= np.repeat(lengths, np.diff(vectors.indptr))
+        return vectors

@@ -1,0 +1,129 @@
+"""Symbols, sets and taxonomies."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from os.path import commonprefix
+from typing import Any
+
+import numpy as np
+
+from cbr.errors import SchemaError
+from cbr.schema import Field
+from cbr.similarity.base import Basis, Codes, CustomMeasure, picked
+
+_BINS = 10
+# A value seen only this often is believed by half.
+_SMOOTHING = 2
+
+
+class Equal:
+    costly = False
+
+    def __init__(self, values: Sequence[Any], basis: Basis) -> None:
+        self._fold = basis.field.ignore_case
+        self._numbers: dict[Any, int] = {}
+        self._values = np.array([self._numbers.setdefault(self._key(v), len(self._numbers)) for v in values])
+
+    def scores(self, queries: Sequence[Any], codes: Codes = None) -> np.ndarray:
+        wanted = np.array([self._numbers.get(self._key(query), -1) for query in queries])
+        return (wanted[:, None] == picked(self._values, codes)).astype(float)
+
+    def _key(self, value: Any) -> Any:
+        return value.casefold() if self._fold and isinstance(value, str) else value
+
+
+class ValueDifference:
+    """Two values are similar when their cases have the same solutions."""
+
+    costly = False
+
+    def __init__(self, values: Sequence[Any], basis: Basis) -> None:
+        self._profile = basis.statistic("profiles", lambda: _profiler(basis))
+        self._profiles = self._profile(values)
+
+    def scores(self, queries: Sequence[Any], codes: Codes = None) -> np.ndarray:
+        from scipy.spatial.distance import cdist
+
+        return np.maximum(1 - cdist(self._profile(queries), picked(self._profiles, codes), "cityblock") / 2, 0)
+
+
+def _profiler(basis: Basis) -> Callable[[Sequence[Any]], np.ndarray]:
+    """From values to the shares of each solution among their cases. Numbers are read between the middles of bins."""
+    if basis.target is None:
+        raise SchemaError("The measure 'value_difference' needs a schema with a target.")
+    known = basis.target.is_not_null().to_numpy() & (basis.codes < len(basis.values))
+    if not known.any():
+        return lambda values: np.ones((len(values), 1))
+    target, groups = basis.target.filter(known), basis.codes[known]
+    if target.dtype.is_float():
+        height = (target.rank().to_numpy() - 0.5) / len(target)
+        solutions = np.stack([height, 1 - height], axis=1)
+    else:
+        classes = target.rank("dense").to_numpy().astype(np.intp) - 1
+        solutions = classes[:, None] == np.arange(classes.max() + 1)
+
+    def shares(groups: np.ndarray, count: int) -> np.ndarray:
+        totals = np.stack([np.bincount(groups, column, count) for column in solutions.T], axis=1)
+        totals += _SMOOTHING * solutions.mean(axis=0)
+        return totals / totals.sum(axis=1, keepdims=True)
+
+    if basis.field.type != "number":
+        table, rows = shares(groups, len(basis.values) + 1), {value: row for row, value in enumerate(basis.values)}
+        return lambda values: table[[rows.get(value, -1) for value in values]]
+    numbers = np.asarray(basis.values, dtype=float)[groups]
+    edges = np.quantile(numbers, np.linspace(0, 1, _BINS + 1)[1:-1])
+    bins = np.unique(np.searchsorted(edges, numbers), return_inverse=True)[1]
+    middles, table = np.bincount(bins, numbers) / np.bincount(bins), shares(bins, bins.max() + 1)
+    return lambda values: np.stack([np.interp(values, middles, column) for column in table.T], axis=1)
+
+
+OVERLAPS: dict[str, Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]] = {
+    "jaccard": lambda shared, query, case: shared / (query + case - shared),
+    "contains": lambda shared, query, _: shared / query,
+    "within": lambda shared, _, case: shared / case,
+}
+
+
+class Overlap:
+    costly = False
+
+    def __init__(self, name: str, values: Sequence[str]) -> None:
+        self._share = OVERLAPS[name]
+        holders: dict[str, list[int]] = {}
+        for code, value in enumerate(values):
+            for member in value.split(";"):
+                holders.setdefault(member, []).append(code)
+        self._holders = {member: np.array(codes) for member, codes in holders.items()}
+        self._sizes = np.array([value.count(";") + 1 for value in values])
+
+    def scores(self, queries: Sequence[str], codes: Codes = None) -> np.ndarray:
+        shared = np.zeros((len(queries), len(self._sizes)))
+        for row, query in zip(shared, queries, strict=True):
+            for member in self._holders.keys() & query.split(";"):
+                row[self._holders[member]] += 1
+        scores = self._share(shared, np.array([[query.count(";") + 1] for query in queries]), self._sizes)
+        return scores if codes is None else scores[:, codes]
+
+
+def _table(field: Field) -> CustomMeasure:
+    """A pair that is given one way round holds both ways, unless the other way is given too."""
+    return lambda query, value: field.table.get(query, {}).get(
+        value, field.table.get(value, {}).get(query, float(query == value))
+    )
+
+
+def _by_lineage(share: Callable[[int, int, int], float]) -> Callable[[Field], CustomMeasure]:
+    def relation(field: Field) -> CustomMeasure:
+        lineage = cache(field.lineage)
+        return lambda query, value: share(
+            len(commonprefix([lineage(query), lineage(value)])), len(lineage(query)), len(lineage(value))
+        )
+
+    return relation
+
+
+RELATIONS: dict[str, Callable[[Field], CustomMeasure]] = {
+    "table": _table,
+    "ancestor": _by_lineage(lambda shared, query, case: 2 * shared / (query + case)),
+    "is_a": _by_lineage(lambda shared, query, _: shared / query),
+}
