@@ -37,9 +37,12 @@ def require_learnable(index: Index) -> None:
         raise InputError(f"The target column {index.schema.target!r} has {held}, so there is nothing to predict.")
 
 
-def left_out(index: Index, schema: Schema, positions: np.ndarray, queries: Queries, k: int) -> Found:
+def left_out(
+    index: Index, schema: Schema, positions: np.ndarray, queries: Queries, k: int, among: np.ndarray | None = None
+) -> Found:
     """The nearest solved cases of stored cases, each without itself."""
-    found = index.search(queries, weighted_terms(schema), k + 1, solutions(index).is_not_null().to_numpy())
+    allowed = solutions(index).is_not_null().to_numpy() if among is None else among
+    found = index.search(queries, weighted_terms(schema), k + 1, allowed)
     order = np.argsort(found.positions == positions[:, None], axis=1, kind="stable")[:, :-1]
     return Found(np.take_along_axis(found.positions, order, 1), np.take_along_axis(found.similarities, order, 1))
 

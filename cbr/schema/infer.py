@@ -54,7 +54,11 @@ def infer_schema(table: pl.DataFrame, target: str | None = None) -> tuple[Schema
 def with_measures(field: dict[str, Any], distinct: int, *, predicting: bool) -> dict[str, Any]:
     """Several measures where they can help, for learning to choose among."""
     if field["type"] == "number" and distinct > 2:
-        return field | {"measure": ["linear", "squared"] if predicting else {"linear": 2, "ratio": 1, "equal": 1}}
+        return field | {
+            "measure": ["linear", "squared", "value_difference"]
+            if predicting
+            else {"linear": 2, "ratio": 1, "equal": 1}
+        }
     if field["type"] == "symbol" and predicting and 2 < distinct <= _MOST_SYMBOLS:
         return field | {"measure": ["equal", "value_difference"]}
     return field

@@ -21,6 +21,7 @@ def replace_all(session: Session, schema: Schema, cases: pl.DataFrame) -> None:
     table.drop(connection, checkfirst=True)
     table.create(connection)
     insert(session, cases)
+    connection.exec_driver_sql("CREATE INDEX counted_ids ON cases (CAST(id AS INTEGER))")
     for event, ids in _TRIGGERS.items():
         connection.exec_driver_sql(
             f"CREATE TRIGGER log_{event.lower()} AFTER {event} ON cases "
@@ -73,15 +74,16 @@ def numbered(cases: pl.DataFrame, after: int = 0) -> pl.DataFrame:
 
 def highest_number(session: Session) -> int:
     """The highest counted id in use now or anywhere in the history, so that an undo finds its ids free."""
-    counted = "SELECT max(CAST({0} AS INTEGER)) FROM {1} WHERE length({0}) < 18"
+    counted = "SELECT max(CAST({0} AS INTEGER)) FROM {1} WHERE CAST({0} AS INTEGER) < 1e17"
     run = session.connection().exec_driver_sql
     return max(run(counted.format(*place)).scalar() or 0 for place in (("id", "cases"), ("case_id", "edits")))
 
 
-def require_new(session: Session, schema: Schema, ids: Sequence[str]) -> None:
-    taken = read(session, schema, ids)[KEY]
+def with_free_ids(session: Session, schema: Schema, new: pl.DataFrame) -> pl.DataFrame:
+    taken = read(session, schema, new[KEY].drop_nulls().to_list())[KEY]
     if len(taken):
         raise InputError(f"A case with the id {taken[0]!r} exists already. Update it, or give another id.")
+    return numbered(new, highest_number(session)) if new[KEY].has_nulls() else new
 
 
 def revision(session: Session) -> int:

@@ -11,7 +11,7 @@ from cbr.store import cases, derived
 
 NAME = "cases"
 # A base this small is always settled, which takes a few milliseconds.
-_SMALL = 2_000
+SMALL = 2_000
 _MOST_CHANGED = 0.05
 
 
@@ -50,6 +50,6 @@ def _caught_up(session: Session, schema: Schema, settled: pl.DataFrame, since: i
     if changed is None or dict(settled.schema) != stored_types(schema):
         return None
     snapshot = Snapshot(settled, since, changed, cases.read(session, schema, changed), now)
-    if changed and (settled.height < _SMALL or len(changed) > _MOST_CHANGED * settled.height):
+    if changed and (settled.height < SMALL or len(changed) > _MOST_CHANGED * settled.height):
         return Snapshot.of(snapshot.current(), now, is_saved=False)
     return snapshot
