@@ -1,0 +1,52 @@
+"""Joins on sorted integer keys, which cost the same per query for any length of list."""
+
+from collections.abc import Hashable, Iterable
+from typing import Generic, TypeVar
+
+import numpy as np
+
+T = TypeVar("T", bound=Hashable)
+
+
+class Codes(dict[T, int], Generic[T]):
+    """Numbers each value as it is first asked for."""
+
+    def __missing__(self, value: T) -> int:
+        self[value] = code = len(self)
+        return code
+
+
+def integers(values: Iterable[int]) -> np.ndarray:
+    return np.fromiter(values, dtype=np.int64)
+
+
+def expand(starts: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For every position in every range: the number of its range, and the position."""
+    counts = stops - starts
+    owners = np.repeat(np.arange(len(counts)), counts)
+    return owners, np.arange(len(owners)) + (stops - np.cumsum(counts))[owners]
+
+
+def offsets(counts: Iterable[int]) -> np.ndarray:
+    return np.concatenate([[0], np.cumsum(integers(counts))])
+
+
+def members(bounds: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return expand(bounds[groups], bounds[groups + 1])
+
+
+def look_up(keys: np.ndarray, values: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """The value of each wanted key, or -1."""
+    if not len(keys):
+        return np.full(len(wanted), -1)
+    at = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
+    return np.where(keys[at] == wanted, values[at], -1)
+
+
+def pair(high: np.ndarray, low: np.ndarray | int) -> np.ndarray:
+    """One key for two codes, each of which may be -1."""
+    return (high.astype(np.int64) << 31) + low
+
+
+def run_starts(keys: np.ndarray) -> np.ndarray:
+    return np.flatnonzero(np.diff(keys, prepend=keys[:1] - 1))

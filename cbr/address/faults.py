@@ -1,0 +1,133 @@
+"""The ways in which typed text can differ from a listed address. Each is one bit, and has a learned cost.
+
+An option's cost is the sum over its faults, and its chance the softmax of minus that among the query's options.
+"""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from cbr.bundled import settings
+
+
+class Fault(NamedTuple):
+    name: str
+    field: str
+    says: str
+    bit: int
+
+
+FAULTS: list[Fault] = []
+
+
+def _fault(name: str, field: str, says: str) -> int:
+    FAULTS.append(Fault(name, field, says, 1 << len(FAULTS)))
+    return FAULTS[-1].bit
+
+
+UNLISTED = _fault("unlisted", "street", "the street is not in the list")
+NUMBER_ABSENT = _fault("number_absent", "number", "the street has no such number")
+NUMBER_RESPELLED = _fault("number_respelled", "number", "the same number, written another way")
+NUMBER_HOLDS_UNIT = _fault("number_holds_unit", "number", "the unit is joined to the number")
+NUMBER_IN_RANGE = _fault("number_in_range", "number", "one end of a range of numbers")
+DIRECTION_MISSING = _fault("direction_missing", "directional", "left out")
+DIRECTION_EXTRA = _fault("direction_extra", "directional", "the list has none")
+DIRECTION_MOVED = _fault("direction_moved", "directional", "on the other side of the name")
+DIRECTION_WRONG = _fault("direction_wrong", "directional", "another direction")
+DIRECTION_TYPO = _fault("direction_typo", "directional", "misspelled")
+NAME_TYPO = _fault("name_typo", "street", "one letter off")
+NAME_TYPOS = _fault("name_typos", "street", "two letters off")
+NAME_FAR = _fault("name_far", "street", "three letters off")
+NAME_SHORT = _fault("name_short", "street", "a short name for that many")
+NAME_INITIAL = _fault("name_initial", "street", "another first letter")
+NAME_SOUND = _fault("name_sound", "street", "spelled as it sounds")
+NAME_PLURAL = _fault("name_plural", "street", "an S more or less")
+NAME_SHORTENED = _fault("name_shortened", "street", "shortened")
+NAME_COMMON_WORD = _fault("name_common_word", "street", "differs by a word such as Hill or Park")
+NAME_OTHER_WORD = _fault("name_other_word", "street", "a word more or less")
+NAME_SHARES_WORD = _fault("name_shares_word", "street", "only part of the name agrees")
+NAME_LISTED = _fault("name_listed", "street", "the typed name is itself in the list")
+TYPE_MISSING = _fault("type_missing", "street_type", "left out")
+TYPE_EXTRA = _fault("type_extra", "street_type", "the list has none")
+TYPE_WRONG = _fault("type_wrong", "street_type", "another type")
+TYPE_TYPO = _fault("type_typo", "street_type", "misspelled")
+MODIFIER = _fault("modifier", "street_type", "differs by a word such as Extension")
+ROUTE_UNSAID = _fault("route_unsaid", "street", "the kind of route is left out")
+ROUTE_WRONG = _fault("route_wrong", "street", "another kind of route")
+UNIT_RESPELLED = _fault("unit_respelled", "unit", "the same unit, written another way")
+UNIT_BARE = _fault("unit_bare", "unit", "no word marks it as a unit")
+UNIT_UNVERIFIED = _fault("unit_unverified", "unit", "unverified, as the list has no units here")
+UNIT_UNKNOWN = _fault("unit_unknown", "unit", "the building has no such unit")
+UNIT_MISSING = _fault("unit_missing", "unit", "left out, and the building has no row of its own")
+UNIT_SEVERAL = _fault("unit_several", "unit", "several units fit")
+CITY_TYPO = _fault("city_typo", "city", "misspelled or shortened")
+CITY_RELATED = _fault("city_related", "city", "a related name")
+CITY_BY_ZIP = _fault("city_by_zip", "city", "another name, but the ZIP agrees")
+CITY_UNKNOWN = _fault("city_unknown", "city", "not a place in the list")
+CITY_OTHER = _fault("city_other", "city", "another place in the list")
+STATE_WRONG = _fault("state_wrong", "state", "another state")
+ZIP_WRONG = _fault("zip_wrong", "zip", "another ZIP")
+ZIP_FOREIGN = _fault("zip_foreign", "zip", "not a ZIP of the list, and no city agrees")
+STRAY_BEFORE = _fault("stray_before", "text", "words before the address are ignored")
+STRAY_AFTER = _fault("stray_after", "text", "words after the street are ignored")
+STRAY_DOUBT = _fault("stray_doubt", "text", "ignored words could name another door")
+STREET_RULE = _fault("street_rule", "street", "by a rule")
+CITY_RULE = _fault("city_rule", "city", "by a rule")
+RULE_SUGGESTS = _fault("rule_suggests", "rule", "the rule only suggests, as the typed name has another meaning here")
+
+# However likely, an option with one of these needs a person's decision.
+NEVER_ACCEPTED = (
+    NUMBER_IN_RANGE
+    | NAME_OTHER_WORD
+    | NAME_SHARES_WORD
+    | CITY_UNKNOWN
+    | CITY_OTHER
+    | STATE_WRONG
+    | ZIP_FOREIGN
+    | STRAY_DOUBT
+    | RULE_SUGGESTS
+)
+FORMATTING = NUMBER_RESPELLED | UNIT_RESPELLED | UNIT_BARE
+OMISSIONS = DIRECTION_MISSING | TYPE_MISSING | ROUTE_UNSAID
+# An address that is not in the list is typed just as carelessly, so these count against "none of these" too.
+CARELESSNESS = OMISSIONS | CITY_TYPO | STRAY_BEFORE | STRAY_AFTER | UNIT_BARE | UNIT_UNVERIFIED | TYPE_TYPO
+NO_ADDRESS = UNLISTED | NUMBER_ABSENT
+UNIT_OPEN = UNIT_UNKNOWN | UNIT_MISSING | UNIT_SEVERAL
+
+_BITS_PER_TABLE = 13
+
+
+def of_field(field: str) -> int:
+    return sum(fault.bit for fault in FAULTS if fault.field == field)
+
+
+def features(masks: np.ndarray) -> np.ndarray:
+    """A row of zeros and ones for each mask."""
+    return (masks[:, None] >> np.arange(len(FAULTS))) & 1
+
+
+class Costs:
+    """Learned costs, and the default for any fault without one."""
+
+    def __init__(self, learned: Mapping[str, float] | None = None) -> None:
+        known = settings("correction")["costs"] | dict(learned or {})
+        self.each = np.array([known[fault.name] for fault in FAULTS], dtype=float)
+        self._sums: list[np.ndarray] = []
+        for start in range(0, len(FAULTS), _BITS_PER_TABLE):
+            sums = np.zeros(1)
+            for cost in self.each[start : start + _BITS_PER_TABLE]:
+                sums = np.concatenate([sums, sums + cost])
+            self._sums.append(sums)
+
+    def __call__(self, masks: np.ndarray) -> np.ndarray:
+        total = np.zeros(len(masks))
+        for index, sums in enumerate(self._sums):
+            total += sums[(masks >> (index * _BITS_PER_TABLE)) & (len(sums) - 1)]
+        return total
+
+    def by_name(self) -> dict[str, float]:
+        return {fault.name: round(float(cost), 3) for fault, cost in zip(FAULTS, self.each, strict=True)}
+
+    def one(self, mask: int) -> float:
+        return float(self(np.array([mask]))[0])

@@ -1,0 +1,224 @@
+"""An address list as streets, places, buildings and units: derived from the cases, and saved beside them.
+
+A segment is a street's part in one place and ZIP. A building is one house number on a segment.
+"""
+
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from cbr.address.arrays import Codes, pair
+from cbr.address.cleaning import clean
+from cbr.address.doors import UNIT_LEVELS, door_key, door_value, unit_keys
+from cbr.address.names import Names, sound
+from cbr.address.phrases import Splitter, Words, local_types
+from cbr.address.standard import STATE_CODES, STATES
+from cbr.address.towns import Towns, town_name
+
+# The name changes with the layout of the parts or the way they are made, so that older ones are rebuilt.
+NAME = "gazetteer 1"
+DOOR_FIELDS = ("number", "number_suffix")
+STREET_FIELDS = ("predirectional", "street", "street_type", "postdirectional")
+UNIT_FIELDS = ("unit_type", "unit", "unit_suffix")
+FIELDS = (*DOOR_FIELDS, *STREET_FIELDS, *UNIT_FIELDS, "city", "state", "zip")
+STATE_NUMBERS = {spelling: STATE_CODES.index(code) for spelling, code in STATES.items()}
+
+
+def joined(*names: str) -> pl.Expr:
+    return pl.concat_str(names, separator=" ", ignore_nulls=True).fill_null("")
+
+
+def distinct_texts(cases: pl.DataFrame, *names: str) -> tuple[list[str], np.ndarray]:
+    """The distinct cleaned texts of some fields joined, and which of them each case has."""
+    texts = cases.select(joined(*names)).to_series()
+    distinct = texts.unique().sort()
+    which = texts.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.int64)
+    return clean(distinct).str.replace_all(" , ", " ", literal=True).to_list(), which
+
+
+def _coded(texts: list[str], code: Callable[[str], int]) -> np.ndarray:
+    return np.array([code(text) for text in texts], dtype=np.int32)
+
+
+def derive(cases: pl.DataFrame) -> dict[str, pl.DataFrame]:
+    spellings = [text for text in distinct_texts(cases, "street_type")[0] if text.isalpha()]
+    own_types = local_types(spellings)
+    street, parts = _streets(cases, Splitter(own_types))
+    door, parts["doors"] = _doors(cases)
+    places, parts["towns"] = _places(cases)
+    rows = pl.DataFrame({"street": street, "door": door, **places}).with_row_index("row")
+    units, which_unit = distinct_texts(cases, *UNIT_FIELDS)
+    rows = rows.with_columns(unit=which_unit, has_unit=np.array([bool(unit) for unit in units], dtype=bool)[which_unit])
+    rows = rows.filter((pl.col("street") >= 0) & (pl.col("door") >= 0))
+    place = ["street", "town", "state", "zip"]
+    segments = rows.group_by(place).agg(pl.col("alt").max()).sort(place).with_row_index("segment")
+    rows = rows.join(segments.drop("alt"), on=place).sort("street", "door", "segment", "row")
+    rows = rows.with_columns(building=pl.struct("door", "segment").rle_id())
+    parts["segments"] = segments.drop("segment")
+    parts["buildings"] = (
+        rows.group_by("building", maintain_order=True)
+        .agg(
+            pl.col("street", "door", "segment").first(),
+            first=pl.col("row").first(),
+            own=pl.col("row").filter(~pl.col("has_unit")).first().cast(pl.Int32).fill_null(-1),
+            units=pl.col("unit").filter("has_unit").n_unique(),
+        )
+        .drop("building")
+    )
+    parts |= _units(rows.filter("has_unit"), units)
+    words = {
+        "type": list(own_types),
+        "suffix": distinct_texts(cases, "number_suffix")[0],
+        "unit": [word for unit in units for word in unit.split() if word.isalpha() and len(word) > 1],
+    }
+    listed = sorted({(use, word, own_types.get(word, "")) for use, group in words.items() for word in group if word})
+    parts["words"] = pl.DataFrame(listed, dict.fromkeys(["use", "word", "means"], pl.String), orient="row")
+    return parts
+
+
+def _streets(cases: pl.DataFrame, splitter: Splitter) -> tuple[np.ndarray, dict[str, pl.DataFrame]]:
+    texts, which = distinct_texts(cases, *STREET_FIELDS)
+    identities: Codes[tuple[str, Words]] = Codes()
+    codes, readings, names, shown = [], [], {}, {}
+    for text in texts:
+        found = splitter.readings(tuple(text.split())) if text else []
+        codes.append(street := identities[found[0].key, found[0].trimmings] if found else -1)
+        if found:
+            shown.setdefault(street, text)
+            readings += [(parts.key, street, ",".join(parts.trimmings)) for parts in found]
+            # A slip is looked for in the name alone: with its directional, NORTH MAIN is two letters from SOUTH MAIN.
+            for parts in found:
+                if (parts.before, parts.after) == (found[0].before, found[0].after) and (parts is found[0] or parts.kind):
+                    names.setdefault(parts.key, " ".join(parts.name))
+    text_columns = dict.fromkeys(["key", "words", "sound"], pl.String)
+    reading_columns = {"key": pl.String, "street": pl.Int32, "trimmings": pl.String}
+    return np.array(codes, dtype=np.int32)[which], {
+        "streets": pl.DataFrame({"text": list(shown.values())}, {"text": pl.String}),
+        "readings": pl.DataFrame(sorted(set(readings)), reading_columns, orient="row"),
+        "names": pl.DataFrame([(key, words, sound(key)) for key, words in names.items()], text_columns, orient="row"),
+    }
+
+
+def _doors(cases: pl.DataFrame) -> tuple[np.ndarray, pl.DataFrame]:
+    texts, which = distinct_texts(cases, *DOOR_FIELDS)
+    keys = [door_key(text) for text in texts]
+    ordered = sorted((door_value(key), key) for key in set(keys) if key)
+    codes = {key: code for code, (_, key) in enumerate(ordered)}
+    doors = pl.DataFrame(ordered, {"value": pl.Int64, "key": pl.String}, orient="row")
+    return _coded(keys, lambda key: codes.get(key, -1))[which], doors
+
+
+def _places(cases: pl.DataFrame) -> tuple[dict[str, Any], pl.DataFrame]:
+    codes: Codes[str] = Codes()
+    names: dict[int, str] = {}
+
+    def town(text: str) -> int:
+        if not (name := town_name(text)):
+            return -1
+        names.setdefault(code := codes[name.replace(" ", "")], name)
+        return code
+
+    columns: dict[str, Any] = {}
+    coders = {"town": ("city", town), "alt": ("alt_city", town), "state": ("state", lambda s: STATE_NUMBERS.get(s, -1))}
+    for name, (field, coder) in coders.items():
+        texts, which = distinct_texts(cases, field)
+        columns[name] = _coded(texts, coder)[which]
+    columns["zip"] = cases["zip"].str.extract(r"^[0-9]{5}", 0).cast(pl.Int32).replace(0, None).fill_null(-1)
+    return columns, pl.DataFrame({"name": list(names.values())}, {"name": pl.String})
+
+
+def _units(rows: pl.DataFrame, texts: list[str]) -> dict[str, pl.DataFrame]:
+    codes: Codes[str] = Codes()
+    keys = np.array([[codes[f"{n}{key}"] for n, key in enumerate(unit_keys(text))] for text in texts], dtype=np.int64)
+    keys = keys.reshape(-1, UNIT_LEVELS)[rows["unit"].to_numpy()]
+    building = rows["building"].to_numpy()
+    levels = [
+        pl.DataFrame({"key": pair(building, keys[:, level]), "row": rows["row"], "exact": keys[:, 0]})
+        for level in range(UNIT_LEVELS)
+    ]
+    units = pl.concat(levels).group_by("key").agg(pl.col("row").min(), several=pl.col("exact").n_unique() > 1)
+    return {
+        "units": units.sort("key"),
+        "unit_keys": pl.DataFrame({"key": list(codes)}, {"key": pl.String}),
+        "members": levels[0].unique("key", keep="first", maintain_order=True).select(building=pl.col("key") // 2**31, row="row"),
+    }
+
+
+class Columns:
+    """A frame's columns as NumPy arrays, by attribute."""
+
+    def __init__(self, frame: pl.DataFrame) -> None:
+        self._frame = frame
+
+    def __getattr__(self, name: str) -> np.ndarray:
+        values = self._frame[name].to_numpy()
+        setattr(self, name, values := values if values.dtype in (np.int64, bool) else values.astype(np.int32))
+        return values
+
+
+class Gazetteer:
+    def __init__(self, cases: pl.DataFrame, parts: Mapping[str, pl.DataFrame]) -> None:
+        self.cases, self.parts = cases, parts
+        self.buildings, self.segments = Columns(parts["buildings"]), Columns(parts["segments"])
+        self.units, self.members = Columns(parts["units"]), Columns(parts["members"])
+        self.door_values = parts["doors"]["value"].to_numpy()
+        self.door_codes = _positions(parts["doors"]["key"])
+        self.is_hyphenated = bool(parts["doors"]["key"].str.contains(r"^\d+-\d\d$").any())
+        self.towns = Towns(parts["towns"]["name"].to_list())
+        self.zips = parts["segments"]["zip"].filter(parts["segments"]["zip"] >= 0).unique().cast(pl.Int64)
+        words = parts["words"].rows()
+        self.splitter = Splitter({word: means for use, word, means in words if use == "type"})
+        self.suffixes = {word for use, word, _ in words if use == "suffix"}
+        self.unit_words = {word for use, word, _ in words if use == "unit"}
+        self.building_keys = pair(self.buildings.street, self.buildings.door)
+
+    @cached_property
+    def unit_codes(self) -> dict[str, int]:
+        return _positions(self.parts["unit_keys"]["key"])
+
+    @cached_property
+    def readings(self) -> dict[str, list[tuple[int, str]]]:
+        """For each name, the streets that can be read as having it, with what then surrounds the name."""
+        found: dict[str, list[tuple[int, str]]] = {}
+        for key, street, trimmings in self.parts["readings"].iter_rows():
+            found.setdefault(key, []).append((street, trimmings))
+        return found
+
+    @cached_property
+    def names(self) -> Names:
+        return Names(*(column.to_list() for column in self.parts["names"]))
+
+    @cached_property
+    def segments_by_zip(self) -> tuple[np.ndarray, np.ndarray]:
+        return _sorted(pair(self.segments.street, self.segments.zip), np.arange(len(self.segments.zip)))
+
+    @cached_property
+    def segments_by_town(self) -> tuple[np.ndarray, np.ndarray]:
+        segments = self.segments
+        keys = np.concatenate([pair(segments.street, segments.town), pair(segments.street, segments.alt)])
+        return _sorted(keys, np.tile(np.arange(len(segments.town)), 2))
+
+    def has_street(self, street: int, town: int) -> bool:
+        keys, key = self.segments_by_town[0], pair(np.array([street]), town)
+        return bool(np.searchsorted(keys, key, side="right") > np.searchsorted(keys, key))
+
+    def neighbour(self, segment: int, value: int) -> int:
+        """The building of that street and place with the nearest number, on the same side where that is as near."""
+        street, segments = self.segments.street[segment], self.segments
+        start, stop = np.searchsorted(self.building_keys, [int(street) << 31, (int(street) + 1) << 31])
+        theirs = self.buildings.segment[start:stop]
+        apart = np.abs(self.door_values[self.buildings.door[start:stop]] - value)
+        elsewhere = (segments.town[theirs] != segments.town[segment]) | (segments.state[theirs] != segments.state[segment])
+        return int(start + np.argmin(2 * apart + 3 * (apart & 1) + (theirs != segment) + elsewhere * 2**40))
+
+
+def _positions(keys: pl.Series) -> dict[str, int]:
+    return dict(zip(keys.to_list(), range(len(keys)), strict=True))
+
+
+def _sorted(keys: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    order = np.argsort(keys, kind="stable")
+    return keys[order], values[order]
