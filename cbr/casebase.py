@@ -1,13 +1,12 @@
 """CaseBase: retrieve, reuse, revise and retain, on one SQLite file."""
 
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
-import polars as pl
 from pydantic import BaseModel
 
 from cbr.cycle import maintenance, recall, refine, retain
@@ -146,14 +145,14 @@ class CaseBase:
         if schema.target and new[schema.target].has_nulls():
             raise InputError(f"A retained case needs a solution: a value for {schema.target!r}.")
         query = _one(self._view(), values).row(0)
-        return self._keep([Decided(query, "")] if schema.target else [], new, source)
+        return self._keep([Decided(query, "")] if schema.target else [], [values], source)
 
     def decide(self, query: Query, case_id: str | None, *, source: str = _SOURCE) -> Entry:
         """Record which case a query means, or with None that it means none."""
         view = self._view()
         if view.schema.domain:
             raise InputError(f"Decide on {view.schema.domain} input through cbr.{view.schema.domain}.")
-        return self._keep([Decided(_one(view, query).row(0), None if case_id is None else str(case_id))], None, source)
+        return self._keep([Decided(_one(view, query).row(0), None if case_id is None else str(case_id))], [], source)
 
     def update(self, case_id: str, changes: Mapping[str, Any], *, source: str = _SOURCE) -> Entry:
         schema, key = self._view().schema, str(case_id)
@@ -218,13 +217,13 @@ class CaseBase:
                     view = self._last_view = View(self._database, self._measures, view)
         return view
 
-    def _keep(self, decisions: list[Decided], new: pl.DataFrame | None, source: str) -> Entry:
+    def _keep(self, decisions: list[Decided], new_cases: Sequence[Mapping[str, Any]], source: str) -> Entry:
         """One action. Decisions with an empty case id take those of the new cases, in order."""
         schema = self._view().schema
         with self._database.writing() as session:
             action = retain.begin(session, "retain", source)
-            if new is not None and new.height:
-                new = cases.with_free_ids(session, schema, new)
+            if new_cases:
+                new = cases.with_free_ids(session, schema, typed_cases(schema, new_cases)[0])
                 retain.edit(session, schema, action, new)
                 ids = iter(new[KEY])
                 decisions = [replace(d, case_id=next(ids)) if d.case_id == "" else d for d in decisions]

@@ -51,13 +51,17 @@ def clean(texts: pl.Series) -> pl.Series:
     texts = texts.fill_null("")
     rows = texts.str.contains(r"[^\x00-\x7f]").arg_true()
     if len(rows):
-        plain = texts.gather(rows).str.replace_many(_SPELLED).str.normalize("NFKD").str.replace_all(r"[\p{M}\p{Cf}]", "")
+        plain = (
+            texts.gather(rows).str.replace_many(_SPELLED).str.normalize("NFKD").str.replace_all(r"[\p{M}\p{Cf}]", "")
+        )
         texts = texts.clone().scatter(rows, plain)
     texts = texts.str.to_uppercase()
     texts = _where(texts, r"(\d)\.0+\b", "$1")
     texts = _where(texts, r"^\s*(\d+)\.5\b", "$1 1/2")
     # A bracket that names a unit counts; any other is a remark.
-    texts = _where(texts, rf"[(\[]\s*((?:(?:{_UNIT_WORD}|FL|FLOOR|BLDG)\b\.?|#)[^)\]]{{1,8}}|REAR|UPPER|LOWER)[)\]]", " $1 ")
+    texts = _where(
+        texts, rf"[(\[]\s*((?:(?:{_UNIT_WORD}|FL|FLOOR|BLDG)\b\.?|#)[^)\]]{{1,8}}|REAR|UPPER|LOWER)[)\]]", " $1 "
+    )
     texts = _where(texts, r"\b([A-Z])\.([A-Z])\b\.?(?:([A-Z])\b)?", "$1$2$3 ")
     texts = texts.str.replace_all(r"<BR ?/?>|[(\[][^)\]]*[)\]]|[\r\n;|]", ",")
     texts = texts.str.replace_many({",": " , ", "#": " # ", "&": " & ", "@": " AT ", "'": "", "`": ""})
@@ -65,7 +69,9 @@ def clean(texts: pl.Series) -> pl.Series:
     texts = _where(texts, r"(\d) ?- (\d)|(\d) -(\d)", "$1$3-$2$4")
     texts = _where(texts, r"(\d)-(\d/\d)", "$1 $2")
     texts = _where(texts, r"([A-Z]{2}|\d(?:ST|ND|RD|TH))[-/]|[-/]([A-Z]{2})", "$1 $2")
-    texts = _where(texts, rf" (ST|AVE|RD|DR|STREET)?({_UNIT_WORD}|FL|BLDG)(\d)| (ST|AVE|RD|STREET)(UNIT|APT) ", " $1$4 $2$5 $3")
+    texts = _where(
+        texts, rf" (ST|AVE|RD|DR|STREET)?({_UNIT_WORD}|FL|BLDG)(\d)| (ST|AVE|RD|STREET)(UNIT|APT) ", " $1$4 $2$5 $3"
+    )
     texts = _where(texts, r"-+ | -+|  +", " ")
     return texts.str.replace_all(r"  +", " ").str.replace_all(r"(?:, ){2,}", ", ").str.strip_chars(" ,")
 
@@ -124,5 +130,7 @@ def _peel_zip(texts: pl.Series, zips: pl.Series) -> tuple[pl.Series, pl.Series]:
         ~before.str.contains(r" (?:FL|CT) $") | before.str.contains(r", (?:FL|CT) $") & (code >= 1000)
     ) & before.str.contains(",", literal=True)
     is_zip = ((pl.col("digits").str.len_bytes() == 5) | is_short_zip) & before.str.contains("[A-Z]")
-    peeled = frame.select(text=pl.when(is_zip).then(before).otherwise(text), zip=pl.when(is_zip).then(code).otherwise(-1))
+    peeled = frame.select(
+        text=pl.when(is_zip).then(before).otherwise(text), zip=pl.when(is_zip).then(code).otherwise(-1)
+    )
     return peeled["text"], peeled["zip"]

@@ -55,7 +55,12 @@ def unit_parts(text: str) -> list[tuple[str, str]]:
         ordinal = _ORDINAL.fullmatch(word)
         value = ordinal[1] if ordinal else str(ORDINALS.get(word) or CARDINALS.get(word) or word)
         is_open = bool(parts) and not parts[-1][1]
-        if UNIT_TYPES.get(word) == "FL" and index and words[index - 1] != parts[-1][1] and _is_ordinal(words[index - 1]):
+        if (
+            UNIT_TYPES.get(word) == "FL"
+            and index
+            and words[index - 1] != parts[-1][1]
+            and _is_ordinal(words[index - 1])
+        ):
             parts[-1] = ("FL", parts[-1][1])
         elif is_open and word in ("#", "NO", "NUMBER") and index < len(words) - 1:
             continue

@@ -38,7 +38,9 @@ def read_extras(words: Words, unit_words: Container[str], *, allow_bare: bool) -
         elif word == UNIT or is_floor:
             unit.append(word)
             state = "unit"
-        elif kind and (stands_alone or state != "stray" and kind not in UNITS_WITHOUT_VALUE) and _fits(state, following):
+        elif (
+            kind and (stands_alone or state != "stray" and kind not in UNITS_WITHOUT_VALUE) and _fits(state, following)
+        ):
             unit.append(word)
             state = "unit" if kind in UNITS_WITHOUT_VALUE else "open"
         elif state == "open" or state == "unit" and (is_value or word in _JOINING):

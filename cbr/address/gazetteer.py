@@ -91,7 +91,9 @@ def _streets(cases: pl.DataFrame, splitter: Splitter) -> tuple[np.ndarray, dict[
             readings += [(parts.key, street, ",".join(parts.trimmings)) for parts in found]
             # A slip is looked for in the name alone: with its directional, NORTH MAIN is two letters from SOUTH MAIN.
             for parts in found:
-                if (parts.before, parts.after) == (found[0].before, found[0].after) and (parts is found[0] or parts.kind):
+                if (parts.before, parts.after) == (found[0].before, found[0].after) and (
+                    parts is found[0] or parts.kind
+                ):
                     names.setdefault(parts.key, " ".join(parts.name))
     text_columns = dict.fromkeys(["key", "words", "sound"], pl.String)
     reading_columns = {"key": pl.String, "street": pl.Int32, "trimmings": pl.String}
@@ -143,7 +145,9 @@ def _units(rows: pl.DataFrame, texts: list[str]) -> dict[str, pl.DataFrame]:
     return {
         "units": units.sort("key"),
         "unit_keys": pl.DataFrame({"key": list(codes)}, {"key": pl.String}),
-        "members": levels[0].unique("key", keep="first", maintain_order=True).select(building=pl.col("key") // 2**31, row="row"),
+        "members": levels[0]
+        .unique("key", keep="first", maintain_order=True)
+        .select(building=pl.col("key") // 2**31, row="row"),
     }
 
 
@@ -205,13 +209,20 @@ class Gazetteer:
         keys, key = self.segments_by_town[0], pair(np.array([street]), town)
         return bool(np.searchsorted(keys, key, side="right") > np.searchsorted(keys, key))
 
+    def row_of(self, building: Any) -> np.ndarray:
+        """A building's own row, or else that of its first unit."""
+        own = self.buildings.own[building]
+        return np.where(own >= 0, own, self.buildings.first[building]).astype(np.int64)
+
     def neighbour(self, segment: int, value: int) -> int:
         """The building of that street and place with the nearest number, on the same side where that is as near."""
         street, segments = self.segments.street[segment], self.segments
         start, stop = np.searchsorted(self.building_keys, [int(street) << 31, (int(street) + 1) << 31])
         theirs = self.buildings.segment[start:stop]
         apart = np.abs(self.door_values[self.buildings.door[start:stop]] - value)
-        elsewhere = (segments.town[theirs] != segments.town[segment]) | (segments.state[theirs] != segments.state[segment])
+        elsewhere = (segments.town[theirs] != segments.town[segment]) | (
+            segments.state[theirs] != segments.state[segment]
+        )
         return int(start + np.argmin(2 * apart + 3 * (apart & 1) + (theirs != segment) + elsewhere * 2**40))
 
 

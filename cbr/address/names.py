@@ -117,4 +117,10 @@ def _word_faults(typed: Words, listed: Words) -> int:
 def _shortens(one: str, other: str) -> bool:
     """`MASS` for `MASSACHUSETTS`. A whole word that begins another, as `LAKE` does `LAKEVIEW`, is no abbreviation."""
     short, full = sorted((one, other), key=len)
-    return short == full or len(short) >= 3 and short not in TYPES and len(full) > len(short) + 2 and full.startswith(short)
+    return (
+        short == full
+        or len(short) >= 3
+        and short not in TYPES
+        and len(full) > len(short) + 2
+        and full.startswith(short)
+    )

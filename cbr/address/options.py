@@ -104,7 +104,13 @@ class Finder:
         return self._cheapest(self._in_scope(self._with_units(listed, typed) + absent)), is_read
 
     def _buildings(
-        self, options: Options, street: np.ndarray, typed: Typed, places: TypedPlaces, place: np.ndarray, zips: np.ndarray
+        self,
+        options: Options,
+        street: np.ndarray,
+        typed: Typed,
+        places: TypedPlaces,
+        place: np.ndarray,
+        zips: np.ndarray,
     ) -> tuple[Options, np.ndarray, np.ndarray]:
         gazetteer = self.gazetteer
         codes = gazetteer.door_codes
@@ -129,7 +135,9 @@ class Finder:
         o = options.take(source)
         found = o.faults | place_faults | door_faults[hit]
         unit = o.unit + held_unit[hit]
-        listed = Options(o.query, o.setting, o.meaning, o.door, unit, segment, building, o.row, found, o.street_rule, city_rule)
+        listed = Options(
+            o.query, o.setting, o.meaning, o.door, unit, segment, building, o.row, found, o.street_rule, city_rule
+        )
         is_same_door = door_faults[hit] & ~faults.FORMATTING == 0
         return listed, source[is_same_door], place_faults[is_same_door]
 
@@ -153,19 +161,23 @@ class Finder:
         place_faults, city_rule = places.judge(place, zips, segment)
         o = options.take(rows)
         found = o.faults | place_faults | faults.NUMBER_ABSENT | faults.UNIT_UNVERIFIED * (o.unit > 0)
-        absent = Options(o.query, o.setting, o.meaning, o.door, o.unit, segment, o.building, o.row, found, o.street_rule, city_rule)
+        absent = Options(
+            o.query, o.setting, o.meaning, o.door, o.unit, segment, o.building, o.row, found, o.street_rule, city_rule
+        )
         return absent.take(np.flatnonzero(self.costs(place_faults) < fitting[rows]))
 
     def _with_units(self, options: Options, typed: Typed) -> Options:
         gazetteer, building = self.gazetteer, options.building
         own, has_units = gazetteer.buildings.own[building], gazetteer.buildings.units[building] > 0
-        row = np.where(own >= 0, own, gazetteer.buildings.first[building]).astype(np.int64)
+        row = gazetteer.row_of(building)
         otherwise = np.where(has_units, faults.UNIT_UNKNOWN, faults.UNIT_UNVERIFIED)
         found = np.where(options.unit > 0, otherwise, faults.UNIT_MISSING * (own < 0))
         sought = np.flatnonzero((options.unit > 0) & has_units)
         if len(sought):
             codes, units = gazetteer.unit_codes, gazetteer.units
-            keys = np.array([[codes.get(f"{n}{key}", -1) for n, key in enumerate(unit_keys(text))] for text in typed.units])
+            keys = np.array(
+                [[codes.get(f"{n}{key}", -1) for n, key in enumerate(unit_keys(text))] for text in typed.units]
+            )
             for level in range(UNIT_LEVELS):
                 wanted = pair(building[sought], keys[options.unit[sought], level])
                 at = np.minimum(np.searchsorted(units.key, wanted), len(units.key) - 1)
@@ -175,7 +187,9 @@ class Finder:
                 found[hits] = faults.UNIT_RESPELLED * (level > 0) | faults.UNIT_SEVERAL * units.several[at]
         found |= options.faults
         # 48A is another door than 48, unless 48 has a unit A.
-        is_other_door = (found & faults.NUMBER_HOLDS_UNIT > 0) & (found & (faults.UNIT_UNKNOWN | faults.UNIT_UNVERIFIED) > 0)
+        is_other_door = (found & faults.NUMBER_HOLDS_UNIT > 0) & (
+            found & (faults.UNIT_UNKNOWN | faults.UNIT_UNVERIFIED) > 0
+        )
         values = {field.name: getattr(options, field.name) for field in fields(options)} | {"row": row, "faults": found}
         return Options(**values).take(np.flatnonzero(~is_other_door))
 
@@ -192,7 +206,9 @@ class Finder:
         costs = self.costs(options.faults)
         answer = np.where(options.row >= 0, options.row, -1 - self.gazetteer.segments.street[options.segment])
         table = pl.DataFrame({"query": options.query, "cost": costs, "answer": answer}).with_row_index("at")
-        table = table.sort("query", "cost", "answer", "at").unique(["query", "answer"], keep="first", maintain_order=True)
+        table = table.sort("query", "cost", "answer", "at").unique(
+            ["query", "answer"], keep="first", maintain_order=True
+        )
         return options.take(table["at"].to_numpy())
 
 

@@ -210,7 +210,10 @@ def _misspelled(word: str, among: Sequence[str]) -> str:
 @lru_cache(maxsize=100_000)
 def compare_trimmings(typed: Words, listed: str, is_route: bool) -> int:
     """The faults in everything around the name."""
-    (before, kind, after, modifier), (listed_before, listed_kind, listed_after, listed_modifier) = typed, listed.split(",")
+    (before, kind, after, modifier), (listed_before, listed_kind, listed_after, listed_modifier) = (
+        typed,
+        listed.split(","),
+    )
     found = faults.MODIFIER if modifier != listed_modifier else 0
     if is_route and kind != listed_kind:
         found |= faults.ROUTE_UNSAID if ANY_ROUTE in (kind, listed_kind) else faults.ROUTE_WRONG
@@ -218,9 +221,21 @@ def compare_trimmings(typed: Words, listed: str, is_route: bool) -> int:
         found |= faults.TYPE_EXTRA if kind else faults.TYPE_MISSING if listed_kind else 0
     elif set(kind.split("|")).isdisjoint(listed_kind.split("|")):
         found |= faults.TYPE_WRONG
-    if bool(before) != bool(after) and bool(listed_before) != bool(listed_after) and bool(before) != bool(listed_before):
-        return found | (faults.DIRECTION_MOVED if before + after == listed_before + listed_after else faults.DIRECTION_WRONG)
+    if (
+        bool(before) != bool(after)
+        and bool(listed_before) != bool(listed_after)
+        and bool(before) != bool(listed_before)
+    ):
+        return found | (
+            faults.DIRECTION_MOVED if before + after == listed_before + listed_after else faults.DIRECTION_WRONG
+        )
     for said, meant in ((before, listed_before), (after, listed_after)):
         if said != meant:
-            found |= faults.DIRECTION_WRONG if said and meant else faults.DIRECTION_EXTRA if said else faults.DIRECTION_MISSING
+            found |= (
+                faults.DIRECTION_WRONG
+                if said and meant
+                else faults.DIRECTION_EXTRA
+                if said
+                else faults.DIRECTION_MISSING
+            )
     return found

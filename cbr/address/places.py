@@ -15,7 +15,9 @@ from cbr.address.streets import NO_RULE
 class TypedPlaces:
     """The distinct places of a batch, each with the list's towns that it could mean."""
 
-    def __init__(self, places: Sequence[Place], gazetteer: Gazetteer, reader: Reader, rules: Rules, thorough: bool) -> None:
+    def __init__(
+        self, places: Sequence[Place], gazetteer: Gazetteer, reader: Reader, rules: Rules, thorough: bool
+    ) -> None:
         self._gazetteer = gazetteer
         links, likeliest, otherwise = [], [], []
         for index, place in enumerate(places):
@@ -47,7 +49,9 @@ class TypedPlaces:
         zip_agrees = (zips >= 0) & (zips == listed_zip)
         zip_differs = (zips >= 0) & (listed_zip >= 0) & ~zip_agrees
         unlinked = np.where(town >= 0, self._otherwise[place], 0)
-        found = np.where(link >= 0, self._faults[link], np.where(zip_agrees & (unlinked > 0), faults.CITY_BY_ZIP, unlinked))
+        found = np.where(
+            link >= 0, self._faults[link], np.where(zip_agrees & (unlinked > 0), faults.CITY_BY_ZIP, unlinked)
+        )
         found |= faults.STATE_WRONG * ((state >= 0) & (listed_state >= 0) & (state != listed_state))
         found |= faults.ZIP_WRONG * zip_differs
         rows = np.flatnonzero(zip_differs & (link < 0))

@@ -51,7 +51,7 @@ def practise(finder: Finder) -> Costs:
     gazetteer, chance = finder.gazetteer, random.Random(_SEED)
     buildings = gazetteer.buildings
     chosen = np.array(chance.choices(range(len(buildings.first)), k=min(_EXAMPLES, 10 * len(buildings.first))))
-    cases = gazetteer.cases[np.where(buildings.own >= 0, buildings.own, buildings.first)[chosen]].select(FIELDS).to_dicts()
+    cases = gazetteer.cases[gazetteer.row_of(chosen)].select(FIELDS).to_dicts()
     typist = _Typist(chance, [case["zip"] for case in cases])
     luck = np.array([chance.random() for _ in cases])
     no_number, no_street = luck < _HIDDEN_NUMBERS, luck > 1 - _HIDDEN_STREETS
@@ -77,8 +77,17 @@ class _Typist:
         parts = {field: (case[field] or "").upper() for field in FIELDS}
         parts["zip"] = parts["zip"][:5]
         if shift_number and parts["number"].isdecimal():
-            parts["number"] = str(abs(int(parts["number"][:9]) + self.chance.choice([-1, 1]) * self.chance.randint(1, 60)))
-        for field, rate in (("predirectional", 0.08), ("postdirectional", 0.08), ("street_type", 0.1), ("zip", 0.3), ("state", 0.2), ("city", 0.1)):
+            parts["number"] = str(
+                abs(int(parts["number"][:9]) + self.chance.choice([-1, 1]) * self.chance.randint(1, 60))
+            )
+        for field, rate in (
+            ("predirectional", 0.08),
+            ("postdirectional", 0.08),
+            ("street_type", 0.1),
+            ("zip", 0.3),
+            ("state", 0.2),
+            ("city", 0.1),
+        ):
             if self._happens(rate):
                 parts[field] = ""
         for field, rate in (("street", 0.15), ("street", 0.05), ("city", 0.05), ("street_type", 0.01)):
@@ -90,9 +99,15 @@ class _Typist:
             parts["predirectional"] = self.chance.choice("NSEW")
         if self._happens(0.05):
             parts["zip"] = (self.chance.choice(self.zips) or "")[:5]
-        unit = f"{parts['unit_type'] or 'UNIT'} {parts['unit']} {parts['unit_suffix']}" if parts["unit"] else parts["unit_type"]
+        unit = (
+            f"{parts['unit_type'] or 'UNIT'} {parts['unit']} {parts['unit_suffix']}"
+            if parts["unit"]
+            else parts["unit_type"]
+        )
         line = " ".join(parts[field] for field in FIELDS[:6])
-        return self.chance.choice([", ", " "]).join([f"{line} {unit}", parts["city"], f"{parts['state']} {parts['zip']}"])
+        return self.chance.choice([", ", " "]).join(
+            [f"{line} {unit}", parts["city"], f"{parts['state']} {parts['zip']}"]
+        )
 
     def _happens(self, rate: float) -> bool:
         return self.chance.random() < rate

@@ -89,7 +89,9 @@ class Rules:
         if street is None:
             return None
         is_taken = any(
-            meaning.street != street and not meaning.faults & ~faults.OMISSIONS and self._gazetteer.has_street(meaning.street, town)
+            meaning.street != street
+            and not meaning.faults & ~faults.OMISSIONS
+            and self._gazetteer.has_street(meaning.street, town)
             for meaning in self._streets.meanings(lesson.typed, False)
         )
         return Rule(lesson, number, town, street, is_disputed or is_taken)
@@ -105,7 +107,14 @@ def lessons(
         return comparable(pl.Series(joined, dtype=pl.String)).to_list()
 
     typed = peel(pl.Series(texts, dtype=pl.String), gazetteer.zips).select("skeleton", "door").iter_rows()
-    meant = zip(cleaned(*DOOR_FIELDS), cleaned(*STREET_FIELDS), cleaned("city"), cleaned("alt_city"), cleaned("state"), strict=True)
+    meant = zip(
+        cleaned(*DOOR_FIELDS),
+        cleaned(*STREET_FIELDS),
+        cleaned("city"),
+        cleaned("alt_city"),
+        cleaned("state"),
+        strict=True,
+    )
     prior = faults.Costs().one
     for (skeleton, door), (number, street, city, alt_city, state) in zip(typed, meant, strict=True):
         town, state = town_name(city), STATES.get(state, state)
@@ -120,10 +129,24 @@ def lessons(
             yield ()
             continue
         # The reading that recognises the most as a place, and then keeps the most as the street.
-        *_, phrase, place = min(readings, key=lambda r: (r[0], not reader.towns(r[4].city, True), r[1], -len(r[4].city) * bool(reader.towns(r[4].city, True)), not r[4].state, -len(r[3])))
+        *_, phrase, place = min(
+            readings,
+            key=lambda r: (
+                r[0],
+                not reader.towns(r[4].city, True),
+                r[1],
+                -len(r[4].city) * bool(reader.towns(r[4].city, True)),
+                not r[4].state,
+                -len(r[3]),
+            ),
+        )
         found = _street_lessons(phrase, street, ", ".join(filter(None, (town, state))), gazetteer)
         typed_town = town_name(" ".join(place.city))
-        if typed_town and town and typed_town.replace(" ", "") not in (town_name(c).replace(" ", "") for c in (city, alt_city)):
+        if (
+            typed_town
+            and town
+            and typed_town.replace(" ", "") not in (town_name(c).replace(" ", "") for c in (city, alt_city))
+        ):
             found.append(Lesson("city", state, typed_town, town))
         yield tuple(found)
 

@@ -102,5 +102,7 @@ CARDINALS = {entry.split()[0]: n for n, entry in enumerate(_FIRST_NINETEEN.split
 ORDINALS = {entry.split()[1]: n for n, entry in enumerate(_FIRST_NINETEEN.split(","), 1)}
 for _tens, _word in enumerate(_TENS, 2):
     CARDINALS |= {_word: 10 * _tens} | {_word + word: 10 * _tens + n for word, n in CARDINALS.items() if n < 10}
-    ORDINALS |= {_word[:-1] + "IETH": 10 * _tens} | {_word + word: 10 * _tens + n for word, n in ORDINALS.items() if n < 10}
+    ORDINALS |= {_word[:-1] + "IETH": 10 * _tens} | {
+        _word + word: 10 * _tens + n for word, n in ORDINALS.items() if n < 10
+    }
 CARDINALS["HUNDRED"] = ORDINALS["HUNDREDTH"] = 100

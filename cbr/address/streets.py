@@ -22,7 +22,9 @@ class Streets:
     def __init__(self, gazetteer: Gazetteer) -> None:
         self._gazetteer = gazetteer
         self._prior = lru_cache(maxsize=None)(Costs().one)
-        self._similar = lru_cache(maxsize=100_000)(lambda name, thorough: gazetteer.names.similar(name, thorough=thorough))
+        self._similar = lru_cache(maxsize=100_000)(
+            lambda name, thorough: gazetteer.names.similar(name, thorough=thorough)
+        )
         self.meanings = lru_cache(maxsize=100_000)(self._meanings)
 
     def _meanings(self, phrase: str, thorough: bool) -> tuple[Meaning, ...]:

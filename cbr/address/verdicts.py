@@ -11,7 +11,9 @@ from cbr.address.arrays import run_starts
 from cbr.address.faults import Costs
 from cbr.address.options import Finder, Options, Typed
 
-Status = Literal["exact", "corrected", "review", "ambiguous", "unknown_unit", "unknown_number", "no_match", "not_street"]
+Status = Literal[
+    "exact", "corrected", "review", "ambiguous", "unknown_unit", "unknown_number", "no_match", "not_street"
+]
 STATUSES: tuple[Status, ...] = get_args(Status)
 ACCEPTED = STATUSES[:2]
 EXACT, CORRECTED, REVIEW, AMBIGUOUS, UNKNOWN_UNIT, UNKNOWN_NUMBER, NO_MATCH, NOT_STREET = range(len(STATUSES))
@@ -71,7 +73,16 @@ def judge(options: Options, is_street: np.ndarray, costs: Costs, accept: float) 
             is_vetoed | (chance < accept),
             found & ~faults.FORMATTING > 0,
         ],
-        [status[asked], REVIEW, np.where(has_case, REVIEW, NO_MATCH), UNKNOWN_NUMBER, AMBIGUOUS, UNKNOWN_UNIT, REVIEW, CORRECTED],
+        [
+            status[asked],
+            REVIEW,
+            np.where(has_case, REVIEW, NO_MATCH),
+            UNKNOWN_NUMBER,
+            AMBIGUOUS,
+            UNKNOWN_UNIT,
+            REVIEW,
+            CORRECTED,
+        ],
         EXACT,
     )
     return Verdicts(options, chances, status, winner, best)

@@ -1,6 +1,6 @@
 """Learning anew, with the score of the old weights and the new on data that the new ones did not see."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,30 +32,42 @@ class Learning:
     weights: dict[str, float]
 
 
-def labelled_queries(index: Index, rows: Rows) -> Labelled:
-    """Rows with a column `truth`: the right ids joined by `;`, or `none`. Columns that are no field are ignored."""
-    given = GivenRows(rows)
-    if TRUTH not in given.columns:
+def true_ids(given: GivenRows, known: Container[str]) -> list[list[str]]:
+    """From the column `truth`: the right ids joined by `;`, or `none`."""
+    name = next((name for name in given.columns if name.strip().lower() == TRUTH), None)
+    if name is None:
         raise InputError(f"Labelled queries need a column {TRUTH!r}: the right ids joined by ';', or 'none'.")
-    positions = {key: position for position, key in enumerate(index.cases[KEY])}
     truths = []
-    for row, cell in enumerate(given.columns[TRUTH]):
-        ids = [key.strip() for key in (cell_text(cell) or "").split(";") if key.strip().lower() not in ("", "none")]
-        for key in ids:
-            if key not in positions:
-                raise given.fault(TRUTH, row, f"there is no case with the id {key!r}")
-        truths.append([positions[key] for key in ids])
+    for row, cell in enumerate(given.columns[name]):
+        ids = [listed_id(key.strip(), known) for key in (cell_text(cell) or "").split(";")]
+        truths.append([key for key in ids if key.lower() not in ("", "none")])
+        for key in truths[-1]:
+            if key not in known:
+                raise given.fault(name, row, f"there is no case with the id {key!r}")
+    return truths
+
+
+def listed_id(text: str, known: Container[str]) -> str:
+    """A spreadsheet turns the id 57 into 57.0."""
+    return text[:-2] if text not in known and text.endswith(".0") and text[:-2] in known else text
+
+
+def labelled_queries(index: Index, rows: Rows) -> Labelled:
+    """Columns that are no field are ignored."""
+    given = GivenRows(rows)
+    positions = {key: position for position, key in enumerate(index.cases[KEY])}
+    truths = [[positions[key] for key in ids] for ids in true_ids(given, positions)]
     return Labelled(queries_among(index, given), truths)
 
 
 def queries_among(index: Index, given: GivenRows) -> Queries:
     """The queries in a table that may hold other columns too."""
-    names = [name for name in index.schema.compared if name in given.columns]
-    if not names:
+    loose = {name.strip().lower(): values for name, values in given.columns.items()} | given.columns
+    columns = {name: loose.get(name, loose.get(name.lower())) for name in index.schema.compared}
+    if not (found := {name: values for name, values in columns.items() if values is not None}):
         raise InputError(f"No column is a field of the cases. The fields are: {', '.join(index.schema.compared)}.")
-    columns = {name: given.columns[name] for name in names} | {ROW: given.numbers}
-    rows = [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
-    return typed_queries(index.schema, rows, tolerant=True)
+    cells = zip(given.numbers, *found.values(), strict=True)
+    return typed_queries(index.schema, [dict(zip([ROW, *found], row, strict=True)) for row in cells], tolerant=True)
 
 
 def from_decisions(view: View) -> Labelled:

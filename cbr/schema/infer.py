@@ -1,7 +1,7 @@
 """A schema from a table's own columns."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import polars as pl
@@ -21,15 +21,17 @@ _WHOLE_TEXT = {"trigrams": 4, "words": 1, "covered": 1, "code_words": 0.2, "code
 _LONG_TEXT = {"trigrams": 2, "words": 1, "covered": 0.2, "code_words": 0.5, "code_trigrams": 0.5}
 
 
-def infer_schema(table: pl.DataFrame, target: str | None = None) -> tuple[Schema, list[str]]:
-    """The schema for a table of text, and what its user should know about the choices made."""
+def infer_schema(
+    table: pl.DataFrame, target: str | None = None, spelled: Mapping[str, str] | None = None
+) -> tuple[Schema, list[str]]:
+    """The schema for a table of text, and notes on the choices made. `spelled` may hold `decimal` and `date_format`."""
     names = [name for name in table.columns if name not in (KEY, ROW) and not name.startswith(RESERVED_PREFIX)]
     if target is not None and target not in names:
         raise InputError(unknown("target column", target, names))
     fields, carried, notes = {}, [], []
     for name in names:
         column = table[name].str.strip_chars().replace("", None).drop_nulls()
-        field = _infer_field(name, column)
+        field = _infer_field(name, column, spelled or {})
         if name == target:
             fields[name] = _as_target(field, column)
         elif column.is_empty() or _is_identifier(name, column, field["type"], len(names) - bool(target)):
@@ -64,7 +66,7 @@ def with_measures(field: dict[str, Any], distinct: int, *, predicting: bool) -> 
     return field
 
 
-def _infer_field(name: str, column: pl.Series) -> dict[str, Any]:
+def _infer_field(name: str, column: pl.Series, spelled: Mapping[str, str]) -> dict[str, Any]:
     known = column.filter(~column.str.to_lowercase().is_in(NO_VALUE))
     if known.is_empty():
         return {"type": "symbol"}
@@ -73,8 +75,10 @@ def _infer_field(name: str, column: pl.Series) -> dict[str, Any]:
     if known.str.contains(_POINT).all():
         return {"type": "point"}
     # Codes such as ZIPs are digits too, and their leading zeros give them away.
-    if not known.str.contains(r"^0\d+$").any() and (number := _as_number(name, known)):
+    if not known.str.contains(r"^0\d+$").any() and (number := _as_number(name, known, spelled.get("decimal"))):
         return number
+    if (given := spelled.get("date_format")) and all(spelling.read_date(text, [given]) for text in known.unique()):
+        return {"type": "date", "date_format": given}
     if known.str.contains(r"\d").all() and _are_dates(name, known.unique(maintain_order=True).to_list()):
         return {"type": "date"}
     members = known.str.split(";").explode().str.strip_chars()
@@ -90,16 +94,17 @@ def text_or_symbol(known: pl.Series) -> dict[str, Any]:
     return {"type": "text", "measure": _LONG_TEXT if length > 100 else _WHOLE_TEXT, "ignore_case": True}
 
 
-def _as_number(name: str, known: pl.Series) -> dict[str, Any] | None:
-    if known.cast(pl.Float64, strict=False).is_finite().fill_null(False).all():
-        return {"type": "number"}
+def _as_number(name: str, known: pl.Series, given: str | None) -> dict[str, Any] | None:
+    field = {"type": "number", "decimal": given}
+    if known.cast(pl.Float64, strict=False).is_finite().fill_null(False).all() and given != ",":
+        return field
     numeric = known.filter(known.str.contains(r"^[-+]?[\d.,' ]*\d[\d.,]*([eE][-+]?\d+)?$"))
     if len(numeric) < _MOSTLY * len(known):
         return None
     texts = numeric.unique(maintain_order=True).to_list()
-    decimal = spelling.decimal_mark(name, texts)
+    decimal = given or spelling.decimal_mark(name, texts)
     count = numeric.is_in([text for text in texts if spelling.read_number(text, decimal) is not None]).sum()
-    return {"type": "number", "lenient": count < len(known)} if count >= _MOSTLY * len(known) else None
+    return field | {"lenient": count < len(known)} if count >= _MOSTLY * len(known) else None
 
 
 def _are_dates(name: str, texts: Sequence[str]) -> bool:

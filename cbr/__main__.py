@@ -1,0 +1,3 @@
+from cbr.cli import main
+
+main(prog_name="cbr")

@@ -1,0 +1,129 @@
+"""What was typed beside what the list has, part by part."""
+
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from cbr.address import faults, written
+from cbr.address.correction import Reason
+from cbr.address.faults import Costs
+from cbr.address.gazetteer import STREET_FIELDS, UNIT_FIELDS
+from cbr.address.options import Options, Typed
+from cbr.address.phrases import Parts
+from cbr.address.standard import DIRECTIONS
+from cbr.address.written import join
+
+SEPARATOR = "; "
+_PARTS = ("number", "directional", "street", "street_type", "unit", "city", "state", "zip")
+_DIRECTIONAL = faults.of_field("directional")
+_UNIT_STATES = {
+    faults.UNIT_UNVERIFIED: " is unverified",
+    faults.UNIT_UNKNOWN: " is not listed here",
+    faults.UNIT_SEVERAL: " fits several",
+}
+
+
+def typed_parts(options: Options, typed: Typed, zips: np.ndarray) -> pl.DataFrame:
+    """For each option, the columns `typed_PART`, `phrase`, `ignored` and `faults`."""
+    meanings, which_meaning = np.unique(options.meaning, return_inverse=True)
+    phrases = [
+        (typed.phrases[at], *_phrase_parts(typed.phrases[at], typed.meanings[at].parts)) for at in meanings.tolist()
+    ]
+    settings = [(" ".join(s.place.city), s.place.state, s.ignored) for s in typed.settings]
+    tables = (
+        (phrases, ["phrase", "typed_directional", "typed_street", "typed_street_type"], which_meaning),
+        (settings, ["typed_city", "typed_state", "ignored"], options.setting),
+        ([(door,) for door in typed.doors], ["typed_number"], options.door),
+        ([(unit,) for unit in typed.units], ["typed_unit"], options.unit),
+    )
+    columns = [
+        column.replace("", None).gather(which)
+        for rows, names, which in tables
+        for column in pl.DataFrame(rows, dict.fromkeys(names, pl.String), orient="row")
+    ]
+    zip_code = pl.Series("typed_zip", zips[options.query]).replace(-1, None).cast(pl.String).str.zfill(5)
+    return pl.DataFrame([*columns, zip_code, pl.Series("faults", options.faults)])
+
+
+@lru_cache(maxsize=50_000)
+def _phrase_parts(phrase: str, parts: Parts) -> tuple[str, str, str]:
+    words = phrase.split()
+    after = words[parts.stop :]
+    directions = [*words[: parts.start], *(word for word in after if word in DIRECTIONS)]
+    kind = [word for word in after if word not in DIRECTIONS]
+    return " ".join(directions), " ".join(words[parts.start : parts.stop]), " ".join(kind)
+
+
+def listed_parts() -> dict[str, pl.Expr]:
+    composed = {
+        "number": written.door(),
+        "directional": join("predirectional", "postdirectional"),
+        "unit": join(*UNIT_FIELDS),
+    }
+    return {f"listed_{part}": composed.get(part, pl.col(part)) for part in _PARTS}
+
+
+def has(mask: int) -> pl.Expr:
+    return (pl.col("faults") & mask) > 0
+
+
+def described() -> pl.Expr:
+    """For a frame of typed and listed parts: `street: MIAN -> MAIN; zip: 53207 -> 53208`."""
+
+    def change(label: str | pl.Expr, typed: pl.Expr, listed: pl.Expr) -> pl.Expr:
+        return pl.concat_str(
+            label if isinstance(label, pl.Expr) else pl.lit(label),
+            pl.lit(": "),
+            typed.fill_null("(none)"),
+            pl.lit(" -> "),
+            listed.fill_null("(none)"),
+        )
+
+    def plain(part: str, mask: int, label: str | pl.Expr = "") -> pl.Expr:
+        shown = change(part if isinstance(label, str) else label, pl.col(f"typed_{part}"), pl.col(f"listed_{part}"))
+        return pl.when(has(mask)).then(shown)
+
+    whole_street = faults.STREET_RULE | faults.DIRECTION_MOVED | faults.ROUTE_UNSAID | faults.ROUTE_WRONG
+    is_after = pl.col("predirectional").is_null() & (
+        pl.col("postdirectional").is_not_null() | ~pl.col("phrase").str.starts_with(pl.col("typed_directional"))
+    )
+    side = pl.when(is_after).then(pl.lit("postdirectional")).otherwise(pl.lit("predirectional"))
+    by_part = join(
+        plain("directional", _DIRECTIONAL, side),
+        plain("street", faults.of_field("street")),
+        plain("street_type", faults.of_field("street_type")),
+        separator=SEPARATOR,
+    )
+    return join(
+        pl.when(has(faults.NUMBER_ABSENT)).then("number: " + pl.col("typed_number") + " is not in the list"),
+        plain("number", faults.NUMBER_HOLDS_UNIT | faults.NUMBER_IN_RANGE),
+        pl.when(has(whole_street)).then(change("street", pl.col("phrase"), join(*STREET_FIELDS))).otherwise(by_part),
+        *(pl.when(has(bit)).then("unit: " + pl.col("typed_unit") + state) for bit, state in _UNIT_STATES.items()),
+        pl.when(has(faults.UNIT_MISSING)).then(pl.lit("unit: none was typed")),
+        *(plain(part, faults.of_field(part)) for part in ("city", "state", "zip")),
+        "ignored: " + pl.col("ignored"),
+        separator=SEPARATOR,
+    )
+
+
+def reasons(row: Mapping[str, Any], costs: Costs) -> Iterator[Reason]:
+    if row["faults"] is None:
+        return
+    for part in (*_PARTS, "text", "rule"):
+        typed = row["ignored"] if part == "text" else row.get(f"typed_{part}")
+        listed = None if part == "number" and row["faults"] & faults.NUMBER_ABSENT else row.get(f"listed_{part}")
+        note, cost = _judged(row["faults"] & _MASKS[part], costs)
+        if typed or listed or note:
+            agreement = "agrees" if typed and listed else "not typed" if listed else "not in the list"
+            yield Reason(part, typed or "", listed or "", note or agreement, cost)
+
+
+_MASKS = {part: faults.of_field(part) for part in (*_PARTS, "text", "rule")}
+
+
+@lru_cache(maxsize=1_000)
+def _judged(mask: int, costs: Costs) -> tuple[str, float]:
+    return ", ".join(fault.says for fault in faults.FAULTS if fault.bit & mask), round(costs.one(mask), 2)

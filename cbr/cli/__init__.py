@@ -1,0 +1,54 @@
+"""The command line. Each command imports what it needs when it runs, so that `--help` is instant."""
+
+import signal
+import sys
+import threading
+from typing import Any
+
+import click
+
+from cbr.cli import addresses, bases, demo, evaluating, learning, queries, serving
+from cbr.cli.options import printable
+from cbr.errors import CbrError
+
+_COMMANDS = [
+    demo.demo,
+    bases.import_,
+    addresses.correct,
+    learning.review,
+    learning.retain,
+    queries.retrieve,
+    queries.solve,
+    queries.recommend,
+    learning.learn,
+    learning.history,
+    learning.undo,
+    learning.prune,
+    bases.info,
+    bases.export,
+    evaluating.evaluate,
+    serving.serve,
+]
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        if threading.current_thread() is threading.main_thread():
+            # Leave by an exception, so that drafts are removed.
+            signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+        try:
+            return super().invoke(ctx)
+        except CbrError as error:
+            raise click.ClickException("\n".join(map(printable, str(error).split("\n")))) from None
+
+
+@click.group(cls=_Commands, commands=_COMMANDS, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="cbr", prog_name="cbr")
+def main() -> None:
+    """Case-based reasoning that knows when it is wrong, says why, and learns.
+
+    Start with `cbr demo`.
+    """

@@ -1,0 +1,49 @@
+"""`cbr demo`."""
+
+import click
+
+from cbr.cli import show
+from cbr.cli.addresses import explain
+
+_OWN_FILES = """
+With your own files:
+
+  cbr import official_list.csv --db county.db
+  cbr correct --db county.db --input typed.xlsx --output results.xlsx
+  cbr review --db county.db --input results.xlsx
+
+Or all of it in a browser:
+
+  cbr serve --db county.db"""
+
+
+@click.command()
+def demo() -> None:
+    """See it work on a small invented town. No file is left behind."""
+    from pathlib import Path
+    from tempfile import TemporaryDirectory
+
+    from cbr.address import Corrector
+    from cbr.bundled import CASES
+    from cbr.files import read_table
+
+    with TemporaryDirectory() as folder, Corrector.create(Path(folder, "town.db"), CASES / "town.csv") as corrector:
+        show.line(f"1. Typed addresses against a list of {len(corrector.base)}", bold=True)
+        answers = corrector.correct_many(read_table(CASES / "typed.csv")["address"])
+        show.table(["typed", "status", "best case"], [(a.text, a.status, a.address) for a in answers])
+
+        repaired = max((a for a in answers if a.accepted), key=lambda answer: len(answer.changes))
+        show.line()
+        show.line(f"2. Why: {repaired.text}", bold=True)
+        explain(repaired)
+
+        first, second = [a.text for a in answers if a.status == "no_match"][:2]
+        meant = corrector.search(first)[0]
+        corrector.retain(first, meant.id)
+        learned = corrector.correct(second)
+        show.line()
+        show.line("3. Fix a mistake once", bold=True)
+        show.line(f"A reviewer says that {first} is now {meant.address}.")
+        show.line(f"Then {second} is {learned.status} to {learned.address},")
+        show.line(f"by the {learned.decided_by}.")
+    click.echo(_OWN_FILES)

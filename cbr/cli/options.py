@@ -1,0 +1,91 @@
+"""The options that several commands share, and the reading of `NAME=VALUE` arguments."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from cbr.files import Source
+
+Command = Callable[..., Any]
+FILE = click.Path(path_type=Path, readable=False, allow_dash=True)
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+db = click.option(
+    "--db",
+    type=FILE,
+    envvar="CBR_DB",
+    default="cases.db",
+    metavar="FILE",
+    help="The case base.  [default: $CBR_DB, then cases.db]",
+)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+output = click.option(
+    "--output",
+    "-o",
+    type=FILE,
+    metavar="FILE",
+    help="The results file; its extension gives the format.  [default: standard output]",
+)
+keep = click.option(
+    "--keep", multiple=True, metavar="COLUMN", help="Add this column of the matched case to the results."
+)
+accept = click.option(
+    "--accept", type=click.FloatRange(0.5, 1), metavar="P", help="The least confidence at which an answer is accepted."
+)
+columns = click.option(
+    "--map",
+    "columns",
+    multiple=True,
+    metavar="FIELD=COLUMN",
+    callback=lambda _context, _option, given: pairs(given, "FIELD=COLUMN"),
+    help="Name the column that holds a field.",
+)
+
+
+def pairs(given: Sequence[str], form: str) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for text in given:
+        name, sign, value = text.partition("=")
+        if not sign or not name.strip():
+            raise click.UsageError(f"Expected {form}, not {text!r}.")
+        if name.strip() in found:
+            raise click.UsageError(f"{name.strip()!r} is given twice.")
+        found[name.strip()] = value
+    return found
+
+
+def reads_file(command: Command) -> Command:
+    """Add `--encoding` and `--sheet`, and hand the command's `source` over as a `Source`."""
+
+    @click.option("--encoding", metavar="NAME", help="The file's encoding, if not UTF-8, UTF-16 or Windows-1252.")
+    @click.option("--sheet", metavar="NAME", help="The sheet of an Excel file.  [default: the first]")
+    @wraps(command)
+    def with_source(source: Path | None, encoding: str | None, sheet: str | None, **options: Any) -> Any:
+        from cbr.files import Source
+
+        return command(source=source and Source(source, encoding, sheet), **options)
+
+    return with_source
+
+
+def input_file(what: str, *, required: bool = False) -> Callable[[Command], Command]:
+    option = click.option("--input", "-i", "source", type=FILE, required=required, metavar="FILE", help=what)
+    return lambda command: option(reads_file(command))
+
+
+def require_one(single: object, source: "Source | None", what: str, **file_only: object) -> None:
+    if (single is None) == (source is None):
+        raise click.UsageError(f"Give either {what} or --input FILE.")
+    for name, value in file_only.items():
+        if value and source is None:
+            raise click.UsageError(f"--{name} goes with --input FILE.")
+
+
+def printable(text: object) -> str:
+    """Control characters are spelled out, so that no value can steer the terminal."""
+    return _CONTROL.sub(lambda found: repr(found[0])[1:-1], str(text))

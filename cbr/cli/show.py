@@ -1,0 +1,85 @@
+"""Results on standard output; progress and messages on standard error."""
+
+import json
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, is_dataclass
+from typing import Any
+
+import click
+
+from cbr.cli.options import printable
+
+MEANINGS = {
+    "exact": "in the list as typed",
+    "corrected": "one clear case after repairs",
+    "review": "a likely case, not sure enough",
+    "ambiguous": "several cases fit equally",
+    "unknown_unit": "the building has no such unit",
+    "unknown_number": "the street has no such number",
+    "no_match": "nothing near",
+    "not_street": "not a street address",
+}
+# Output that goes to a file or a pipe is not folded.
+_PIPE_WIDTH = 400
+
+
+def line(text: object = "", **style: Any) -> None:
+    click.secho(printable(text), **style)
+
+
+def say(text: object = "") -> None:
+    click.echo(printable(text), err=True)
+
+
+def print_json(value: Any) -> None:
+    click.echo(json.dumps(value, indent=2, default=lambda item: asdict(item) if is_dataclass(item) else str(item)))  # type: ignore[arg-type]
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]], *, err: bool = False) -> None:
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    body = [list(row) for row in rows]
+    drawn = Table(box=None, pad_edge=False, show_header=any(header))
+    for at, name in enumerate(header):
+        is_number = any(isinstance(row[at], int | float) and not isinstance(row[at], bool) for row in body)
+        drawn.add_column(Text(printable(name)), justify="right" if is_number else "left", overflow="fold")
+    for row in body:
+        drawn.add_row(*(Text(printable(_cell(value))) for value in row))
+    console = Console(stderr=err, width=None if (sys.stderr if err else sys.stdout).isatty() else _PIPE_WIDTH)
+    with console.capture() as captured:
+        console.print(drawn)
+    click.echo("\n".join(text.rstrip() for text in captured.get().splitlines()), err=err)
+
+
+def mapping(columns: Mapping[str, str]) -> None:
+    if columns:
+        say("Columns: " + ", ".join(field if field == name else f"{field}={name}" for field, name in columns.items()))
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[str], None]]:
+    """One moving line in a terminal, and a line per step in a log."""
+    if not sys.stderr.isatty():
+        yield lambda step: say(f"{step}...")
+        return
+    from rich.console import Console
+    from rich.text import Text
+
+    with Console(stderr=True).status("Starting") as status:
+        yield lambda step: status.update(Text(printable(step)))
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:,.2f}"
+    if isinstance(value, list | tuple):
+        return ";".join(map(str, value))
+    return "" if value is None else f"{value:,}" if type(value) is int else str(value)

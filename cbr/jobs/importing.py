@@ -1,0 +1,148 @@
+"""From a user's table to a case base, in one transaction."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import polars as pl
+
+from cbr.address.importing import edition_of
+from cbr.address.layouts import census_header, find_layout
+from cbr.casebase import CaseBase
+from cbr.errors import InputError, unknown
+from cbr.files import Source, read_table, require_distinct
+from cbr.jobs.desk import Columns, desk_for
+from cbr.jobs.facts import stale_decisions
+from cbr.learning import labels, targets
+from cbr.retrieval import Index
+from cbr.schema import KEY, Schema
+from cbr.schema.infer import infer_schema
+from cbr.schema.rows import ROW, Stray, text_frame, typed_cases
+from cbr.store import Edition, cases, publish
+from cbr.store.edition import require_room
+
+ADDRESS, AUTO = "address", "auto"
+_STRAYS_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`schema` is `address`, `auto` or a TOML file. `spelling` holds `decimal` and `date_format`, where given."""
+
+    schema: str | None = None
+    target: str | None = None
+    columns: Columns = None
+    spelling: Mapping[str, str] = field(default_factory=dict)
+    replace: bool = False
+
+
+@dataclass(frozen=True)
+class Imported:
+    cases: int
+    schema: Schema
+    columns: dict[str, str]
+    notes: list[str]
+    stale: list[dict[str, object]]
+
+
+def import_file(source: Source, db: Path, plan: Plan, report: Callable[[str], None] = lambda _: None) -> Imported:
+    require_distinct(db, source.path)
+    require_room(db, replace=plan.replace)
+    schema = _chosen_schema(db, plan)
+    is_address = schema == ADDRESS or (isinstance(schema, Schema) and schema.domain == ADDRESS)
+    if is_address and plan.target:
+        raise InputError("An address list has no target. Leave out --target, or use --schema auto.")
+    report("Reading the file")
+    table = read_table(source, census_header if is_address else None)
+    if table.is_empty():
+        raise InputError(f"{source} has a header but no rows.")
+    if is_address:
+        layout = find_layout(table, plan.columns, is_list=True)
+        edition = edition_of(table, layout, report)
+        lost = edition.cases.select((pl.col("number").is_null() | pl.col("street").is_null()).sum()).item()
+        notes = [f"{lost:,} rows lack a house number or a street. They are kept, but never matched."] if lost else []
+    else:
+        layout = dict(plan.columns or {})
+        edition, notes = _general_edition(table, schema if isinstance(schema, Schema) else None, plan, report)
+    report("Storing the cases")
+    publish(db, edition, replace=plan.replace)
+    with CaseBase.open(db) as base:
+        stale = stale_decisions(desk_for(base)) if plan.replace else []
+    return Imported(edition.cases.height, edition.schema, layout, notes, stale)
+
+
+def _chosen_schema(db: Path, plan: Plan) -> Schema | str:
+    """A new edition keeps the old one's schema, unless another is asked for."""
+    if plan.schema in (ADDRESS, AUTO):
+        return str(plan.schema)
+    if plan.schema:
+        return Schema.load(plan.schema)
+    if plan.target:
+        return AUTO
+    if not db.exists():
+        return ADDRESS
+    with CaseBase.open(db) as base:
+        return base._view().schema
+
+
+def general_cases(table: pl.DataFrame, schema: Schema | None, plan: Plan) -> tuple[Schema, pl.DataFrame, list[str]]:
+    table = _renamed(text_frame(table), plan.columns, schema)
+    notes: list[str] = []
+    if schema is None:
+        schema, notes = infer_schema(table, plan.target, plan.spelling)
+    else:
+        absent = [name for name in schema.fields if name not in table.columns]
+        if absent:
+            raise InputError(unknown("column", absent[0], table.drop(ROW).columns) + f" Use --map {absent[0]}=COLUMN.")
+        others = [name for name in table.columns if name not in (*schema.columns, ROW)]
+        notes += [f"The column {name!r} is not in the schema, so it is only carried along." for name in others]
+        fields = {name: f.model_dump() | dict(plan.spelling) for name, f in schema.fields.items()}
+        schema = schema.changed(carried=[*schema.carried, *others], target=plan.target or schema.target, fields=fields)
+    typed, strays = typed_cases(schema, table)
+    return schema, cases.in_order(cases.numbered(typed)), notes + _stray_notes(strays)
+
+
+def _general_edition(
+    table: pl.DataFrame, given: Schema | None, plan: Plan, report: Callable[[str], None]
+) -> tuple[Edition, list[str]]:
+    schema, typed, notes = general_cases(table, given, plan)
+    report("Learning the weights")
+    index = Index.of(schema, typed, {})
+    if schema.target:
+        targets.require_learnable(index)
+    model = targets.learn_from_target(index) if schema.target else labels.calibrate_on_own_cases(index)
+    return Edition(schema, typed, model.model_dump_json(exclude_defaults=True)), notes
+
+
+def _renamed(table: pl.DataFrame, columns: Columns, schema: Schema | None) -> pl.DataFrame:
+    """Headers match the schema whatever their case. The columns of an earlier result are dropped."""
+    table = table.drop(name for name in table.columns if name.startswith("cbr_") and name != ROW)
+    wanted = {name.lower(): name for name in (schema.columns if schema else [KEY])}
+    names = {
+        name: wanted[name.lower()]
+        for name in table.columns
+        if name.lower() in wanted and wanted[name.lower()] not in table.columns
+    }
+    for name, column in (columns or {}).items():
+        if column not in table.columns:
+            raise InputError(unknown("column", column, table.drop(ROW).columns))
+        if schema and name not in schema.columns:
+            raise InputError(unknown("field", name, schema.columns))
+        names = {old: new for old, new in names.items() if new != name} | {column: name}
+    renamed = [names.get(name, name) for name in table.columns]
+    for name in renamed:
+        if renamed.count(name) > 1:
+            raise InputError(f"Two columns would be named {name!r}. Rename one.")
+    return table.rename(names)
+
+
+def _stray_notes(strays: list[Stray]) -> list[str]:
+    notes = []
+    for column in dict.fromkeys(stray.column for stray in strays):
+        own = [stray for stray in strays if stray.column == column]
+        shown = ", ".join(f"{stray.text[:30]!r} in row {stray.row}" for stray in own[:_STRAYS_SHOWN])
+        more = f" and {len(own) - _STRAYS_SHOWN:,} more" if len(own) > _STRAYS_SHOWN else ""
+        notes.append(
+            f"The column {column!r} holds numbers, but for {shown}{more}. These count as missing and are kept as typed."
+        )
+    return notes
