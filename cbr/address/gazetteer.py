@@ -82,7 +82,9 @@ def derive(cases: pl.DataFrame) -> dict[str, pl.DataFrame]:
 def _streets(cases: pl.DataFrame, splitter: Splitter) -> tuple[np.ndarray, dict[str, pl.DataFrame]]:
     texts, which = distinct_texts(cases, *STREET_FIELDS)
     identities: Codes[tuple[str, Words]] = Codes()
-    codes, readings, names, shown = [], [], {}, {}
+    names: dict[str, str] = {}
+    shown: dict[int, str] = {}
+    codes, readings = [], []
     for text in texts:
         found = splitter.readings(tuple(text.split())) if text else []
         codes.append(street := identities[found[0].key, found[0].trimmings] if found else -1)

@@ -74,8 +74,8 @@ def _with_levels(parts: pl.DataFrame) -> pl.DataFrame:
             door = [*DOOR_FIELDS, *STREET_FIELDS, "unit", "city", "zip"]
             tells_apart = pl.col(level).is_not_null() & (pl.col(level).n_unique().over(door) > 1)
             value = pl.col(level).str.replace(r"(?i)^(?:FLOOR|FLR?|BUILDING|BLDG)\b\.? *| *(?:FLOOR|FLR?)$", "")
-            unit = pl.when(pl.col("unit_type").is_null() & pl.col("unit").str.contains(r"^\S+$"))
-            unit = unit.then("#" + pl.col("unit")).otherwise(join("unit_type", "unit"))
+            is_bare = pl.col("unit_type").is_null() & pl.col("unit").str.contains(r"^\S+$")
+            unit = pl.when(is_bare).then("#" + pl.col("unit")).otherwise(join("unit_type", "unit"))
             parts = parts.with_columns(
                 unit=pl.when(tells_apart).then(join(pl.lit(designator), value, unit)).otherwise("unit"),
                 unit_type=pl.when(~tells_apart).then("unit_type"),

@@ -6,6 +6,7 @@ An option is a listed building, or a listed street that lacks the typed number.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from itertools import chain
+from operator import attrgetter
 
 import numpy as np
 import polars as pl
@@ -82,7 +83,7 @@ class Finder:
         meant = [self.streets.meanings(text, thorough) + self.rules.for_phrase(text) for text in phrases]
         owner, meaning = members(offsets(map(len, meant)), phrase)
         flat = list(chain.from_iterable(meant))
-        street, found, rule = (integers(m[column] for m in flat)[meaning] for column in (0, 1, 3))
+        street, found, rule = (integers(map(attrgetter(n), flat))[meaning] for n in ("street", "faults", "rule"))
         meaning += len(typed.meanings)
         typed.meanings += flat
         typed.phrases += [text for text, several in zip(phrases, meant, strict=True) for _ in several]

@@ -41,7 +41,8 @@ _ROUTE_KINDS = {
 }
 _KIND = "|".join(f"(?P<{kind}>{spellings})" for kind, spellings in _ROUTE_KINDS.items())
 _ROUTE = re.compile(
-    rf"(?:(?:{_KIND})[ -]?)?(?P<road>(?:{_ROAD} ?)*)(?:NO |# )?0*(?P<number>\d+(?:-?[A-Z])?|(?<= )[A-Z]{{1,2}})(?: (?P<rest>.+))?"
+    rf"(?:(?:{_KIND})[ -]?)?(?P<road>(?:{_ROAD} ?)*)(?:NO |# )?"
+    r"0*(?P<number>\d+(?:-?[A-Z])?|(?<= )[A-Z]{1,2})(?: (?P<rest>.+))?"
 )
 _HAS_DIGIT_OR_ROAD = re.compile(rf"\d|{_ROAD} [A-Z]{{1,2}}\b")
 

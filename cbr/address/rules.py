@@ -1,6 +1,6 @@
 """How a decision helps other house numbers: a confirmed spelling of a street, a type or a city, in its place."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +11,7 @@ from cbr.address.cleaning import DOOR, comparable, peel
 from cbr.address.doors import door_key
 from cbr.address.gazetteer import DOOR_FIELDS, STREET_FIELDS, Gazetteer
 from cbr.address.phrases import Words
-from cbr.address.reading import Reader
+from cbr.address.reading import Reader, Reading
 from cbr.address.standard import STATES
 from cbr.address.streets import Meaning, Streets
 from cbr.address.towns import town_name
@@ -98,7 +98,7 @@ class Rules:
 
 
 def lessons(
-    texts: list[str], cases: list[Mapping[str, Any]], gazetteer: Gazetteer, reader: Reader
+    texts: list[str], cases: Sequence[Mapping[str, Any]], gazetteer: Gazetteer, reader: Reader
 ) -> Iterator[tuple[Lesson, ...]]:
     """What each decision teaches. One that changed the house number teaches nothing about the street."""
 
@@ -116,10 +116,17 @@ def lessons(
         strict=True,
     )
     prior = faults.Costs().one
+
+    def implausibility(reading: Reading) -> tuple[float, ...]:
+        """Among the cleanest readings: the longest known town, any town, a state, and then the longest street."""
+        phrase, setting = reading
+        city, state = setting.place
+        return prior(setting.faults), -len(city) * bool(reader.towns(city, True)), not city, not state, -len(phrase)
+
     for (skeleton, door), (number, street, city, alt_city, state) in zip(typed, meant, strict=True):
         town, state = town_name(city), STATES.get(state, state)
         readings = [
-            (prior(setting.faults), not setting.place.city, bool(setting.unit), phrase, setting.place)
+            (phrase, setting)
             for phrase, setting in reader.readings(skeleton, True)
             if door_key(setting.door.replace(DOOR, door)) == door_key(number)
             and not setting.faults & faults.STRAY_DOUBT
@@ -128,20 +135,9 @@ def lessons(
         if not readings or not street:
             yield ()
             continue
-        # The reading that recognises the most as a place, and then keeps the most as the street.
-        *_, phrase, place = min(
-            readings,
-            key=lambda r: (
-                r[0],
-                not reader.towns(r[4].city, True),
-                r[1],
-                -len(r[4].city) * bool(reader.towns(r[4].city, True)),
-                not r[4].state,
-                -len(r[3]),
-            ),
-        )
+        phrase, setting = min(readings, key=implausibility)
         found = _street_lessons(phrase, street, ", ".join(filter(None, (town, state))), gazetteer)
-        typed_town = town_name(" ".join(place.city))
+        typed_town = town_name(" ".join(setting.place.city))
         if (
             typed_town
             and town

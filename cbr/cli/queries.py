@@ -225,7 +225,8 @@ def _show_matches(matches: "list[Match]", target: str | None, more: dict[str, li
     def cell(match: "Match", name: str) -> str:
         value = match.case[name]
         text = "" if value is None else ";".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
-        return f"{text if len(text) <= _LONGEST_VALUE else text[:_LONGEST_VALUE] + '...'} ({match.fields[name].similarity:.2f})"
+        short = text if len(text) <= _LONGEST_VALUE else text[:_LONGEST_VALUE] + "..."
+        return f"{short} ({match.fields[name].similarity:.2f})"
 
     header = [
         "id",

@@ -1,4 +1,4 @@
-"""Finding the cases that a base can do without: duplicates, noisy ones (edited NN) and redundant ones (condensed NN)."""
+"""The cases that a base can do without: duplicates, noisy ones (edited NN) and redundant ones (condensed NN)."""
 
 from dataclasses import dataclass
 
@@ -81,7 +81,7 @@ def _founders(index: Index, support: np.ndarray) -> np.ndarray:
     """Each class's most typical case, so that no class is lost. For numbers, the lowest and the highest."""
     target, is_founder = targets.solutions(index), np.zeros(len(support), dtype=bool)
     if index.schema.predicts_number:
-        is_founder[[target.arg_min(), target.arg_max()]] = True
+        is_founder[np.array([target.arg_min(), target.arg_max()])] = True
     else:
         order = np.argsort(-support, kind="stable")
         is_founder[order[target.gather(order).is_first_distinct().to_numpy()]] = True

@@ -70,7 +70,7 @@ def record(session: Session, schema: Schema, action: int, decisions: Sequence[De
     session.add_all(rows)
     session.flush()
     pairs = zip(rows, decisions, strict=True)
-    session.add_all(Rule(decision_id=row.id, **lesson._asdict()) for row, d in pairs for lesson in d.lessons)
+    session.add_all(Rule(decision_id=row.id or 0, **lesson._asdict()) for row, d in pairs for lesson in d.lessons)
 
 
 def undo(session: Session, schema: Schema, number: int | None) -> int:

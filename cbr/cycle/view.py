@@ -30,7 +30,9 @@ class View:
             except (pydantic.ValidationError, ValueError):
                 raise StoreError(f"{database.path} is damaged: its settings or decisions cannot be read.") from None
             previous = previous if previous and previous.schema == self.schema else None
-            self.snapshot: snapshot.Snapshot = snapshot.load(session, self.schema, previous and previous.snapshot)
+            self.snapshot: snapshot.Snapshot = snapshot.load(
+                session, self.schema, previous.snapshot if previous else None
+            )
         is_same = previous is not None and previous.snapshot.settled is self.snapshot.settled
         if not self.snapshot.is_saved and self.snapshot.settled.height >= snapshot.SMALL:
             derived.offer(database, snapshot.NAME, self.snapshot.revision, {snapshot.NAME: self.snapshot.settled})

@@ -6,6 +6,7 @@ from cbr.estimators.eager import eager_learner
 from cbr.estimators.joint import JointTable
 from cbr.estimators.kernels import LocalRegressor, RBFClassifier, RBFRegressor
 from cbr.estimators.neighbours import KNNClassifier, KNNRegressor, RoteLearner
+from cbr.estimators.recommender import Recommender
 
 __all__ = [
     "CaseBasedClassifier",
@@ -17,6 +18,7 @@ __all__ = [
     "NaiveBayes",
     "RBFClassifier",
     "RBFRegressor",
+    "Recommender",
     "RoteLearner",
     "eager_learner",
 ]

@@ -25,7 +25,7 @@ class NaiveBayes(ClassifierMixin, MixedInput):
         self.pairwise = pairwise
 
     def fit(self, X: Any, y: Any) -> Self:
-        vars(self).pop("classes_", None)
+        self.__dict__.pop("classes_", None)
         return self.partial_fit(X, y)
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:

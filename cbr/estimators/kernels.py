@@ -42,7 +42,7 @@ class LocalRegressor(RegressorMixin, Vectors):
 
 
 class _RBF(Vectors):
-    """A bias plus weighted Gaussian kernels, centred on that many cluster means, or with `centres=None` on the cases."""
+    """A bias plus weighted Gaussian kernels, centred on cluster means, or with `centres=None` on the cases."""
 
     def __init__(
         self, centres: int | None = 50, width: float = 1.0, ridge: float = 1e-3, random_state: int = 0

@@ -33,7 +33,7 @@ class RoteLearner(ClassifierMixin, MixedInput):
 
     def predict(self, X: Any) -> np.ndarray:
         numbers = [self.memory_.get(row, self.commonest_) for row in self._table(X, reset=False).rows()]
-        return self.classes_[numbers]
+        return self.classes_[np.array(numbers)]
 
 
 class _KNN(MixedInput):

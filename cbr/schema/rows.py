@@ -14,8 +14,9 @@ from cbr.schema.values import MAX_CELL, as_text, is_blank, parser
 
 # A file's reader adds this column, so that messages can give the row as the user's spreadsheet numbers it.
 ROW = "cbr_row"
-Rows: TypeAlias = "Iterable[Mapping[str, Any] | BaseModel] | pl.DataFrame | Any"
-Given: TypeAlias = "pl.Series | list[Any]"
+# Mappings, pydantic models, or a Polars or pandas frame. pandas need not be installed, so the type cannot name it.
+Rows: TypeAlias = Any
+Given: TypeAlias = pl.Series | list[Any]
 _PLAIN_TEXT = Field(type="text")
 
 

@@ -1,6 +1,7 @@
 """The table `cases`: a typed column for each field, and triggers that log every change, whoever makes it."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import polars as pl
 from sqlalchemy import Boolean, Column, Float, MetaData, Numeric, Table, Text
@@ -109,7 +110,7 @@ def _series(name: str, dtype: pl.DataType, values: Sequence[object]) -> pl.Serie
 
 def _table(schema: Schema) -> Table:
     sql_types = {pl.Float64: Float, pl.Boolean: Boolean, pl.String: Text}
-    columns = []
+    columns: list[Column[Any]] = []
     for name, dtype in stored_types(schema).items():
         # SQLite keeps the numbers of a NUMERIC column as numbers, and its strays as text.
         lenient = name in schema.fields and schema.fields[name].lenient

@@ -43,6 +43,6 @@ def offer(database: Database, name: str, revision: int, parts: Parts) -> None:
             save(session, name, revision, parts)
 
 
-def _checksum(data: object, revision: int, parts: list[str]) -> int | None:
+def _checksum(data: object, revision: int, parts: list[str]) -> int:
     # Covering the revision and the names of all parts also exposes a changed stamp or a lost part.
-    return zlib.crc32(data, zlib.crc32(repr((revision, sorted(parts))).encode())) if isinstance(data, bytes) else None
+    return zlib.crc32(data, zlib.crc32(repr((revision, sorted(parts))).encode())) if isinstance(data, bytes) else -1
