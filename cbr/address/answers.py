@@ -53,7 +53,7 @@ class Answers:
             self._remember(query, row, name)
 
     def table(self, keep: Sequence[str] = ()) -> pl.DataFrame:
-        listed = self._alternatives.group_by("query", maintain_order=True).agg(
+        listed = self.alternatives.group_by("query", maintain_order=True).agg(
             (pl.col(KEY) + ": " + pl.col("address")).str.join(changes.SEPARATOR).alias("alternatives")
         )
         alternatives = pl.repeat(None, len(self.texts), dtype=pl.String, eager=True)
@@ -66,7 +66,7 @@ class Answers:
 
     def corrections(self) -> Iterator[Correction]:
         others: dict[int, list[Candidate]] = {}
-        for query, *candidate in self._alternatives.select("query", KEY, "address", "confidence").iter_rows():
+        for query, *candidate in self.alternatives.select("query", KEY, "address", "confidence").iter_rows():
             others.setdefault(query, []).append(Candidate(*candidate))
         cases = self._at_rows(self._cases, self._row).iter_rows(named=True)
         for query, (text, row, case) in enumerate(
@@ -123,7 +123,7 @@ class Answers:
         )
 
     @cached_property
-    def _alternatives(self) -> pl.DataFrame:
+    def alternatives(self) -> pl.DataFrame:
         """Rivals by falling chance. An ambiguous answer lists its own case too, so that all that fit stand together."""
         options, chances, gazetteer = self._found.options, self._found.chances, self._finder.gazetteer
         status = self.status[options.query]

@@ -15,7 +15,7 @@ from cbr.address.correction import Candidate, Correction
 from cbr.address.gazetteer import FIELDS
 from cbr.address.importing import edition_of
 from cbr.address.layouts import census_header, find_layout, parts_of
-from cbr.address.listing import listed_cases
+from cbr.address.listing import split_fields
 from cbr.address.written import typed_texts
 from cbr.bundled import settings
 from cbr.casebase import CaseBase
@@ -142,14 +142,10 @@ class Corrector:
             return {field: row[field] for field in FIELDS}
         if row["status"] in ("exact", "corrected"):
             raise InputError(f"{text!r} is in the list already, as {row[KEY]}.")
-        try:
-            return (
-                listed_cases(pl.DataFrame({TEXT: answers.texts}), {"address": TEXT})[1]
-                .select(FIELDS)
-                .row(0, named=True)
-            )
-        except InputError:
-            raise InputError(f"{text!r} cannot be added: it lacks a house number or a street.") from None
+        case = split_fields(answers.texts).select(FIELDS).row(0, named=True)
+        if not (case["number"] and case["street"]):
+            raise InputError(f"{text!r} cannot be added: it lacks a house number or a street.")
+        return case
 
     def _keep(self, decisions: Sequence[Decided], new: Sequence[Mapping[str, Any]], source: str) -> Entry:
         """Decisions with an empty case id take those of the new cases, in order."""

@@ -40,6 +40,11 @@ def listed_cases(table: pl.DataFrame, layout: Layout) -> tuple[Schema, pl.DataFr
     return schema, typed_cases(schema, fields.with_columns(ids.alias(KEY), *carried, *numbers))[0]
 
 
+def split_fields(texts: pl.Series) -> pl.DataFrame:
+    """Whole addresses as fields, with no list to guide the reading."""
+    return address_fields(_from_one_column(parts_of(texts.to_frame("text"), {"address": "text"}), "address"))
+
+
 def address_fields(parts: pl.DataFrame) -> pl.DataFrame:
     has_four = pl.col("zip").str.contains(r"^\d{5}$") & pl.col("zip4").str.contains(r"^\d{1,4}$")
     modifier_is_last = pl.col("postdirectional").is_not_null()

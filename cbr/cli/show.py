@@ -9,18 +9,10 @@ from typing import Any
 
 import click
 
+from cbr.bundled import settings
 from cbr.cli.options import printable
 
-MEANINGS = {
-    "exact": "in the list as typed",
-    "corrected": "one clear case after repairs",
-    "review": "a likely case, not sure enough",
-    "ambiguous": "several cases fit equally",
-    "unknown_unit": "the building has no such unit",
-    "unknown_number": "the street has no such number",
-    "no_match": "nothing near",
-    "not_street": "not a street address",
-}
+MEANINGS: dict[str, str] = settings("correction")["statuses"]
 # Output that goes to a file or a pipe is not folded.
 _PIPE_WIDTH = 400
 
@@ -41,7 +33,13 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[object]], *, err: bool = False) -> None:
+def table(
+    header: Sequence[str],
+    rows: Iterable[Sequence[object]],
+    *,
+    err: bool = False,
+    numbers: tuple[type, ...] = (int, float),
+) -> None:
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
@@ -49,7 +47,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], *, err: bool 
     body = [list(row) for row in rows]
     drawn = Table(box=None, pad_edge=False, show_header=any(header))
     for at, name in enumerate(header):
-        is_number = any(isinstance(row[at], int | float) and not isinstance(row[at], bool) for row in body)
+        is_number = any(isinstance(row[at], numbers) and not isinstance(row[at], bool) for row in body)
         drawn.add_column(Text(printable(name)), justify="right" if is_number else "left", overflow="fold")
     for row in body:
         drawn.add_row(*(Text(printable(_cell(value))) for value in row))

@@ -14,6 +14,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from cbr.schema.rows import cell_text
 from cbr.schema.values import is_blank
 
+# A column of names would otherwise make the vectors as wide as the table is long.
+_MOST_FLAGS = 200
+
 
 class MixedInput(BaseEstimator):
     """Numbers and dates are on a scale. All else, a frame's categories and booleans included, is a symbol."""
@@ -80,7 +83,8 @@ class Vectors(MixedInput):
             known = np.ma.masked_invalid(numbers)
             self.mean_, deviation = known.mean(axis=0).filled(0), known.std(axis=0).filled(0)
             self.scale_ = np.where(deviation > 0, deviation, 1)
-        flags = [column[:, None] == np.arange(len(known)) for column, known in zip(codes.T, self.symbols_, strict=True)]
+            self.common_ = [np.argsort(-np.bincount(c[c >= 0]), kind="stable")[:_MOST_FLAGS] for c in codes.T]
+        flags = [column[:, None] == common for column, common in zip(codes.T, self.common_, strict=True)]
         return np.hstack([np.nan_to_num((numbers - self.mean_) / self.scale_), *flags])
 
 

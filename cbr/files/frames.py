@@ -1,14 +1,24 @@
 """Data frames in and out: a caller's own columns come back as they were."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import polars as pl
 
+from cbr.errors import InputError, unknown
 from cbr.schema.rows import ROW, Rows, text_frame
 
 
 def as_table(rows: Rows) -> pl.DataFrame:
     return rows if isinstance(rows, pl.DataFrame) else text_frame(rows)
+
+
+def renamed(table: pl.DataFrame, columns: Mapping[str, str] | None) -> pl.DataFrame:
+    """With each mapped column under its field's name too."""
+    for name in (columns or {}).values():
+        if name not in table.columns:
+            raise InputError(unknown("column", name, table.drop(ROW, strict=False).columns))
+    return table.with_columns(table[name].alias(field) for field, name in (columns or {}).items())
 
 
 def beside(rows: Any, results: pl.DataFrame) -> Any:

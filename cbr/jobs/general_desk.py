@@ -12,6 +12,7 @@ from cbr.cycle.memory import Case, Decided, Memory, as_json
 from cbr.cycle.reasoner import PLAIN, Wishes
 from cbr.cycle.refine import Learning
 from cbr.errors import InputError, unknown
+from cbr.files.frames import renamed
 from cbr.jobs.desk import NEW, NONE, OK, Card, Choice, Columns, Desk, Ruling
 from cbr.retrieval import Match
 from cbr.retrieval.matches import shown
@@ -160,9 +161,7 @@ class GeneralDesk(Desk):
 
     def learn(self, table: pl.DataFrame | None, columns: Columns, weights: str) -> Learning:
         if table is not None:
-            table = table.with_columns(
-                table[name].alias(field) for field, name in self.columns_used(table, columns).items()
-            )
+            table = renamed(table, self.columns_used(table, columns))
         return self.base.learn(table, weights=weights)
 
     def _solved(self, query: Case, value: str, row: Case) -> Ruling:

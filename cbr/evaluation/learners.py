@@ -1,0 +1,75 @@
+"""The engine and its rivals at prediction, each as a function from solved cases to a predictor."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import polars as pl
+from sklearn.base import clone
+
+from cbr import estimators
+from cbr.cycle.reasoner import Reasoner
+from cbr.estimators import eager
+from cbr.evaluation.metrics import ENGINE
+from cbr.learning import targets
+from cbr.learning.weights import as_queries
+from cbr.retrieval import Index
+from cbr.similarity.numbers import positions
+
+Predictor = Callable[[Index], np.ndarray]
+Learner = Callable[[Index], Predictor]
+LAZY = (ENGINE, "rote", "1-nn", "5-nn", "local")
+
+
+def learners_for(*, numbers: bool) -> dict[str, Learner]:
+    rivals: dict[str, Any]
+    if numbers:
+        rivals = {
+            "1-nn": estimators.KNNRegressor(k=1),
+            "5-nn": estimators.KNNRegressor(votes="distance"),
+            "local": estimators.LocalRegressor(ridge=1),
+            "rbf": estimators.RBFRegressor(),
+        }
+    else:
+        rivals = {
+            "rote": estimators.RoteLearner(),
+            "1-nn": estimators.KNNClassifier(k=1),
+            "5-nn": estimators.KNNClassifier(),
+            "bayes": estimators.NaiveBayes(),
+            "rbf": estimators.RBFClassifier(),
+        }
+    for name in eager.REGRESSORS if numbers else eager.CLASSIFIERS:
+        rivals[name] = estimators.eager_learner(name, regression=numbers)
+    return {ENGINE: engine} | {name: _rival(estimator) for name, estimator in rivals.items()}
+
+
+def engine(seen: Index) -> Predictor:
+    reasoner = Reasoner(seen, targets.learn_from_target(seen))
+
+    def predict(held: Index) -> np.ndarray:
+        values = reasoner.predict(as_queries(held, np.arange(held.cases.height)))
+        return values if seen.schema.predicts_number else np.array(reasoner.classes)[values.round(12).argmax(axis=1)]
+
+    return predict
+
+
+def answers_of(index: Index) -> np.ndarray:
+    return np.array(targets.solutions(index).to_list())
+
+
+def _rival(estimator: Any) -> Learner:
+    def learn(seen: Index) -> Predictor:
+        fitted = clone(estimator).fit(_inputs(seen), answers_of(seen))
+        return lambda held: fitted.predict(_inputs(held))
+
+    return learn
+
+
+def _inputs(index: Index) -> pl.DataFrame:
+    """What lies on a scale as numbers, and all else as symbols."""
+    return pl.DataFrame(
+        pl.Series(name, positions(field, index.series(name).to_list()), nan_to_null=True)
+        if field.type in ("number", "date", "ordered")
+        else index.series(name).cast(pl.String).cast(pl.Categorical)
+        for name, field in index.schema.compared.items()
+    )
