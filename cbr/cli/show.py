@@ -4,7 +4,6 @@ import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, is_dataclass
 from typing import Any
 
 import click
@@ -26,7 +25,9 @@ def say(text: object = "") -> None:
 
 
 def print_json(value: Any) -> None:
-    click.echo(json.dumps(value, indent=2, default=lambda item: asdict(item) if is_dataclass(item) else str(item)))  # type: ignore[arg-type]
+    from cbr.jobs.facts import plain
+
+    click.echo(json.dumps(value, indent=2, default=plain))
 
 
 def count(number: int, noun: str) -> str:

@@ -6,7 +6,7 @@ import sys
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
@@ -47,7 +47,7 @@ def read_table(source: Source | str | PathLike[str], headless: grid.Headless | N
 
 def read_chunks(
     source: Source, chunk_rows: int = CHUNK_ROWS, headless: grid.Headless | None = None
-) -> Iterator[pl.DataFrame]:
+) -> Generator[pl.DataFrame, None, None]:
     """Chunks with the same columns, the last of which is `ROW`."""
     kind, packed = format_of(source.path)
     with _explained(source), _opened(source.path) as file:

@@ -1,0 +1,135 @@
+"""The JSON API. Its answers are those of the command line's `--json`."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from pydantic import BaseModel, ConfigDict, Field
+
+from cbr.address import Correction, Corrector
+from cbr.cycle.retain import Entry
+from cbr.cycle.reuse import Method, Solution
+from cbr.errors import InputError
+from cbr.files.frames import as_table
+from cbr.jobs import facts
+from cbr.jobs.address_desk import AddressDesk
+from cbr.jobs.decisions import Retained, retain_table
+from cbr.jobs.desk import DECISION, Desk
+from cbr.retrieval import Match
+from cbr.schema.rows import GivenRows
+from cbr.web.office import Office
+from cbr.web.replies import reply
+
+MAX_BATCH = 10_000
+# A length makes pydantic refuse text that is not Unicode, too.
+Text = Annotated[str, Field(max_length=100_000)]
+Single = Text | Annotated[int, Field(gt=-(2**63), lt=2**63)] | Annotated[float, Field(allow_inf_nan=False)] | bool
+Value = Single | list[Single] | None
+routes = APIRouter(prefix="/api")
+
+
+async def _office(request: Request) -> Office:
+    return request.app.state.office
+
+
+Served = Annotated[Office, Depends(_office)]
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class Address(Body):
+    address: Text
+
+
+class Addresses(Body):
+    addresses: list[Text | None] = Field(description=f"At most {MAX_BATCH:,}.")
+
+
+class Question(Body):
+    query: dict[Text, Value]
+    k: int | None = None
+    where: dict[Text, Value | dict[Text, Value]] | None = Field(None, description='Such as {"price": {"<=": 9000}}.')
+    weights: dict[Text, Annotated[float, Field(ge=0, le=1e9)]] | None = None
+
+
+class Task(Question):
+    method: Method = "auto"
+
+
+class Decision(Body):
+    address: Text | None = Field(None, description="The input, for an address list.")
+    query: dict[Text, Value] = Field({}, description="The input, for any other case base.")
+    decision: Single = Field(description="As cbr_decision: a case id, ok, none, new, or the right solution.")
+
+
+class Decisions(Body):
+    decisions: list[Decision] = Field(min_length=1, description=f"At most {MAX_BATCH:,}.")
+    source: str = Field("API", max_length=200, description="Shown in the history.")
+
+
+class Undo(Body):
+    action: int | None = Field(None, ge=1, description="A number from the history. By default the last action.")
+
+
+@routes.get("/health", response_model=dict[str, str])
+def health() -> Response:
+    return reply({"status": "ok"})
+
+
+@routes.get("/info", response_model=dict[str, Any])
+def info(office: Served) -> Response:
+    return reply(facts.info(office.desk))
+
+
+@routes.get("/history", response_model=dict[str, list[dict[str, Any]]])
+def history(office: Served) -> Response:
+    return reply(facts.history(office.desk))
+
+
+@routes.post("/correct", response_model=Correction)
+def correct(body: Address, office: Served) -> Response:
+    return reply(_corrector(office.desk).correct(body.address))
+
+
+@routes.post("/correct-many", response_model=list[Correction])
+def correct_many(body: Addresses, office: Served) -> Response:
+    _require_small(body.addresses)
+    return reply(_corrector(office.desk).correct_many(body.addresses))
+
+
+@routes.post("/retrieve", response_model=list[Match])
+def retrieve(body: Question, office: Served) -> Response:
+    k = 10 if body.k is None else body.k
+    return reply(office.desk.base.retrieve(body.query, k, where=body.where, weights=body.weights))
+
+
+@routes.post("/solve", response_model=Solution)
+def solve(body: Task, office: Served) -> Response:
+    return reply(office.desk.base.solve(body.query, body.k, method=body.method, where=body.where, weights=body.weights))
+
+
+@routes.post("/retain", response_model=Retained)
+def retain(body: Decisions, office: Served) -> Response:
+    _require_small(body.decisions)
+    desk = office.desk
+    inputs = [one.query | ({} if one.address is None else {"address": one.address}) for one in body.decisions]
+    GivenRows(inputs).require_known(["address"] if isinstance(desk, AddressDesk) else desk.base.schema.columns)
+    rows = [values | {DECISION: one.decision} for values, one in zip(inputs, body.decisions, strict=True)]
+    return reply(retain_table(desk, as_table(rows), None, body.source))
+
+
+@routes.post("/undo", response_model=Entry)
+def undo(office: Served, body: Undo | None = None) -> Response:
+    return reply(office.desk.base.undo(body.action if body else None))
+
+
+def _corrector(desk: Desk) -> Corrector:
+    if not isinstance(desk, AddressDesk):
+        raise InputError("This case base holds no address list. Use retrieve or solve on it.")
+    return desk.corrector
+
+
+def _require_small(batch: list[Any]) -> None:
+    if len(batch) > MAX_BATCH:
+        raise HTTPException(413, f"A batch holds at most {MAX_BATCH:,} rows, and this one has {len(batch):,}.")

@@ -1,0 +1,58 @@
+"""The application, and the server that runs it."""
+
+import socket
+from collections.abc import Callable
+from importlib.metadata import version
+from pathlib import Path
+
+import uvicorn
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.staticfiles import StaticFiles
+
+from cbr.errors import CbrError, InputError, StoreError
+from cbr.web import api, page
+from cbr.web.guard import Guard, Rules
+from cbr.web.office import Office
+from cbr.web.replies import Problem, problem
+
+_STATIC = Path(__file__).with_name("static")
+
+
+def create_app(db: Path, rules: Rules) -> FastAPI:
+    refusals = {status: {"model": Problem} for status in (400, 401, 403, 409, 413, 422)}
+    # FastAPI's own documentation pages load scripts from the network.
+    app = FastAPI(title="cbr", version=version("cbr"), docs_url=None, redoc_url=None, responses=refusals)  # type: ignore[arg-type]
+    app.state.office = Office(db)
+    app.include_router(api.routes)
+    app.include_router(page.routes, include_in_schema=False)
+    app.mount("/static", StaticFiles(directory=_STATIC))
+    app.add_middleware(Guard, rules=rules)
+
+    @app.get("/", include_in_schema=False)
+    def index() -> Response:
+        return Response((_STATIC / "index.html").read_bytes(), media_type="text/html")
+
+    @app.exception_handler(CbrError)
+    def refused(_: Request, error: CbrError) -> Response:
+        return problem(409 if isinstance(error, StoreError) else 400, str(error))
+
+    @app.exception_handler(RequestValidationError)
+    def malformed(_: Request, error: RequestValidationError) -> Response:
+        faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:5])
+        return problem(422, "; ".join(faults))
+
+    return app
+
+
+def serve(db: Path, host: str, port: int, rules: Rules, announce: Callable[[int], None]) -> None:
+    """`announce` gets the port once the server listens."""
+    app, family = create_app(db, rules), socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family)
+    except OSError as error:
+        raise InputError(f"Cannot listen on {host}, port {port}: {error.strerror}. Try another --port.") from None
+    with listener:
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        announce(listener.getsockname()[1])
+        uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=3)).run([listener])

@@ -1,0 +1,49 @@
+// A file of typed rows: drop it in, see the counts, and download the results.
+
+import { badge, button, count, dropZone, fill, h, mappingForm, soft, spaced, table, title } from "./parts.js";
+import { ask, finished, tell, upload } from "./server.js";
+
+export const download = (kind) => button("Download the results", async () => {
+  tell("Applying the decisions…");
+  if (!(await ask("/page/state")).file.fresh) {
+    await ask("/page/answer", {});
+    await finished(document.getElementById("news"));
+  }
+  h("a", { href: "/page/download", download: "" }).click();
+  tell("Downloaded, with every decision applied.");
+}, kind);
+
+export async function file(place, state) {
+  const below = h("div");
+
+  async function answer(columns) {
+    await ask("/page/answer", { columns });
+    fill(below, summary(await finished(below)));
+  }
+
+  async function take(typed) {
+    tell();
+    const preview = await upload("file", typed);
+    if (!preview.doubt && Object.keys(preview.mapping).length) return answer(preview.mapping);
+    const form = mappingForm(preview);
+    const go = button("Use these columns", () => (tell(), answer(form.chosen())), "main");
+    fill(below, h("h2", {}, `Choose the columns of ${preview.name}`), form.element, h("div", { class: "row" }, go));
+  }
+
+  const what = state.base.domain ? "typed addresses" : "queries";
+  fill(place, title(state.base.domain ? "Correct a file" : "Answer a file"), dropZone(`Drop a file of ${what} here, or choose it`, take), below);
+  if (state.progress.running) fill(below, summary(await finished(below)));
+  else if (state.file?.fresh) fill(below, summary(state));
+  else if (state.file) await answer(null);
+}
+
+function summary({ file, statuses }) {
+  const rows = Object.entries(statuses).map(([status, meaning]) => [badge(status), file.statuses[status] ?? 0, meaning]);
+  const used = Object.entries(file.columns).filter(([, column]) => column);
+  return [
+    h("h2", {}, `${file.name}: ${count(file.rows, "row")}`),
+    soft(`Columns used: ${used.map(([field, column]) => (field === column ? column : `${column} as ${spaced(field)}`)).join(", ")}`),
+    h("div", { class: "row" }, button("Review the doubtful rows", () => (location.hash = "review"), "main"), download()),
+    Object.keys(file.statuses).length > 0 && table(["Status", "Rows", "Meaning"], rows),
+  ];
+}

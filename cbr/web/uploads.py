@@ -1,0 +1,83 @@
+"""The user's files, kept in a folder beside the case base so that a restart loses nothing."""
+
+from contextlib import suppress
+from pathlib import Path, PureWindowsPath
+
+import pydantic
+
+from cbr.errors import InputError
+from cbr.files import Source, replacing
+from cbr.files.formats import format_of
+
+
+class Upload(pydantic.BaseModel):
+    """`name` is only ever shown. `answered_at` is the version of the base that the results hold for."""
+
+    name: str
+    suffix: str
+    columns: dict[str, str] = {}
+    rows: int = 0
+    statuses: dict[str, int] = {}
+    answered_at: tuple[str, int] | None = None
+
+    @classmethod
+    def named(cls, name: str) -> "Upload":
+        shown = Path(PureWindowsPath(name).name)
+        _, is_packed = format_of(shown)
+        suffix = (shown.with_suffix("").suffix + ".gz" if is_packed else shown.suffix).lower()
+        return cls(name=shown.name, suffix=suffix)
+
+    @property
+    def result_suffix(self) -> str:
+        return ".xlsx" if self.suffix.startswith(".xls") else self.suffix
+
+    @property
+    def result_name(self) -> str:
+        return f"{self.name[: len(self.name) - len(self.suffix)]}-results{self.result_suffix}"
+
+
+class Slot:
+    """The place of one file, which the next one takes over."""
+
+    def __init__(self, db: Path, role: str) -> None:
+        self._folder = db.with_name(f"{db.name}-files") / role
+        self._note = self._folder / "about.json"
+        self.upload: Upload | None = None
+        with suppress(OSError, pydantic.ValidationError):
+            self.upload = Upload.model_validate_json(self._note.read_bytes())
+
+    def require(self) -> Upload:
+        if self.upload is None:
+            raise InputError("No file has been dropped in yet.")
+        return self.upload
+
+    @property
+    def source(self) -> Source:
+        return Source(self._folder / f"input{self.require().suffix}", label=self.require().name)
+
+    @property
+    def results(self) -> Path:
+        return self._folder / f"results{self.require().result_suffix}"
+
+    def draft(self, name: str) -> Path:
+        """Where a new file waits until it proves readable."""
+        try:
+            self._folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"Cannot keep a file beside the case base: {error.strerror}.") from None
+        return self._folder / f"draft-{name}"
+
+    def take(self, draft: Path, upload: Upload) -> None:
+        self.clear()
+        self.upload = upload
+        draft.replace(self.source.path)
+        self.save()
+
+    def save(self) -> None:
+        with replacing(self._note) as file:
+            file.write(self.require().model_dump_json().encode())
+
+    def clear(self) -> None:
+        for path in (self._note, self.source.path, self.results) if self.upload else ():
+            path.unlink(missing_ok=True)
+        self.upload = None
