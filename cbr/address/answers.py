@@ -44,10 +44,16 @@ class Answers:
         self._option = np.where(self.status == verdicts.UNKNOWN_NUMBER, found.winner, found.best)
         self._option[self.status == verdicts.NOT_STREET] = -1
         self._row = np.append(options.row, -1)[self._option]
-        self._confidence = np.append(found.chances * self._share_of_unit(), 0)[self._option]
+        chances = np.append(found.chances * self._share_of_unit(), 0)
+        self._confidence = chances[self._option]
         self._decided_by = self._rule_names()
-        for query in np.flatnonzero(self.status == verdicts.UNKNOWN_NUMBER).tolist():
-            self._row[query], self._confidence[query] = self._neighbour(self._option[query]), 0
+        # The row whose id is shown. An unlisted number takes its fields from a neighbour, whatever its best case is.
+        self._best_row = self._row.copy()
+        if len(absent := np.flatnonzero(self.status == verdicts.UNKNOWN_NUMBER)):
+            self._row[absent], chance = self._neighbours(self._option[absent]), chances[found.best[absent]]
+            is_rivalled = chance >= _RIVAL_OF_DOUBTED
+            self._best_row[absent] = np.where(is_rivalled, options.row[found.best[absent]], self._row[absent])
+            self._confidence[absent] = chance * is_rivalled
         self.is_decided = np.zeros(len(texts), dtype=bool)
         for query, (row, name) in remembered.items():
             self._remember(query, row, name)
@@ -68,7 +74,7 @@ class Answers:
         others: dict[int, list[Candidate]] = {}
         for query, *candidate in self.alternatives.select("query", KEY, "address", "confidence").iter_rows():
             others.setdefault(query, []).append(Candidate(*candidate))
-        cases = self._at_rows(self._cases, self._row).iter_rows(named=True)
+        cases = self._at_rows(self._cases, self._best_row).iter_rows(named=True)
         for query, (text, row, case) in enumerate(
             zip(self.texts, self.frame.iter_rows(named=True), cases, strict=True)
         ):
@@ -98,7 +104,8 @@ class Answers:
         decided_by = pl.repeat(None, len(self.texts), dtype=pl.String, eager=True)
         if self._decided_by:
             decided_by.scatter(*zip(*sorted(self._decided_by.items()), strict=True))
-        frame = self._at_rows(self._cases.select(KEY, *FIELDS), self._row).with_columns(
+        frame = self._at_rows(self._cases.select(FIELDS), self._row).with_columns(
+            *self._at_rows(self._cases.select(KEY), self._best_row),
             *self._at_rows(typed, position),
             status=pl.Series(STATUSES).gather(self.status),
             confidence=self._confidence.round(4),
@@ -172,14 +179,10 @@ class Answers:
             for query in np.flatnonzero(np.maximum(*used) >= 0).tolist()
         }
 
-    def _neighbour(self, option: int) -> int:
-        options, gazetteer = self._found.options, self._finder.gazetteer
-        building = gazetteer.neighbour(options.segment[option], self._door_values[options.door[option]])
-        return int(gazetteer.row_of(building))
-
-    @cached_property
-    def _door_values(self) -> np.ndarray:
-        return integers(map(door_value, self._typed.doors))
+    def _neighbours(self, absent: np.ndarray) -> np.ndarray:
+        options, doors = self._found.options, list(self._typed.doors)
+        values = integers(door_value(doors[door]) for door in options.door[absent].tolist())
+        return self._finder.gazetteer.neighbours(options.segment[absent], values)
 
     def _remember(self, query: int, row: int, name: str) -> None:
         options = self._found.options
@@ -188,7 +191,7 @@ class Answers:
         is_exact = self.status[query] == verdicts.EXACT and self._row[query] == row
         self.status[query] = verdicts.NO_MATCH if row < 0 else verdicts.EXACT if is_exact else verdicts.CORRECTED
         self._option[query] = start + np.argmax(fits) if fits.any() else -1
-        self._row[query], self._confidence[query] = row, float(row >= 0)
+        self._row[query], self._best_row[query], self._confidence[query] = row, row, float(row >= 0)
         self._decided_by[query], self.is_decided[query] = name, True
 
     @staticmethod

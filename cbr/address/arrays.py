@@ -1,9 +1,10 @@
 """Joins on sorted integer keys, which cost the same per query for any length of list."""
 
 from collections.abc import Hashable, Iterable
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
+import polars as pl
 
 T = TypeVar("T", bound=Hashable)
 
@@ -18,6 +19,20 @@ class Codes(dict[T, int], Generic[T]):
 
 def integers(values: Iterable[int]) -> np.ndarray:
     return np.fromiter(values, dtype=np.int64)
+
+
+def distinct(values: pl.Series) -> tuple[list[Any], np.ndarray]:
+    """The values once each, and which of them each entry is."""
+    once, which = encoded(values)
+    return once.to_list(), which
+
+
+def encoded(values: pl.Series) -> tuple[pl.Series, np.ndarray]:
+    once = values.unique(maintain_order=True)
+    places = pl.int_range(len(once), eager=True)
+    return once, values.replace_strict(once, places, return_dtype=pl.Int64).to_numpy() if len(
+        once
+    ) else places.to_numpy()
 
 
 def expand(starts: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -8,11 +8,11 @@ import numpy as np
 import polars as pl
 
 from cbr.address import faults, written
+from cbr.address.arrays import distinct, encoded
 from cbr.address.correction import Reason
 from cbr.address.faults import Costs
 from cbr.address.gazetteer import STREET_FIELDS, UNIT_FIELDS
 from cbr.address.options import Options, Typed
-from cbr.address.phrases import Parts
 from cbr.address.standard import DIRECTIONS
 from cbr.address.written import join
 
@@ -28,13 +28,8 @@ _UNIT_STATES = {
 
 def typed_parts(options: Options, typed: Typed, zips: np.ndarray) -> pl.DataFrame:
     """For each option, the columns `typed_PART`, `phrase`, `ignored` and `faults`."""
-    meanings, which_meaning = np.unique(options.meaning, return_inverse=True)
-    phrases = [
-        (typed.phrases[at], *_phrase_parts(typed.phrases[at], typed.meanings[at].parts)) for at in meanings.tolist()
-    ]
     settings = [(" ".join(s.place.city), s.place.state, s.ignored) for s in typed.settings]
     tables = (
-        (phrases, ["phrase", "typed_directional", "typed_street", "typed_street_type"], which_meaning),
         (settings, ["typed_city", "typed_state", "ignored"], options.setting),
         ([(door,) for door in typed.doors], ["typed_number"], options.door),
         ([(unit,) for unit in typed.units], ["typed_unit"], options.unit),
@@ -45,16 +40,37 @@ def typed_parts(options: Options, typed: Typed, zips: np.ndarray) -> pl.DataFram
         for column in pl.DataFrame(rows, dict.fromkeys(names, pl.String), orient="row")
     ]
     zip_code = pl.Series("typed_zip", zips[options.query]).replace(-1, None).cast(pl.String).str.zfill(5)
-    return pl.DataFrame([*columns, zip_code, pl.Series("faults", options.faults)])
+    return pl.DataFrame(
+        [
+            *_phrase_parts(pl.concat(typed.meanings), options.meaning),
+            *columns,
+            zip_code,
+            pl.Series("faults", options.faults),
+        ]
+    )
 
 
-@lru_cache(maxsize=50_000)
-def _phrase_parts(phrase: str, parts: Parts) -> tuple[str, str, str]:
-    words = phrase.split()
-    after = words[parts.stop :]
-    directions = [*words[: parts.start], *(word for word in after if word in DIRECTIONS)]
-    kind = [word for word in after if word not in DIRECTIONS]
-    return " ".join(directions), " ".join(words[parts.start : parts.stop]), " ".join(kind)
+def _phrase_parts(meanings: pl.DataFrame, which: np.ndarray) -> pl.DataFrame:
+    used, which = encoded(pl.Series(which))
+    words, start, stop = pl.col("text").str.split(" "), pl.col("start"), pl.col("stop")
+    chosen = meanings[used].select(
+        phrase="text",
+        before=words.list.head(start).list.join(" "),
+        name=words.list.slice(start, stop - start).list.join(" "),
+        after=words.list.slice(stop).list.join(" "),
+    )
+    endings, ending = distinct(chosen["after"])
+    direction, kind = (
+        pl.Series([" ".join(w for w in text.split() if (w in DIRECTIONS) == side) for text in endings], dtype=pl.String)
+        for side in (True, False)
+    )
+    parts = chosen.select(
+        "phrase",
+        typed_directional=(pl.col("before") + " " + direction.gather(ending)).str.strip_chars(),
+        typed_street="name",
+        typed_street_type=kind.gather(ending),
+    )
+    return parts.select(pl.all().replace("", None))[which]
 
 
 def listed_parts() -> dict[str, pl.Expr]:
@@ -93,7 +109,7 @@ def described() -> pl.Expr:
     side = pl.when(is_after).then(pl.lit("postdirectional")).otherwise(pl.lit("predirectional"))
     by_part = join(
         plain("directional", _DIRECTIONAL, side),
-        plain("street", faults.of_field("street")),
+        plain("street", faults.of_field("street") & ~faults.FORMATTING),
         plain("street_type", faults.of_field("street_type")),
         separator=SEPARATOR,
     )

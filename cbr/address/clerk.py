@@ -11,6 +11,7 @@ from cbr.address.cleaning import LONGEST, comparable, peel
 from cbr.address.faults import Costs
 from cbr.address.gazetteer import FIELDS, Gazetteer
 from cbr.address.options import Finder, Typed
+from cbr.address.outlines import Outliner
 from cbr.address.reading import Reader
 from cbr.address.rules import Rules
 from cbr.address.streets import Streets
@@ -45,6 +46,7 @@ class Shelf:
     def __init__(self, gazetteer: Gazetteer, revision: int = 0) -> None:
         self.gazetteer, self.revision = gazetteer, revision
         self.reader, self.streets = Reader(gazetteer), Streets(gazetteer)
+        self.outliner = Outliner(gazetteer, self.reader)
 
     @classmethod
     def load(cls, database: Database, view: View) -> "Shelf":
@@ -57,7 +59,8 @@ class Shelf:
         return cls(Gazetteer(cases, parts), revision)
 
     def finder(self, costs: Costs, decisions: Sequence[Decided] = ()) -> Finder:
-        return Finder(self.gazetteer, self.reader, self.streets, Rules(decisions, self.gazetteer, self.streets), costs)
+        rules = Rules(decisions, self.gazetteer, self.streets)
+        return Finder(self.gazetteer, self.reader, self.outliner, self.streets, rules, costs)
 
 
 class Clerk:

@@ -16,6 +16,7 @@ _ORDINAL = re.compile(r"(\d+)(?:ST|ND|RD|TH)")
 UNIT_LEVELS = 3
 
 
+@lru_cache(maxsize=100_000)
 def door_key(text: str) -> str:
     """`44-B` and `044 B` give `44B`. Between digits the gap stays: `34-17`, `530 1/2`."""
     if text.isdigit():
@@ -51,9 +52,10 @@ def unit_parts(text: str) -> list[tuple[str, str]]:
     """Each designator with its value: `BLDG 2 APT 4 B` gives `BLDG 2` and `APT 4B`."""
     words = text.split()
     parts: list[tuple[str, str]] = []
+    is_floor = any(UNIT_TYPES.get(word) == "FL" for word in words)
     for index, word in enumerate(words):
         ordinal = _ORDINAL.fullmatch(word)
-        value = ordinal[1] if ordinal else str(ORDINALS.get(word) or CARDINALS.get(word) or word)
+        value = ordinal[1] if ordinal and is_floor else str(ORDINALS.get(word) or CARDINALS.get(word) or word)
         is_open = bool(parts) and not parts[-1][1]
         if (
             UNIT_TYPES.get(word) == "FL"

@@ -24,13 +24,18 @@ class Extras(NamedTuple):
     ends_in_stray: bool
 
 
+def could_be_unit(word: str, unit_words: Container[str]) -> bool:
+    is_numbered = bool(_NUMBERED.search(word)) and not _ORDINAL.fullmatch(word)
+    return is_numbered or len(word) == 1 and word.isalpha() or word in unit_words
+
+
 def read_extras(words: Words, unit_words: Container[str], *, allow_bare: bool) -> Extras:
     unit: list[str] = []
     strays: list[list[str]] = []
     is_bare, state = False, ""
     for word, following in zip(words, (*words[1:], ","), strict=False):
         kind = UNIT_TYPES.get(word)
-        is_value = bool(_NUMBERED.search(word)) or len(word) == 1 and word.isalpha() or word in unit_words
+        is_value = could_be_unit(word, unit_words) or bool(_ORDINAL.fullmatch(word))
         stands_alone = following in (",", UNIT) or following in UNIT_TYPES or bool(_NUMBERED.search(following))
         is_floor = UNIT_TYPES.get(following) == "FL" and (word in ORDINALS or bool(_ORDINAL.fullmatch(word)))
         if word == ",":
@@ -75,11 +80,14 @@ def faults_before(extras: Extras) -> int:
 
 
 def faults_after(strays: tuple[Words, ...]) -> int:
-    is_doubtful = any(
-        words[0] not in _REMARKS and (words[0] in TYPES or words[0] in DIRECTIONS or any(map(_NUMBERED.search, words)))
-        for words in strays
-    )
+    is_doubtful = any(words[0] not in _REMARKS and _could_go_on(words) for words in strays)
     return (faults.STRAY_AFTER if strays else 0) | (faults.STRAY_DOUBT if is_doubtful else 0)
+
+
+def _could_go_on(words: Words) -> bool:
+    """Whether these words could be the rest of the street, or of the door."""
+    is_street = words[0] in TYPES or words[0] in DIRECTIONS or TYPES.get(words[-1]) in COMMON_TYPES
+    return is_street or any(map(_NUMBERED.search, words))
 
 
 def is_remark(words: Words) -> bool:

@@ -28,6 +28,7 @@ def _fault(name: str, field: str, says: str) -> int:
 
 UNLISTED = _fault("unlisted", "street", "the street is not in the list")
 NUMBER_ABSENT = _fault("number_absent", "number", "the street has no such number")
+NUMBER_BEYOND = _fault("number_beyond", "number", "the number lies outside the street's range in that ZIP")
 NUMBER_RESPELLED = _fault("number_respelled", "number", "the same number, written another way")
 NUMBER_HOLDS_UNIT = _fault("number_holds_unit", "number", "the unit is joined to the number")
 NUMBER_IN_RANGE = _fault("number_in_range", "number", "one end of a range of numbers")
@@ -36,6 +37,7 @@ DIRECTION_EXTRA = _fault("direction_extra", "directional", "the list has none")
 DIRECTION_MOVED = _fault("direction_moved", "directional", "on the other side of the name")
 DIRECTION_WRONG = _fault("direction_wrong", "directional", "another direction")
 DIRECTION_TYPO = _fault("direction_typo", "directional", "misspelled")
+NAME_SPACING = _fault("name_spacing", "street", "the same words, joined or apart")
 NAME_TYPO = _fault("name_typo", "street", "one letter off")
 NAME_TYPOS = _fault("name_typos", "street", "two letters off")
 NAME_FAR = _fault("name_far", "street", "three letters off")
@@ -72,6 +74,7 @@ ZIP_FOREIGN = _fault("zip_foreign", "zip", "not a ZIP of the list, and no city a
 STRAY_BEFORE = _fault("stray_before", "text", "words before the address are ignored")
 STRAY_AFTER = _fault("stray_after", "text", "words after the street are ignored")
 STRAY_DOUBT = _fault("stray_doubt", "text", "ignored words could name another door")
+OUTDONE = _fault("outdone", "text", "another address fits as typed")
 STREET_RULE = _fault("street_rule", "street", "by a rule")
 CITY_RULE = _fault("city_rule", "city", "by a rule")
 RULE_SUGGESTS = _fault("rule_suggests", "rule", "the rule only suggests, as the typed name has another meaning here")
@@ -88,7 +91,7 @@ NEVER_ACCEPTED = (
     | STRAY_DOUBT
     | RULE_SUGGESTS
 )
-FORMATTING = NUMBER_RESPELLED | UNIT_RESPELLED | UNIT_BARE
+FORMATTING = NUMBER_RESPELLED | NAME_SPACING | UNIT_RESPELLED | UNIT_BARE
 OMISSIONS = DIRECTION_MISSING | TYPE_MISSING | ROUTE_UNSAID
 # An address that is not in the list is typed just as carelessly, so these count against "none of these" too.
 CARELESSNESS = OMISSIONS | CITY_TYPO | STRAY_BEFORE | STRAY_AFTER | UNIT_BARE | UNIT_UNVERIFIED | TYPE_TYPO

@@ -4,7 +4,7 @@ A segment is a street's part in one place and ZIP. A building is one house numbe
 """
 
 from collections.abc import Callable, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -12,8 +12,8 @@ import polars as pl
 
 from cbr.address.arrays import Codes, pair
 from cbr.address.cleaning import clean
-from cbr.address.doors import UNIT_LEVELS, door_key, door_value, unit_keys
-from cbr.address.names import Names, sound
+from cbr.address.doors import UNIT_LEVELS, door_key, door_readings, door_value, unit_keys
+from cbr.address.names import name_table
 from cbr.address.phrases import Splitter, Words, local_types
 from cbr.address.standard import STATE_CODES, STATES
 from cbr.address.towns import Towns, town_name
@@ -25,6 +25,7 @@ STREET_FIELDS = ("predirectional", "street", "street_type", "postdirectional")
 UNIT_FIELDS = ("unit_type", "unit", "unit_suffix")
 FIELDS = (*DOOR_FIELDS, *STREET_FIELDS, *UNIT_FIELDS, "city", "state", "zip")
 STATE_NUMBERS = {spelling: STATE_CODES.index(code) for spelling, code in STATES.items()}
+_NEARBY = 4
 
 
 def joined(*names: str) -> pl.Expr:
@@ -54,8 +55,9 @@ def derive(cases: pl.DataFrame) -> dict[str, pl.DataFrame]:
     rows = rows.with_columns(unit=which_unit, has_unit=np.array([bool(unit) for unit in units], dtype=bool)[which_unit])
     rows = rows.filter((pl.col("street") >= 0) & (pl.col("door") >= 0))
     place = ["street", "town", "state", "zip"]
-    segments = rows.group_by(place).agg(pl.col("alt").max()).sort(place).with_row_index("segment")
-    rows = rows.join(segments.drop("alt"), on=place).sort("street", "door", "segment", "row")
+    segments = rows.group_by(place).agg(pl.col("alt").max(), low=pl.col("door").min(), high=pl.col("door").max())
+    segments = segments.sort(place).with_row_index("segment")
+    rows = rows.join(segments.select("segment", *place), on=place).sort("street", "door", "segment", "row")
     rows = rows.with_columns(building=pl.struct("door", "segment").rle_id())
     parts["segments"] = segments.drop("segment")
     parts["buildings"] = (
@@ -82,27 +84,24 @@ def derive(cases: pl.DataFrame) -> dict[str, pl.DataFrame]:
 def _streets(cases: pl.DataFrame, splitter: Splitter) -> tuple[np.ndarray, dict[str, pl.DataFrame]]:
     texts, which = distinct_texts(cases, *STREET_FIELDS)
     identities: Codes[tuple[str, Words]] = Codes()
-    names: dict[str, str] = {}
-    shown: dict[int, str] = {}
+    names: dict[str, tuple[str, str]] = {}
     codes, readings = [], []
     for text in texts:
         found = splitter.readings(tuple(text.split())) if text else []
         codes.append(street := identities[found[0].key, found[0].trimmings] if found else -1)
         if found:
-            shown.setdefault(street, text)
-            readings += [(parts.key, street, ",".join(parts.trimmings)) for parts in found]
+            readings += [(parts.key, " ".join(parts.name), street, ",".join(parts.trimmings)) for parts in found]
             # A slip is looked for in the name alone: with its directional, NORTH MAIN is two letters from SOUTH MAIN.
             for parts in found:
                 if (parts.before, parts.after) == (found[0].before, found[0].after) and (
                     parts is found[0] or parts.kind
                 ):
-                    names.setdefault(parts.key, " ".join(parts.name))
-    text_columns = dict.fromkeys(["key", "words", "sound"], pl.String)
-    reading_columns = {"key": pl.String, "street": pl.Int32, "trimmings": pl.String}
+                    own = parts.name if parts.is_route else text.split()[parts.start : parts.stop]
+                    names.setdefault(parts.key, (" ".join(parts.name), " ".join(own)))
+    reading_columns = {"key": pl.String, "name": pl.String, "street": pl.Int32, "trimmings": pl.String}
     return np.array(codes, dtype=np.int32)[which], {
-        "streets": pl.DataFrame({"text": list(shown.values())}, {"text": pl.String}),
         "readings": pl.DataFrame(sorted(set(readings)), reading_columns, orient="row"),
-        "names": pl.DataFrame([(key, words, sound(key)) for key, words in names.items()], text_columns, orient="row"),
+        "names": name_table(names),
     }
 
 
@@ -180,22 +179,16 @@ class Gazetteer:
         self.suffixes = {word for use, word, _ in words if use == "suffix"}
         self.unit_words = {word for use, word, _ in words if use == "unit"}
         self.building_keys = pair(self.buildings.street, self.buildings.door)
+        self.doors_meant = lru_cache(maxsize=100_000)(self._doors_meant)
+
+    def _doors_meant(self, typed: str) -> list[tuple[int, str, int]]:
+        """The listed doors that a typed one may stand for, each with a unit that it held and the faults."""
+        readings = ((typed, "", 0), *door_readings(typed, hyphenated=self.is_hyphenated))
+        return [(self.door_codes[key], unit, fault) for key, unit, fault in readings if key in self.door_codes]
 
     @cached_property
     def unit_codes(self) -> dict[str, int]:
         return _positions(self.parts["unit_keys"]["key"])
-
-    @cached_property
-    def readings(self) -> dict[str, list[tuple[int, str]]]:
-        """For each name, the streets that can be read as having it, with what then surrounds the name."""
-        found: dict[str, list[tuple[int, str]]] = {}
-        for key, street, trimmings in self.parts["readings"].iter_rows():
-            found.setdefault(key, []).append((street, trimmings))
-        return found
-
-    @cached_property
-    def names(self) -> Names:
-        return Names(*(column.to_list() for column in self.parts["names"]))
 
     @cached_property
     def segments_by_zip(self) -> tuple[np.ndarray, np.ndarray]:
@@ -216,16 +209,23 @@ class Gazetteer:
         own = self.buildings.own[building]
         return np.where(own >= 0, own, self.buildings.first[building]).astype(np.int64)
 
-    def neighbour(self, segment: int, value: int) -> int:
-        """The building of that street and place with the nearest number, on the same side where that is as near."""
-        street, segments = self.segments.street[segment], self.segments
-        start, stop = np.searchsorted(self.building_keys, [int(street) << 31, (int(street) + 1) << 31])
-        theirs = self.buildings.segment[start:stop]
-        apart = np.abs(self.door_values[self.buildings.door[start:stop]] - value)
-        elsewhere = (segments.town[theirs] != segments.town[segment]) | (
-            segments.state[theirs] != segments.state[segment]
-        )
-        return int(start + np.argmin(2 * apart + 3 * (apart & 1) + (theirs != segment) + elsewhere * 2**40))
+    def neighbours(self, segment: np.ndarray, value: np.ndarray) -> np.ndarray:
+        """The rows of that street and place with the nearest number, on the same side where that is as near."""
+        stretches, keys, buildings = self._along_streets
+        at = np.searchsorted(keys, pair(stretches[segment], value))[:, None] + np.arange(-_NEARBY, _NEARBY)
+        near = buildings[at.clip(0, len(keys) - 1)]
+        theirs = self.buildings.segment[near]
+        apart = np.abs(self.door_values[self.buildings.door[near]] - value[:, None])
+        elsewhere = stretches[theirs] != stretches[segment, None]
+        distance = 2 * apart + 3 * (apart & 1) + (theirs != segment[:, None]) + elsewhere * 2**40
+        return self.row_of(near[np.arange(len(near)), distance.argmin(axis=1)])
+
+    @cached_property
+    def _along_streets(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each segment's stretch, which is its street in its town; and the buildings by stretch and number."""
+        stretches = self.parts["segments"].select(pl.struct("street", "town", "state").rle_id()).to_series().to_numpy()
+        keys = pair(stretches[self.buildings.segment], self.door_values[self.buildings.door])
+        return stretches, *_sorted(keys, np.arange(len(keys)))
 
 
 def _positions(keys: pl.Series) -> dict[str, int]:

@@ -1,11 +1,13 @@
 """Which listed street names a typed name could mean, and at what faults."""
 
-import re
-from collections.abc import Iterable, Iterator
-from functools import cached_property
+import string
+from collections.abc import Mapping
+from functools import cached_property, lru_cache
 
+import numpy as np
+import polars as pl
 from rapidfuzz.distance import OSA
-from rapidfuzz.process import Matcher, extract
+from rapidfuzz.process import Matcher
 
 from cbr.address import faults
 from cbr.address.phrases import Words
@@ -16,86 +18,124 @@ _SOUNDS = {
     **{"CE": "SE", "CI": "SI", "CY": "SI", "CH": "CH", "C": "K", "Y": "I", "EE": "I", "EA": "I", "IE": "I", "EI": "I"},
     **{"EY": "I", "OO": "U", "OU": "O", "OW": "O", "OA": "O", "AI": "A", "AY": "A", "AU": "AW", "UR": "ER", "IR": "ER"},
 }
-_SOUND = re.compile("|".join(sorted(_SOUNDS, key=len, reverse=True)))
-_ORDINALS = [word for word, number in ORDINALS.items() if number <= 20]
-_DOUBLED = re.compile(r"(.)\1+")
-_DIGITS_FOR_LETTERS = str.maketrans("0158", "OLSB")
+_DOUBLED = {letter * 2: letter for letter in string.ascii_uppercase}
+_IN_WORDS = {str(number): word for word, number in ORDINALS.items() if number <= 20}
+_DIGITS_FOR_LETTERS = {"0": "O", "1": "L", "5": "S", "8": "B"}
 # A word shared by more names than this says too little about which is meant.
 _MOST_SHARING = 400
+# In a shorter name, two slips could turn one number's word into another's.
+_LONG_NAME = 10
 
 
-def sound(key: str) -> str:
-    return _DOUBLED.sub(r"\1", _SOUND.sub(lambda found: _SOUNDS[found[0]], key)).removesuffix("E")
+def name_table(names: Mapping[str, tuple[str, str]]) -> pl.DataFrame:
+    """The spellings to look for, from each key's standard words and the list's own."""
+    rows = [(key, words, words, False) for key, (words, _) in names.items()]
+    for key, (words, own) in names.items():
+        own = _IN_WORDS.get(key, own)
+        if own != words and own.replace(" ", "").isalpha():
+            rows.append((key, words, own, len(own) < _LONG_NAME and not key.isalpha()))
+    columns = dict.fromkeys(["key", "words", "name"], pl.String) | {"is_number": pl.Boolean}
+    table = pl.DataFrame(rows, columns, orient="row").with_columns(_comparable())
+    return table.drop("name").with_columns(sound=pl.when(~pl.col("is_number")).then(_sound()))
 
 
-def _marks(words: Words) -> Words:
-    """The numbers and lone letters of a name. One that differs in these is another street, however close."""
-    return tuple(word for word in words if len(word) == 1 or not word[0].isalpha())
+def _comparable() -> list[pl.Expr]:
+    """The marks are a name's numbers and outer lone letters. One that differs in these is another street."""
+    name = pl.col("name")
+    marks = (" " + name.str.replace_all(" ", "  ", literal=True) + " ").str.extract_all(r" \P{L}\S*|^ \S | \S $")
+    return [name.str.replace_all(" ", "", literal=True).alias("spelling"), marks.list.join("").alias("marks")]
+
+
+def _sound() -> pl.Expr:
+    longest_first = dict(sorted(_SOUNDS.items(), key=lambda item: -len(item[0])))
+    heard = pl.col("spelling").str.replace_many(longest_first, leftmost=True)
+    return heard.str.replace_many(_DOUBLED).str.strip_suffix("E")
 
 
 class Names:
-    def __init__(self, keys: list[str], spaced: list[str], sounds: list[str]) -> None:
-        self._keys, self._spaced, self._sounds = keys, spaced, sounds
+    def __init__(self, table: pl.DataFrame) -> None:
+        self._table = table
+        self._related = lru_cache(maxsize=100_000)(self._find_related)
 
-    def similar(self, words: Words, *, thorough: bool) -> dict[str, int]:
-        key, marks = "".join(words), _marks(words)
-        found = dict(self._related(words)) if thorough else {}
-        if not key.isalpha():
-            key = "".join(word.translate(_DIGITS_FOR_LETTERS) if word[0].isalpha() else word for word in words)
-        if len(key) < 3 or len(marks) == len(words):
-            return found
-        close = {index: _edit_faults(key, self._keys[index], edits) for index, edits in self._near(key, thorough)}
-        for index in self._by_sound.get(sound(key), ()):
-            if close.get(index, 0) & (faults.NAME_TYPO | faults.NAME_PLURAL) == 0:
-                close[index] = faults.NAME_SOUND | (faults.NAME_SHORT if len(key) < 5 else 0)
-        for index, fault in close.items():
-            is_better = not fault & (faults.NAME_FAR | faults.NAME_SHORT) or self._keys[index] not in found
-            if fault and is_better and _marks(tuple(self._spaced[index].split())) == marks:
-                found[self._keys[index]] = fault
-        if not marks and len(ordinals := extract(key, _ORDINALS, scorer=OSA.distance, score_cutoff=1)) == 1:
-            found[str(ORDINALS[ordinals[0][0]])] = faults.NAME_TYPO | faults.NAME_SHORT
-        return found
+    def similar(self, names: pl.DataFrame, *, thorough: bool) -> pl.DataFrame:
+        """The given rows with a `key` and its `slip`. `typed` is a `name` before its words were written in full."""
+        asked = names.with_row_index("at").with_columns(_comparable())
+        spelling = pl.col("spelling")
+        as_letters = spelling.str.replace_many(_DIGITS_FOR_LETTERS)
+        asked = asked.with_columns(
+            spelling=pl.when(pl.col("marks") == "").then(as_letters).otherwise(spelling),
+            typed=pl.when((pl.col("typed") != spelling) & ~pl.col("typed").str.contains(r"\d")).then("typed"),
+        ).filter((spelling.str.len_chars() > 2) & pl.col("name").str.contains(r"(?:^| )\p{L}\S"))
+        length = spelling.str.len_chars()
+        most = pl.when(length < 4).then(1).when(length > 7).then(3 if thorough else 2).otherwise(2)
+        tried = [
+            asked.select("at", "spelling", "marks", most=most),
+            asked.drop_nulls("typed").select("at", spelling="typed", marks="marks", most=1),
+        ]
+        heard = asked.select("at", "marks", "spelling", sound=_sound()).join(self._table, on=["sound", "marks"])
+        by_sound = pl.lit(faults.NAME_SOUND, pl.Int64) | _when(length < 5, faults.NAME_SHORT)
+        found = [
+            self._near(pl.concat(tried), 3 if thorough else 2),
+            heard.filter(spelling != pl.col("spelling_right")).select("at", "key", slip=by_sound),
+        ]
+        if thorough:
+            related = [
+                (at, *pair)
+                for at, name in names.with_row_index("at").filter("is_likely").select("at", "name").iter_rows()
+                for pair in self._related(name)
+            ]
+            found.append(pl.DataFrame(related, found[0].schema, orient="row"))
+        pairs = pl.concat(found)
+        return names[pairs["at"]].hstack(pairs.drop("at"))
 
-    def _near(self, key: str, thorough: bool) -> Iterator[tuple[int, int]]:
-        most = 1 if len(key) < 4 else 3 if thorough and len(key) > 7 else 2
-        _, indices, edits = self._matcher.within([key], score_cutoff=most)
-        return zip(indices.tolist(), edits.tolist(), strict=True)
+    def _near(self, tried: pl.DataFrame, most: int) -> pl.DataFrame:
+        bounds, indices, edits = self._matcher.within(tried["spelling"].to_list(), score_cutoff=most)
+        owners = np.repeat(np.arange(tried.height), np.diff(bounds))
+        is_near = edits <= tried["most"].to_numpy()[owners]
+        listed = self._table[indices[is_near]].select("key", "is_number", listed="spelling", listed_marks="marks")
+        pairs = tried[owners[is_near]].hstack(listed).with_columns(edits=edits[is_near].astype(np.int64))
+        typed, other, count = pl.col("spelling"), pl.col("listed"), pl.col("edits")
+        length = other.str.len_chars()
+        without_s = [text.str.replace_all("S", "", literal=True) for text in (typed, other)]
+        slip = (
+            pl.when(count == 0)
+            .then(faults.NAME_SPACING)
+            .when((count == 1) & (length > 4) & (without_s[0] == without_s[1]))
+            .then(faults.NAME_PLURAL)
+            .otherwise(
+                _when(count == 1, faults.NAME_TYPO)
+                | _when(count == 2, faults.NAME_TYPOS)
+                | _when(count == 3, faults.NAME_FAR)
+                | _when((length < 3 * count + 1) | pl.col("is_number"), faults.NAME_SHORT)
+                | _when(typed.str.head(1) != other.str.head(1), faults.NAME_INITIAL)
+            )
+        )
+        return pairs.filter(
+            pl.col("marks") == pl.col("listed_marks"), length > 2 * count, ~pl.col("is_number") | (count < 2)
+        ).select("at", "key", slip=slip)
 
-    def _related(self, words: Words) -> Iterator[tuple[str, int]]:
+    def _find_related(self, name: str) -> list[tuple[str, int]]:
+        words = tuple(name.split())
         telling = [word for word in words if word not in TYPES and word not in DIRECTIONS] or words
         groups = [self._by_start.get(word[:4], ()) for word in telling]
-        for index in sorted({index for group in groups if len(group) <= _MOST_SHARING for index in group}):
-            if fault := _word_faults(words, tuple(self._spaced[index].split())):
-                yield self._keys[index], fault
+        listed = {pair for group in groups if len(group) <= _MOST_SHARING for pair in group}
+        return [(key, fault) for key, other in listed if other != words and (fault := _word_faults(words, other))]
 
     @cached_property
     def _matcher(self) -> Matcher:
-        return Matcher(self._keys, scorer=OSA.distance)
+        return Matcher(self._table["spelling"].to_list(), scorer=OSA.distance)
 
     @cached_property
-    def _by_sound(self) -> dict[str, list[int]]:
-        return _grouped((heard, index) for index, heard in enumerate(self._sounds))
-
-    @cached_property
-    def _by_start(self) -> dict[str, list[int]]:
-        return _grouped((word[:4], index) for index, name in enumerate(self._spaced) for word in name.split())
-
-
-def _grouped(pairs: Iterable[tuple[str, int]]) -> dict[str, list[int]]:
-    groups: dict[str, list[int]] = {}
-    for key, index in pairs:
-        groups.setdefault(key, []).append(index)
-    return groups
+    def _by_start(self) -> dict[str, list[tuple[str, Words]]]:
+        groups: dict[str, list[tuple[str, Words]]] = {}
+        for key, name in self._table.select("key", "words").unique().iter_rows():
+            for word in (words := tuple(name.split())):
+                groups.setdefault(word[:4], []).append((key, words))
+        return groups
 
 
-def _edit_faults(typed: str, listed: str, edits: int) -> int:
-    if edits == 1 and typed.replace("S", "") == listed.replace("S", "") and len(listed) > 4:
-        return faults.NAME_PLURAL
-    if len(listed) < 2 * edits + 1:
-        return 0
-    fault = (faults.NAME_TYPO, faults.NAME_TYPO, faults.NAME_TYPOS, faults.NAME_FAR)[edits]
-    is_short = len(listed) < 3 * edits + 1
-    return fault | (faults.NAME_SHORT if is_short else 0) | (faults.NAME_INITIAL if typed[0] != listed[0] else 0)
+def _when(condition: pl.Expr, fault: int) -> pl.Expr:
+    return condition.cast(pl.Int64) * fault
 
 
 def _word_faults(typed: Words, listed: Words) -> int:

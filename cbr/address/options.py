@@ -6,21 +6,25 @@ An option is a listed building, or a listed street that lacks the typed number.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from itertools import chain
-from operator import attrgetter
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from cbr.address import faults
-from cbr.address.arrays import Codes, expand, integers, members, offsets, pair
+from cbr.address.arrays import Codes, distinct, encoded, expand, integers, members, offsets, pair, run_starts
 from cbr.address.cleaning import DOOR, UNIT
-from cbr.address.doors import UNIT_LEVELS, door_key, door_readings, unit_keys
+from cbr.address.doors import UNIT_LEVELS, door_key, unit_keys
 from cbr.address.faults import Costs
 from cbr.address.gazetteer import Gazetteer
+from cbr.address.outlines import HEART, Outliner
 from cbr.address.places import TypedPlaces
 from cbr.address.reading import Place, Reader, Setting
 from cbr.address.rules import Rules
-from cbr.address.streets import NO_RULE, Meaning, Streets
+from cbr.address.streets import NO_RULE, Streets
+
+_MENDED = sum(map(faults.of_field, ("number", "directional", "street", "street_type"))) | faults.STRAY_DOUBT
+_MENDED &= ~faults.NO_ADDRESS
 
 
 @dataclass(frozen=True)
@@ -51,42 +55,31 @@ class Typed:
 
     def __init__(self) -> None:
         self.settings: Codes[Setting] = Codes()
-        self.meanings: list[Meaning] = []
-        self.phrases: list[str] = []
+        # For each search: the `text` of each meaning's phrase, and the `start` and `stop` of its name.
+        self.meanings: list[pl.DataFrame] = []
         self.doors: Codes[str] = Codes()
         self.units: Codes[str] = Codes({"": 0})
-
-
-def distinct(texts: pl.Series) -> tuple[list[str], np.ndarray]:
-    values = texts.unique(maintain_order=True)
-    return values.to_list(), texts.cast(pl.Enum(values)).to_physical().to_numpy().astype(np.int64)
 
 
 @dataclass(frozen=True)
 class Finder:
     gazetteer: Gazetteer
     reader: Reader
+    outliner: Outliner
     streets: Streets
     rules: Rules
     costs: Costs
 
     def find(self, peeled: pl.DataFrame, typed: Typed, *, thorough: bool) -> tuple[Options, np.ndarray]:
         """The options, by query and then by cost; and which queries could be read as a number and a street at all."""
-        skeletons, which = distinct(peeled["skeleton"])
-        read = [self.reader.readings(skeleton, thorough) for skeleton in skeletons]
-        phrases: Codes[str] = Codes()
-        query, reading = members(offsets(map(len, read)), which)
-        phrase = integers(phrases[text] for text, _ in chain.from_iterable(read))[reading]
-        setting = integers(typed.settings[found] for _, found in chain.from_iterable(read))[reading]
+        query, phrases, phrase, setting = self._readings(peeled["skeleton"], typed, thorough)
         is_read = np.bincount(query, minlength=peeled.height) > 0
-
-        meant = [self.streets.meanings(text, thorough) + self.rules.for_phrase(text) for text in phrases]
-        owner, meaning = members(offsets(map(len, meant)), phrase)
-        flat = list(chain.from_iterable(meant))
-        street, found, rule = (integers(map(attrgetter(n), flat))[meaning] for n in ("street", "faults", "rule"))
-        meaning += len(typed.meanings)
-        typed.meanings += flat
-        typed.phrases += [text for text, several in zip(phrases, meant, strict=True) for _ in several]
+        meant = self.rules.extended(self.streets.meanings(phrases, thorough=thorough), phrases)
+        bounds = np.searchsorted(meant["phrase"].to_numpy(), np.arange(len(phrases) + 1))
+        owner, meaning = members(bounds, phrase)
+        street, found, rule = (meant[name].to_numpy()[meaning] for name in ("street", "faults", "rule"))
+        meaning += sum(earlier.height for earlier in typed.meanings)
+        typed.meanings.append(meant.select("start", "stop", text=phrases.gather(meant["phrase"])))
 
         settings = list(typed.settings)
         door = _filled([s.door for s in settings], setting, peeled["door"], query, DOOR, typed.doors, door_key)[owner]
@@ -100,9 +93,26 @@ class Finder:
         place = integers(places[s.place] for s in settings)[setting]
         typed_places = TypedPlaces(list(places), self.gazetteer, self.reader, self.rules, thorough)
         zips = peeled["zip"].to_numpy()[query]
-        listed, source, place_faults = self._buildings(on_streets, street, typed, typed_places, place, zips)
-        absent = self._absent(on_streets, street, typed_places, place, zips, (source, place_faults))
+        listed, present = self._buildings(on_streets, street, typed, typed_places, place, zips)
+        absent = self._absent(on_streets, street, typed_places, place, zips, present)
         return self._cheapest(self._in_scope(self._with_units(listed, typed) + absent)), is_read
+
+    def _readings(
+        self, skeletons: pl.Series, typed: Typed, thorough: bool
+    ) -> tuple[np.ndarray, pl.Series, np.ndarray, np.ndarray]:
+        """For each reading: its query, and which of the phrases and of the batch's settings it has."""
+        skeletons, skeleton = encoded(skeletons)
+        outlines, hearts = self.outliner.outlines(skeletons, thorough=thorough)
+        shapes, shape = distinct(outlines)
+        read = [self.reader.readings(text, thorough) for text in shapes]
+        flat = list(chain.from_iterable(read))
+        owner, reading = members(offsets(map(len, read)), shape)
+        halves = pl.Series([text for text, _ in flat], dtype=pl.String).str.splitn(HEART, 2).struct.unnest()[reading]
+        texts = (halves["field_0"] + hearts.gather(owner) + halves["field_1"]).fill_null(halves["field_0"])
+        phrases, phrase = encoded(texts)
+        setting = integers(typed.settings[found] for _, found in flat)[reading]
+        query, at = members(np.searchsorted(owner, np.arange(len(skeletons) + 1)), skeleton)
+        return query, phrases, phrase[at], setting[at]
 
     def _buildings(
         self,
@@ -112,19 +122,13 @@ class Finder:
         places: TypedPlaces,
         place: np.ndarray,
         zips: np.ndarray,
-    ) -> tuple[Options, np.ndarray, np.ndarray]:
+    ) -> tuple[Options, "_Present"]:
         gazetteer = self.gazetteer
-        codes = gazetteer.door_codes
-        readings = [
-            [
-                (codes[key], typed.units[unit], fault)
-                for key, unit, fault in ((door, "", 0), *door_readings(door, hyphenated=gazetteer.is_hyphenated))
-                if key in codes
-            ]
-            for door in typed.doors
-        ]
-        source, at = members(offsets(map(len, readings)), options.door)
-        door, held_unit, door_faults = np.array(list(chain(*readings)), dtype=np.int64).reshape(-1, 3)[at].T
+        doors, (used, which) = list(typed.doors), distinct(pl.Series(options.door))
+        readings = [gazetteer.doors_meant(doors[door]) for door in used]
+        source, at = members(offsets(map(len, readings)), which)
+        flat = [(door, typed.units[unit], fault) for door, unit, fault in chain.from_iterable(readings)]
+        door, held_unit, door_faults = integers(chain.from_iterable(flat)).reshape(-1, 3)[at].T
         keys = pair(street[source], door)
         start = np.searchsorted(gazetteer.building_keys, keys)
         hits = np.flatnonzero(gazetteer.building_keys[np.minimum(start, len(gazetteer.building_keys) - 1)] == keys)
@@ -140,7 +144,7 @@ class Finder:
             o.query, o.setting, o.meaning, o.door, unit, segment, building, o.row, found, o.street_rule, city_rule
         )
         is_same_door = door_faults[hit] & ~faults.FORMATTING == 0
-        return listed, source[is_same_door], place_faults[is_same_door]
+        return listed, _Present(source[is_same_door], door[hit][is_same_door], place_faults[is_same_door])
 
     def _absent(
         self,
@@ -149,11 +153,14 @@ class Finder:
         places: TypedPlaces,
         place: np.ndarray,
         zips: np.ndarray,
-        present: tuple[np.ndarray, np.ndarray],
+        present: "_Present",
     ) -> Options:
         """The number may be one that the list lacks, unless the street has it in a place that fits as well."""
         fitting = np.full(len(street), np.inf)
-        np.minimum.at(fitting, present[0], self.costs(present[1]))
+        np.minimum.at(fitting, present.source, self.costs(present.place_faults))
+        door = np.full(len(street), -1)
+        in_other_zip = present.place_faults & ~faults.CARELESSNESS == faults.ZIP_WRONG
+        door[present.source[in_other_zip]] = present.door[in_other_zip]
         rows = np.flatnonzero(fitting > 0)
         street, place, zips = street[rows], place[rows], zips[rows]
         by_zip, by_town = places.segments_near(street, place, zips)
@@ -162,6 +169,10 @@ class Finder:
         place_faults, city_rule = places.judge(place, zips, segment)
         o = options.take(rows)
         found = o.faults | place_faults | faults.NUMBER_ABSENT | faults.UNIT_UNVERIFIED * (o.unit > 0)
+        door, segments = door[rows], self.gazetteer.segments
+        found |= faults.NUMBER_BEYOND * (
+            (door >= 0) & ((door < segments.low[segment]) | (door > segments.high[segment]))
+        )
         absent = Options(
             o.query, o.setting, o.meaning, o.door, o.unit, segment, o.building, o.row, found, o.street_rule, city_rule
         )
@@ -210,7 +221,27 @@ class Finder:
         table = table.sort("query", "cost", "answer", "at").unique(
             ["query", "answer"], keep="first", maintain_order=True
         )
-        return options.take(table["at"].to_numpy())
+        return _with_outdone(options.take(table["at"].to_numpy()))
+
+
+class _Present(NamedTuple):
+    """Where a street has the typed door: the option that it came from, the door, and how the place fits."""
+
+    source: np.ndarray
+    door: np.ndarray
+    place_faults: np.ndarray
+
+
+def _with_outdone(options: Options) -> Options:
+    """Where the best case has the very door and street that were typed, one that needs them mended is less likely."""
+    starts = run_starts(options.query)
+    is_mended = options.faults & _MENDED > 0
+    is_literal = ~is_mended[starts] & (options.faults[starts] & (faults.NO_ADDRESS | faults.NEVER_ACCEPTED) == 0)
+    is_rule = options.street_rule != NO_RULE
+    options.faults[np.repeat(is_literal, np.diff(starts, append=len(is_mended))) & is_mended & ~is_rule] |= (
+        faults.OUTDONE
+    )
+    return options
 
 
 def _filled(
@@ -226,7 +257,7 @@ def _filled(
     kinds: Codes[str] = Codes()
     template = integers(kinds[text] for text in templates)[setting]
     texts, which = distinct(values)
-    keys, inverse = np.unique(pair(template, which[query]), return_inverse=True)
+    keys, inverse = distinct(pl.Series(pair(template, which[query])))
     shapes = list(kinds)
-    filled = (shapes[key >> 31].replace(mark, texts[key & (2**31 - 1)]) for key in keys.tolist())
+    filled = (shapes[key >> 31].replace(mark, texts[key & (2**31 - 1)]) for key in keys)
     return integers(codes[standard(text)] for text in filled)[inverse]

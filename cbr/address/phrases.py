@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from rapidfuzz.distance import OSA, LCSseq
+from rapidfuzz.process import extract
 
 from cbr.address import faults
 from cbr.address.standard import (
@@ -28,6 +29,7 @@ ANY_ROUTE = "ROUTE"
 _FULL_WORDS = TYPES | {word: full for word, full in DIRECTIONS.items() if word != "NO"} | NAME_WORDS
 _NUMBERS = CARDINALS | ORDINALS
 _ORDINAL = re.compile(r"0*(\d+)(?:[STNDRH]{2,3})?")
+_ORDINAL_ENDINGS = ("ST", "ND", "RD", "TH")
 _ROAD = r"(?:ROUTE|RTE|RT|HIGHWAY|HWY|HIWAY|ROAD|RD|TRUNK)"
 _ROUTE_KINDS = {
     "US": r"US|U S|UNITED STATES",
@@ -45,6 +47,10 @@ _ROUTE = re.compile(
     r"0*(?P<number>\d+(?:-?[A-Z])?|(?<= )[A-Z]{1,2})(?: (?P<rest>.+))?"
 )
 _HAS_DIGIT_OR_ROAD = re.compile(rf"\d|{_ROAD} [A-Z]{{1,2}}\b")
+_ANY_KIND = "|".join(_ROUTE_KINDS.values())
+# Holds for every route, and for few other phrases.
+MAYBE_ROUTE = rf"(?:(?:^| )(?:{_ANY_KIND})|{_ROAD})[ -]?(?:NO |# )?\d|{_ROAD} (?:NO |# )?[A-Z]{{1,2}}(?: |$)"
+_PLAIN_WORD = "X"
 
 
 class Parts(NamedTuple):
@@ -64,6 +70,10 @@ class Parts(NamedTuple):
         return "".join(self.name)
 
     @property
+    def is_route(self) -> bool:
+        return self.key.startswith(ROUTE) and len(self.name[0]) > 1
+
+    @property
     def trimmings(self) -> Words:
         return self.before, self.kind, self.after, self.modifier
 
@@ -71,25 +81,28 @@ class Parts(NamedTuple):
 @lru_cache(maxsize=100_000)
 def name_words(words: Words) -> Words:
     """A name's words in full, and its numbers in digits."""
-    full: list[str] = []
-    for index, word in enumerate(words):
-        previous = words[index - 1] if index else ""
-        if previous in CARDINALS and previous + word in _NUMBERS:
-            full[-1] = str(_NUMBERS[previous + word])
-        elif word in _NUMBERS:
-            full.append(str(_NUMBERS[word]))
-        elif ordinal := word[0].isdigit() and _ORDINAL.fullmatch(word):
-            # Two numbers in a row must not read as one.
-            full.append(f"+{ordinal[1]}" if previous.isdigit() else ordinal[1])
-        elif previous.isdigit() and word in ("ST", "ND", "RD", "TH"):
-            continue
-        elif len(word) == 1 and word != "&" and index == len(words) - 1:
-            full.append(word)
-        elif word in TITLES and index < len(words) - 1 and not previous[:1].isdigit():
-            full.append(TITLES[word])
-        else:
-            full.append(_FULL_WORDS.get(word) or word.replace("-", ""))
-    return tuple(full)
+    return tuple(filter(None, map(name_word, words, ("", *words), (*words[1:], ""))))
+
+
+def name_word(word: str, previous: str, following: str) -> str:
+    """Empty for a word that the one before it has taken in."""
+    if previous in CARDINALS and previous + word in _NUMBERS or previous.isdigit() and word in _ORDINAL_ENDINGS:
+        return ""
+    if word in _NUMBERS:
+        return str(_NUMBERS.get(word + following if word in CARDINALS else "") or _NUMBERS[word])
+    if ordinal := word[0].isdigit() and _ORDINAL.fullmatch(word):
+        # Two numbers in a row must not read as one.
+        return f"+{ordinal[1]}" if previous.isdigit() else ordinal[1]
+    if len(word) == 1 and word != "&" and not following:
+        return word
+    if word in TITLES and following and not previous[:1].isdigit():
+        return TITLES[word]
+    return _FULL_WORDS.get(word) or word.replace("-", "")
+
+
+def sways_next(word: str) -> bool:
+    """Whether `name_word` needs to know more of this word's neighbour than that there is one, or the reverse."""
+    return word in CARDINALS or word[:1].isdigit()
 
 
 def local_types(spellings: Iterable[str]) -> dict[str, str]:
@@ -98,9 +111,13 @@ def local_types(spellings: Iterable[str]) -> dict[str, str]:
     standard = {TYPES[word] for word in words if word in TYPES}
     meanings = {}
     for word in words - TYPES.keys() - DIRECTIONS.keys():
-        fitting = [full for full in COMMON_TYPES if full[0] == word[0] and LCSseq.similarity(word, full) == len(word)]
+        fitting = _abbreviated(word)
         meanings[word] = "|".join([full for full in fitting if full not in standard] or fitting or [word])
     return meanings
+
+
+def _abbreviated(word: str) -> list[str]:
+    return [full for full in COMMON_TYPES if full[0] == word[0] and LCSseq.similarity(word, full) == len(word)]
 
 
 class Splitter:
@@ -111,8 +128,16 @@ class Splitter:
         return word in self.types or word in DIRECTIONS
 
     def agree(self, typed: Parts, listed: Parts) -> bool:
-        is_route = typed.key.startswith(ROUTE)
-        return typed.key == listed.key and not compare_trimmings(typed.trimmings, ",".join(listed.trimmings), is_route)
+        trimmings = (",".join(parts.trimmings) for parts in (typed, listed))
+        return typed.key == listed.key and not compare_trimmings(*trimmings, typed.is_route)
+
+    def stand_in(self, word: str) -> str:
+        """A word that parts a phrase in the same way, unless the phrase is a route."""
+        if word in self.types or word in DIRECTIONS:
+            return TYPES.get(word) or DIRECTIONS.get(word, word)
+        return (
+            word if word in MODIFIERS or _misspelled_type(word) or _misspelled(word, _FULL_DIRECTIONS) else _PLAIN_WORD
+        )
 
     def readings(self, words: Words, *, typos: bool = False) -> list[Parts]:
         """The reading with the most parts comes first."""
@@ -135,7 +160,7 @@ class Splitter:
             if last in self.types:
                 if self.types[last] not in MODIFIERS or end - start == 2 or words[end - 2] not in self.types:
                     yield self.types[last], end - 1, 0
-            elif typos and (meant := _misspelled(last, COMMON_TYPES)):
+            elif typos and (meant := _misspelled_type(last)):
                 yield meant, end - 1, faults.TYPE_TYPO
         yield "", end, 0
 
@@ -200,21 +225,24 @@ def _compound(first: str, second: str) -> str:
 
 
 _FULL_DIRECTIONS = tuple(dict.fromkeys(DIRECTIONS.values()))
+_LONG_TYPES = tuple(full for full in COMMON_TYPES if len(full) > 3)
 
 
-@lru_cache(maxsize=50_000)
 def _misspelled(word: str, among: Sequence[str]) -> str:
-    near = [full for full in among if len(full) > 3 and len(word) > 2 and OSA.distance(word, full, score_cutoff=1) == 1]
-    return near[0] if len(near) == 1 else ""
+    near = extract(word, among, scorer=OSA.distance, score_cutoff=1) if len(word) > 2 else []
+    return near[0][0] if len(near) == 1 else ""
+
+
+def _misspelled_type(word: str) -> str:
+    """A slip, or an abbreviation of the typist's own."""
+    return _misspelled(word, _LONG_TYPES) or ("|".join(_abbreviated(word)) if 1 < len(word) < 5 else "")
 
 
 @lru_cache(maxsize=100_000)
-def compare_trimmings(typed: Words, listed: str, is_route: bool) -> int:
+def compare_trimmings(typed: str, listed: str, is_route: bool) -> int:
     """The faults in everything around the name."""
-    (before, kind, after, modifier), (listed_before, listed_kind, listed_after, listed_modifier) = (
-        typed,
-        listed.split(","),
-    )
+    before, kind, after, modifier = typed.split(",")
+    listed_before, listed_kind, listed_after, listed_modifier = listed.split(",")
     found = faults.MODIFIER if modifier != listed_modifier else 0
     if is_route and kind != listed_kind:
         found |= faults.ROUTE_UNSAID if ANY_ROUTE in (kind, listed_kind) else faults.ROUTE_WRONG

@@ -9,7 +9,7 @@ from cbr.address import faults
 from cbr.address.cleaning import DOOR, UNIT
 from cbr.address.extras import Extras, faults_after, faults_before, is_remark, read_extras
 from cbr.address.gazetteer import Gazetteer
-from cbr.address.phrases import ROUTE, Words
+from cbr.address.phrases import Words
 from cbr.address.standard import DIRECTIONS, STATES
 
 _LONGEST_PHRASE = 10
@@ -56,7 +56,7 @@ class Reader:
         else:
             doors = [words.index(DOOR)] if DOOR in words else []
         endings = self._endings(words, thorough) if doors else []
-        found = []
+        found, ends_street = [], self._gazetteer.splitter.ends_street
         for at in doors:
             for door, start in self._doors(words, at):
                 head = words[:at]
@@ -70,26 +70,27 @@ class Reader:
                     last = min(limit, end)
                     for stop in self._cuts(words, start, last) if thorough else (last,):
                         if start < stop <= start + _LONGEST_PHRASE:
-                            is_closed = stop == limit or self._gazetteer.splitter.ends_street(words[stop - 1])
+                            is_closed = stop == limit or stop > start + 1 and ends_street(words[stop - 1])
                             if setting := self._setting(head, door, words[stop:end], place, is_closed, thorough):
                                 found.append((" ".join(words[start:stop]), setting))
         return found
 
     def _doors(self, words: Words, at: int) -> Iterator[tuple[str, int]]:
         yield words[at], at + 1
-        if at + 2 < len(words):
-            word = words[at + 1]
-            is_letter = len(word) == 1 and word.isalpha() and word not in DIRECTIONS
-            is_second_half = word.isdigit() and self._gazetteer.is_hyphenated
-            if is_letter or is_second_half or word in self._gazetteer.suffixes or _CONTINUES_DOOR.fullmatch(word):
-                yield f"{words[at]} {word}", at + 2
+        if at + 2 < len(words) and self.continues_door(words[at + 1]):
+            yield f"{words[at]} {words[at + 1]}", at + 2
+
+    def continues_door(self, word: str) -> bool:
+        is_letter = len(word) == 1 and word.isalpha() and word not in DIRECTIONS
+        is_second_half = word.isdigit() and self._gazetteer.is_hyphenated
+        return is_letter or is_second_half or word in self._gazetteer.suffixes or bool(_CONTINUES_DOOR.fullmatch(word))
 
     def _cuts(self, words: Words, start: int, last: int) -> range:
         """A route's number is never cut off and taken for a unit."""
         first = start + 1
         if any(word[0].isdigit() for word in words[first:last]):
             readings = self._gazetteer.splitter.readings(words[start:last])
-            if readings and readings[0].key.startswith(ROUTE):
+            if readings and readings[0].is_route:
                 first = next(at for at in range(start, last) if any(map(str.isdigit, words[at]))) + 1
         return range(first, last + 1)
 

@@ -13,7 +13,7 @@ from cbr.address.gazetteer import DOOR_FIELDS, STREET_FIELDS, Gazetteer
 from cbr.address.phrases import Words
 from cbr.address.reading import Reader, Reading
 from cbr.address.standard import STATES
-from cbr.address.streets import Meaning, Streets
+from cbr.address.streets import MEANING, Streets
 from cbr.address.towns import town_name
 from cbr.cycle.memory import Decided, Lesson
 
@@ -41,39 +41,49 @@ class Rule:
 class Rules:
     def __init__(self, decisions: Iterable[Decided], gazetteer: Gazetteer, streets: Streets) -> None:
         self._gazetteer, self._streets = gazetteer, streets
-        meanings: dict[tuple[str, str, object], dict[str, tuple[Lesson, int]]] = {}
+        meanings: dict[tuple[str, str, str], dict[str, tuple[Lesson, int]]] = {}
         for decision in sorted(decisions, key=lambda decision: decision.number):
             for lesson in decision.lessons:
                 same = meanings.setdefault((lesson.kind, lesson.scope, self._key(lesson.kind, lesson.typed)), {})
                 same.setdefault(lesson.meant, (lesson, decision.number))
+        of_streets = [lesson for same in meanings.values() for lesson, _ in same.values() if lesson.kind == "street"]
+        self._meant = streets.of_each([text for lesson in of_streets for text in (lesson.typed, lesson.meant)])
         self.all: list[Rule] = []
-        self._by_key: dict[tuple[str, object], list[int]] = {}
+        self._by_key: dict[tuple[str, str], list[int]] = {}
         for (kind, _, key), same in meanings.items():
             for lesson, number in same.values():
                 if rule := self._rule(lesson, number, is_disputed=len(same) > 1):
                     self._by_key.setdefault((kind, key), []).append(len(self.all))
                     self.all.append(rule)
 
-    def for_phrase(self, phrase: str) -> tuple[Meaning, ...]:
-        if not self.all or not (readings := self._gazetteer.splitter.readings(tuple(phrase.split()))):
-            return ()
-        found = [
-            Meaning(self.all[index].street, self.all[index].faults, readings[0], index)
-            for index in self._by_key.get(("street", (readings[0].key, readings[0].trimmings)), ())
-        ]
-        name, _, last = phrase.rpartition(" ")
-        for index in self._by_key.get(("type", last), ()) if name else ():
-            rule = self.all[index]
-            for meaning in self._streets.meanings(f"{name} {rule.lesson.meant}", False):
-                found.append(Meaning(meaning.street, meaning.faults | rule.faults, meaning.parts, index))
-        return tuple(found)
+    def extended(self, meanings: pl.DataFrame, phrases: pl.Series) -> pl.DataFrame:
+        """With the meanings that the rules give the phrases, in the phrases' order."""
+        if not self.all:
+            return meanings
+        found, retyped = [], []
+        for at in phrases.str.extract(r"\S+$", 0).is_in(self._keys("type")).arg_true():
+            name, _, last = phrases[at].rpartition(" ")
+            retyped += [(at, f"{name} {self.all[i].lesson.meant}", i) for i in self._by_key["type", last] if name]
+        meant = self._streets.of_each([text for _, text, _ in retyped])
+        for at, text, index in retyped:
+            found += [(at, *m._replace(faults=m.faults | self.all[index].faults, rule=index)) for m in meant[text]]
+        best = self._streets.parter.partings(phrases).filter(pl.col("rank") == 0)
+        best = best.select(
+            "phrase", "start", "stop", key=pl.col("name").str.replace_all(" ", "") + "," + pl.col("trimmings")
+        )
+        for at, start, stop, key in best.filter(pl.col("key").is_in(self._keys("street"))).iter_rows():
+            found += [(at, self.all[i].street, self.all[i].faults, start, stop, i) for i in self._by_key["street", key]]
+        return pl.concat([meanings, pl.DataFrame(found, MEANING, orient="row")]).sort("phrase", maintain_order=True)
+
+    def _keys(self, kind: str) -> list[str]:
+        return [key for own, key in self._by_key if own == kind]
 
     def for_city(self, city: Words) -> list[int]:
         return self._by_key.get(("city", self._key("city", " ".join(city))), []) if self.all else []
 
-    def _key(self, kind: str, typed: str) -> object:
+    def _key(self, kind: str, typed: str) -> str:
         if kind == "street" and (readings := self._gazetteer.splitter.readings(tuple(typed.split()))):
-            return readings[0].key, readings[0].trimmings
+            return ",".join([readings[0].key, *readings[0].trimmings])
         return town_name(typed).replace(" ", "") if kind == "city" else typed
 
     def _rule(self, lesson: Lesson, number: int, *, is_disputed: bool) -> Rule | None:
@@ -85,14 +95,14 @@ class Rules:
         town = towns.code(lesson.scope.partition(",")[0])
         if lesson.kind == "type":
             return Rule(lesson, number, town, -1, is_disputed)
-        street = next((m.street for m in self._streets.meanings(lesson.meant, False) if not m.faults), None)
+        street = next((m.street for m in self._meant[lesson.meant] if not m.faults & ~faults.FORMATTING), None)
         if street is None:
             return None
         is_taken = any(
             meaning.street != street
-            and not meaning.faults & ~faults.OMISSIONS
+            and not meaning.faults & ~(faults.OMISSIONS | faults.FORMATTING)
             and self._gazetteer.has_street(meaning.street, town)
-            for meaning in self._streets.meanings(lesson.typed, False)
+            for meaning in self._meant[lesson.typed]
         )
         return Rule(lesson, number, town, street, is_disputed or is_taken)
 

@@ -7,7 +7,7 @@ from cbr.address import written
 from cbr.address.cleaning import DOOR, peel
 from cbr.address.clerk import Clerk
 from cbr.address.correction import Candidate
-from cbr.address.doors import door_key
+from cbr.address.doors import door_key, door_value
 from cbr.address.options import Typed
 from cbr.schema import KEY
 
@@ -20,9 +20,9 @@ def search(clerk: Clerk, text: str, k: int) -> list[Candidate]:
         peeled = peel(pl.Series([f"0 {text}"]), gazetteer.zips)
     options, _ = clerk.finder.find(peeled, typed, thorough=True)
     rows = list(clerk.rows_of([text.strip()]).values())
-    value = gazetteer.door_values[gazetteer.door_codes.get(door_key(peeled["door"][0]), 0)]
-    for row, segment in zip(options.row[:k].tolist(), options.segment[:k].tolist(), strict=True):
-        rows.append(row if row >= 0 else int(gazetteer.row_of(gazetteer.neighbour(segment, value))))
+    value = door_value(peeled["door"][0])
+    nearest = gazetteer.neighbours(options.segment, np.full(len(options.row), value))
+    rows += np.where(options.row >= 0, options.row, nearest)[:k].tolist()
     rows += same_door_in_town(clerk, text, k)
     return candidates(clerk, list(dict.fromkeys(rows))[:k])
 

@@ -1,49 +1,83 @@
-"""Which listed streets a typed street phrase could mean."""
+"""Which listed streets each typed street phrase could mean."""
 
-from functools import lru_cache
+from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+import polars as pl
+
 from cbr.address import faults
+from cbr.address.arrays import distinct, integers, pair
 from cbr.address.faults import Costs
 from cbr.address.gazetteer import Gazetteer
-from cbr.address.phrases import ROUTE, Parts, compare_trimmings
+from cbr.address.names import Names
+from cbr.address.partings import Parter
+from cbr.address.phrases import ROUTE, compare_trimmings
 
 NO_RULE = -1
+# `phrase` is a position in the batch. `start` and `stop` say which of its words are the name.
+MEANING = dict.fromkeys(["phrase", "street", "faults", "start", "stop", "rule"], pl.Int64)
+# Readings past these take a type or a direction into the name.
+_LIKELY_READINGS = 2
 
 
 class Meaning(NamedTuple):
     street: int
     faults: int
-    parts: Parts
-    rule: int = NO_RULE
+    start: int
+    stop: int
+    rule: int
 
 
 class Streets:
     def __init__(self, gazetteer: Gazetteer) -> None:
-        self._gazetteer = gazetteer
-        self._prior = lru_cache(maxsize=None)(Costs().one)
-        self._similar = lru_cache(maxsize=100_000)(
-            lambda name, thorough: gazetteer.names.similar(name, thorough=thorough)
-        )
-        self.meanings = lru_cache(maxsize=100_000)(self._meanings)
+        self._listed, self._names = gazetteer.parts["readings"], Names(gazetteer.parts["names"])
+        self.parter, self._prior = Parter(gazetteer.splitter), Costs()
 
-    def _meanings(self, phrase: str, thorough: bool) -> tuple[Meaning, ...]:
-        """A quick search looks for slips only where no name fits as typed."""
-        listed, splitter = self._gazetteer.readings, self._gazetteer.splitter
-        words = tuple(phrase.split())
-        readings = splitter.readings(words)
-        named = [(parts, key, 0) for parts in readings if (key := parts.key) in listed]
-        if thorough or not named:
-            is_listed = faults.NAME_LISTED if named else 0
-            misspelled = [parts for parts in splitter.readings(words, typos=True) if parts.faults]
-            named += [(parts, key, 0) for parts in misspelled if (key := parts.key) in listed]
-            for parts in readings + misspelled if thorough else readings[:2]:
-                named += [(parts, key, fault | is_listed) for key, fault in self._similar(parts.name, thorough).items()]
-        best: dict[int, Meaning] = {}
-        for parts, key, name_fault in named:
-            typed, is_route = parts.trimmings, key[:1] == ROUTE
-            for street, trimmings in listed.get(key, ()):
-                found = name_fault | parts.faults | compare_trimmings(typed, trimmings, is_route)
-                if street not in best or self._prior(found) < self._prior(best[street].faults):
-                    best[street] = Meaning(street, found, parts)
-        return tuple(best.values())
+    def meanings(self, phrases: pl.Series, *, thorough: bool) -> pl.DataFrame:
+        """Each phrase's streets, once each. A quick search looks for slips only where no name fits as typed."""
+        partings = self.parter.partings(phrases).with_row_index("reading")
+        partings = partings.with_columns(key=pl.col("name").str.replace_all(" ", "", literal=True))
+        phrase, is_clean = partings["phrase"].to_numpy(), partings["faults"].to_numpy() == 0
+        is_listed = partings["key"].is_in(self._listed["key"].implode()).to_numpy()
+        is_named = np.bincount(phrase, is_listed & is_clean, len(phrases))[phrase] > 0
+        as_typed = partings.filter(is_listed & (is_clean | thorough | ~is_named))
+        is_likely = is_clean & (partings["rank"].to_numpy() < _LIKELY_READINGS)
+        sought = partings.with_columns(
+            faults=pl.col("faults") | pl.Series(faults.NAME_LISTED * is_named), is_likely=is_likely
+        )
+        slips = self._slips(sought if thorough else sought.filter(is_likely & ~is_named), phrases, thorough)
+        found = pl.concat([as_typed, slips], how="diagonal").join(self._listed, on="key", suffix="_listed")
+        is_spaced = found["name"].is_not_null() & (found["name"] != found["name_listed"])
+        found = found.with_columns(
+            faults=found["faults"].to_numpy() | _trimming_faults(found) | faults.NAME_SPACING * is_spaced.to_numpy()
+        )
+        ordered = found.with_columns(cost=self._prior(found["faults"].to_numpy()).round(9), rule=NO_RULE).sort(
+            "phrase", "street", "cost", "reading", "faults"
+        )
+        is_best = np.diff(pair(ordered["phrase"].to_numpy(), ordered["street"].to_numpy()), prepend=-1) > 0
+        return ordered.select(list(MEANING)).filter(is_best).cast(pl.Schema(MEANING))
+
+    def of_each(self, phrases: Sequence[str]) -> dict[str, list[Meaning]]:
+        found: dict[str, list[Meaning]] = {phrase: [] for phrase in phrases}
+        texts = [phrase for phrase in found if phrase]
+        for at, *meaning in self.meanings(pl.Series(texts), thorough=False).iter_rows() if texts else ():
+            found[texts[at]].append(Meaning(*meaning))
+        return found
+
+    def _slips(self, sought: pl.DataFrame, phrases: pl.Series, thorough: bool) -> pl.DataFrame:
+        """The readings again, once for each listed key that their name could be a slip of."""
+        words = pl.lit(phrases).gather("phrase").str.split(" ").list.slice("start", pl.col("stop") - pl.col("start"))
+        sought = sought.drop("key").with_columns(typed=pl.when(pl.col("rank") == 0).then(words.list.join("")))
+        asked = ["name", "typed", "is_likely"]
+        similar = self._names.similar(sought.select(asked).unique(), thorough=thorough)
+        found = sought.join(similar, on=asked, nulls_equal=True)
+        return found.with_columns(faults=pl.col("faults") | pl.col("slip")).drop(*asked, "slip")
+
+
+def _trimming_faults(found: pl.DataFrame) -> np.ndarray:
+    (typed, which_typed), (listed, which_listed) = distinct(found["trimmings"]), distinct(found["trimmings_listed"])
+    is_route = found["key"].str.starts_with(ROUTE).to_numpy()
+    keys, which = distinct(pl.Series((which_typed * len(listed) + which_listed) * 2 + is_route))
+    pairs = ((*divmod(key >> 1, len(listed)), bool(key & 1)) for key in keys)
+    return integers(compare_trimmings(typed[one], listed[other], route) for one, other, route in pairs)[which]

@@ -3,7 +3,7 @@
 from functools import cached_property
 
 from rapidfuzz.distance import OSA
-from rapidfuzz.process import extract
+from rapidfuzz.process import extract, extractOne
 
 from cbr.address import faults
 from cbr.address.phrases import Words, name_words
@@ -54,6 +54,26 @@ class Towns:
         if thorough and len(words) == 1 and len(key) > 1:
             found |= dict.fromkeys(self._shortened(key), faults.CITY_TYPO)
         return found
+
+    def could_hold(self, word: str) -> bool:
+        """Whether a word could be part of a typed city."""
+        if word in self._pieces or not self._words.isdisjoint(name_words((word, "-")) + name_words((word,))):
+            return True
+        most = 1 if len(word) < 8 else 2
+        return len(word) > 3 and bool(extractOne(word, self._spellings, scorer=OSA.distance, score_cutoff=most))
+
+    @cached_property
+    def _words(self) -> set[str]:
+        return {word for name in self.names for word in name.split()}
+
+    @cached_property
+    def _spellings(self) -> list[str]:
+        return sorted({*self._keys, *self._words})
+
+    @cached_property
+    def _pieces(self) -> set[str]:
+        initials = {"".join(word[0] for word in name.split()) for name in self.names if " " in name}
+        return initials | {name[:stop] for name in self._keys for stop in range(3, len(name))}
 
     def _shortened(self, word: str) -> list[int]:
         """`PHILA`, or the initials `SLC`."""

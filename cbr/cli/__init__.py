@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it runs, so that `--help` is instant."""
 
+import gc
 import signal
 import sys
 import threading
@@ -11,6 +12,7 @@ from cbr.cli import addresses, bases, demo, evaluating, learning, queries, servi
 from cbr.cli.options import printable
 from cbr.errors import CbrError
 
+_OBJECTS_PER_COLLECTION = 2_000_000
 _COMMANDS = [
     demo.demo,
     bases.import_,
@@ -39,6 +41,8 @@ class _Commands(click.Group):
         if threading.current_thread() is threading.main_thread():
             # Leave by an exception, so that drafts are removed.
             signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+        # Imports and batches make millions of objects and few cycles; collecting as often as usual doubles the time.
+        gc.set_threshold(_OBJECTS_PER_COLLECTION)
         try:
             return super().invoke(ctx)
         except CbrError as error:

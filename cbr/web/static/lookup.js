@@ -38,7 +38,7 @@ function control({ type, values }) {
 
 function correction(answer, statuses) {
   const link = answer.status === "unknown_number" ? `Nearest listed id ${answer.id}` : `Id ${answer.id}, confidence ${chance(answer.confidence)}`;
-  const reasons = answer.reasons.map(({ field, typed, listed, note, cost }) => [spaced(field), typed, listed, note, cost]);
+  const reasons = answer.reasons.map(({ field, typed, listed, note, cost }) => [spaced(field), typed, listed, cost, note]);
   return [
     h(
       "div",
@@ -50,7 +50,7 @@ function correction(answer, statuses) {
     ),
     reasons.length > 0 && [
       h("h2", {}, "Each field's part"),
-      table(["Field", "Typed", "Listed", "Why", "Cost"], reasons),
+      table(["Field", "Typed", "Listed", "Cost", "Why"], reasons),
       soft("A cost of 2.3 makes a case ten times less likely."),
     ],
     answer.alternatives.length > 0 && [
