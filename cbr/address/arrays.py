@@ -28,11 +28,11 @@ def distinct(values: pl.Series) -> tuple[list[Any], np.ndarray]:
 
 
 def encoded(values: pl.Series) -> tuple[pl.Series, np.ndarray]:
-    once = values.unique(maintain_order=True)
-    places = pl.int_range(len(once), eager=True)
-    return once, values.replace_strict(once, places, return_dtype=pl.Int64).to_numpy() if len(
-        once
-    ) else places.to_numpy()
+    first = (
+        values.to_frame("value").with_row_index().select(pl.col("index").first().over("value")).to_series().to_numpy()
+    )
+    is_first = first == np.arange(len(first))
+    return values.filter(is_first), (np.cumsum(is_first) - 1)[first]
 
 
 def expand(starts: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -42,7 +42,7 @@ def name_table(names: Mapping[str, tuple[str, str]]) -> pl.DataFrame:
 def _comparable() -> list[pl.Expr]:
     """The marks are a name's numbers and outer lone letters. One that differs in these is another street."""
     name = pl.col("name")
-    marks = (" " + name.str.replace_all(" ", "  ", literal=True) + " ").str.extract_all(r" \P{L}\S*|^ \S | \S $")
+    marks = (" " + name.str.replace_all(" ", "  ", literal=True) + " ").str.extract_all(r" [^\p{L} ]\S*|^ \S | \S $")
     return [name.str.replace_all(" ", "", literal=True).alias("spelling"), marks.list.join("").alias("marks")]
 
 

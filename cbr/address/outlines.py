@@ -45,7 +45,7 @@ class Outliner:
         return outlines.zip_with(pl.Series(stop > start), skeletons), wording.span(start, stop)
 
     def _find_roles(self, word: str) -> int:
-        if word in (DOOR, ",", UNIT):
+        if word in (DOOR, ",", UNIT, ""):
             return _IS_DOOR if word == DOOR else _BREAKS
         gazetteer = self._gazetteer
         is_unit = word in UNIT_TYPES or could_be_unit(word, gazetteer.unit_words)

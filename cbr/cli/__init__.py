@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it runs, so that `--help` is instant."""
 
+import atexit
 import gc
 import signal
 import sys
@@ -13,6 +14,7 @@ from cbr.cli.options import printable
 from cbr.errors import CbrError
 
 _OBJECTS_PER_COLLECTION = 2_000_000
+_SWITCH_SECONDS = 0.0005
 _COMMANDS = [
     demo.demo,
     bases.import_,
@@ -43,6 +45,9 @@ class _Commands(click.Group):
             signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
         # Imports and batches make millions of objects and few cycles; collecting as often as usual doubles the time.
         gc.set_threshold(_OBJECTS_PER_COLLECTION)
+        atexit.register(gc.freeze)
+        # A thread that comes back from Polars or NumPy would otherwise wait 5 ms for Python's lock.
+        sys.setswitchinterval(_SWITCH_SECONDS)
         try:
             return super().invoke(ctx)
         except CbrError as error:

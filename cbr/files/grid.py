@@ -10,6 +10,7 @@ import polars as pl
 
 from cbr.errors import InputError
 from cbr.files.formats import MAX_COLUMNS, MAX_LINE
+from cbr.files.text import lines
 from cbr.schema.rows import ROW
 
 # Given a file's first row: the column names if that row is data, else None.
@@ -19,51 +20,67 @@ _LOOKAHEAD = 50
 _DELIMITERS = ",;\t|"
 
 
-def delimited_rows(lines: Iterator[str], *, tabs: bool) -> Iterator[Sequence[str]]:
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
-    head = list(islice(lines, _LOOKAHEAD))
-    if head and (hint := re.fullmatch(r"sep=(.)\s*", head[0])):
-        delimiter, head[0] = hint[1], "\n"
-    else:
-        delimiter = max("\t" + _DELIMITERS if tabs else _DELIMITERS, key=lambda mark: _fit(head, mark))
+def delimited_rows(blocks: Iterator[str], *, tabs: bool) -> Iterator[Sequence[str]]:
+    csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_LINE))
+    first, marks = next(blocks, ""), "\t" + _DELIMITERS if tabs else _DELIMITERS
+    if hint := re.match(r"sep=(.) *(?=[\r\n])", first):
+        marks, first = hint[1], first[hint.end() :]
+    head = "".join(islice(lines(first), _LOOKAHEAD))
+    delimiter = max(marks, key=lambda mark: _fit(head, mark))
     if not _fit(head, delimiter)[0]:
         # One column: a comma in it is part of the value, as in an address that nobody quoted.
         delimiter = "\x1f"
-    reader = csv.reader(_unpadded(chain(head, lines), delimiter), delimiter=delimiter, strict=True)
-    start = 1
-    try:
-        for row in reader:
-            start = reader.line_num + 1
-            yield row
-    except csv.Error:
-        raise InputError(f"the row that starts on line {start} has a quotation mark that is not closed") from None
+    unpadded = (_unpadded(block, delimiter) for block in chain([first], blocks))
+    return csv.reader(chain.from_iterable(unpadded), delimiter=delimiter, strict=True)
 
 
 def tables(rows: Iterable[Sequence[str]], chunk_rows: int, headless: Headless | None) -> Iterator[pl.DataFrame]:
     """At least one table, though it may have no rows."""
-    # A lone quoted blank is a value. A blank line, or a row of blank cells, is not a row.
-    filled = ((n, row) for n, row in enumerate(rows, 1) if len(row) == 1 and not row[0] or "".join(row).strip())
-    head = list(islice(filled, _LOOKAHEAD))
+    rows, head, count = iter(rows), list[Numbered](), 0
+    while len(head) < _LOOKAHEAD and (row := _taken(rows, 1, count)):
+        count += 1
+        head += [(count, row[0])] if _is_filled(row[0]) else []
     if not head:
         raise InputError("it is empty")
     start = _header_position([row for _, row in head])
     names = headless(head[start][1]) if headless else None
-    body = chain(head[start + (names is None) :], filled)
+    done, known = head[start][0] - (names is not None), dict(head)
+    rows = chain((known.get(number, ()) for number in range(done + 1, count + 1)), rows)
     names = names or _column_names(head[start][1], [row for _, row in head[start + 1 :]])
-    yield _table(list(islice(body, chunk_rows)), names)
-    while chunk := list(islice(body, chunk_rows)):
-        yield _table(chunk, names)
+    has_rows = False
+    while chunk := _taken(rows, chunk_rows, done):
+        table, done = _table(chunk, names, done + 1), done + len(chunk)
+        if table.height:
+            has_rows = True
+            yield table
+    if not has_rows:
+        yield _table([], names, 1)
 
 
-def _unpadded(lines: Iterable[str], delimiter: str) -> Iterator[str]:
+def _taken(rows: Iterator[Sequence[str]], count: int, done: int) -> list[Sequence[str]]:
+    taken: list[Sequence[str]] = []
+    try:
+        taken.extend(islice(rows, count))
+    except csv.Error:
+        raise InputError(f"row {done + len(taken) + 1} has a quotation mark that is not closed") from None
+    return taken
+
+
+def _is_filled(row: Sequence[str]) -> bool:
+    """A lone quoted blank is a value. A blank line, or a row of blank cells, is not a row."""
+    return len(row) == 1 and not row[0] or bool("".join(row).strip())
+
+
+def _unpadded(block: str, delimiter: str) -> Iterator[str]:
     """Spaces between a delimiter and a quoted value are padding, which the csv module would take for text."""
+    if ' "' not in block and '" ' not in block:
+        return lines(block)
     mark = re.escape(delimiter)
     padded = re.compile(rf'(^|{mark}) *("(?:[^"]|"")*") *(?={mark}|\r?$)')
-    for line in lines:
-        yield padded.sub(r"\1\2", line) if ' "' in line or '" ' in line else line
+    return (padded.sub(r"\1\2", line) if ' "' in line or '" ' in line else line for line in lines(block))
 
 
-def _fit(head: list[str], delimiter: str) -> tuple[bool, int, int]:
+def _fit(head: str, delimiter: str) -> tuple[bool, int, int]:
     """How well a delimiter splits the first lines: whether it finds a header, in how many rows, into how many cells."""
     rows = [row for row in csv.reader(_unpadded(head, delimiter), delimiter=delimiter) if "".join(row).strip()]
     if not rows:
@@ -95,13 +112,15 @@ def _column_names(header: Sequence[str], sample: list[Sequence[str]]) -> list[st
     return names
 
 
-def _table(chunk: list[Numbered], names: list[str]) -> pl.DataFrame:
-    width = len(names)
-    rows = [row if len(row) == width else _fitted(number, row, width) for number, row in chunk]
-    cells = zip(*rows, strict=True) if rows else [()] * width
-    columns = [pl.Series(name, values, dtype=pl.String) for name, values in zip(names, cells, strict=True)]
-    numbers = pl.Series(ROW, [number for number, _ in chunk], dtype=pl.Int64)
-    return pl.DataFrame([*(column.replace("", None) for column in columns), numbers])
+def _table(rows: list[Sequence[str]], names: list[str], first: int) -> pl.DataFrame:
+    width, blank = len(names), []
+    for at in [at for at, row in enumerate(rows) if len(row) != width or not row[0].strip()]:
+        blank += [] if _is_filled(rows[at]) else [first + at]
+        rows[at] = _fitted(first + at, rows[at], width)
+    cells = list(chain.from_iterable(rows))
+    columns = [pl.Series(name, cells[at::width], dtype=pl.String).replace("", None) for at, name in enumerate(names)]
+    numbers = pl.int_range(first, first + len(rows), eager=True).alias(ROW)
+    return pl.DataFrame([*columns, numbers]).filter(~numbers.is_in(blank))
 
 
 def _fitted(number: int, row: Sequence[str], width: int) -> Sequence[str]:

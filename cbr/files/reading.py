@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
 from typing import IO, Any
@@ -58,8 +58,8 @@ def read_chunks(
         elif kind == "jsonl":
             yield from _json_chunks(source, packed, chunk_rows)
         else:
-            lines = text.lines(file, packed=packed, encoding=source.encoding)
-            yield from grid.tables(grid.delimited_rows(lines, tabs=kind == "tsv"), chunk_rows, headless)
+            blocks = text.blocks(file, packed=packed, encoding=source.encoding)
+            yield from grid.tables(grid.delimited_rows(blocks, tabs=kind == "tsv"), chunk_rows, headless)
 
 
 @contextmanager
@@ -138,7 +138,8 @@ def _json_chunks(source: Source, packed: bool, chunk_rows: int) -> Iterator[pl.D
 
 def _json_records(source: Source, packed: bool) -> Iterator[tuple[int, dict[str, Any]]]:
     with source.path.open("rb") as file:
-        for number, line in enumerate(text.lines(file, packed=packed, encoding=source.encoding), 1):
+        blocks = text.blocks(file, packed=packed, encoding=source.encoding)
+        for number, line in enumerate(chain.from_iterable(map(text.lines, blocks)), 1):
             if not line.strip():
                 continue
             try:

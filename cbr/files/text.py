@@ -10,20 +10,26 @@ from charset_normalizer import from_bytes
 from cbr.errors import InputError
 from cbr.files.formats import MAX_LINE, MAX_UNPACKED_BYTES
 
+_BLOCK = 65_536
 _SAMPLE_BYTES = 16 * 1024**2
 
 
-def lines(file: IO[bytes], *, packed: bool, encoding: str | None) -> Iterator[str]:
+def blocks(file: IO[bytes], *, packed: bool, encoding: str | None) -> Iterator[str]:
+    """Each block ends with a line."""
     stream: IO[bytes] = gzip.GzipFile(fileobj=file) if packed else file  # type: ignore[assignment]
     text = io.TextIOWrapper(stream, encoding=encoding or _encoding(stream), newline="")
     size = 0
-    while line := text.readline(MAX_LINE):
-        if len(line) == MAX_LINE:
+    while start := text.read(_BLOCK):
+        if len(end := text.readline(MAX_LINE)) == MAX_LINE:
             raise InputError(f"a line is longer than the limit of {MAX_LINE:,} characters")
-        yield line if size else line.removeprefix("\ufeff")
-        size += len(line)
+        yield (start if size else start.removeprefix("\ufeff")) + end
+        size += len(start) + len(end)
         if size > MAX_UNPACKED_BYTES:
             raise InputError(f"it unpacks to more than the limit of {MAX_UNPACKED_BYTES // 1024**3} GB")
+
+
+def lines(block: str) -> Iterator[str]:
+    return io.StringIO(block, newline="")
 
 
 def _encoding(stream: IO[bytes]) -> str:
