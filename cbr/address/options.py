@@ -5,6 +5,7 @@ An option is a listed building, or a listed street that lacks the typed number.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
+from enum import Enum, auto
 from itertools import chain
 from typing import NamedTuple
 
@@ -25,6 +26,14 @@ from cbr.address.streets import NO_RULE, Streets
 
 _MENDED = sum(map(faults.of_field, ("number", "directional", "street", "street_type"))) | faults.STRAY_DOUBT
 _MENDED &= ~faults.NO_ADDRESS
+_COST_STEPS = 1e6
+
+
+class Effort(Enum):
+    QUICK = auto()
+    # The quick readings, with every street that they could be a slip of.
+    ALL_STREETS = auto()
+    THOROUGH = auto()
 
 
 @dataclass(frozen=True)
@@ -70,11 +79,12 @@ class Finder:
     rules: Rules
     costs: Costs
 
-    def find(self, peeled: pl.DataFrame, typed: Typed, *, thorough: bool) -> tuple[Options, np.ndarray]:
+    def find(self, peeled: pl.DataFrame, typed: Typed, effort: Effort = Effort.THOROUGH) -> tuple[Options, np.ndarray]:
         """The options, by query and then by cost; and which queries could be read as a number and a street at all."""
+        thorough = effort is Effort.THOROUGH
         query, phrases, phrase, setting = self._readings(peeled["skeleton"], typed, thorough)
         is_read = np.bincount(query, minlength=peeled.height) > 0
-        meant = self.rules.extended(self.streets.meanings(phrases, thorough=thorough), phrases)
+        meant = self.rules.extended(self.streets.meanings(phrases, thorough=effort is not Effort.QUICK), phrases)
         bounds = np.searchsorted(meant["phrase"].to_numpy(), np.arange(len(phrases) + 1))
         owner, meaning = members(bounds, phrase)
         street, found, rule = (meant[name].to_numpy()[meaning] for name in ("street", "faults", "rule"))
@@ -217,11 +227,11 @@ class Finder:
         """Several readings may lead to one answer, which counts once."""
         costs = self.costs(options.faults)
         answer = np.where(options.row >= 0, options.row, -1 - self.gazetteer.segments.street[options.segment])
-        table = pl.DataFrame({"query": options.query, "cost": costs, "answer": answer}).with_row_index("at")
-        table = table.sort("query", "cost", "answer", "at").unique(
-            ["query", "answer"], keep="first", maintain_order=True
-        )
-        return _with_outdone(options.take(table["at"].to_numpy()))
+        by_cost = pair(options.query, np.rint(costs * _COST_STEPS).astype(np.int64))
+        by_answer = pair(options.query, answer + 2**30)
+        order = np.lexsort((by_cost, by_answer))
+        order = order[run_starts(by_answer[order])]
+        return _with_outdone(options.take(order[np.argsort(by_cost[order], kind="stable")]))
 
 
 class _Present(NamedTuple):

@@ -56,7 +56,7 @@ def practise(finder: Finder) -> Costs:
     luck = np.array([chance.random() for _ in cases])
     no_number, no_street = luck < _HIDDEN_NUMBERS, luck > 1 - _HIDDEN_STREETS
     texts = [typist.type(case, shift_number=shift) for case, shift in zip(cases, no_number, strict=True)]
-    options, _ = finder.find(peel(pl.Series(texts), gazetteer.zips), Typed(), thorough=True)
+    options, _ = finder.find(peel(pl.Series(texts), gazetteer.zips), Typed())
 
     on_street = gazetteer.segments.street[options.segment] == buildings.street[chosen][options.query]
     # A shifted number that the street does have is simply that other address.

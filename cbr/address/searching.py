@@ -18,7 +18,7 @@ def search(clerk: Clerk, text: str, k: int) -> list[Candidate]:
     peeled = peel(pl.Series([text]), gazetteer.zips)
     if DOOR not in peeled["skeleton"][0]:
         peeled = peel(pl.Series([f"0 {text}"]), gazetteer.zips)
-    options, _ = clerk.finder.find(peeled, typed, thorough=True)
+    options, _ = clerk.finder.find(peeled, typed)
     rows = list(clerk.rows_of([text.strip()]).values())
     value = door_value(peeled["door"][0])
     nearest = gazetteer.neighbours(options.segment, np.full(len(options.row), value))

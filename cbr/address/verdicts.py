@@ -9,7 +9,7 @@ import polars as pl
 from cbr.address import faults
 from cbr.address.arrays import run_starts
 from cbr.address.faults import Costs
-from cbr.address.options import Finder, Options, Typed
+from cbr.address.options import Effort, Finder, Options, Typed
 
 Status = Literal[
     "exact", "corrected", "review", "ambiguous", "unknown_unit", "unknown_number", "no_match", "not_street"
@@ -21,6 +21,7 @@ EXACT, CORRECTED, REVIEW, AMBIGUOUS, UNKNOWN_UNIT, UNKNOWN_NUMBER, NO_MATCH, NOT
 _TIE = 0.3
 # A quick answer that needed repairs costing this much may have a rival that only a thorough search finds.
 _QUICK_DOUBT = 8
+_UNCLEAR = faults.NAME_TYPOS | faults.TYPE_EXTRA | faults.UNIT_BARE | faults.STRAY_BEFORE | faults.UNIT_UNKNOWN
 
 
 @dataclass(frozen=True)
@@ -90,17 +91,19 @@ def judge(options: Options, is_street: np.ndarray, costs: Costs, accept: float) 
 
 def reach(finder: Finder, peeled: pl.DataFrame, typed: Typed, accept: float) -> Verdicts:
     """Read every text quickly, and thoroughly only those that this leaves in doubt."""
-    options, is_read = finder.find(peeled, typed, thorough=False)
+    options, is_read = finder.find(peeled, typed, Effort.QUICK)
     is_boxed = peeled["boxed"].to_numpy()
     quick = judge(options, is_read & ~is_boxed, finder.costs, accept)
-    is_settled = quick.status <= CORRECTED
-    repairs = options.faults[quick.winner[is_settled]] & ~faults.CARELESSNESS
-    is_settled[is_settled] = finder.costs(repairs) < _QUICK_DOUBT
-    doubtful = np.flatnonzero(~is_settled)
-    if not len(doubtful):
+    found = np.append(options.faults, faults.UNLISTED)[quick.winner]
+    is_settled = (quick.status <= CORRECTED) & (finder.costs(found & ~faults.CARELESSNESS) < _QUICK_DOUBT)
+    if is_settled.all():
         return quick
-    more, is_read[doubtful] = finder.find(peeled[doubtful], typed, thorough=True)
-    more.query[:] = doubtful[more.query]
-    options = options.take(np.flatnonzero(is_settled[options.query])) + more
-    options = options.take(np.argsort(options.query, kind="stable"))
-    return judge(options, is_read & ~is_boxed, finder.costs, accept)
+    # With every word accounted for, only the street can be in doubt.
+    is_clear = (found & (faults.NEVER_ACCEPTED | faults.UNLISTED | _UNCLEAR) == 0) & (quick.status != NO_MATCH)
+    options = options.take(np.flatnonzero(is_settled[options.query]))
+    for effort, is_chosen in ((Effort.ALL_STREETS, is_clear), (Effort.THOROUGH, ~is_clear)):
+        if len(doubtful := np.flatnonzero(is_chosen & ~is_settled)):
+            more, is_read[doubtful] = finder.find(peeled[doubtful], typed, effort)
+            more.query[:] = doubtful[more.query]
+            options += more
+    return judge(options.take(np.argsort(options.query, kind="stable")), is_read & ~is_boxed, finder.costs, accept)

@@ -49,7 +49,7 @@ def refined(clerk: Clerk, texts: Sequence[str], truths: Sequence[Sequence[str]],
     refine.require_enough(len(texts))
     old, rows = clerk.finder.costs, clerk.rows_of([key for ids in truths for key in ids])
     peeled = peel(pl.Series(texts, dtype=pl.String), clerk.gazetteer.zips)
-    options, _ = clerk.shelf.finder(old).find(peeled, Typed(), thorough=True)
+    options, _ = clerk.shelf.finder(old).find(peeled, Typed())
     wanted = [{rows.get(key) for key in ids} for ids in truths]
     is_none = np.array([not ids for ids in truths])
     pairs = zip(options.query.tolist(), options.row.tolist(), strict=True)

@@ -1,6 +1,7 @@
 """Writing a table in chunks. A file appears whole or not at all."""
 
 import gzip
+import io
 import json
 import os
 import secrets
@@ -78,7 +79,9 @@ def _delimited(file: IO[bytes], separator: str = ",") -> Iterator[Write]:
 
     def write(chunk: pl.DataFrame) -> None:
         nonlocal is_first
-        file.write(_flat(chunk).write_csv(include_header=is_first, separator=separator).encode())
+        # Through a buffer, so that a full disk is Python's own error.
+        _flat(chunk).write_csv(buffer := io.BytesIO(), include_header=is_first, separator=separator)
+        file.write(buffer.getbuffer())
         is_first = False
 
     yield write
