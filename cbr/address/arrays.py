@@ -7,6 +7,8 @@ import numpy as np
 import polars as pl
 
 T = TypeVar("T", bound=Hashable)
+# Below this many values, a call to Polars costs more than a loop.
+_FEW = 1_000
 
 
 class Codes(dict[T, int], Generic[T]):
@@ -23,6 +25,10 @@ def integers(values: Iterable[int]) -> np.ndarray:
 
 def distinct(values: pl.Series) -> tuple[list[Any], np.ndarray]:
     """The values once each, and which of them each entry is."""
+    if len(values) < _FEW:
+        codes: Codes[Any] = Codes()
+        which = integers(codes[value] for value in values.to_list())
+        return list(codes), which
     once, which = encoded(values)
     return once.to_list(), which
 

@@ -46,8 +46,9 @@ class Streets:
         sought = partings.with_columns(
             faults=pl.col("faults") | pl.Series(faults.NAME_LISTED * is_named), is_likely=is_likely
         )
-        slips = self._slips(sought if thorough else sought.filter(is_likely & ~is_named), phrases, thorough)
-        found = pl.concat([as_typed, slips], how="diagonal").join(self._listed, on="key", suffix="_listed")
+        sought = sought if thorough else sought.filter(is_likely & ~is_named)
+        slips = [self._slips(sought, phrases, thorough)] if sought.height else []
+        found = pl.concat([as_typed, *slips], how="diagonal").join(self._listed, on="key", suffix="_listed")
         is_spaced = found["name"].is_not_null() & (found["name"] != found["name_listed"])
         found = found.with_columns(
             faults=found["faults"].to_numpy() | _trimming_faults(found) | faults.NAME_SPACING * is_spaced.to_numpy()

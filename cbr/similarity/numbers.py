@@ -51,14 +51,14 @@ class Scale:
     costly = False
 
     def __init__(self, name: str, values: Sequence[Any], basis: Basis) -> None:
-        self._curve, self._field = CURVES[name], basis.field
+        self._name, self._field = name, basis.field
         self._values = positions(basis.field, values)
         known = basis.field.values if basis.field.type == "ordered" else basis.values
         self._span = basis.field.range or basis.statistic("span", lambda: _span(positions(basis.field, known)))
 
     def scores(self, queries: Sequence[Any], codes: Codes = None) -> np.ndarray:
         with np.errstate(over="ignore", invalid="ignore"):
-            return self._curve(positions(self._field, queries)[:, None], picked(self._values, codes), self._span)
+            return CURVES[self._name](positions(self._field, queries)[:, None], picked(self._values, codes), self._span)
 
 
 def _span(values: np.ndarray) -> float:

@@ -1,7 +1,7 @@
 """Symbols, sets and taxonomies."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from os.path import commonprefix
 from typing import Any
 
@@ -53,7 +53,7 @@ def _profiler(basis: Basis) -> Callable[[Sequence[Any]], np.ndarray]:
         raise SchemaError("The measure 'value_difference' needs a schema with a target.")
     known = basis.target.is_not_null().to_numpy() & (basis.codes < len(basis.values))
     if not known.any():
-        return lambda values: np.ones((len(values), 1))
+        return partial(_by_symbol, np.ones((1, 1)), {})
     target, groups = basis.target.filter(known), basis.codes[known]
     if target.dtype.is_float():
         height = (target.rank().to_numpy() - 0.5) / len(target)
@@ -69,12 +69,20 @@ def _profiler(basis: Basis) -> Callable[[Sequence[Any]], np.ndarray]:
 
     if basis.field.type != "number":
         table, rows = shares(groups, len(basis.values) + 1), {value: row for row, value in enumerate(basis.values)}
-        return lambda values: table[[rows.get(value, -1) for value in values]]
+        return partial(_by_symbol, table, rows)
     numbers = np.asarray(basis.values, dtype=float)[groups]
     edges = np.quantile(numbers, np.linspace(0, 1, _BINS + 1)[1:-1])
     bins = np.unique(np.searchsorted(edges, numbers), return_inverse=True)[1]
     middles, table = np.bincount(bins, numbers) / np.bincount(bins), shares(bins, bins.max() + 1)
-    return lambda values: np.stack([np.interp(values, middles, column) for column in table.T], axis=1)
+    return partial(_by_number, table, middles)
+
+
+def _by_symbol(table: np.ndarray, rows: dict[Any, int], values: Sequence[Any]) -> np.ndarray:
+    return table[[rows.get(value, -1) for value in values]]
+
+
+def _by_number(table: np.ndarray, middles: np.ndarray, values: Sequence[Any]) -> np.ndarray:
+    return np.stack([np.interp(values, middles, column) for column in table.T], axis=1)
 
 
 OVERLAPS: dict[str, Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]] = {

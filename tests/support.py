@@ -1,0 +1,80 @@
+"""Running the product as a user does."""
+
+import csv
+import json
+import os
+import re
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from cbr.cli import main
+
+ROOT = Path(__file__).resolve().parents[1]
+CASES, CONFIG = ROOT / "cases", ROOT / "config"
+TYPED = CASES / "typed.csv"
+SHARED = Path(os.environ.get("CBR_SHARED", ROOT.parent / "shared"))
+CBR = [sys.executable, "-m", "cbr"]
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the public suites are absent")
+
+
+def invoke(*words, keys=None):
+    return CliRunner().invoke(main, list(map(str, words)), input=keys, catch_exceptions=False, prog_name="cbr")
+
+
+def cbr(*words, keys=None):
+    result = invoke(*words, keys=keys)
+    assert result.exit_code == 0, result.output
+    return result
+
+
+def as_json(*words):
+    return json.loads(cbr(*words, "--json").stdout)
+
+
+def refused(*words):
+    """The message of a command that must fail and leave no new file."""
+    before = set(Path().iterdir())
+    result = invoke(*words)
+    assert result.exit_code != 0, result.output
+    assert set(Path().iterdir()) == before
+    return result.stderr
+
+
+def read_rows(path):
+    with Path(path).open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def write_rows(path, rows):
+    with Path(path).open("w", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, list(dict.fromkeys(name for row in rows for name in row)))
+        writer.writeheader()
+        writer.writerows(rows)
+    return path
+
+
+def corrected(source=TYPED, *flags):
+    cbr("correct", "--input", source, "--output", "results.csv", *flags)
+    return read_rows("results.csv")
+
+
+def decide(decisions, name="decisions.csv"):
+    write_rows(name, [{"address": text, "cbr_decision": said} for text, said in decisions.items()])
+    return cbr("retain", "--input", name)
+
+
+@contextmanager
+def server(*flags):
+    """A real `cbr serve` on loopback, and its address."""
+    process = subprocess.Popen([*CBR, "serve", "--port", "0", *map(str, flags)], stderr=subprocess.PIPE, text=True)
+    try:
+        yield re.search(r"http://[^/]+", process.stderr.readline())[0]
+    finally:
+        process.terminate()
+        log = process.communicate(timeout=20)[1]
+    assert "Traceback" not in log, log

@@ -1,0 +1,103 @@
+"""The JSON API and its guards, on a real server."""
+
+import http.client
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import httpx
+import pytest
+from support import TYPED, as_json, refused, server
+
+
+def client(url, **options):
+    return httpx.Client(base_url=url, trust_env=False, timeout=60, **options)
+
+
+@pytest.fixture
+def api(town):
+    with server() as url, client(url) as opened:
+        yield opened
+
+
+def test_answers_equal_the_command_lines(api):
+    expected = as_json("correct", "12 n mian st")
+    assert api.post("/api/correct", json={"address": "12 n mian st"}).json() == expected
+    assert api.post("/api/correct-many", json={"addresses": ["12 n mian st", None]}).json()[0] == expected
+    assert api.post("/api/retrieve", json={"query": {"street": "mian"}}).json() == as_json("retrieve", "street=mian")
+    assert api.get("/api/info").json() == as_json("info")
+    assert api.post("/api/retain", json={"decisions": [{"address": "the mill", "decision": "A001"}]}).is_success
+    assert as_json("correct", "the mill")["id"] == "A001"
+    assert api.post("/api/undo").json()["undone"]
+    assert "nothing to undo" in api.post("/api/undo").json()["detail"]
+
+
+def test_solving(flats):
+    with server() as url, client(url) as api:
+        assert api.post("/api/solve", json={"query": {"area": 70}}).json() == as_json("solve", "area=70")
+        assert api.post("/api/retain", json={"decisions": [{"query": {"area": 70}, "decision": 5}]}).is_success
+        assert as_json("solve", "area=70")["value"] == 5
+
+
+def test_foreign_hosts_and_sites_are_refused(api):
+    assert api.get("/api/info", headers={"host": "elsewhere.example"}).status_code == 400
+    body = {"decisions": [{"address": "the mill", "decision": "A001"}]}
+    for headers in ({"origin": "http://elsewhere.example"}, {"origin": "null"}, {"sec-fetch-site": "same-site"}):
+        assert api.post("/api/retain", json=body, headers=headers).status_code == 403
+    assert as_json("history")["actions"] == []
+
+
+def test_limits_and_bad_files(api):
+    assert api.post("/api/correct-many", json={"addresses": ["x"] * 10_001}).status_code == 413
+    connection = http.client.HTTPConnection(api.base_url.host, api.base_url.port)
+    connection.request("PUT", "/page/upload/file?name=a.csv", headers={"content-length": str(10**10)})
+    assert connection.getresponse().status == 413
+    assert api.post("/api/correct", content=iter([b" " * 2**20] * 6)).status_code == 413
+    Path("bad.csv").write_text('a,address\n1,"x\n')
+    told = api.put("/page/upload/file?name=bad.csv", content=Path("bad.csv").read_bytes()).json()["detail"]
+    assert told in refused("correct", "--input", "bad.csv")
+    surrogate = api.post(
+        "/api/correct", content=b'{"address": "\\ud800"}', headers={"content-type": "application/json"}
+    )
+    assert surrogate.status_code == 422
+
+
+def test_a_files_name_is_never_a_path_or_a_header(api):
+    api.put("/page/upload/file", params={"name": '../../é"\r\nx-set: 1.csv'}, content=TYPED.read_bytes())
+    download = api.get("/page/download")
+    assert download.text.startswith("account,address,cbr_status")
+    assert "x-set" not in download.headers
+    assert {path.name for path in Path().rglob("*.csv")} == {"input.csv", "results.csv"}
+
+
+def test_another_address_needs_a_token(town):
+    assert "needs a token" in refused("serve", "--host", "0.0.0.0")
+    with server("--token", "sesame") as url, client(url) as api:
+        assert api.get("/api/info", headers={"authorization": "Bearer wrong"}).status_code == 401
+        assert api.get("/api/info", headers={"authorization": "Bearer sesame"}).is_success
+        assert api.get("/?token=sesame", follow_redirects=True).is_success
+
+
+def test_eight_clients_lose_no_decision(api):
+    def work(number):
+        with client(api.base_url) as own:
+            for step in range(5):
+                text = f"mill {number} door {step}"
+                own.post("/api/retain", json={"decisions": [{"address": text, "decision": "A001"}]}).raise_for_status()
+                assert own.post("/api/correct", json={"address": text}).json()["id"] == "A001"
+                own.get("/api/history").raise_for_status()
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(work, range(8)))
+    assert as_json("info")["decisions"] == 40
+
+
+@pytest.mark.parametrize("base", ["town", "flats"])
+def test_schemathesis_finds_no_server_error(request, base):
+    request.getfixturevalue(base)
+    with server() as url:
+        command = [Path(sys.executable).with_name("schemathesis"), "run", f"{url}/openapi.json", "--seed", "1"]
+        command += ["--checks", "not_a_server_error", "--max-examples", "15", "--phases", "coverage,fuzzing"]
+        result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout

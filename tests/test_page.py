@@ -1,0 +1,81 @@
+"""The page, in headless Chromium."""
+
+import shutil
+
+import polars as pl
+import pytest
+from playwright.sync_api import expect, sync_playwright
+from support import CASES, TYPED, read_rows, server
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="no Chromium on the PATH, so the page is not tested")
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture
+def page():
+    flags = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=flags, chromium_sandbox=False)
+        opened, faults = browser.new_page(), []
+        opened.on("pageerror", lambda error: faults.append(error))
+        opened.on("request", lambda request: request.url.startswith("http://127.0.0.1") or faults.append(request.url))
+        yield opened
+        browser.close()
+    assert not faults
+
+
+def press(page, key, then):
+    page.keyboard.press(key)
+    expect(page.locator("main")).to_contain_text(then)
+
+
+def test_from_upload_through_review_to_download(page):
+    rows = [*read_rows(TYPED), {"account": "0013", "address": "9 <img src=x> Rd"}]
+    pl.DataFrame(rows).write_excel("typed.xlsx")
+    with server() as url:
+        page.goto(url)
+        page.get_by_label("Drop the official list").set_input_files(CASES / "town.csv")
+        expect(page.get_by_label("street_type holds")).to_have_value("street_type")
+        page.get_by_role("button", name="Import").click()
+        page.get_by_label("Drop a file").set_input_files("typed.xlsx")
+        expect(page.get_by_role("row", name="exact")).to_contain_text("3")
+        page.get_by_role("button", name="Review the doubtful rows").click()
+        expect(page.locator(".card mark")).to_have_text(["Old", "Quarry"])
+        press(page, "Enter", "settled 1 other row")
+        press(page, "s", "20 Main St")
+    with server() as url:
+        page.goto(f"{url}/#review")
+        expect(page.locator(".card")).to_contain_text("20 Main St")
+        press(page, "n", "#305")
+        press(page, "u", "Took back")
+        press(page, "2", "#305")
+        page.keyboard.press("/")
+        page.keyboard.type("70 st clair blvd apt 202")
+        page.keyboard.press("Enter")
+        expect(page.locator(".choice").first).to_contain_text("A052")
+        press(page, "1", "107 Juniper")
+        press(page, "n", "<img src=x>")
+        press(page, "n", "You skipped 1 row")
+        with page.expect_download() as download:
+            page.get_by_role("button", name="Download").click()
+        assert download.value.suggested_filename == "typed-results.xlsx"
+        download.value.save_as("done.xlsx")
+        page.get_by_role("link", name="Learned").click()
+        expect(page.get_by_role("row", name="HERON POINT RD")).to_be_visible()
+        page.get_by_role("button", name="Undo action 1").click()
+        expect(page.get_by_role("row", name="HERON POINT RD")).to_have_count(0)
+    done = pl.read_excel("done.xlsx")
+    assert done.select("account", "address").to_dicts() == rows
+    assert done["cbr_id"][6:11].to_list() == ["A019", "A052", None, "A054", "A056"]
+    assert done["cbr_status"][5] == "review"
+
+
+def test_the_form_follows_the_schema_at_phone_width(page, flats):
+    page.set_viewport_size({"width": 360, "height": 700})
+    with server() as url:
+        page.goto(url)
+        page.get_by_label("condition").select_option("good")
+        page.get_by_label("area").fill("70")
+        press(page, "Enter", "rent: ")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
