@@ -1,5 +1,6 @@
 """What the benchmarks share. They read the suites from $CBR_SHARED, or from ../shared beside the checkout."""
 
+import json
 import os
 import subprocess
 import sys
@@ -7,6 +8,7 @@ import time
 from pathlib import Path
 
 SHARED = Path(os.environ.get("CBR_SHARED", Path(__file__).resolve().parents[2] / "shared"))
+ADDRESSES = SHARED / "addresses"
 CBR = [sys.executable, "-m", "cbr"]
 
 
@@ -19,6 +21,11 @@ def run(*command: object) -> tuple[float, float]:
     if status:
         sys.exit(f"{' '.join(map(str, command))} failed:\n{errors.decode()}")
     return time.perf_counter() - start, usage.ru_maxrss / 1024
+
+
+def output(*command: object) -> dict:
+    """What a command prints as JSON."""
+    return json.loads(subprocess.run([*map(str, command)], capture_output=True, check=True).stdout)
 
 
 def print_table(first: str, rows: dict[str, dict]) -> None:

@@ -11,6 +11,7 @@ STATUSES = {"exact", "corrected", "review", "ambiguous", "unknown_unit", "unknow
 AWKWARD = [
     "7 Avenue N",
     "7 Avenue M",
+    "7 Ashby St",
     "940 N West Ave",
     "940 Northwest Ave",
     "63 Park Ln",
@@ -84,6 +85,7 @@ def test_status_and_case(corrector, text, status, key):
         ("3417 Steinway St", "34-17 Steinway St"),
         ("90 CR 12", "90 County Road 12"),
         ("5 Dock St #1st", "5 Dock St Unit 1ST"),
+        ("63 Park Ln 7, Ashby", "63 Park Ln"),
         ("8 Fond U Lac Ave", "8 Fond Du Lac Ave"),
     ],
 )

@@ -70,6 +70,7 @@ def test_an_unseen_symbol_is_no_error(cars):
     [
         ({"type": "text", "measure": "levenshtein"}, "abcd", "abxd", 0.75),
         ({"type": "text", "measure": "code_words"}, "Sony PS-LX350H", "pslx350h turntable", 1),
+        ({"type": "text", "measure": "covered_digits"}, "Atlas v2.0, 8GB", "atlas 2", 1),
         ({"type": "symbol", "table": {"red": {"pink": 0.8}}}, "red", "pink", 0.8),
         ({"type": "number", "measure": "ratio"}, 50, 100, 0.5),
         ({"type": "number", "measure": "at_most", "range": 100}, 50, 90, 1),

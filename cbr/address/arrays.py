@@ -34,6 +34,9 @@ def distinct(values: pl.Series) -> tuple[list[Any], np.ndarray]:
 
 
 def encoded(values: pl.Series) -> tuple[pl.Series, np.ndarray]:
+    if len(values) < _FEW:
+        once, which = distinct(values)
+        return pl.Series(once, dtype=values.dtype), which
     first = (
         values.to_frame("value").with_row_index().select(pl.col("index").first().over("value")).to_series().to_numpy()
     )

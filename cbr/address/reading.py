@@ -57,7 +57,7 @@ class Reader:
             doors = [words.index(DOOR)] if DOOR in words else []
         endings = self._endings(words, thorough) if doors else []
         found, ends_street = [], self._gazetteer.splitter.ends_street
-        for at in doors:
+        for at in (at for at in doors if at == doors[0] or not _only_place_follows(words, at, endings)):
             for door, start in self._doors(words, at):
                 head = words[:at]
                 while start < len(words) and words[start] in (",", UNIT):
@@ -141,6 +141,11 @@ class Reader:
         unit = f"{before.unit} {after.unit}".strip()
         ignored = ", ".join(" ".join(words) for words in (*before.strays, *strays))
         return Setting(door, unit, place, found | faults_after(strays), ignored)
+
+
+def _only_place_follows(words: Words, at: int, endings: list[Ending]) -> bool:
+    """In `4 OAK ST 7, BETHEL`, the 7 is no door on a Bethel Road."""
+    return words[at + 1 : at + 2] == (",",) or any(end == at + 1 for end, _ in endings)
 
 
 def _is_part_of_city(extras: Extras, tail: Words) -> bool:

@@ -59,16 +59,16 @@ def refined(clerk: Clerk, texts: Sequence[str], truths: Sequence[Sequence[str]],
         chosen = np.flatnonzero(np.isin(options.query, queries))
         return choices(options.take(chosen), is_right[chosen], is_none)
 
-    before, after = 0.0, 0.0
+    chances = []
     for seen, held in refine.folds(len(texts)):
         tested = examples(held)
-        before += _right_chances(tested, old) / len(texts)
-        after += _right_chances(tested, fitted(examples(seen), old)) / len(texts)
+        chances.append([_right_chances(tested, costs) for costs in (old, fitted(examples(seen), old))])
+    before, after = map(refine.typical_chance, np.hstack(chances))
     kept, schema = after > before + 1e-6, clerk.view.schema
     model = model_of(fitted(examples(np.arange(len(texts))), old), schema, source) if kept else clerk.view.model
     weights = {name: field.weight for name, field in model.applied(schema).compared.items()}
-    return model, Learning("chance given to the right answer", before, after, kept, weights)
+    return model, Learning(refine.CHANCE, before, after, kept, weights)
 
 
-def _right_chances(examples: Choices, costs: Costs) -> float:
-    return float(softmax(examples.features @ costs.each, examples.starts) @ examples.right)
+def _right_chances(examples: Choices, costs: Costs) -> np.ndarray:
+    return np.add.reduceat(softmax(examples.features @ costs.each, examples.starts) * examples.right, examples.starts)

@@ -18,7 +18,9 @@ from cbr.schema.rows import ROW, GivenRows, Queries, Rows, cell_text, typed_quer
 
 TRUTH = "truth"
 FEWEST_LABELS = 10
+CHANCE = "chance given to the right answer"
 _FOLDS = 3
+_LEAST_CHANCE = 0.001
 
 
 @dataclass(frozen=True)
@@ -98,9 +100,15 @@ def with_labels(view: View, labelled: Labelled, source: str) -> tuple[Model, Lea
         after[held] = _chances(
             Reasoner(index, learn_from_labels(index, labelled.take(seen), source)), labelled.take(held)
         )
-    kept = bool(after.mean() > before.mean())
+    old, new = typical_chance(before), typical_chance(after)
+    kept = new > old
     model = learn_from_labels(index, labelled, source).but(blends=view.model.blends) if kept else view.model
-    return model, _report(index, model, "chance given to the right answer", before.mean(), after.mean(), kept)
+    return model, _report(index, model, CHANCE, old, new, kept)
+
+
+def typical_chance(chances: np.ndarray) -> float:
+    """The geometric mean. A plain mean would reward weights for being too sure."""
+    return float(np.exp(np.log(np.maximum(chances, _LEAST_CHANCE)).mean())) if len(chances) else 0.0
 
 
 def _chances(reasoner: Reasoner, labelled: Labelled) -> np.ndarray:

@@ -45,7 +45,7 @@ def _standing(odds: np.ndarray) -> np.ndarray:
 
 def confidences(schema: Schema, calibration: Calibration, queries: Queries, found: Found) -> np.ndarray:
     odds = _odds(*_grid(schema, queries, found), _coefficients(schema, calibration))
-    # Where labels name several right cases for one query, a close rival is less of a threat than the softmax thinks.
+    # A close rival may be less of a threat than the softmax thinks, as where several cases are right.
     best = 1 / (1 + np.exp(-np.clip(_standing(odds) @ calibration.best, -40, 40)))
     return odds[:, 1:] * (best / (odds[:, 1] + 1e-300))[:, None]
 
@@ -57,11 +57,9 @@ def calibrate(schema: Schema, queries: Queries, found: Found, right: np.ndarray)
     stiffness, lowest = np.full(len(prior), 0.3), np.full(len(prior), -np.inf)
     stiffness[:2], lowest[0] = (0.003, 0.03), 1
     fitted = choice.fit(choices, prior, stiffness, lowest)
-    best = Calibration().best
-    if (right.sum(axis=1) > 1).any():
-        standing = _standing(_odds(features, offered, fitted))
-        pairs = np.stack([np.zeros_like(standing), standing], axis=1)
-        verdicts = choice.Choices.from_grid(pairs, offered[:, :2], np.column_stack([~right[:, 0], right[:, 0]]))
-        best = tuple(choice.fit(verdicts, np.array(best, dtype=float), 1, np.array([0, 0, -np.inf])))
+    standing = _standing(_odds(features, offered, fitted))
+    pairs = np.stack([np.zeros_like(standing), standing], axis=1)
+    verdicts = choice.Choices.from_grid(pairs, offered[:, :2], np.column_stack([~right[:, 0], right[:, 0]]))
+    best = tuple(choice.fit(verdicts, np.array(Calibration().best, dtype=float), 1, np.array([0, 0, -np.inf])))
     by_field = dict(zip(schema.compared, fitted[2:], strict=True))
     return Calibration(sharpness=fitted[0], none=fitted[1], none_by_field=by_field, best=best)

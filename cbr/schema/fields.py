@@ -10,11 +10,12 @@ Weight = Annotated[float, pydantic.Field(ge=0, allow_inf_nan=False)]
 
 CUSTOM_PREFIX = "python:"
 _EDITS = ("indel", "levenshtein", "damerau", "jaro_winkler", "token_set")
+_PIECES = ("words", "trigrams", "code_words", "code_trigrams", "digits", "covered", "covered_digits")
 _SCALES = ("linear", "squared", "at_most", "at_least", "equal")
 
 # The first measure of each type is its default.
 MEASURES: dict[str, tuple[str, ...]] = {
-    "text": (*_EDITS, "words", "trigrams", "code_words", "code_trigrams", "covered", "equal"),
+    "text": (*_EDITS, *_PIECES, "equal"),
     "symbol": ("equal", "table", "value_difference"),
     "number": (*_SCALES, "ratio", "value_difference"),
     "boolean": ("equal",),

@@ -18,6 +18,7 @@ _MOST_SYMBOLS = 50
 _IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|key|row|index|serial|no|nr))$|[a-z]I[dD]$|^column_1$")
 _POINT = r"^\(?-?\d{1,2}\.\d+, ?-?\d{1,3}\.\d+\)?$"
 _WHOLE_TEXT = {"trigrams": 4, "words": 1, "covered": 1, "code_words": 0.2, "code_trigrams": 0.5, "indel": 0.1}
+_WHOLE_TEXT |= {"digits": 0.2, "covered_digits": 0.2}
 _LONG_TEXT = {"trigrams": 2, "words": 1, "covered": 0.2, "code_words": 0.5, "code_trigrams": 0.5}
 
 

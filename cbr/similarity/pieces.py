@@ -14,7 +14,8 @@ from cbr.similarity.base import Basis, Codes
 Pieces = tuple[np.ndarray, np.ndarray]
 _DROPPED = re.compile(r"[^\w\s]|_")
 _WORD = re.compile(r"[^\W_]+")
-_DIGIT = re.compile(r"\d")
+_DIGITS = re.compile(r"\d+")
+_POINT_ZERO = re.compile(r"\.0\b")
 
 
 def _plain(text: str) -> str:
@@ -23,7 +24,7 @@ def _plain(text: str) -> str:
 
 
 def _codes(text: str) -> list[str]:
-    return [word for word in _plain(text).split() if _DIGIT.search(word)]
+    return [word for word in _plain(text).split() if _DIGITS.search(word)]
 
 
 def _words(texts: list[list[str]]) -> Pieces:
@@ -39,11 +40,18 @@ def _trigrams(texts: list[list[str]]) -> Pieces:
     return owners[2:][inside], (letters[:-2] << 42 | letters[1:-1] << 21 | letters[2:])[inside]
 
 
+def _digits(texts: Sequence[str]) -> Pieces:
+    """Sizes, years and versions, whatever letters cling to them. `2.0` is `2`."""
+    return _words([_DIGITS.findall(_POINT_ZERO.sub("", text)) for text in texts])
+
+
 CUTTERS: dict[str, Callable[[Sequence[str]], Pieces]] = {
     "words": lambda texts: _words([_WORD.findall(text.casefold()) for text in texts]),
     "trigrams": lambda texts: _trigrams([_plain(text).split() for text in texts]),
     "code_words": lambda texts: _words([_codes(text) for text in texts]),
     "code_trigrams": lambda texts: _trigrams([_codes(text) for text in texts]),
+    "digits": _digits,
+    "covered_digits": _digits,
     "covered": lambda texts: _trigrams([_plain(text).split() for text in texts]),
 }
 
@@ -75,7 +83,7 @@ class RarePieces:
         self._settled = basis.statistic(name, lambda: _Counts(name, basis.values))
         self._rarity = 1 + np.log((1 + len(basis.values)) / (1 + np.append(self._settled.holders, 0)))
         self._counts = self._settled if values is basis.values else _Counts(name, values)
-        vectors = self._counts.matrix.sign() if name == "covered" else self._unit_vectors(self._counts)
+        vectors = self._counts.matrix.sign() if name.startswith("covered") else self._unit_vectors(self._counts)
         # One more, empty row stands for the pieces that no case holds.
         self._by_piece = vectors.T.tocsr()
         self._by_piece.resize(len(self._counts.keys) + 1, len(values))
@@ -83,7 +91,7 @@ class RarePieces:
     def scores(self, queries: Sequence[str], codes: Codes = None) -> np.ndarray:
         counts = _Counts(self._name, queries)
         vectors = self._unit_vectors(counts)
-        if self._name == "covered":
+        if self._name.startswith("covered"):
             vectors.data **= 2
         scores = (vectors @ self._by_piece[self._counts.find(counts.keys)]).toarray()
         return np.minimum(scores if codes is None else scores[:, codes], 1)
