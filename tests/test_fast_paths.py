@@ -31,7 +31,7 @@ MEASURES = {
 
 
 def random_case(chance):
-    name, note = ("".join(chance.choices("abcd", k=chance.randint(*sizes))) for sizes in ((1, 30), (20, 40)))
+    name, note = ("".join(chance.choices("abcdefghijklAé", k=chance.randint(*sizes))) for sizes in ((1, 30), (20, 40)))
     case = {"name": name, "note": note, "price": chance.randint(0, 99), "fuel": chance.choice("xyz")}
     return {field: value for field, value in case.items() if chance.random() > 0.2} or case
 
@@ -46,7 +46,7 @@ def scan(cases, query, k):
     return sorted(((key, similarity(case)) for key, case in cases.items()), key=lambda pair: (-pair[1], pair[0]))[:k]
 
 
-@pytest.mark.parametrize("size", [5, 300, 4000])
+@pytest.mark.parametrize("size", [5, 300, 4000, 12_000])
 def test_the_top_k_equals_a_scan_also_after_changes(size):
     chance = random.Random(size)
     cases = {str(key): random_case(chance) for key in range(size)}

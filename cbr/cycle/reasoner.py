@@ -10,7 +10,7 @@ import numpy as np
 from cbr.cycle import reuse
 from cbr.cycle.reuse import Solution
 from cbr.learning import Model, confidence, influence, targets
-from cbr.retrieval import Found, Index, Match, filters, weighted_terms
+from cbr.retrieval import Found, Index, Match, Term, filters, weighted_terms
 from cbr.retrieval.index import require_k
 from cbr.retrieval.matches import explained
 from cbr.schema import Schema
@@ -43,7 +43,7 @@ class Reasoner:
 
     def rank(self, queries: Queries, k: int, wishes: Wishes = PLAIN) -> tuple[Found, np.ndarray]:
         """The top k and their confidences."""
-        weighted, allowed = weighted_terms(self.schema, wishes.weights), filters.allowed(self.index, wishes.where)
+        weighted, allowed = self._terms(wishes), filters.allowed(self.index, wishes.where)
         found = self.index.search(queries, weighted, max(require_k(k), confidence.RIVALS), allowed)
         chances = confidence.confidences(self.schema, self.model.calibration, queries, found)
         return Found(found.positions[:, :k], found.similarities[:, :k]), chances[:, :k]
@@ -52,10 +52,10 @@ class Reasoner:
         found, chances = self.rank(queries, k, wishes)
         if self.schema.target:
             return self.explain(queries, found, wishes)
-        return explained(self.index, queries, weighted_terms(self.schema, wishes.weights), found, chances)
+        return explained(self.index, queries, self._terms(wishes), found, chances)
 
     def explain(self, queries: Queries, found: Found, wishes: Wishes = PLAIN) -> list[list[Match]]:
-        return explained(self.index, queries, weighted_terms(self.schema, wishes.weights), found)
+        return explained(self.index, queries, self._terms(wishes), found)
 
     @cached_property
     def classes(self) -> list[Any]:
@@ -81,12 +81,19 @@ class Reasoner:
                 solutions.append(self._solution(values[row], found.positions[row], weights[row], cases, shares))
         return solutions
 
+    def _terms(self, wishes: Wishes) -> list[Term]:
+        return weighted_terms(self.schema, wishes.weights) if wishes.weights else self._own_terms
+
+    @cached_property
+    def _own_terms(self) -> list[Term]:
+        return weighted_terms(self.schema)
+
     def _weighed(
         self, queries: Queries, method: str, k: int | None, wishes: Wishes
     ) -> Iterator[tuple[Queries, Found, np.ndarray]]:
         allowed, wanted = self._is_solved, filters.allowed(self.index, wishes.where)
         allowed = allowed if wanted is None else allowed & wanted
-        weighted, count = weighted_terms(self.schema, wishes.weights), reuse.neighbours_needed(method, k)
+        weighted, count = self._terms(wishes), reuse.neighbours_needed(method, k)
         for start in range(0, queries.count, _SOLVED_AT_ONCE):
             block = queries.take(range(start, min(start + _SOLVED_AT_ONCE, queries.count)))
             found = self.index.search(block, weighted, count, allowed)

@@ -74,7 +74,8 @@ class Index:
         """By query, case and term. NaN where the query lacks the field, or there is no case."""
         scores = np.full((len(terms), *positions.shape), np.nan)
         place = {term: at for at, term in enumerate(terms)}
-        for rows, given in self._blocks(queries, terms):
+        for block, given in self._blocks(queries, terms):
+            rows = np.array(block)
             for start, segment in self._placed():
                 local = positions[rows] - start
                 inside = (local >= 0) & (local < segment.size)

@@ -39,7 +39,7 @@ def explained(
     index: Index, queries: Queries, terms: Sequence[Term], found: Found, confidences: np.ndarray | None = None
 ) -> list[list[Match]]:
     scores = index.term_scores(queries, terms, found.positions)
-    cases = index.cases[found.positions[found.positions >= 0]].iter_rows(named=True)
+    cases = (index.cases.row(at, named=True) for at in found.positions[found.positions >= 0].tolist())
     answers = []
     for row, count in enumerate((found.positions >= 0).sum(axis=1).tolist()):
         names, weights, similarities = _by_field(terms, scores[row, :count]) if count else ([], [], [])

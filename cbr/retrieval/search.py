@@ -1,71 +1,149 @@
 """The exact top k of one segment. Cheap terms are scored first, and bound what the costly ones can add."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
+from cbr.retrieval.groups import Groups
 from cbr.retrieval.segment import Segment
 from cbr.retrieval.terms import Term
 
 # Sums that differ only by the order of their additions are ties.
 DECIMALS = 12
 _SLACK = 1e-9
-_SEEDS = 128
+# So few cases are scored in full for less than it costs to choose among them.
+_FEW = 200
+# Groups cost time and memory, which a small segment or a lone query would not repay.
+_LEAST_FOR_GROUPS, _QUERIES_FOR_GROUPS, _MOST_GROUPINGS = 10_000, 2, 4
+# Groups rule out little unless their fields carry this share of the weight.
+_GROUPED_SHARE = 0.25
+Asked = Sequence[tuple[Term, Any]]
+Scored = tuple[np.ndarray, np.ndarray]
 
 
-def top(
-    segment: Segment, terms: Sequence[tuple[Term, list[Any]]], k: int, barred: np.ndarray | None
-) -> tuple[np.ndarray, np.ndarray]:
+def top(segment: Segment, terms: Sequence[tuple[Term, list[Any]]], k: int, barred: np.ndarray | None) -> Scored:
     """Positions and scores, best first, for queries that all have every term. Weights must sum to 1."""
-    costly = sorted((pair for pair in terms if segment.measure(pair[0]).costly), key=lambda pair: -pair[0].weight)
-    partial = np.zeros((len(terms[0][1]), segment.size))
-    by_field: dict[str, np.ndarray] = {}
-    for term, values in terms:
-        if not segment.measure(term).costly:
-            scores = segment.value_scores(term, values)
-            scores *= term.weight
-            by_field[term.field] = by_field[term.field] + scores if term.field in by_field else scores
-    for field, scores in by_field.items():
-        partial += scores.take(segment.column(field).codes, axis=1, mode="clip")
-    if barred is not None:
-        partial[:, barred] = -np.inf
-    positions, totals = np.full((len(partial), k), -1), np.full((len(partial), k), -np.inf)
-    for row, scores in enumerate(partial):
-        kept, exact = _contenders(segment, scores, [(term, values[row]) for term, values in costly], k)
+    terms = sorted(terms, key=lambda pair: (segment.measure(pair[0]).costly, -pair[0].weight))
+    rows = [[(term, values[row]) for term, values in terms] for row in range(len(terms[0][1]))]
+    segment.asked += len(rows)
+    if groups := _useful_groups(segment, [term for term, _ in terms]):
+        is_open = None if barred is None or not len(barred) else groups.without(barred)
+        found: Iterator[Scored] = (_by_groups(segment, groups, asked, k, is_open) for asked in rows)
+    else:
+        cheap = sum(not segment.measure(term).costly for term, _ in terms)
+        partial, everything = _all_scores(segment, terms[:cheap], len(rows)), np.arange(segment.size)
+        if barred is not None:
+            partial[:, barred] = -np.inf
+        found = (_contenders(segment, everything, partial[row], asked[cheap:], k) for row, asked in enumerate(rows))
+    positions, totals = np.full((len(rows), k), -1), np.full((len(rows), k), -np.inf)
+    for row, (kept, exact) in enumerate(found):
         exact = exact.round(DECIMALS)
         best = np.lexsort((segment.id_ranks[kept], -exact))[:k]
         positions[row, : len(best)], totals[row, : len(best)] = kept[best], exact[best]
     return positions, totals
 
 
+def _useful_groups(segment: Segment, terms: Sequence[Term]) -> Groups | None:
+    if segment.size < _LEAST_FOR_GROUPS or segment.asked < _QUERIES_FOR_GROUPS:
+        return None
+    fields = tuple(sorted({term.field for term in terms}))
+    if fields not in segment.groups and len(segment.groups) >= _MOST_GROUPINGS:
+        return None
+    groups = segment.groups[fields] = segment.groups.get(fields) or Groups(segment, fields)
+    others = [term for term in terms if term.field not in groups.codes]
+    is_useful = sum(term.weight for term in others) <= 1 - _GROUPED_SHARE
+    return groups if is_useful and all(segment.measure(term).selective for term in others) else None
+
+
+def _all_scores(segment: Segment, terms: Sequence[tuple[Term, list[Any]]], count: int) -> np.ndarray:
+    partial = np.zeros((count, segment.size))
+    by_field: dict[str, np.ndarray] = {}
+    for term, values in terms:
+        scores = segment.value_scores(term, values)
+        scores *= term.weight
+        by_field[term.field] = by_field[term.field] + scores if term.field in by_field else scores
+    for field, scores in by_field.items():
+        partial += scores.take(segment.column(field).codes, axis=1, mode="clip")
+    return partial
+
+
+def _by_groups(segment: Segment, groups: Groups, asked: Asked, k: int, is_open: np.ndarray | None) -> Scored:
+    """The best groups' cases give a floor, which the other groups must be able to reach."""
+    shared, left = np.zeros(len(groups.sizes)), []
+    for term, value in asked:
+        if term.field in groups.codes:
+            shared += (term.weight * segment.value_scores(term, [value])[0]).take(groups.codes[term.field])
+        else:
+            left.append((term, value))
+
+    def members(chosen: np.ndarray) -> Scored:
+        kept, scores = groups.members(chosen, shared)
+        at = slice(None) if is_open is None else is_open.take(kept)
+        return kept[at], scores[at]
+
+    count = min(len(shared), 1 + max(_FEW, 4 * k) * len(shared) // segment.size)
+    seeds = members(np.argpartition(shared, -count)[-count:])
+    floor = _kth(_completed(groups.segment, *seeds, left), k)
+    hopeful = members((shared >= floor - _weight(left) - _SLACK).nonzero()[0])
+    kept, scores = _contenders(groups.segment, *hopeful, left, k, floor)
+    return groups.positions[kept], scores
+
+
 def _contenders(
-    segment: Segment, partial: np.ndarray, costly: list[tuple[Term, Any]], k: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """The cases that reach the k-th best score, and their scores."""
-    kept, scores, floor = None, partial, 0.0
-    for done in range(len(costly) + 1):
-        left = costly[done:]
-        if len(scores) > k:
-            seeds = _promising(scores, k) if left else slice(None)
-            exact = scores[seeds] + sum(_part(segment, *pair, seeds if kept is None else kept[seeds]) for pair in left)
-            floor = max(floor, np.partition(exact, -k)[-k])
-        alive = np.flatnonzero(scores >= floor - sum(term.weight for term, _ in left) - _SLACK)
-        kept, scores = alive if kept is None else kept[alive], scores[alive]
-        if left and len(kept):
-            scores += _part(segment, *left[0], kept)
-    assert kept is not None
-    return kept, scores
+    segment: Segment, kept: np.ndarray, scores: np.ndarray, left: Asked, k: int, floor: float = 0
+) -> Scored:
+    """Of the cases `kept`, with their scores so far, those that reach the k-th best score."""
+
+    def alive(ceiling: float) -> np.ndarray:
+        return (scores >= floor - _SLACK - ceiling).nonzero()[0]
+
+    while left and not segment.measure(left[0][0]).costly:
+        scores, left = _completed(segment, kept, scores, left[:1]), left[1:]
+        kept, scores = kept.take(at := alive(_weight(left))), scores.take(at)
+    if left and not floor and len(kept) > _FEW:
+        seeds = _promising(scores, k)
+        floor = _kth(_completed(segment, kept[seeds], scores[seeds], left), k)
+        kept, scores = kept.take(at := alive(_weight(left))), scores.take(at)
+    if left and len(kept) > _FEW:
+        # Each costly term first stands at its ceiling, and then at its score.
+        ceilings: list[np.ndarray] = []
+        for done, (term, value) in enumerate(left, 1):
+            ceilings.append(term.weight * segment.ceilings(term, value, kept))
+            scores = scores + ceilings[-1]
+            at = alive(_weight(left[done:]))
+            kept, scores, ceilings = kept.take(at), scores.take(at), [part.take(at) for part in ceilings]
+        if len(kept) > 4 * _FEW:
+            seeds = _promising(scores, k)
+            so_far = scores[seeds] - sum(part[seeds] for part in ceilings)
+            floor = max(floor, _kth(_completed(segment, kept[seeds], so_far, left), k))
+        while left:
+            at = alive(0)
+            kept, ceilings = kept.take(at), [part.take(at) for part in ceilings]
+            scores, left = _completed(segment, kept, scores.take(at) - ceilings.pop(0), left[:1]), left[1:]
+    scores = _completed(segment, kept, scores, left)
+    floor = max(floor, _kth(scores, k))
+    return kept.take(at := alive(0)), scores.take(at)
+
+
+def _completed(segment: Segment, kept: np.ndarray, scores: np.ndarray, left: Asked) -> np.ndarray:
+    for term, value in left:
+        scores = scores + term.weight * segment.scores_at(term, value, kept)
+    return scores
+
+
+def _weight(asked: Asked) -> float:
+    return sum(term.weight for term, _ in asked)
+
+
+def _kth(scores: np.ndarray, k: int) -> float:
+    return max(float(np.partition(scores, -k)[-k]), 0) if len(scores) >= k else 0
 
 
 def _promising(scores: np.ndarray, k: int) -> np.ndarray:
     """At least k good cases, in one pass: the best of each block."""
-    blocks = max(_SEEDS, 2 * k)
+    blocks = max(_FEW // 2, 2 * k)
     width = len(scores) // blocks
     if width < 2:
         return np.arange(len(scores))
     return scores[: blocks * width].reshape(blocks, width).argmax(axis=1) + np.arange(blocks) * width
-
-
-def _part(segment: Segment, term: Term, value: Any, positions: Any) -> np.ndarray:
-    return term.weight * segment.pair_scores(term, [value], positions[None])[0]

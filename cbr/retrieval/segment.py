@@ -1,6 +1,6 @@
 """A table of cases as dictionary-encoded columns, so that each distinct value is scored once."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +14,8 @@ from cbr.similarity import Basis, CustomMeasure, Measure
 
 # Up to this share of a column's values, it is quicker to pick out the wanted ones than to score all.
 _FEW = 0.1
+# The same for a single query, whose values need no sorting out.
+_MOST = 0.6
 
 
 class Segment:
@@ -27,6 +29,9 @@ class Segment:
         self._settled = settled
         self._columns: dict[str, Basis] = {}
         self._measures: dict[tuple[str, str], Measure] = {}
+        # For the search: how many queries it has had, and its groups by the fields that were asked.
+        self.asked = 0
+        self.groups: dict[tuple[str, ...], Any] = {}
 
     @cached_property
     def id_ranks(self) -> np.ndarray:
@@ -76,11 +81,36 @@ class Segment:
 
     def pair_scores(self, term: Term, queries: Sequence[Any], positions: np.ndarray) -> np.ndarray:
         """Each query against the cases in its own row of `positions`."""
+        if len(queries) == 1:
+            return self.scores_at(term, queries[0], positions[0])[None]
+        if self.measure(term).costly:
+            return np.array([self.scores_at(term, query, at) for query, at in zip(queries, positions, strict=True)])
         column = self.column(term.field)
-        if len(queries) > 1 and self.measure(term).costly:
-            return np.vstack([self.pair_scores(term, [q], at[None]) for q, at in zip(queries, positions, strict=True)])
         codes = column.codes[positions]
         if codes.size > _FEW * len(column.values):
             return np.take_along_axis(self.value_scores(term, queries), codes, axis=1)
         wanted, places = np.unique(codes, return_inverse=True)
         return np.take_along_axis(self.value_scores(term, queries, wanted), places.reshape(codes.shape), axis=1)
+
+    def scores_at(self, term: Term, query: Any, positions: np.ndarray) -> np.ndarray:
+        column, measure = self.column(term.field), self.measure(term)
+        if len(positions) > _MOST * len(column.values):
+            return self.value_scores(term, [query])[0].take(column.codes.take(positions))
+        return self._with_gaps(term, positions, lambda codes: measure.scores([query], codes)[0])
+
+    def ceilings(self, term: Term, query: Any, positions: np.ndarray) -> np.ndarray:
+        """What `scores_at` cannot exceed."""
+        return self._with_gaps(term, positions, lambda codes: self.measure(term).ceilings(query, codes))
+
+    def reordered(self, positions: np.ndarray) -> "Segment":
+        return Segment(self.schema, self.cases[positions], self.custom, self._settled or self)
+
+    def _with_gaps(self, term: Term, positions: np.ndarray, score: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        column = self.column(term.field)
+        codes = column.codes.take(positions)
+        if len(codes) and not column.has_gaps:
+            return score(codes)
+        scores, known = np.full(len(codes), float(term.missing)), (codes < len(column.values)).nonzero()[0]
+        if len(known):
+            scores[known] = score(codes[known])
+        return scores

@@ -1,8 +1,9 @@
 """What all measures share."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
@@ -16,12 +17,19 @@ Codes = np.ndarray | None
 T = TypeVar("T")
 
 
-class Measure(Protocol):
+class Measure(ABC):
     # A costly measure is spared the cases that cannot reach the top k.
-    costly: bool
+    costly = False
+    # A selective one spends nothing on the values that are not asked for.
+    selective = True
 
+    @abstractmethod
     def scores(self, queries: Sequence[Any], codes: Codes = None) -> np.ndarray:
         """A row per query, and a column per value, or per value at `codes`."""
+
+    def ceilings(self, query: Any, codes: np.ndarray) -> np.ndarray:
+        """Cheap bounds that the scores cannot exceed."""
+        return np.ones(len(codes))
 
 
 @dataclass
@@ -35,6 +43,7 @@ class Basis:
 
     def __post_init__(self) -> None:
         self._statistics: dict[str, Any] = {}
+        self.has_gaps = bool((self.codes == len(self.values)).any())
 
     def statistic(self, name: str, compute: Callable[[], T]) -> T:
         if name not in self._statistics:
@@ -43,10 +52,10 @@ class Basis:
 
 
 def picked(values: np.ndarray, codes: Codes) -> np.ndarray:
-    return values if codes is None else values[codes]
+    return values if codes is None else values.take(codes, axis=0)
 
 
-class PairFunction:
+class PairFunction(Measure):
     """Any Python function of a query's value and a case's, called once per distinct pair."""
 
     costly = True
@@ -65,6 +74,7 @@ class PairFunction:
         return cls(checked, values)
 
     def scores(self, queries: Sequence[Any], codes: Codes = None) -> np.ndarray:
-        values = self._values if codes is None else [self._values[code] for code in codes]
+        wanted, places = np.unique(np.arange(len(self._values)) if codes is None else codes, return_inverse=True)
+        values = [self._values[code] for code in wanted]
         rows = {query: [self._compare(query, value) for value in values] for query in set(queries)}
-        return np.array([rows[query] for query in queries], dtype=float).reshape(len(queries), len(values))
+        return np.array([rows[query] for query in queries], dtype=float).reshape(len(queries), len(values))[:, places]

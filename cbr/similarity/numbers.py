@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from cbr.schema import Field
-from cbr.similarity.base import Basis, Codes, picked
+from cbr.similarity.base import Basis, Codes, Measure, picked
 
 _EARTH_KM = 6371.0088
 
@@ -47,9 +47,7 @@ CURVES: dict[str, Callable[[np.ndarray, np.ndarray, float], np.ndarray]] = {
 }
 
 
-class Scale:
-    costly = False
-
+class Scale(Measure):
     def __init__(self, name: str, values: Sequence[Any], basis: Basis) -> None:
         self._name, self._field = name, basis.field
         self._values = positions(basis.field, values)
@@ -65,10 +63,8 @@ def _span(values: np.ndarray) -> float:
     return (float(values.max()) - float(values.min()) if len(values) else 0.0) or 1.0
 
 
-class GreatCircle:
+class GreatCircle(Measure):
     """Falls to 0 at `range` kilometres: by default, about the width of the area that the cases cover."""
-
-    costly = False
 
     def __init__(self, values: Sequence[str], basis: Basis) -> None:
         self._points = _on_globe(values)

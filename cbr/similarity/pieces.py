@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from cbr.similarity.base import Basis, Codes
+from cbr.similarity.base import Basis, Codes, Measure
 
 # For each piece: the text that it came from, and a number that stands for it.
 Pieces = tuple[np.ndarray, np.ndarray]
@@ -73,10 +73,10 @@ class _Counts:
         return np.where(np.append(self.keys, -1)[at] == keys, at, len(self.keys))
 
 
-class RarePieces:
+class RarePieces(Measure):
     """The cosine of two texts' pieces, or for `covered` the share of the query's pieces that the case holds."""
 
-    costly = False
+    selective = False
 
     def __init__(self, name: str, values: Sequence[str], basis: Basis) -> None:
         self._name = name

@@ -9,16 +9,14 @@ import numpy as np
 
 from cbr.errors import SchemaError
 from cbr.schema import Field
-from cbr.similarity.base import Basis, Codes, CustomMeasure, picked
+from cbr.similarity.base import Basis, Codes, CustomMeasure, Measure, picked
 
 _BINS = 10
 # A value seen only this often is believed by half.
 _SMOOTHING = 2
 
 
-class Equal:
-    costly = False
-
+class Equal(Measure):
     def __init__(self, values: Sequence[Any], basis: Basis) -> None:
         self._fold = basis.field.ignore_case
         self._numbers: dict[Any, int] = {}
@@ -32,10 +30,8 @@ class Equal:
         return value.casefold() if self._fold and isinstance(value, str) else value
 
 
-class ValueDifference:
+class ValueDifference(Measure):
     """Two values are similar when their cases have the same solutions."""
-
-    costly = False
 
     def __init__(self, values: Sequence[Any], basis: Basis) -> None:
         self._profile = basis.statistic("profiles", lambda: _profiler(basis))
@@ -92,8 +88,8 @@ OVERLAPS: dict[str, Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]] 
 }
 
 
-class Overlap:
-    costly = False
+class Overlap(Measure):
+    selective = False
 
     def __init__(self, name: str, values: Sequence[str]) -> None:
         self._share = OVERLAPS[name]

@@ -6,8 +6,9 @@ A writer holds its pages in memory until it commits, so readers wait only for th
 
 import secrets
 import sqlite3
+import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 from sqlalchemy import QueuePool, create_engine
@@ -38,6 +39,8 @@ class Database:
         self._shown_as = shown_as or path
         self._uri = f"{path.resolve().as_uri()}?mode=rw"
         self._engine = create_engine("sqlite://", creator=self._connect, poolclass=QueuePool, max_overflow=-1)
+        self._watcher: sqlite3.Connection | None = None
+        self._watching = threading.Lock()
 
     @classmethod
     def open(cls, path: Path) -> "Database":
@@ -59,8 +62,10 @@ class Database:
 
     def version(self) -> tuple[str, int]:
         """Changes with every write: the stamp of cbr's last one, and the revision of the cases."""
-        with self._explained(), closing(self._engine.raw_connection()) as connection:
-            stamp, revision = connection.cursor().execute(_VERSION).fetchall()[0]
+        # Every query asks this, so it has a connection of its own, without the cost of the pool.
+        with self._explained(), self._watching:
+            self._watcher = self._watcher or self._connect()
+            stamp, revision = self._watcher.execute(_VERSION).fetchall()[0]
         return stamp, revision
 
     @contextmanager
@@ -103,6 +108,10 @@ class Database:
 
     def close(self) -> None:
         self._engine.dispose()
+        with self._watching:
+            if self._watcher:
+                self._watcher.close()
+            self._watcher = None
 
     def _connect(self) -> sqlite3.Connection:
         connection = sqlite3.connect(self._uri, WAIT_SECONDS, uri=True, isolation_level=None, check_same_thread=False)
