@@ -1,6 +1,8 @@
 """Each fast path against a plain, slow one."""
 
+import csv
 import random
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -13,6 +15,7 @@ from cbr import CaseBase
 from cbr.address.outlines import HEART
 from cbr.address.partings import Parter
 from cbr.address.phrases import Splitter
+from cbr.files import read_table
 
 SCHEMA = {
     "fields": {
@@ -99,3 +102,15 @@ def test_reading_an_outline_equals_reading_its_skeleton(corrector, thorough, hea
 @pytest.mark.parametrize(("rows", "workers"), [(1, 1), (5, 3)])
 def test_results_do_not_depend_on_chunks_or_workers(town, rows, workers):
     assert corrected(TYPED, "--chunk-rows", rows, "--workers", workers) == corrected()
+
+
+@pytest.mark.parametrize("odd", [[], ['7,5" pipe\r\n'], ["8,too,many,,\r\n"]])
+def test_a_long_file_is_read_as_the_csv_module_reads_it(odd):
+    chance = random.Random(0)
+    kinds = ["1,plain,x\r\n", "\r\n", " , ,\r\n", "2,short\r\n", '3,"a,""b""",""\n', ",é, y\r\n", "\ufeff4,#,\\\n"]
+    lines = ["n,text,more\r\n", *["1,plain,x\r\n"] * 60, *chance.choices(kinds, k=150_000), *odd, '5,"two\r\nlines",z']
+    Path("long.csv").write_bytes("".join(lines).encode())
+    with Path("long.csv").open(encoding="utf-8", newline="") as file:
+        rows = list(enumerate(csv.reader(file), 1))[1:]
+    padded = [(*(cell or None for cell in [*row, "", ""][:3]), number) for number, row in rows if "".join(row).strip()]
+    assert read_table("long.csv").rows() == padded

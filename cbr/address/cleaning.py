@@ -4,6 +4,8 @@ What is left is a skeleton such as `@ N MAIN ST % , SPRINGFIELD`, with `@` for t
 Many addresses share one, and it is read only once.
 """
 
+from collections.abc import Callable
+
 import polars as pl
 
 from cbr.address.standard import CARDINALS, STATES
@@ -40,22 +42,32 @@ _MAILBOX = (
 _POSTAL_ONLY = r" (?:GENERAL DELIVERY|(?:APO|FPO|DPO)(?: ,)? A[AEP]) "
 
 
-def _where(texts: pl.Series, pattern: str, replacement: str) -> pl.Series:
-    """A replacement with groups is slow, so only the rows that need it get it."""
+def _only(texts: pl.Series, pattern: str, change: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """Finding a pattern is far quicker than replacing it, so only the rows that need a change get it."""
     rows = texts.str.contains(pattern).arg_true()
-    return texts.clone().scatter(rows, texts.gather(rows).str.replace_all(pattern, replacement)) if len(rows) else texts
+    return texts.clone().scatter(rows, change(texts.gather(rows))) if len(rows) else texts
+
+
+def _where(texts: pl.Series, pattern: str, replacement: str) -> pl.Series:
+    return _only(texts, pattern, lambda chosen: chosen.str.replace_all(pattern, replacement))
+
+
+def _unaccented(texts: pl.Series) -> pl.Series:
+    return texts.str.replace_many(_SPELLED).str.normalize("NFKD").str.replace_all(r"[\p{M}\p{Cf}]", "")
 
 
 def clean(texts: pl.Series) -> pl.Series:
     """Capitals without accents, with one space around every word and every comma."""
-    texts = texts.fill_null("")
-    rows = texts.str.contains(r"[^\x00-\x7f]").arg_true()
-    if len(rows):
-        plain = (
-            texts.gather(rows).str.replace_many(_SPELLED).str.normalize("NFKD").str.replace_all(r"[\p{M}\p{Cf}]", "")
-        )
-        texts = texts.clone().scatter(rows, plain)
-    texts = texts.str.to_uppercase()
+    texts = _only(texts.fill_null(""), r"[^\x00-\x7f]", _unaccented).str.to_uppercase()
+    texts = _only(texts, r"[^A-Z0-9 ,#.]|\.\S|\d\.", _without_oddities)
+    texts = (" " + texts + " ").str.replace_many({",": " , ", "#": " # ", ".": " "})
+    texts = _where(
+        texts, rf" (ST|AVE|RD|DR|STREET)?({_UNIT_WORD}|FL|BLDG)(\d)| (ST|AVE|RD|STREET)(UNIT|APT) ", " $1$4 $2$5 $3"
+    )
+    return _where(texts.str.replace_all(r"  +", " "), r"(?:, ){2,}", ", ").str.strip_chars(" ,")
+
+
+def _without_oddities(texts: pl.Series) -> pl.Series:
     texts = _where(texts, r"(\d)\.0+\b", "$1")
     texts = _where(texts, r"^\s*(\d+)\.5\b", "$1 1/2")
     # A bracket that names a unit counts; any other is a remark.
@@ -69,11 +81,7 @@ def clean(texts: pl.Series) -> pl.Series:
     texts = _where(texts, r"(\d) ?- (\d)|(\d) -(\d)", "$1$3-$2$4")
     texts = _where(texts, r"(\d)-(\d/\d)", "$1 $2")
     texts = _where(texts, r"([A-Z]{2}|\d(?:ST|ND|RD|TH))[-/]|[-/]([A-Z]{2})", "$1 $2")
-    texts = _where(
-        texts, rf" (ST|AVE|RD|DR|STREET)?({_UNIT_WORD}|FL|BLDG)(\d)| (ST|AVE|RD|STREET)(UNIT|APT) ", " $1$4 $2$5 $3"
-    )
-    texts = _where(texts, r"-+ | -+|  +", " ")
-    return texts.str.replace_all(r"  +", " ").str.replace_all(r"(?:, ){2,}", ", ").str.strip_chars(" ,")
+    return _where(texts, r"-+ | -+", " ")
 
 
 def comparable(texts: pl.Series) -> pl.Series:
@@ -90,7 +98,7 @@ def peel(texts: pl.Series, zips: pl.Series) -> pl.DataFrame:
     postal = texts.str.contains(_POSTAL_ONLY)
     boxed = texts.str.contains(_MAILBOX)
     if boxed.any():
-        texts = texts.str.replace_all(_MAILBOX, " , BOX , ").str.replace_all(_MAILBOX, " , BOX , ")
+        texts = _where(_where(texts, _MAILBOX, " , BOX , "), _MAILBOX, " , BOX , ")
     texts = _spell_door_in_digits(texts)
     unit = texts.str.extract(_UNIT)
     texts, zip_code = _peel_zip(texts.str.replace(_UNIT, f" {UNIT} "), zips)

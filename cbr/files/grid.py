@@ -1,7 +1,6 @@
-"""From rows of cells, as in a CSV file or a sheet, to a table: the delimiter, the header, and empty rows."""
+"""From rows of cells, as in a CSV file or a sheet, to a table: the header, and empty rows."""
 
 import csv
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
@@ -9,52 +8,37 @@ from itertools import chain, islice
 import polars as pl
 
 from cbr.errors import InputError
-from cbr.files.formats import MAX_COLUMNS, MAX_LINE
-from cbr.files.text import lines
+from cbr.files.formats import MAX_COLUMNS
 from cbr.schema.rows import ROW
 
 # Given a file's first row: the column names if that row is data, else None.
 Headless = Callable[[Sequence[str]], list[str] | None]
 Numbered = tuple[int, Sequence[str]]
-_LOOKAHEAD = 50
-_DELIMITERS = ",;\t|"
+LOOKAHEAD = 50
+_AT_ONCE = 5_000
 
 
-def delimited_rows(blocks: Iterator[str], *, tabs: bool) -> Iterator[Sequence[str]]:
-    csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_LINE))
-    first, marks = next(blocks, ""), "\t" + _DELIMITERS if tabs else _DELIMITERS
-    if hint := re.match(r"sep=(.) *(?=[\r\n])", first):
-        marks, first = hint[1], first[hint.end() :]
-    head = "".join(islice(lines(first), _LOOKAHEAD))
-    delimiter = max(marks, key=lambda mark: _fit(head, mark))
-    if not _fit(head, delimiter)[0]:
-        # One column: a comma in it is part of the value, as in an address that nobody quoted.
-        delimiter = "\x1f"
-    unpadded = (_unpadded(block, delimiter) for block in chain([first], blocks))
-    return csv.reader(chain.from_iterable(unpadded), delimiter=delimiter, strict=True)
-
-
-def tables(rows: Iterable[Sequence[str]], chunk_rows: int, headless: Headless | None) -> Iterator[pl.DataFrame]:
-    """At least one table, though it may have no rows."""
+def tables(rows: Iterable[Sequence[str]], headless: Headless | None) -> Iterator[pl.DataFrame]:
+    """The first table has the columns and no rows."""
     rows, head, count = iter(rows), list[Numbered](), 0
-    while len(head) < _LOOKAHEAD and (row := _taken(rows, 1, count)):
+    while len(head) < LOOKAHEAD and (row := _taken(rows, 1, count)):
         count += 1
         head += [(count, row[0])] if _is_filled(row[0]) else []
     if not head:
         raise InputError("it is empty")
-    start = _header_position([row for _, row in head])
+    start = header_position([row for _, row in head])
     names = headless(head[start][1]) if headless else None
     done, known = head[start][0] - (names is not None), dict(head)
-    rows = chain((known.get(number, ()) for number in range(done + 1, count + 1)), rows)
     names = names or _column_names(head[start][1], [row for _, row in head[start + 1 :]])
-    has_rows = False
-    while chunk := _taken(rows, chunk_rows, done):
-        table, done = _table(chunk, names, done + 1), done + len(chunk)
-        if table.height:
-            has_rows = True
-            yield table
-    if not has_rows:
-        yield _table([], names, 1)
+    yield _table([], names, 1)
+    yield from body(chain((known.get(number, ()) for number in range(done + 1, count + 1)), rows), names, done)
+
+
+def body(rows: Iterator[Sequence[str]], names: list[str], done: int) -> Iterator[pl.DataFrame]:
+    """The rows that follow the first `done`."""
+    while chunk := _taken(rows, _AT_ONCE, done):
+        yield _table(chunk, names, done + 1)
+        done += len(chunk)
 
 
 def _taken(rows: Iterator[Sequence[str]], count: int, done: int) -> list[Sequence[str]]:
@@ -71,28 +55,7 @@ def _is_filled(row: Sequence[str]) -> bool:
     return len(row) == 1 and not row[0] or bool("".join(row).strip())
 
 
-def _unpadded(block: str, delimiter: str) -> Iterator[str]:
-    """Spaces between a delimiter and a quoted value are padding, which the csv module would take for text."""
-    if ' "' not in block and '" ' not in block:
-        return lines(block)
-    mark = re.escape(delimiter)
-    padded = re.compile(rf'(^|{mark}) *("(?:[^"]|"")*") *(?={mark}|\r?$)')
-    return (padded.sub(r"\1\2", line) if ' "' in line or '" ' in line else line for line in lines(block))
-
-
-def _fit(head: str, delimiter: str) -> tuple[bool, int, int]:
-    """How well a delimiter splits the first lines: whether it finds a header, in how many rows, into how many cells."""
-    rows = [row for row in csv.reader(_unpadded(head, delimiter), delimiter=delimiter) if "".join(row).strip()]
-    if not rows:
-        return False, 0, 0
-    header = rows[_header_position(rows)]
-    width = len(header)
-    # Under a lone title, only a row of names is a header; otherwise the "title" was the header of one column.
-    is_header = width > 1 and (len(rows[0]) > 1 or not any(re.match(r"\s*\d+\S* \S", cell) for cell in header))
-    return is_header, sum(len(row) == width for row in rows) if is_header else 0, width
-
-
-def _header_position(rows: Sequence[Sequence[str]]) -> int:
+def header_position(rows: Sequence[Sequence[str]]) -> int:
     """The first row that fills most of the table's width. Rows above it are titles."""
     counts = [sum(bool(cell.strip()) for cell in row) for row in rows]
     usual = max(Counter(counts).items(), key=lambda item: (item[1], item[0]))[0]

@@ -17,7 +17,7 @@ from typing import IO, Any
 import polars as pl
 
 from cbr.errors import InputError
-from cbr.files import grid, text
+from cbr.files import delimited, grid, text
 from cbr.files.formats import MAX_COLUMNS, MAX_WORKBOOK_BYTES, STANDARD_STREAM, format_of
 from cbr.schema.rows import ROW, cell_text
 
@@ -54,12 +54,24 @@ def read_chunks(
         if kind == "parquet":
             yield from _parquet_chunks(source.path, chunk_rows)
         elif kind == "excel":
-            yield from grid.tables(_sheet_rows(source), chunk_rows, headless)
+            yield from _in_chunks(grid.tables(_sheet_rows(source), headless), chunk_rows)
         elif kind == "jsonl":
             yield from _json_chunks(source, packed, chunk_rows)
         else:
             blocks = text.blocks(file, packed=packed, encoding=source.encoding)
-            yield from grid.tables(grid.delimited_rows(blocks, tabs=kind == "tsv"), chunk_rows, headless)
+            yield from _in_chunks(delimited.tables(blocks, headless, tabs=kind == "tsv"), chunk_rows)
+
+
+def _in_chunks(tables: Iterator[pl.DataFrame], rows: int) -> Iterator[pl.DataFrame]:
+    """At least one, though it may have no rows."""
+    waiting, is_first = next(tables), True
+    for table in tables:
+        waiting = waiting.vstack(table)
+        while waiting.height >= rows:
+            yield waiting.head(rows).rechunk()
+            waiting, is_first = waiting.slice(rows), False
+    if is_first or waiting.height:
+        yield waiting.rechunk()
 
 
 @contextmanager
