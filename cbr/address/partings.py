@@ -8,6 +8,7 @@ import polars as pl
 
 from cbr.address.arrays import distinct, expand, members, offsets, pair
 from cbr.address.phrases import MAYBE_ROUTE, Parts, Splitter, name_word, sways_next
+from cbr.address.standard import ONLY_TYPES
 from cbr.address.wording import Wording, spaced
 
 _COLUMNS = {
@@ -16,9 +17,10 @@ _COLUMNS = {
     "faults": pl.Int64,
     "trimmings": pl.String,
     "rank": pl.Int64,
+    "is_likely": pl.Boolean,
     "name": pl.String,
 }
-_Row = tuple[int, int, int, str, int, str | None]
+_Row = tuple[int, int, int, str, int, bool, str | None]
 
 
 class Parter:
@@ -42,12 +44,15 @@ class Parter:
         return found.with_columns(found["name"].fill_null(_names(wording, starts, stops)), phrase=phrase)
 
     def _read(self, pattern: str) -> list[_Row]:
-        def row(rank: int, parts: Parts) -> _Row:
+        def row(rank: int, parts: Parts, best: Parts) -> _Row:
             name = " ".join(parts.name) if parts.is_route else None
-            return parts.start, parts.stop, parts.faults, ",".join(parts.trimmings), rank, name
+            # The type or the last direction may belong to the name, as in LAKE PARK with its ROAD left out.
+            is_likely = parts.start == best.start and not parts.faults and best.kind not in ONLY_TYPES or not rank
+            return parts.start, parts.stop, parts.faults, ",".join(parts.trimmings), rank, is_likely, name
 
         readings = self._splitter.readings(tuple(pattern.split()), typos=True)
-        return [row(*ranked) for ranked in enumerate(sorted(readings, key=lambda parts: parts.faults > 0))]
+        readings.sort(key=lambda parts: parts.faults > 0)
+        return [row(rank, parts, readings[0]) for rank, parts in enumerate(readings)]
 
 
 def _names(wording: Wording, starts: np.ndarray, stops: np.ndarray) -> pl.Series:

@@ -42,11 +42,13 @@ class Streets:
         is_listed = partings["key"].is_in(self._listed["key"].implode()).to_numpy()
         is_named = np.bincount(phrase, is_listed & is_clean, len(phrases))[phrase] > 0
         as_typed = partings.filter(is_listed & (is_clean | thorough | ~is_named))
-        is_likely = is_clean & (partings["rank"].to_numpy() < _LIKELY_READINGS)
-        sought = partings.with_columns(
-            faults=pl.col("faults") | pl.Series(faults.NAME_LISTED * is_named), is_likely=is_likely
-        )
-        sought = sought if thorough else sought.filter(is_likely & ~is_named)
+        sought = partings.with_columns(faults=pl.col("faults") | pl.Series(faults.NAME_LISTED * is_named))
+        if thorough:
+            sought = sought.with_columns(
+                pl.col("is_likely") | (pl.col("rank") < _LIKELY_READINGS) & pl.Series(is_clean)
+            )
+        else:
+            sought = sought.filter("is_likely", ~is_named)
         slips = [self._slips(sought, phrases, thorough)] if sought.height else []
         found = pl.concat([as_typed, *slips], how="diagonal").join(self._listed, on="key", suffix="_listed")
         is_spaced = found["name"].is_not_null() & (found["name"] != found["name_listed"])

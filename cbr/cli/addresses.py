@@ -29,9 +29,9 @@ _MOST_SHOWN = 10
 @click.option(
     "--chunk-rows",
     type=click.IntRange(1),
-    default=25_000,
+    default=50_000,
     metavar="N",
-    help="Rows to work on at a time.  [default: 25000]",
+    help="Rows to work on at a time.  [default: 50000]",
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler.")
 @click.option("--worker-db", metavar="FILE", help="Where Dask's workers find the case base.  [default: as --db]")

@@ -21,7 +21,7 @@ from cbr.files import delimited, grid, text
 from cbr.files.formats import MAX_COLUMNS, MAX_WORKBOOK_BYTES, STANDARD_STREAM, format_of
 from cbr.schema.rows import ROW, cell_text
 
-CHUNK_ROWS = 25_000
+CHUNK_ROWS = 50_000
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Source:
 
 
 def read_table(source: Source | str | PathLike[str], headless: grid.Headless | None = None) -> pl.DataFrame:
-    return pl.concat(read_chunks(Source.of(source), 4 * CHUNK_ROWS, headless), rechunk=True)
+    return pl.concat(read_chunks(Source.of(source), CHUNK_ROWS, headless), rechunk=True)
 
 
 def read_chunks(

@@ -22,13 +22,19 @@ def load(session: Session, name: str) -> tuple[int, dict[str, pl.DataFrame]] | N
     names = [row.part for row in rows]
     if not rows or any(row.checksum != _checksum(row.data, row.revision, names) for row in rows):
         return None
-    return rows[0].revision, {row.part: _unpacked(row.data) for row in rows}
+    try:
+        return rows[0].revision, {row.part: pl.read_ipc(io.BytesIO(row.data)).rechunk() for row in rows}
+    except pl.exceptions.PolarsError:
+        # Written by another release of Polars.
+        return None
 
 
 def save(session: Session, name: str, revision: int, parts: Parts) -> None:
     session.exec(delete(Derived).where(col(Derived.name) == name))
     for part, frame in parts.items():
-        data = _packed(frame)
+        buffer = io.BytesIO()
+        frame.write_ipc(buffer, compression="lz4")
+        data = buffer.getvalue()
         checksum = _checksum(data, revision, list(parts))
         session.add(Derived(name=name, part=part, revision=revision, checksum=checksum, data=data))
         session.flush()
@@ -39,20 +45,6 @@ def offer(database: Database, name: str, revision: int, parts: Parts) -> None:
     with suppress(StoreError), database.writing(stamp=False, wait=False) as session:
         if cases.revision(session) == revision:
             save(session, name, revision, parts)
-
-
-def _packed(frame: pl.DataFrame) -> bytes:
-    """Text that repeats is stored once, which makes a base smaller and quicker to open."""
-    texts = (column for column in frame if column.dtype == pl.String and column.n_unique() < frame.height / 2)
-    frame = frame.with_columns(column.cast(pl.Enum(column.drop_nulls().unique().sort())) for column in texts)
-    frame.rechunk().write_ipc(buffer := io.BytesIO(), compression="lz4", compat_level=pl.CompatLevel.oldest())
-    return buffer.getvalue()
-
-
-def _unpacked(data: bytes) -> pl.DataFrame:
-    frame = pl.read_ipc(io.BytesIO(data)).rechunk()
-    coded = (column for column in frame if isinstance(column.dtype, pl.Enum))
-    return frame.with_columns(column.cast(pl.String) for column in coded)
 
 
 def _checksum(data: object, revision: int, parts: list[str]) -> int:
