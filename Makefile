@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint
+.PHONY: install demo test lint docs oldest
 
 install: .venv/installed
 
@@ -21,3 +21,13 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: install
+	$(BIN)/python tests/reference.py > docs/commands.md
+
+# The product's own dependencies at their lower bounds, and the test tools as new as those allow.
+oldest: install
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/oldest
+	$(BIN)/uv pip compile --quiet --resolution lowest-direct --no-deps --extra web --extra plot --extra dask pyproject.toml > .venv/oldest/bounds.txt
+	$(BIN)/uv pip install --quiet --python .venv/oldest --constraint .venv/oldest/bounds.txt --editable ".[dev]"
+	.venv/oldest/bin/pytest -q
