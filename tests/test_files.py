@@ -139,6 +139,20 @@ def test_two_possible_columns_need_a_choice(town):
     assert corrected("typed.csv", "--map", "address=Street Address")[0]["cbr_id"] == "A001"
 
 
+def test_a_symbol_is_the_same_in_any_case_or_spacing():
+    kinds = ["Old Town", "Café Row", "Harbour"]
+    rows = [{"area": kinds[n % 3], "Rent": f"{1 + n % 3}\xa0{n:03}"} for n in range(12)]
+    assert (
+        "looks like a total"
+        in cbr("import", write_rows("t.csv", [*rows, {"area": "Total"}]), "--target", "rent").stderr
+    )
+    assert [as_json("retrieve", f"area={text}")[0]["similarity"] for text in ("old\xa0town", "CAFE\u0301 ROW")] == [
+        1,
+        1,
+    ]
+    assert as_json("solve", "area=harbour")["value"] == pytest.approx(3006, abs=100)
+
+
 def test_decimal_commas_and_other_dates():
     Path("table.csv").write_text("size;day\n1,5;31.01.2024\n1.200,25;02.03.2024\n")
     cbr("import", "table.csv", "--schema", "auto")
@@ -157,6 +171,7 @@ def test_decimal_commas_and_other_dates():
         ("number,street\n1,Elm\n", ["--schema", "absent.toml"], "Cannot read the schema"),
         ("day,n\n01/02/2024,1\n03/04/2024,2\n", ["--schema", "auto"], "--date-format"),
         ('size,n\n"1,234",1\n"2,345",2\n', ["--schema", "auto"], "--decimal"),
+        ("size;n\n1.234;1\n2.345;2\n", ["--schema", "auto"], "1.234 or 1234"),
         (",".join(map("c{}".format, range(1001))) + "\n", [], "limit is 1,000"),
         ("address\n" + "x" * 3_000_000, [], "longer than the limit"),
     ],

@@ -62,6 +62,16 @@ def read_chunks(
             yield from _in_chunks(delimited.tables(blocks, headless, tabs=kind == "tsv"), chunk_rows)
 
 
+def has_semicolons(source: Source) -> bool:
+    """Spreadsheets save so where the comma is the decimal mark. A stream cannot be read again to tell."""
+    kind, packed = format_of(source.path)
+    if kind != "csv" or not source.path.is_file():
+        return False
+    with _explained(source), source.path.open("rb") as file:
+        start = next(text.blocks(file, packed=packed, encoding=source.encoding), "")
+    return all(";" in line for line in start.splitlines()[-3:] if line) and start.count(";") >= start.count(",")
+
+
 def _in_chunks(tables: Iterator[pl.DataFrame], rows: int) -> Iterator[pl.DataFrame]:
     """At least one, though it may have no rows."""
     waiting, is_first = next(tables), True

@@ -24,7 +24,7 @@ class Retained:
 
 def retain_table(desk: Desk, table: pl.DataFrame, columns: Columns, source: str) -> Retained:
     table = table.rename(
-        {name: name.strip().lower() for name in table.columns if name.strip().lower().startswith("cbr_")}
+        {name: plain for name in table.columns if (plain := "_".join(name.lower().split())).startswith("cbr_")}
     )
     if DECISION not in table.columns:
         raise InputError(f"{source} has no column {DECISION!r}. Add one, and fill it with a case id, ok, none or new.")

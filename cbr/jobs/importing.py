@@ -11,6 +11,7 @@ from cbr.address.layouts import census_header, find_layout
 from cbr.casebase import CaseBase
 from cbr.errors import InputError, unknown
 from cbr.files import Source, read_table, require_distinct
+from cbr.files.reading import has_semicolons
 from cbr.jobs.desk import Columns, desk_for
 from cbr.jobs.facts import stale_decisions
 from cbr.learning import labels, targets
@@ -23,6 +24,7 @@ from cbr.store.edition import require_room
 
 ADDRESS, AUTO = "address", "auto"
 _STRAYS_SHOWN = 5
+_TOTALS = ("total", "totals", "grand total", "sum")
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ def import_file(source: Source, db: Path, plan: Plan, report: Callable[[str], No
         notes = [f"{lost:,} rows lack a house number or a street. They are kept, but never matched."] if lost else []
     else:
         layout = dict(plan.columns or {})
-        edition, notes = _general_edition(table, schema if isinstance(schema, Schema) else None, plan, report)
+        edition, notes = _general_edition(source, table, schema if isinstance(schema, Schema) else None, plan, report)
     report("Storing the cases")
     publish(db, edition, replace=plan.replace)
     with CaseBase.open(db) as base:
@@ -85,11 +87,15 @@ def _chosen_schema(db: Path, plan: Plan) -> Schema | str:
         return base._view().schema
 
 
-def general_cases(table: pl.DataFrame, schema: Schema | None, plan: Plan) -> tuple[Schema, pl.DataFrame, list[str]]:
+def _general_cases(
+    table: pl.DataFrame, schema: Schema | None, plan: Plan, semicolons: bool
+) -> tuple[Schema, pl.DataFrame, list[str]]:
     table = _renamed(text_frame(table), plan.columns, schema)
     notes: list[str] = []
+    loose = {name.lower(): name for name in table.columns} | {name: name for name in table.columns}
+    target = plan.target and loose.get(plan.target, loose.get(plan.target.lower(), plan.target))
     if schema is None:
-        schema, notes = infer_schema(table, plan.target, plan.spelling)
+        schema, notes = infer_schema(table, target, plan.spelling)
     else:
         absent = [name for name in schema.fields if name not in table.columns]
         if absent:
@@ -97,15 +103,19 @@ def general_cases(table: pl.DataFrame, schema: Schema | None, plan: Plan) -> tup
         others = [name for name in table.columns if name not in (*schema.columns, ROW)]
         notes += [f"The column {name!r} is not in the schema, so it is only carried along." for name in others]
         fields = {name: f.model_dump() | dict(plan.spelling) for name, f in schema.fields.items()}
-        schema = schema.changed(carried=[*schema.carried, *others], target=plan.target or schema.target, fields=fields)
+        schema = schema.changed(carried=[*schema.carried, *others], target=target or schema.target, fields=fields)
+    for name in (name for name, f in schema.fields.items() if f.type == "number" and not f.decimal):
+        _require_clear_points(table[name].str.strip_chars(), semicolons)
     typed, strays = typed_cases(schema, table)
     return schema, cases.in_order(cases.numbered(typed)), notes + _stray_notes(strays)
 
 
 def _general_edition(
-    table: pl.DataFrame, given: Schema | None, plan: Plan, report: Callable[[str], None]
+    source: Source, table: pl.DataFrame, given: Schema | None, plan: Plan, report: Callable[[str], None]
 ) -> tuple[Edition, list[str]]:
-    schema, typed, notes = general_cases(table, given, plan)
+    schema, typed, notes = _general_cases(table, given, plan, has_semicolons(source))
+    if any(str(cell).strip(" :").lower() in _TOTALS for cell in table.row(-1)):
+        notes.append("The last row looks like a total. It was imported as a case; delete it if it is none.")
     report("Learning the weights")
     index = Index.of(schema, typed, {})
     if schema.target:
@@ -134,6 +144,17 @@ def _renamed(table: pl.DataFrame, columns: Columns, schema: Schema | None) -> pl
         if renamed.count(name) > 1:
             raise InputError(f"Two columns would be named {name!r}. Rename one.")
     return table.rename(names)
+
+
+def _require_clear_points(column: pl.Series, semicolons: bool) -> None:
+    """`1.090` may be a thousand and ninety: beside `955`, or in a file from where the decimal mark is a comma."""
+    marked = column.filter(column.str.contains(r"\d[.,]\d"))
+    could_group = len(marked) and marked.str.contains(r"^-?[1-9]\d{0,2}\.\d{3}$").all()
+    if could_group and (semicolons or column.str.contains(r"^-?\d{3}$").any()):
+        raise InputError(
+            f"In column {column.name!r}, {marked[0]!r} could be {float(marked[0]):g} or {marked[0].replace('.', '')}. "
+            "Name the decimal mark with --decimal."
+        )
 
 
 def _stray_notes(strays: list[Stray]) -> list[str]:

@@ -91,7 +91,8 @@ def _infer_field(name: str, column: pl.Series, spelled: Mapping[str, str]) -> di
 def text_or_symbol(known: pl.Series) -> dict[str, Any]:
     distinct, length = known.n_unique(), known.str.len_chars().sum() / max(len(known), 1)
     if distinct <= _MOST_SYMBOLS and (distinct <= len(known) / 2 or length < 4) and length < 60:
-        return {"type": "symbol"}
+        # Among codes of a letter or two, case may be all that tells two apart.
+        return {"type": "symbol", "ignore_case": length > 2}
     return {"type": "text", "measure": _LONG_TEXT if length > 100 else _WHOLE_TEXT, "ignore_case": True}
 
 
@@ -99,7 +100,7 @@ def _as_number(name: str, known: pl.Series, given: str | None) -> dict[str, Any]
     field = {"type": "number", "decimal": given}
     if known.cast(pl.Float64, strict=False).is_finite().fill_null(False).all() and given != ",":
         return field
-    numeric = known.filter(known.str.contains(r"^[-+]?[\d.,' ]*\d[\d.,]*([eE][-+]?\d+)?$"))
+    numeric = known.filter(known.str.contains(r"^[-+]?[\d.,'\s]*\d[\d.,]*([eE][-+]?\d+)?$"))
     if len(numeric) < _MOSTLY * len(known):
         return None
     texts = numeric.unique(maintain_order=True).to_list()

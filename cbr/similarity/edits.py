@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from rapidfuzz import distance, fuzz, process
 
-from cbr.similarity.base import Basis, Codes, Measure
+from cbr.similarity.base import Basis, Codes, Measure, folded
 
 SCORERS: dict[str, Any] = {
     "indel": distance.Indel.normalized_similarity,
@@ -70,7 +70,7 @@ class Edits(Measure):
         return process.Matcher(self._values.tolist(), scorer=self._scorer)
 
     def _folded(self, texts: Sequence[str]) -> Sequence[str]:
-        return [text.casefold() for text in texts] if self._fold else texts
+        return list(map(folded, texts)) if self._fold else texts
 
 
 def _mask(text: str) -> tuple[int, int]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from cbr.errors import SchemaError
 from cbr.schema import Field
-from cbr.similarity.base import Basis, Codes, CustomMeasure, Measure, picked
+from cbr.similarity.base import Basis, Codes, CustomMeasure, Measure, folded, picked
 
 _BINS = 10
 # A value seen only this often is believed by half.
@@ -27,7 +27,7 @@ class Equal(Measure):
         return (wanted[:, None] == picked(self._values, codes)).astype(float)
 
     def _key(self, value: Any) -> Any:
-        return value.casefold() if self._fold and isinstance(value, str) else value
+        return folded(value) if self._fold and isinstance(value, str) else value
 
 
 class ValueDifference(Measure):
@@ -49,7 +49,7 @@ def _profiler(basis: Basis) -> Callable[[Sequence[Any]], np.ndarray]:
         raise SchemaError("The measure 'value_difference' needs a schema with a target.")
     known = basis.target.is_not_null().to_numpy() & (basis.codes < len(basis.values))
     if not known.any():
-        return partial(_by_symbol, np.ones((1, 1)), {})
+        return partial(_by_symbol, np.ones((1, 1)), {}, str)
     target, groups = basis.target.filter(known), basis.codes[known]
     if target.dtype.is_float():
         height = (target.rank().to_numpy() - 0.5) / len(target)
@@ -64,8 +64,10 @@ def _profiler(basis: Basis) -> Callable[[Sequence[Any]], np.ndarray]:
         return totals / totals.sum(axis=1, keepdims=True)
 
     if basis.field.type != "number":
-        table, rows = shares(groups, len(basis.values) + 1), {value: row for row, value in enumerate(basis.values)}
-        return partial(_by_symbol, table, rows)
+        key = folded if basis.field.ignore_case else str
+        rows = {key(value): row for row, value in enumerate(basis.values)}
+        same = np.array([rows[key(value)] for value in basis.values])
+        return partial(_by_symbol, shares(same[groups], len(basis.values) + 1), rows, key)
     numbers = np.asarray(basis.values, dtype=float)[groups]
     edges = np.quantile(numbers, np.linspace(0, 1, _BINS + 1)[1:-1])
     bins = np.unique(np.searchsorted(edges, numbers), return_inverse=True)[1]
@@ -73,8 +75,8 @@ def _profiler(basis: Basis) -> Callable[[Sequence[Any]], np.ndarray]:
     return partial(_by_number, table, middles)
 
 
-def _by_symbol(table: np.ndarray, rows: dict[Any, int], values: Sequence[Any]) -> np.ndarray:
-    return table[[rows.get(value, -1) for value in values]]
+def _by_symbol(table: np.ndarray, rows: dict[str, int], key: Callable[[Any], str], values: Sequence[Any]) -> np.ndarray:
+    return table[[rows.get(key(value), -1) for value in values]]
 
 
 def _by_number(table: np.ndarray, middles: np.ndarray, values: Sequence[Any]) -> np.ndarray:
