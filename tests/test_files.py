@@ -133,6 +133,12 @@ def test_a_citys_own_file():
     assert as_json("import", SHARED / "addresses/baltimore/as_published.csv.gz")["columns"]["street"]
 
 
+def test_columns_of_one_role_belong_together(town):
+    row = {"Mailing Address": "12 N Main St", "Mailing Address 2": "Apt 4", "Mailing City": "Larkmoor", "City": "Rome"}
+    (found,) = corrected(write_rows("typed.csv", [row]))
+    assert (found["cbr_status"], found["cbr_id"]) == ("exact", "A009")
+
+
 def test_two_possible_columns_need_a_choice(town):
     write_rows("typed.csv", [{"Address": "105 Juniper Ave", "Street Address": "2 N Main St"}])
     assert "'Address' and 'Street Address'" in refused("correct", "--input", "typed.csv", "--output", "out.csv")

@@ -19,6 +19,7 @@ from cbr.address.written import join
 SEPARATOR = "; "
 _PARTS = ("number", "directional", "street", "street_type", "unit", "city", "state", "zip")
 _DIRECTIONAL = faults.of_field("directional")
+_ROUTE = faults.ROUTE_UNSAID | faults.ROUTE_SYSTEM | faults.ROUTE_WRONG
 _UNIT_STATES = {
     faults.UNIT_UNVERIFIED: " is unverified",
     faults.UNIT_UNKNOWN: " is not listed here",
@@ -102,7 +103,7 @@ def described() -> pl.Expr:
         shown = change(part if isinstance(label, str) else label, pl.col(f"typed_{part}"), pl.col(f"listed_{part}"))
         return pl.when(has(mask)).then(shown)
 
-    whole_street = faults.STREET_RULE | faults.DIRECTION_MOVED | faults.ROUTE_UNSAID | faults.ROUTE_WRONG
+    whole_street = faults.STREET_RULE | faults.DIRECTION_MOVED | _ROUTE
     is_after = pl.col("predirectional").is_null() & (
         pl.col("postdirectional").is_not_null() | ~pl.col("phrase").str.starts_with(pl.col("typed_directional"))
     )

@@ -95,6 +95,9 @@ def peel(texts: pl.Series, zips: pl.Series) -> pl.DataFrame:
     texts = " " + clean(texts.set(overlong, "") if overlong.any() else texts) + " "
     texts = _where(texts, r"(?: ,)? (?:USA?|U S A|UNITED STATES(?: OF AMERICA)?) $", " ")
     texts = _where(texts, r"^ ((?:CALLE|AVENIDA|AVE|CAMINO|PASEO) [^,#]+) (?:#|NUM|NO) (\d+[A-Z]?) ", " $2 $1 ")
+    texts = _where(texts, r"^ ((?:CALLE|AVENIDA|CAMINO|PASEO) [^,#\d]+) (\d+[A-Z]?) (,|$)", " $2 $1 $3")
+    # 105JUNIPER AVE and 12NW OAK ST, but not 12AB OAK ST or 21ST CENTURY INC.
+    texts = _where(texts, r"^ (\d+)([A-Z]{3,}|[NS][EW]) ", " $1 $2 ")
     postal = texts.str.contains(_POSTAL_ONLY)
     boxed = texts.str.contains(_MAILBOX)
     if boxed.any():

@@ -11,6 +11,10 @@ from cbr.address.standard import COMMON_TYPES, DIRECTIONS, ORDINALS, TYPES, UNIT
 
 # What follows one of these is about the neighbourhood or the recipient, whatever numbers it holds.
 _REMARKS = frozenset(("AT", "&", "AND", "NEAR", "CORNER", "OFF", "C/O", "ATTN", "ATTENTION", "BOX"))
+# Before an address, these say that another place is meant.
+_ELSEWHERE = re.compile(
+    r"\b(?:ACROSS|BEHIND|BESIDE|BETWEEN|OPPOSITE|NEAR|NEXT|ADJACENT|ADJ|PAST|OF|FROM|CLOSE)(?: DOOR)?(?: TO)?$"
+)
 _JOINING = frozenset(("&", "AND", "OR", "TO", "/", "THRU"))
 _NUMBERED = re.compile(rf"[0-9{DOOR}]")
 _ORDINAL = re.compile(r"\d+(?:ST|ND|RD|TH)")
@@ -75,6 +79,7 @@ def faults_before(extras: Extras) -> int:
     # A lone number, a number just before the door's, or a whole other address.
     after_number = last[numbers[-1] + 1 :] if numbers else ("",)
     is_doubtful = set(after_number) <= _JOINING or any(TYPES.get(word) in COMMON_TYPES for word in after_number)
+    is_doubtful |= extras.ends_in_stray and bool(_ELSEWHERE.search(" ".join(last)))
     is_route = extras.ends_in_stray and TYPES.get(last[-1]) in ("ROUTE", "HIGHWAY")
     return faults.STRAY_BEFORE | (faults.STRAY_DOUBT if is_doubtful or is_route else 0)
 

@@ -56,6 +56,7 @@ TYPE_WRONG = _fault("type_wrong", "street_type", "another type")
 TYPE_TYPO = _fault("type_typo", "street_type", "misspelled")
 MODIFIER = _fault("modifier", "street_type", "differs by a word such as Extension")
 ROUTE_UNSAID = _fault("route_unsaid", "street", "the kind of route is left out")
+ROUTE_SYSTEM = _fault("route_system", "street", "a state route for a US one, or the reverse")
 ROUTE_WRONG = _fault("route_wrong", "street", "another kind of route")
 UNIT_RESPELLED = _fault("unit_respelled", "unit", "the same unit, written another way")
 UNIT_BARE = _fault("unit_bare", "unit", "no word marks it as a unit")
@@ -82,6 +83,9 @@ RULE_SUGGESTS = _fault("rule_suggests", "rule", "the rule only suggests, as the 
 # However likely, an option with one of these needs a person's decision.
 NEVER_ACCEPTED = (
     NUMBER_IN_RANGE
+    | DIRECTION_WRONG
+    | ROUTE_WRONG
+    | NAME_COMMON_WORD
     | NAME_OTHER_WORD
     | NAME_SHARES_WORD
     | CITY_UNKNOWN

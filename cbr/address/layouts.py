@@ -13,6 +13,7 @@ from cbr.schema.rows import ROW, cell_text
 
 Layout = dict[str, str]
 _CENSUS = ["id", "street", "city", "state", "zip"]
+_ROLES = ("mailing", "mail", "site", "situs", "property", "home", "physical", "shipping", "billing", "service")
 # Parts that only a list has a use for.
 _LIST_ONLY = ("id", "hash", "alt_city", "building", "floor", "zip4")
 
@@ -33,11 +34,12 @@ def find_layout(table: pl.DataFrame, given: Mapping[str, str] | None, *, is_list
     layout = {part: _named(part, name, columns) for part, name in (given or {}).items()}
     is_whole = bool(layout.get("address")) and "street" not in layout
     rivals: dict[str, list[str]] = {}
+    plain = _plain_names(columns, layout, ranks)
     for part, names in ranks.items():
         if part in layout or (part in _LIST_ONLY and not is_list):
             continue
         free = [name for name in columns if name not in layout.values()]
-        found = next((same for rank in names if (same := [name for name in free if _plain(name) in rank])), [])
+        found = next((same for rank in names if (same := [name for name in free if plain[name] in rank])), [])
         if found:
             layout[part], rivals[part] = found[0], found
     is_split = bool(layout.get("street") and layout.get("number"))
@@ -62,6 +64,19 @@ def find_layout(table: pl.DataFrame, given: Mapping[str, str] | None, *, is_list
             + (" For a table of other cases, use --schema auto." if is_list else "")
         )
     return layout
+
+
+def _plain_names(columns: list[str], given: Layout, ranks: dict[str, list[list[str]]]) -> dict[str, str]:
+    """Where the address is a `Mailing Address`, its city is the `Mailing City`, and any plain `City` is another's."""
+    plain = {name: _plain(name) for name in columns}
+    lines = {name for part in ("address", "street") for rank in ranks[part] for name in rank}
+    chosen = [name for name in (given.get("address"), given.get("street")) if name] or columns
+    roles = {role for role in _ROLES for name in chosen if plain[name].removeprefix(role) in lines - {plain[name]}}
+    if len(roles) != 1 or any(plain[name] in ranks["address"][0] + ranks["street"][0] for name in chosen):
+        return plain
+    (role,) = roles
+    own = {name: text.removeprefix(role) for name, text in plain.items() if text.startswith(role)}
+    return {name: "" if text in own.values() else text for name, text in plain.items()} | own
 
 
 def parts_of(table: pl.DataFrame, layout: Layout) -> pl.DataFrame:

@@ -149,6 +149,13 @@ class Splitter:
                 for kind, stop, fault in self._kinds(words, start, end, typos):
                     name = name_words(words[start:stop])
                     is_only_a_type = len(name) == 1 and name[0] in ONLY_TYPES and not kind and len(words) > 1
+                    # In `E ST NW`, the E is the name.
+                    is_only_a_type |= (
+                        not kind
+                        and len(words) > 1
+                        and TYPES.get(words[start]) == "STREET"
+                        and all(word in DIRECTIONS for word in words[start + 1 : stop])
+                    )
                     if not is_only_a_type and (kind or not modifier):
                         found.append(Parts(before, name, kind, after, modifier, start, stop, first_fault | fault))
         found.sort(key=lambda parts: (not parts.kind, parts.stop - parts.start))
@@ -245,7 +252,9 @@ def compare_trimmings(typed: str, listed: str, is_route: bool) -> int:
     listed_before, listed_kind, listed_after, listed_modifier = listed.split(",")
     found = faults.MODIFIER if modifier != listed_modifier else 0
     if is_route and kind != listed_kind:
-        found |= faults.ROUTE_UNSAID if ANY_ROUTE in (kind, listed_kind) else faults.ROUTE_WRONG
+        # A state numbers its routes around the US ones, so people mix the two up harmlessly.
+        other = faults.ROUTE_SYSTEM if {kind, listed_kind} == {"US", "STATE"} else faults.ROUTE_WRONG
+        found |= faults.ROUTE_UNSAID if ANY_ROUTE in (kind, listed_kind) else other
     elif not kind or not listed_kind:
         found |= faults.TYPE_EXTRA if kind else faults.TYPE_MISSING if listed_kind else 0
     elif set(kind.split("|")).isdisjoint(listed_kind.split("|")):

@@ -8,6 +8,7 @@ import polars as pl
 
 from cbr.address import faults
 from cbr.address.arrays import run_starts
+from cbr.address.cleaning import DOOR
 from cbr.address.faults import Costs
 from cbr.address.options import Effort, Finder, Options, Typed
 
@@ -106,4 +107,23 @@ def reach(finder: Finder, peeled: pl.DataFrame, typed: Typed, accept: float) -> 
             more, is_read[doubtful] = finder.find(peeled[doubtful], typed, effort)
             more.query[:] = doubtful[more.query]
             options += more
+    options = _with_glued_directions(options, finder, peeled, typed, ~is_settled)
     return judge(options.take(np.argsort(options.query, kind="stable")), is_read & ~is_boxed, finder.costs, accept)
+
+
+def _with_glued_directions(
+    options: Options, finder: Finder, peeled: pl.DataFrame, typed: Typed, is_open: np.ndarray
+) -> Options:
+    """`12N MAIN ST` is `12 N MAIN ST` where the list has just that, and no door 12N on any Main Street."""
+    is_listed = np.bincount(options.query, options.row >= 0, peeled.height) > 0
+    rows = np.flatnonzero(is_open & ~is_listed & peeled["door"].str.contains(r"^\d+[NSEW]$").to_numpy())
+    if not len(rows):
+        return options
+    door, halves = pl.col("door"), pl.col("skeleton").str.splitn(DOOR, 2).struct
+    skeleton = pl.concat_str(halves[0], pl.lit(f"{DOOR} "), door.str.tail(1), halves[1]).fill_null("")
+    apart, _ = finder.find(peeled[rows].with_columns(skeleton=skeleton, door=door.str.head(-1)), typed, Effort.QUICK)
+    apart.query[:] = rows[apart.query]
+    starts = run_starts(apart.query)
+    is_literal = apart.faults[starts] & (faults.NO_ADDRESS | faults.of_field("directional")) == 0
+    meant = apart.query[starts[is_literal]]
+    return options.take(~np.isin(options.query, meant)) + apart.take(np.isin(apart.query, meant))

@@ -115,8 +115,10 @@ class Recommender:
         for item, rating in ratings.items():
             if _key(item) not in self._items:
                 raise InputError(f"Nobody in the table has rated the item {item!r}.")
-            if not np.isfinite(rating):
-                raise InputError(f"The rating of {item!r} must be a number, not {rating!r}.")
+            low, high = self._range
+            # The table may not have used all of its scale.
+            if not 2 * low - high - 1 <= rating <= 2 * high - low + 1:
+                raise InputError(f"The rating {rating:g} of {item!r} is far from the table's, {low:g} to {high:g}.")
         items = np.array([self._items[_key(item)] for item in ratings], dtype=int)
         offsets = np.array(list(ratings.values()), dtype=float) - self._mean - self._item_bias[items]
         bias = offsets.sum() / (len(items) + _BIAS_DOUBT)

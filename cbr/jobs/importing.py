@@ -1,5 +1,6 @@
 """From a user's table to a case base, in one transaction."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -61,8 +62,7 @@ def import_file(source: Source, db: Path, plan: Plan, report: Callable[[str], No
     if is_address:
         layout = find_layout(table, plan.columns, is_list=True)
         edition = edition_of(table, layout, report)
-        lost = edition.cases.select((pl.col("number").is_null() | pl.col("street").is_null()).sum()).item()
-        notes = [f"{lost:,} rows lack a house number or a street. They are kept, but never matched."] if lost else []
+        notes = _unmatchable_notes(edition.cases)
     else:
         layout = dict(plan.columns or {})
         edition, notes = _general_edition(source, table, schema if isinstance(schema, Schema) else None, plan, report)
@@ -114,6 +114,8 @@ def _general_edition(
     source: Source, table: pl.DataFrame, given: Schema | None, plan: Plan, report: Callable[[str], None]
 ) -> tuple[Edition, list[str]]:
     schema, typed, notes = _general_cases(table, given, plan, has_semicolons(source))
+    if any(re.fullmatch(r"-?\d+\.\d+", name) for name in table.columns):
+        notes.append("Some columns are named by numbers. If the file has no header, add one: its first row is no case.")
     if any(str(cell).strip(" :").lower() in _TOTALS for cell in table.row(-1)):
         notes.append("The last row looks like a total. It was imported as a case; delete it if it is none.")
     report("Learning the weights")
@@ -155,6 +157,12 @@ def _require_clear_points(column: pl.Series, semicolons: bool) -> None:
             f"In column {column.name!r}, {marked[0]!r} could be {float(marked[0]):g} or {marked[0].replace('.', '')}. "
             "Name the decimal mark with --decimal."
         )
+
+
+def _unmatchable_notes(listed: pl.DataFrame) -> list[str]:
+    lost = listed.filter(pl.col("number").is_null() | pl.col("street").is_null())[KEY]
+    note = f"Rows with no house number or no street are kept, but never matched: {len(lost):,}"
+    return [f"{note}, such as id {', '.join(lost.head(_STRAYS_SHOWN))}."] if len(lost) else []
 
 
 def _stray_notes(strays: list[Stray]) -> list[str]:

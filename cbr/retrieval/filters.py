@@ -26,6 +26,8 @@ def allowed(index: Index, where: Mapping[str, Any] | None) -> np.ndarray | None:
     """A condition is a value, a list of values, or a mapping such as `{"<=": 9000}`. A missing value meets none."""
     if not where:
         return None
+    if not isinstance(where, Mapping):
+        raise InputError(f'Filters are a mapping such as {{"price": {{"<=": 9000}}}}, not {where!r}.')
     mask = np.ones(index.cases.height, dtype=bool)
     for name, condition in where.items():
         if name not in index.schema.columns:
