@@ -14,6 +14,7 @@ from cbr.address.faults import Costs
 from cbr.address.gazetteer import STREET_FIELDS, UNIT_FIELDS
 from cbr.address.options import Options, Typed
 from cbr.address.standard import DIRECTIONS
+from cbr.address.wording import Wording
 from cbr.address.written import join
 
 SEPARATOR = "; "
@@ -53,12 +54,12 @@ def typed_parts(options: Options, typed: Typed, zips: np.ndarray) -> pl.DataFram
 
 def _phrase_parts(meanings: pl.DataFrame, which: np.ndarray) -> pl.DataFrame:
     used, which = encoded(pl.Series(which))
-    words, start, stop = pl.col("text").str.split(" "), pl.col("start"), pl.col("stop")
-    chosen = meanings[used].select(
-        phrase="text",
-        before=words.list.head(start).list.join(" "),
-        name=words.list.slice(start, stop - start).list.join(" "),
-        after=words.list.slice(stop).list.join(" "),
+    chosen = meanings[used].rename({"text": "phrase"})
+    wording = Wording(chosen["phrase"])
+    begin, end = wording.bounds[:-1], wording.bounds[1:]
+    start, stop = (begin + chosen[name].to_numpy() for name in ("start", "stop"))
+    chosen = chosen.with_columns(
+        before=wording.span(begin, start), name=wording.span(start, stop), after=wording.span(stop, end)
     )
     endings, ending = distinct(chosen["after"])
     direction, kind = (
