@@ -180,14 +180,19 @@ class Gazetteer:
         self.unit_words = {word for use, word, _ in words if use == "unit"}
         self.building_keys = pair(self.buildings.street, self.buildings.door)
         self.doors_meant = lru_cache(maxsize=100_000)(self._doors_meant)
+        self.unit_levels = lru_cache(maxsize=100_000)(self._unit_levels)
 
     def _doors_meant(self, typed: str) -> list[tuple[int, str, int]]:
         """The listed doors that a typed one may stand for, each with a unit that it held and the faults."""
         readings = ((typed, "", 0), *door_readings(typed, hyphenated=self.is_hyphenated))
         return [(self.door_codes[key], unit, fault) for key, unit, fault in readings if key in self.door_codes]
 
+    def _unit_levels(self, typed: str) -> list[int]:
+        """The code of a typed unit at each level of strictness, or -1."""
+        return [self._unit_codes.get(f"{level}{key}", -1) for level, key in enumerate(unit_keys(typed))]
+
     @cached_property
-    def unit_codes(self) -> dict[str, int]:
+    def _unit_codes(self) -> dict[str, int]:
         return _positions(self.parts["unit_keys"]["key"])
 
     @cached_property

@@ -15,7 +15,7 @@ import polars as pl
 from cbr.address import faults
 from cbr.address.arrays import Codes, distinct, encoded, expand, integers, members, offsets, pair, run_starts
 from cbr.address.cleaning import DOOR, UNIT
-from cbr.address.doors import UNIT_LEVELS, door_key, unit_keys
+from cbr.address.doors import UNIT_LEVELS, door_key
 from cbr.address.faults import Costs
 from cbr.address.gazetteer import Gazetteer
 from cbr.address.outlines import HEART, Outliner
@@ -196,10 +196,8 @@ class Finder:
         found = np.where(options.unit > 0, otherwise, faults.UNIT_MISSING * (own < 0))
         sought = np.flatnonzero((options.unit > 0) & has_units)
         if len(sought):
-            codes, units = gazetteer.unit_codes, gazetteer.units
-            keys = np.array(
-                [[codes.get(f"{n}{key}", -1) for n, key in enumerate(unit_keys(text))] for text in typed.units]
-            )
+            units, levels = gazetteer.units, chain.from_iterable(map(gazetteer.unit_levels, typed.units))
+            keys = integers(levels).reshape(-1, UNIT_LEVELS)
             for level in range(UNIT_LEVELS):
                 wanted = pair(building[sought], keys[options.unit[sought], level])
                 at = np.minimum(np.searchsorted(units.key, wanted), len(units.key) - 1)
