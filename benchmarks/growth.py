@@ -1,6 +1,5 @@
 """Time and memory at one and ten times the size: python benchmarks/growth.py"""
 
-import sys
 import tempfile
 from pathlib import Path
 
@@ -35,8 +34,7 @@ def write_state(folder: Path, copies: int) -> None:
 def measure(copies: int) -> dict[str, tuple[float, float]]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        # In a process of its own: a child's peak memory starts at its parent's.
-        run(sys.executable, __file__, folder, copies)
+        write_state(folder, copies)
         listed, general, out = ["--db", folder / "a.db"], ["--db", folder / "b.db"], ["--output", folder / "out.csv"]
         commands = {
             "import the list": ["import", folder / "list.csv", *listed],
@@ -50,9 +48,7 @@ def measure(copies: int) -> dict[str, tuple[float, float]]:
         return figures
 
 
-if __name__ == "__main__" and sys.argv[1:]:
-    write_state(Path(sys.argv[1]), int(sys.argv[2]))
-elif __name__ == "__main__":
+if __name__ == "__main__":
     small, large = measure(1), measure(10)
     rows = {
         work: {

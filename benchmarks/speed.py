@@ -17,6 +17,7 @@ from pathlib import Path
 import httpx
 import invented
 import numpy as np
+import polars as pl
 from common import ADDRESSES, CBR, SHARED, output, print_table, run
 from rapidfuzz import distance, process
 
@@ -57,7 +58,17 @@ def addresses(folder: Path, options: argparse.Namespace) -> Iterator[Row]:
 
 
 def top_ten(folder: Path, options: argparse.Namespace) -> Iterator[Row]:
-    table, base = invented.cases(100_000), CaseBase.create(folder / "top.db", {"fields": invented.FIELDS})
+    table = invented.cases(100_000)
+    yield from top_ten_of(table, "all texts distinct", folder, options)
+    texts = (
+        table[name].head(2_000).sample(table.height, with_replacement=True, seed=len(name))
+        for name in ("name", "street")
+    )
+    yield from top_ten_of(table.with_columns(texts), "2,000 texts a field", folder, options)
+
+
+def top_ten_of(table: pl.DataFrame, kind: str, folder: Path, options: argparse.Namespace) -> Iterator[Row]:
+    base = CaseBase.create(folder / f"{kind}.db", {"fields": invented.FIELDS})
     base.add(table)
     queries = invented.queries(table, 100)
     columns = {c.name: c.to_list() if invented.FIELDS[c.name]["type"] == "text" else c.to_numpy() for c in table}
@@ -78,17 +89,19 @@ def top_ten(folder: Path, options: argparse.Namespace) -> Iterator[Row]:
     np.testing.assert_allclose(scores, list(map(scan, queries)))
     work = folder / "work.json"
     work.write_text(json.dumps({"fields": invented.FIELDS, "cases": table.to_dicts(), "queries": queries[:4]}))
-    ours, plain, kit = [], [], []
+    ours, batched, plain, kit = [], [], [], []
     for _ in range(options.rounds):
         ours.append(statistics.mean(timed(base.retrieve, query) for query in queries))
+        batched.append(timed(base.retrieve_many, queries) / len(queries))
         plain.append(statistics.mean(timed(scan, query) for query in queries))
         if options.cbrkit:
             theirs = output(options.cbrkit, Path(__file__).with_name("cbrkit_peer.py"), work)
             np.testing.assert_allclose(scores[:4], theirs["scores"])
             kit.append(statistics.mean(theirs["seconds"]))
-    yield "top 10 of 100,000; a cdist and NumPy scan", ours, plain
+    yield f"top 10 of 100,000, {kind}; a cdist and NumPy scan", ours, plain
+    yield "the same, by `retrieve_many`; the scan", batched, plain
     if kit:
-        yield "the same; CBRkit", ours, kit
+        yield "the same, one at a time; CBRkit", ours, kit
 
 
 def retaining(folder: Path, options: argparse.Namespace) -> Iterator[Row]:
@@ -151,4 +164,4 @@ if __name__ == "__main__":
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         rows = (row for name in options.parts or parts for row in parts[name](Path(folder), options))
-        print_table("work; peer", {work: figures(ours, theirs) for work, ours, theirs in rows})
+        print_table("work; peer", [(work, figures(ours, theirs)) for work, ours, theirs in rows])

@@ -3,6 +3,7 @@
 import json
 import sys
 import time
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -43,6 +44,7 @@ def measure(name: str, about: dict) -> dict[str, float]:
 
 
 if __name__ == "__main__":
+    warnings.filterwarnings("ignore", "The least populated class")
     sets = json.loads((FOLDER / "columns.json").read_text())
     for task in LEARNERS:
         names = [name for name in sys.argv[1:] or sets if sets[name]["task"] == task]

@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
+import psutil
 import pytest
 from support import CASES, CBR, TYPED, as_json, cbr, corrected, read_rows, refused, write_rows
 
@@ -142,3 +143,21 @@ def test_a_base_of_format_1_gives_its_recorded_answers():
     assert [action["undone"] for action in as_json("history", "--db", "town.db")["actions"]] == [False, True]
     assert as_json("solve", "--db", "flats.db", "area=300", "rooms=9")["value"] == 9999
     assert as_json("solve", "--db", "flats.db", "area=70", "rooms=3")["value"] == pytest.approx(955.63, abs=0.01)
+
+
+@pytest.mark.parametrize("victim", ["parent", "helper", "terminal"])
+def test_a_shared_correction_ends_cleanly(town, victim):
+    write_rows("long.csv", read_rows(TYPED) * 200)
+    job = ["correct", "--input", "long.csv", "--output", "out.csv", "--workers", "2", "--chunk-rows", "12"]
+    process = psutil.Popen([*CBR, *job], stderr=subprocess.PIPE, text=True, start_new_session=True)
+    assert "Corrected" in process.stderr.readline()
+    helper = max(process.children(), key=lambda child: child.memory_info().rss)
+    if victim == "terminal":
+        os.killpg(process.pid, signal.SIGINT)
+    else:
+        (process if victim == "parent" else helper).kill()
+    # This waits for the helper too, which shares the pipe.
+    told = process.communicate(timeout=60)[1]
+    assert "Traceback" not in told
+    assert ("--workers 1" in told) == (victim == "helper")
+    assert not Path("out.csv").exists()

@@ -10,11 +10,9 @@ from typing import Any
 import click
 
 from cbr.cli import addresses, bases, demo, evaluating, learning, queries, serving
-from cbr.cli.options import printable
+from cbr.cli.options import OBJECTS_PER_COLLECTION, printable
 from cbr.errors import CbrError
 
-_OBJECTS_PER_COLLECTION = 2_000_000
-_SWITCH_SECONDS = 0.0005
 _COMMANDS = [
     demo.demo,
     bases.import_,
@@ -43,11 +41,8 @@ class _Commands(click.Group):
         if threading.current_thread() is threading.main_thread():
             # Leave by an exception, so that drafts are removed.
             signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-        # Imports and batches make millions of objects and few cycles; collecting as often as usual doubles the time.
-        gc.set_threshold(_OBJECTS_PER_COLLECTION)
+        gc.set_threshold(OBJECTS_PER_COLLECTION)
         atexit.register(gc.freeze)
-        # A thread that comes back from Polars or NumPy would otherwise wait 5 ms for Python's lock.
-        sys.setswitchinterval(_SWITCH_SECONDS)
         try:
             return super().invoke(ctx)
         except CbrError as error:

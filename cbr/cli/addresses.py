@@ -24,7 +24,7 @@ _MOST_SHOWN = 10
 @options.keep
 @options.accept
 @click.option(
-    "--workers", type=click.IntRange(1, 256), metavar="N", help="Threads to use.  [default: one per core, up to 3]"
+    "--workers", type=click.IntRange(1, 64), metavar="N", help="Processes to use.  [default: up to 4, for a long file]"
 )
 @click.option(
     "--chunk-rows",
@@ -59,11 +59,19 @@ def correct(
             answer = corrector.correct(" ".join(address))
         (show.print_json if as_json else explain)(answer)
         return
-    from cbr.jobs import correct_file
+    from cbr.cli.helpers import helpers
 
-    with show.progress() as step:
+    workers = job.pop("workers")
+    with helpers(source.path, 1 if job["scheduler"] else workers) as pools, show.progress() as step:
+        from cbr.jobs import correct_file
+
         tally = correct_file(
-            db, source, output or "-", progress=lambda so_far: step(f"Corrected {so_far.rows:,} rows"), **job
+            db,
+            source,
+            output or "-",
+            helpers=pools,
+            progress=lambda so_far: step(f"Corrected {so_far.rows:,} rows"),
+            **job,
         )
     summarise(tally, output, as_json)
     if (

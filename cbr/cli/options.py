@@ -4,13 +4,14 @@ import re
 from collections.abc import Callable, Sequence
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-if TYPE_CHECKING:
-    from cbr.files import Source
+from cbr.source import Source
 
+# Imports and batches make millions of objects and few cycles; collecting as often as usual doubles the time.
+OBJECTS_PER_COLLECTION = 2_000_000
 Command = Callable[..., Any]
 FILE = click.Path(path_type=Path, readable=False, allow_dash=True)
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -66,8 +67,6 @@ def reads_file(command: Command) -> Command:
     @click.option("--sheet", metavar="NAME", help="The sheet of an Excel file.  [default: the first]")
     @wraps(command)
     def with_source(source: Path | None, encoding: str | None, sheet: str | None, **options: Any) -> Any:
-        from cbr.files import Source
-
         return command(source=source and Source(source, encoding, sheet), **options)
 
     return with_source

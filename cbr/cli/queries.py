@@ -201,14 +201,14 @@ def _answer_file(
     answer: "Callable[[GeneralDesk, Any], Any]",
 ) -> None:
     from cbr import CaseBase
-    from cbr.jobs.batch import Job, threads
+    from cbr.jobs.batch import Job, local_crew
     from cbr.jobs.general_desk import GeneralDesk
 
     with CaseBase.open(db) as base, show.progress() as step:
         desk = GeneralDesk(base)
         # Whole columns at once, since one value can settle how all of a column's numbers or dates are read.
         tally = Job(source, output or Path("-"), db, chunk_rows=100_000).run(
-            threads(lambda chunk: answer(desk, chunk), 1),
+            local_crew(lambda chunk: answer(desk, chunk)),
             lambda chunk: desk.columns_used(chunk, columns),
             lambda so_far: step(f"Answered {so_far.rows:,} rows"),
         )

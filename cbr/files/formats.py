@@ -4,7 +4,6 @@ from pathlib import Path
 
 from cbr.errors import InputError
 
-STANDARD_STREAM = "-"
 MAX_COLUMNS = 1_000
 MAX_LINE = 2_000_000
 MAX_UNPACKED_BYTES = 16 * 1024**3

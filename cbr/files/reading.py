@@ -8,7 +8,6 @@ import zipfile
 import zlib
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
@@ -18,27 +17,11 @@ import polars as pl
 
 from cbr.errors import InputError
 from cbr.files import delimited, grid, text
-from cbr.files.formats import MAX_COLUMNS, MAX_WORKBOOK_BYTES, STANDARD_STREAM, format_of
+from cbr.files.formats import MAX_COLUMNS, MAX_WORKBOOK_BYTES, format_of
 from cbr.schema.rows import ROW, cell_text
+from cbr.source import STANDARD_STREAM, Source
 
 CHUNK_ROWS = 50_000
-
-
-@dataclass(frozen=True)
-class Source:
-    """A file, and what cannot be told from the file itself."""
-
-    path: Path
-    encoding: str | None = None
-    sheet: str | None = None
-    label: str | None = None
-
-    @classmethod
-    def of(cls, source: "Source | str | PathLike[str]") -> "Source":
-        return source if isinstance(source, Source) else cls(Path(source))
-
-    def __str__(self) -> str:
-        return self.label or ("standard input" if str(self.path) == STANDARD_STREAM else str(self.path))
 
 
 def read_table(source: Source | str | PathLike[str], headless: grid.Headless | None = None) -> pl.DataFrame:

@@ -16,8 +16,9 @@ from typing import IO, Any
 import polars as pl
 
 from cbr.errors import InputError
-from cbr.files.formats import STANDARD_STREAM, format_of
+from cbr.files.formats import format_of
 from cbr.schema.rows import ROW
+from cbr.source import STANDARD_STREAM
 
 Write = Callable[[pl.DataFrame], None]
 _SHEET_ROWS = 1_048_576

@@ -1,11 +1,12 @@
 """Answering a whole file, a chunk at a time, so that memory does not grow with it."""
 
-import os
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import cycle
 from os import PathLike
 from pathlib import Path
 from typing import Any, Protocol
@@ -13,11 +14,12 @@ from typing import Any, Protocol
 import polars as pl
 
 from cbr.casebase import CaseBase
-from cbr.errors import InputError
+from cbr.errors import CbrError, InputError
 from cbr.files import Source, read_chunks, require_distinct, table_writer
 from cbr.files.frames import beside
 from cbr.files.grid import Headless
 from cbr.files.reading import CHUNK_ROWS
+from cbr.jobs import orders
 from cbr.jobs.address_desk import AddressDesk
 from cbr.jobs.desk import Columns
 
@@ -44,6 +46,7 @@ class Tally:
 
 
 Progress = Callable[[Tally], None]
+Work = Callable[[pl.DataFrame], pl.DataFrame]
 
 
 def correct_file(
@@ -55,35 +58,46 @@ def correct_file(
     keep: Sequence[str] = (),
     accept: float | None = None,
     chunk_rows: int = CHUNK_ROWS,
-    workers: int | None = None,
+    helpers: Sequence[Executor] = (),
     scheduler: str | None = None,
     worker_db: str | None = None,
     progress: Progress | None = None,
 ) -> Tally:
-    """Correct a file, or a folder of parts. With `scheduler`, Dask's workers do it, each from `worker_db` or `db`."""
+    """Correct a file, or a folder of parts. `helpers` are process pools that take turns with this process.
+
+    With `scheduler`, Dask's workers do all of it, each from `worker_db` or `db`.
+    """
     with CaseBase.open(db) as base:
         desk = AddressDesk(base, accept)
         keep = desk.corrector._kept(keep)
+        order = orders.Order(str(base.path.resolve()), columns, keep, accept)
         if scheduler:
-            from cbr.jobs.cluster import Order, dask_crew
+            from cbr.jobs.cluster import dask_crew
 
-            order = Order(worker_db or str(base.path.resolve()), base._view().version, columns, keep, accept)
-            crew = dask_crew(scheduler, order)
+            crew = dask_crew(scheduler, replace(order, db=worker_db or order.db, version=base._view().version))
         else:
-            crew = threads(lambda chunk: desk.results(chunk, columns, keep), workers)
+            for helper in helpers:
+                helper.submit(orders.prepare, order)
+            others = [(helper, partial(orders.work, order)) for helper in helpers]
+            crew = local_crew(lambda chunk: desk.results(chunk, columns, keep), others)
         job = Job(Source.of(source), Path(output), base.path, desk.headless, chunk_rows)
         return job.run(crew, lambda chunk: desk.columns_used(chunk, columns), progress)
 
 
 @contextmanager
-def threads(work: Callable[[pl.DataFrame], pl.DataFrame], count: int | None) -> Iterator[Crew]:
-    """Beyond a few threads, they only wait for Python's lock."""
-    count = min(os.cpu_count() or 1, 3) if count is None else count
-    if count < 1:
-        raise InputError(f"The number of workers must be at least 1, not {count}.")
-    pool = ThreadPoolExecutor(count)
+def local_crew(work: Work, others: Sequence[tuple[Executor, Work]] = ()) -> Iterator[Crew]:
+    """One thread works while this one reads and writes. More would only wait for Python's lock."""
+    pool = ThreadPoolExecutor(1)
+    turns = cycle([*others, (pool, work)])
+
+    def submit(chunk: pl.DataFrame) -> Pending:
+        worker, task = next(turns)
+        return worker.submit(task, chunk)
+
     try:
-        yield Crew(lambda chunk: pool.submit(work, chunk), count)
+        yield Crew(submit, 1 + len(others))
+    except BrokenExecutor:
+        raise CbrError("A helping process died, perhaps for lack of memory. Try --workers 1.") from None
     finally:
         pool.shutdown(cancel_futures=True)
 

@@ -1,32 +1,18 @@
 """A crew of Dask workers. The client reads and writes; each worker opens the case base once."""
 
-import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 import polars as pl
 
-from cbr.casebase import CaseBase
-from cbr.errors import CbrError, StoreError, require_extra
-from cbr.jobs.address_desk import AddressDesk
+from cbr.errors import CbrError, require_extra
 from cbr.jobs.batch import Crew
-from cbr.jobs.desk import Columns
+from cbr.jobs.orders import Order, prepare, work
 
 CONNECT_SECONDS = 10
-_opening = threading.Lock()
-
-
-@dataclass(frozen=True)
-class Order:
-    db: str
-    version: tuple[str, int]
-    columns: Columns
-    keep: Sequence[str]
-    accept: float | None
 
 
 @contextmanager
@@ -40,10 +26,10 @@ def dask_crew(scheduler: str, order: Order) -> Iterator[Crew]:
         raise CbrError(f"Cannot reach a Dask scheduler at {scheduler}: {error}. Nothing was written.") from None
     with client:
         _require_workers(client)
-        client.run(_require_same_base, order)
+        client.run(prepare, order)
 
         def submit(chunk: pl.DataFrame) -> _Watched:
-            return _Watched(client, client.submit(_work, order, chunk, pure=False))
+            return _Watched(client, client.submit(work, order, chunk, pure=False))
 
         yield Crew(submit, 2 * sum(client.nthreads().values()))
 
@@ -74,24 +60,3 @@ def _require_workers(client: Any) -> None:
         if time.monotonic() > deadline:
             raise CbrError("The Dask scheduler is gone or has no workers. Nothing was written.")
         time.sleep(0.2)
-
-
-def _work(order: Order, chunk: pl.DataFrame) -> pl.DataFrame:
-    _require_same_base(order)
-    return _opened(order.db, order.version, order.accept).results(chunk, order.columns, order.keep)
-
-
-def _require_same_base(order: Order) -> None:
-    with _opening:
-        version = _opened(order.db, order.version, order.accept).base._view().version
-        if version != order.version:
-            _opened.cache_clear()
-            raise StoreError(
-                f"A worker's {order.db} is another revision of the case base ({version[0]}, not {order.version[0]}). "
-                "Copy the current file to every worker. Nothing was written."
-            )
-
-
-@lru_cache(maxsize=1)
-def _opened(db: str, _version: tuple[str, int], accept: float | None) -> AddressDesk:
-    return AddressDesk(CaseBase.open(db), accept)

@@ -12,7 +12,7 @@ from cbr.bundled import settings
 from cbr.casebase import CaseBase
 from cbr.errors import CbrError, InputError, StoreError
 from cbr.files import Source, read_chunks, read_table
-from cbr.jobs.batch import Job, Tally, threads
+from cbr.jobs.batch import Job, Tally, local_crew
 from cbr.jobs.desk import Desk, desk_for
 from cbr.jobs.general_desk import GeneralDesk
 from cbr.jobs.importing import Plan, import_file
@@ -115,7 +115,7 @@ class Office:
             progress.done = so_far.rows
 
         tally = Job(self.file.source, self.file.results, self._db, desk.headless, _CHUNK_ROWS).run(
-            threads(lambda chunk: desk.results(chunk, upload.columns), 1),
+            local_crew(lambda chunk: desk.results(chunk, upload.columns)),
             lambda chunk: desk.columns_used(chunk, upload.columns),
             advance,
         )
