@@ -1,6 +1,6 @@
 """Speed and memory as ratios to peers, each round running both: python benchmarks/speed.py [PART]...
 
---peers is a Python with what the suites' peers.py needs, and --cbrkit one with cbrkit and levenshtein.
+--peers is a Python with what the suites' peers.py needs (Splink 4), and --cbrkit one with cbrkit and levenshtein.
 """
 
 import argparse

@@ -27,6 +27,8 @@ def helpers(source: Path, workers: int | None) -> Iterator[list[Executor]]:
         with suppress(OSError):
             if source.is_dir() or source.stat().st_size > _LONG_FILE_BYTES:
                 workers = min(os.cpu_count() or 1, _MOST_WORKERS)
+    # Correcting needs no matrix products, and OpenBLAS's idle threads would spin on the helpers' cores.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     with ExitStack() as stack:
         pools: list[Executor] = []
         for _ in range(workers - 1):

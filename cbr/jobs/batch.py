@@ -46,7 +46,7 @@ class Tally:
 
 
 Progress = Callable[[Tally], None]
-Work = Callable[[pl.DataFrame], pl.DataFrame]
+Work = Callable[[pl.DataFrame], pl.DataFrame | orders.Packed]
 
 
 def correct_file(
@@ -128,6 +128,7 @@ class Job:
 
         with table_writer(self.output) as write, hire as crew:
             for chunk, results in _in_order(mapped(), crew):
+                results = results.frame if isinstance(results, orders.Packed) else results
                 write(beside(chunk, results))
                 tally.rows += chunk.height
                 if "cbr_status" in results.columns:
@@ -154,7 +155,7 @@ class Job:
                 yield chunk
 
 
-def _in_order(chunks: Iterable[pl.DataFrame], crew: Crew) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
+def _in_order(chunks: Iterable[pl.DataFrame], crew: Crew) -> Iterator[tuple[pl.DataFrame, Any]]:
     waiting: deque[tuple[pl.DataFrame, Pending]] = deque()
     for chunk in chunks:
         waiting.append((chunk, crew.submit(chunk)))

@@ -1,9 +1,11 @@
 """What another process needs to correct a chunk. It opens the case base once."""
 
+import io
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 import polars as pl
 
@@ -26,9 +28,20 @@ class Order:
     version: tuple[str, int] | None = None
 
 
-def work(order: Order, chunk: pl.DataFrame) -> pl.DataFrame:
+@dataclass(frozen=True)
+class Packed:
+    """Arrives in another process as the frame itself, at a fifth of the size of Polars' own pickle."""
+
+    frame: pl.DataFrame
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        self.frame.write_ipc(buffer := io.BytesIO(), compression="lz4")
+        return pl.read_ipc, (buffer.getvalue(),)
+
+
+def work(order: Order, chunk: pl.DataFrame) -> Packed:
     prepare(order)
-    return _opened(order.db, order.version, order.accept).results(chunk, order.columns, order.keep)
+    return Packed(_opened(order.db, order.version, order.accept).results(chunk, order.columns, order.keep))
 
 
 def prepare(order: Order) -> None:
