@@ -25,18 +25,15 @@ def integers(values: Iterable[int]) -> np.ndarray:
 
 def distinct(values: pl.Series) -> tuple[list[Any], np.ndarray]:
     """The values once each, and which of them each entry is."""
-    if len(values) < _FEW:
-        codes: Codes[Any] = Codes()
-        which = integers(codes[value] for value in values.to_list())
-        return list(codes), which
     once, which = encoded(values)
     return once.to_list(), which
 
 
 def encoded(values: pl.Series) -> tuple[pl.Series, np.ndarray]:
     if len(values) < _FEW:
-        once, which = distinct(values)
-        return pl.Series(once, dtype=values.dtype), which
+        codes: Codes[Any] = Codes()
+        which = integers(codes[value] for value in values.to_list())
+        return pl.Series(list(codes), dtype=values.dtype), which
     first = (
         values.to_frame("value").with_row_index().select(pl.col("index").first().over("value")).to_series().to_numpy()
     )
@@ -70,6 +67,11 @@ def look_up(keys: np.ndarray, values: np.ndarray, wanted: np.ndarray) -> np.ndar
 def pair(high: np.ndarray, low: np.ndarray | int) -> np.ndarray:
     """One key for two codes, each of which may be -1."""
     return (high.astype(np.int64) << 31) + low
+
+
+def unpair(key: int) -> tuple[int, int]:
+    """For codes from 0 up."""
+    return divmod(key, 2**31)
 
 
 def run_starts(keys: np.ndarray) -> np.ndarray:

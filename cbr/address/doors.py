@@ -81,7 +81,6 @@ def _is_ordinal(word: str) -> bool:
     return word in ORDINALS or bool(_ORDINAL.fullmatch(word))
 
 
-@lru_cache(maxsize=100_000)
 def unit_keys(text: str) -> tuple[str, str, str]:
     """From strict to loose: with the designator, without it, and without leading zeros too."""
     parts = [(kind, _LOOSE_SEPARATOR.sub("", value).replace(" ", "-")) for kind, value in unit_parts(text)]

@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 
 from cbr.address import faults
-from cbr.address.arrays import Codes, distinct, encoded, expand, integers, members, offsets, pair, run_starts
+from cbr.address.arrays import Codes, distinct, encoded, expand, integers, members, offsets, pair, run_starts, unpair
 from cbr.address.cleaning import DOOR, UNIT
 from cbr.address.doors import UNIT_LEVELS, door_key
 from cbr.address.faults import Costs
@@ -84,7 +84,9 @@ class Finder:
         thorough = effort is Effort.THOROUGH
         query, phrases, phrase, setting = self._readings(peeled["skeleton"], typed, thorough)
         is_read = np.bincount(query, minlength=peeled.height) > 0
-        meant = self.rules.extended(self.streets.meanings(phrases, thorough=effort is not Effort.QUICK), phrases)
+        partings = self.streets.parter.partings(phrases)
+        meant = self.streets.meanings(phrases, partings, thorough=effort is not Effort.QUICK)
+        meant = self.rules.extended(meant, phrases, partings)
         bounds = np.searchsorted(meant["phrase"].to_numpy(), np.arange(len(phrases) + 1))
         owner, meaning = members(bounds, phrase)
         street, found, rule = (meant[name].to_numpy()[meaning] for name in ("street", "faults", "rule"))
@@ -267,5 +269,5 @@ def _filled(
     texts, which = distinct(values)
     keys, inverse = distinct(pl.Series(pair(template, which[query])))
     shapes = list(kinds)
-    filled = (shapes[key >> 31].replace(mark, texts[key & (2**31 - 1)]) for key in keys)
+    filled = (shapes[shape].replace(mark, texts[text]) for shape, text in map(unpair, keys))
     return integers(codes[standard(text)] for text in filled)[inverse]

@@ -6,7 +6,7 @@ from itertools import chain
 import numpy as np
 import polars as pl
 
-from cbr.address.arrays import distinct, expand, members, offsets, pair
+from cbr.address.arrays import distinct, expand, members, offsets, pair, unpair
 from cbr.address.phrases import MAYBE_ROUTE, Parts, Splitter, name_word, sways_next
 from cbr.address.standard import ONLY_TYPES
 from cbr.address.wording import Wording, spaced
@@ -41,7 +41,8 @@ class Parter:
         found = pl.DataFrame(list(chain.from_iterable(rows)), _COLUMNS, orient="row")[at]
         begin = wording.bounds[phrase]
         starts, stops = begin + found["start"].to_numpy(), begin + found["stop"].to_numpy()
-        return found.with_columns(found["name"].fill_null(_names(wording, starts, stops)), phrase=phrase)
+        names = found["name"].fill_null(_names(wording, starts, stops))
+        return found.with_columns(names, key=names.str.replace_all(" ", "", literal=True), phrase=phrase)
 
     def _read(self, pattern: str) -> list[_Row]:
         def row(rank: int, parts: Parts, best: Parts) -> _Row:
@@ -65,6 +66,6 @@ def _names(wording: Wording, starts: np.ndarray, stops: np.ndarray) -> pl.Series
     following = np.where(at + 1 == stops[owner], none, np.where(sways[at], codes[at + 1], none + 1))
     companies, company = distinct(pl.Series(pair(previous, following)))
     keys, which = distinct(pl.Series(pair(company, codes[at])))
-    sides = [(words[key >> 31], words[key & (2**31 - 1)]) for key in companies]
-    forms = [name_word(words[key & (2**31 - 1)], *sides[key >> 31]) or None for key in keys]
+    sides = [(words[before], words[after]) for before, after in map(unpair, companies)]
+    forms = [name_word(words[word], *sides[side]) or None for side, word in map(unpair, keys)]
     return spaced(pl.Series(forms, dtype=pl.String).gather(which), owner)

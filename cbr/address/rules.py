@@ -56,7 +56,7 @@ class Rules:
                     self._by_key.setdefault((kind, key), []).append(len(self.all))
                     self.all.append(rule)
 
-    def extended(self, meanings: pl.DataFrame, phrases: pl.Series) -> pl.DataFrame:
+    def extended(self, meanings: pl.DataFrame, phrases: pl.Series, partings: pl.DataFrame) -> pl.DataFrame:
         """With the meanings that the rules give the phrases, in the phrases' order."""
         if not self.all:
             return meanings
@@ -67,10 +67,7 @@ class Rules:
         meant = self._streets.of_each([text for _, text, _ in retyped])
         for at, text, index in retyped:
             found += [(at, *m._replace(faults=m.faults | self.all[index].faults, rule=index)) for m in meant[text]]
-        best = self._streets.parter.partings(phrases).filter(pl.col("rank") == 0)
-        best = best.select(
-            "phrase", "start", "stop", key=pl.col("name").str.replace_all(" ", "") + "," + pl.col("trimmings")
-        )
+        best = partings.filter(rank=0).select("phrase", "start", "stop", key=pl.col("key") + "," + pl.col("trimmings"))
         for at, start, stop, key in best.filter(pl.col("key").is_in(self._keys("street"))).iter_rows():
             found += [(at, self.all[i].street, self.all[i].faults, start, stop, i) for i in self._by_key["street", key]]
         return pl.concat([meanings, pl.DataFrame(found, MEANING, orient="row")]).sort("phrase", maintain_order=True)

@@ -34,10 +34,9 @@ class Streets:
         self._listed, self._names = gazetteer.parts["readings"], Names(gazetteer.parts["names"])
         self.parter, self._prior = Parter(gazetteer.splitter), Costs()
 
-    def meanings(self, phrases: pl.Series, *, thorough: bool) -> pl.DataFrame:
+    def meanings(self, phrases: pl.Series, partings: pl.DataFrame, *, thorough: bool) -> pl.DataFrame:
         """Each phrase's streets, once each. A quick search looks for slips only where no name fits as typed."""
-        partings = self.parter.partings(phrases).with_row_index("reading")
-        partings = partings.with_columns(key=pl.col("name").str.replace_all(" ", "", literal=True))
+        partings = partings.with_row_index("reading")
         phrase, is_clean = partings["phrase"].to_numpy(), partings["faults"].to_numpy() == 0
         is_listed = partings["key"].is_in(self._listed["key"].implode()).to_numpy()
         is_named = np.bincount(phrase, is_listed & is_clean, len(phrases))[phrase] > 0
@@ -63,9 +62,10 @@ class Streets:
 
     def of_each(self, phrases: Sequence[str]) -> dict[str, list[Meaning]]:
         found: dict[str, list[Meaning]] = {phrase: [] for phrase in phrases}
-        texts = [phrase for phrase in found if phrase]
-        for at, *meaning in self.meanings(pl.Series(texts), thorough=False).iter_rows() if texts else ():
-            found[texts[at]].append(Meaning(*meaning))
+        if texts := [phrase for phrase in found if phrase]:
+            batch = pl.Series(texts)
+            for at, *meaning in self.meanings(batch, self.parter.partings(batch), thorough=False).iter_rows():
+                found[texts[at]].append(Meaning(*meaning))
         return found
 
     def _slips(self, sought: pl.DataFrame, phrases: pl.Series, thorough: bool) -> pl.DataFrame:

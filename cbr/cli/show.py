@@ -1,6 +1,5 @@
 """Results on standard output; progress and messages on standard error."""
 
-import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -8,6 +7,7 @@ from typing import Any
 
 import click
 
+from cbr.answers_json import json_text
 from cbr.bundled import settings
 from cbr.cli.options import printable
 
@@ -25,9 +25,7 @@ def say(text: object = "") -> None:
 
 
 def print_json(value: Any) -> None:
-    from cbr.jobs.facts import plain
-
-    click.echo(json.dumps(value, indent=2, default=plain))
+    click.echo(json_text(value, indent=2))
 
 
 def count(number: int, noun: str) -> str:

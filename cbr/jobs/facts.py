@@ -1,6 +1,6 @@
 """What a case base holds and has learned, as plain data."""
 
-from dataclasses import asdict, is_dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +16,6 @@ from cbr.schema.rows import ROW, cell_text, text_frame
 from cbr.store import FORMAT_VERSION, cases
 
 _RULE_COLUMNS = ["kind", "scope", "typed", "meant", "decision", "action"]
-
-
-def plain(value: Any) -> Any:
-    """What JSON holds in place of a value that it has no form for."""
-    return vars(value) if is_dataclass(value) else str(value)
 
 
 def info(desk: Desk) -> dict[str, Any]:

@@ -16,12 +16,13 @@ from cbr.jobs.decisions import Retained, retain_table
 from cbr.jobs.desk import DECISION, Desk
 from cbr.retrieval import Match
 from cbr.schema.rows import GivenRows
+from cbr.schema.values import MAX_CELL
 from cbr.web.office import Office
 from cbr.web.replies import reply
 
 MAX_BATCH = 10_000
 # A length makes pydantic refuse text that is not Unicode, too.
-Text = Annotated[str, Field(max_length=100_000)]
+Text = Annotated[str, Field(max_length=MAX_CELL)]
 Single = Text | Annotated[int, Field(gt=-(2**63), lt=2**63)] | Annotated[float, Field(allow_inf_nan=False)] | bool
 Value = Single | list[Single] | None
 routes = APIRouter(prefix="/api")

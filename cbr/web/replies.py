@@ -1,12 +1,11 @@
 """JSON replies, written as `--json` writes them."""
 
-import json
 from dataclasses import dataclass
 from typing import Any
 
 from fastapi import Response
 
-from cbr.jobs.facts import plain
+from cbr.answers_json import json_text
 
 
 @dataclass(frozen=True)
@@ -15,7 +14,7 @@ class Problem:
 
 
 def reply(value: Any, status: int = 200) -> Response:
-    return Response(json.dumps(value, default=plain), status, media_type="application/json")
+    return Response(json_text(value), status, media_type="application/json")
 
 
 def problem(status: int, detail: str) -> Response:

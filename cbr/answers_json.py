@@ -1,0 +1,9 @@
+"""Answers as JSON, written the same way by `--json` and by the API."""
+
+import json
+from dataclasses import is_dataclass
+from typing import Any
+
+
+def json_text(value: Any, indent: int | None = None) -> str:
+    return json.dumps(value, indent=indent, default=lambda item: vars(item) if is_dataclass(item) else str(item))
