@@ -6,6 +6,7 @@ import shutil
 import signal
 import sqlite3
 import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -161,3 +162,45 @@ def test_a_shared_correction_ends_cleanly(town, victim):
     assert "Traceback" not in told
     assert ("--workers 1" in told) == (victim == "helper")
     assert not Path("out.csv").exists()
+
+
+INTERRUPTED = """
+import os, signal, sys, threading, time
+from cbr.cli import main
+
+class in_a_finaliser:
+    def __del__(self):
+        signal.raise_signal(signal.SIGINT)
+
+def in_a_query():
+    import polars as pl
+    rows = pl.LazyFrame({"n": range(300_000)}).cast(pl.String)
+    threading.Timer(0.05, os.kill, [os.getpid(), signal.SIGINT]).start()
+    while True:
+        rows.join(rows, on="n").sort("n").collect()
+
+def on_opening_the_draft(event, details):
+    if event == "open" and str(details[0]).endswith(".part"):
+        try:
+            globals()[sys.argv[1]]()
+            time.sleep(5)
+        except KeyboardInterrupt:
+            time.sleep(0.1)
+            print("cleaned up in peace", file=sys.stderr)
+            raise
+
+sys.addaudithook(on_opening_the_draft)
+main(sys.argv[2:])
+"""
+
+
+@pytest.mark.parametrize("moment", ["in_a_finaliser", "in_a_query"])
+@pytest.mark.parametrize("job", [["correct", "--input", TYPED, "--output", "out.csv"], ["export", "out"]])
+def test_ctrl_c_interrupts_exactly_once(town, job, moment):
+    ended = subprocess.run(
+        [sys.executable, "-c", INTERRUPTED, moment, *job], capture_output=True, text=True, timeout=60
+    )
+    assert "cleaned up in peace" in ended.stderr
+    assert "Traceback" not in ended.stderr
+    assert ended.stderr.endswith("Aborted!\n")
+    assert [path.name for path in Path().rglob("*.*")] == ["cases.db"]

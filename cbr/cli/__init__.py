@@ -2,14 +2,11 @@
 
 import atexit
 import gc
-import signal
-import sys
-import threading
 from typing import Any
 
 import click
 
-from cbr.cli import addresses, bases, demo, evaluating, learning, queries, serving
+from cbr.cli import addresses, bases, demo, evaluating, learning, queries, serving, stopping
 from cbr.cli.options import OBJECTS_PER_COLLECTION, printable
 from cbr.errors import CbrError
 
@@ -31,6 +28,10 @@ _COMMANDS = [
     evaluating.evaluate,
     serving.serve,
 ]
+for _command in _COMMANDS:
+    # `correct` takes the interrupts itself, once its helpers are under way.
+    if _command.callback and _command is not addresses.correct:
+        _command.callback = stopping.stoppable(_command.callback)
 
 
 class _Commands(click.Group):
@@ -38,13 +39,11 @@ class _Commands(click.Group):
         return list(self.commands)
 
     def invoke(self, ctx: click.Context) -> Any:
-        if threading.current_thread() is threading.main_thread():
-            # Leave by an exception, so that drafts are removed.
-            signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
         gc.set_threshold(OBJECTS_PER_COLLECTION)
         atexit.register(gc.freeze)
         try:
-            return super().invoke(ctx)
+            with stopping.by_exception():
+                return super().invoke(ctx)
         except CbrError as error:
             raise click.ClickException("\n".join(map(printable, str(error).split("\n")))) from None
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from cbr.cli import options, show
+from cbr.cli import options, show, stopping
 
 if TYPE_CHECKING:
     from cbr.address import Correction
@@ -53,6 +53,7 @@ def correct(
         scheduler=job["scheduler"],
     )
     if source is None:
+        stopping.take_interrupts()
         from cbr.address import Corrector
 
         with Corrector.open(db, accept=job["accept"]) as corrector:

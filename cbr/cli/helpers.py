@@ -4,13 +4,13 @@ import atexit
 import gc
 import multiprocessing
 import os
-import signal
 import threading
 from collections.abc import Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from cbr.cli import stopping
 from cbr.cli.options import OBJECTS_PER_COLLECTION
 
 # Each process holds the list in memory.
@@ -34,13 +34,14 @@ def helpers(source: Path, workers: int | None) -> Iterator[list[Executor]]:
         for _ in range(workers - 1):
             pools.append(pool := ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _begin))
             stack.callback(pool.shutdown, cancel_futures=True)
-            pool.submit(_load)
+            with stopping.children_ignoring_interrupts():
+                pool.submit(_load)
+        stopping.take_interrupts()
         yield pools
 
 
 def _begin() -> None:
-    """Ctrl-C is the parent's to handle, and a helper ends with it, however that ends."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    """A helper ends with its parent, however that ends."""
     gc.set_threshold(OBJECTS_PER_COLLECTION)
     # It has nothing to save, and taking its objects apart would keep the parent waiting.
     atexit.register(os._exit, 0)
@@ -54,4 +55,5 @@ def _begin() -> None:
 
 
 def _load() -> None:
+    stopping.take_interrupts()
     import cbr.jobs.orders  # noqa: F401
