@@ -1,4 +1,4 @@
-"""Search data kept beside the cases as Arrow tables, stamped with their revision and a checksum."""
+"""Search data kept beside the cases as Parquet tables, stamped with their revision and a checksum."""
 
 import io
 import zlib
@@ -23,7 +23,7 @@ def load(session: Session, name: str) -> tuple[int, dict[str, pl.DataFrame]] | N
     if not rows or any(row.checksum != _checksum(row.data, row.revision, names) for row in rows):
         return None
     try:
-        return rows[0].revision, {row.part: pl.read_ipc(io.BytesIO(row.data)).rechunk() for row in rows}
+        return rows[0].revision, {row.part: pl.read_parquet(row.data).rechunk() for row in rows}
     except pl.exceptions.PolarsError:
         # Written by another release of Polars.
         return None
@@ -33,7 +33,8 @@ def save(session: Session, name: str, revision: int, parts: Parts) -> None:
     session.exec(delete(Derived).where(col(Derived.name) == name))
     for part, frame in parts.items():
         buffer = io.BytesIO()
-        frame.write_ipc(buffer, compression="lz4")
+        # One row group comes back as one block of memory, with no second copy.
+        frame.write_parquet(buffer, compression="lz4", statistics=False, row_group_size=max(frame.height, 1))
         data = buffer.getvalue()
         checksum = _checksum(data, revision, list(parts))
         session.add(Derived(name=name, part=part, revision=revision, checksum=checksum, data=data))
