@@ -13,7 +13,20 @@ import numpy as np
 import polars as pl
 
 from cbr.address import faults
-from cbr.address.arrays import Codes, distinct, encoded, expand, integers, members, offsets, pair, run_starts, unpair
+from cbr.address.arrays import (
+    Codes,
+    distinct,
+    encoded,
+    expand,
+    integers,
+    located,
+    members,
+    offsets,
+    pair,
+    run_starts,
+    run_stops,
+    unpair,
+)
 from cbr.address.cleaning import DOOR, UNIT
 from cbr.address.doors import UNIT_LEVELS, door_key
 from cbr.address.faults import Costs
@@ -142,10 +155,10 @@ class Finder:
         flat = [(door, typed.units[unit], fault) for door, unit, fault in chain.from_iterable(readings)]
         door, held_unit, door_faults = integers(chain.from_iterable(flat)).reshape(-1, 3)[at].T
         keys = pair(street[source], door)
-        start = np.searchsorted(gazetteer.building_keys, keys)
-        hits = np.flatnonzero(gazetteer.building_keys[np.minimum(start, len(gazetteer.building_keys) - 1)] == keys)
+        start = located(gazetteer.building_keys, keys)
+        hits = np.flatnonzero(start >= 0)
         hits = hits[(held_unit[hits] == 0) | (options.unit[source[hits]] == 0)]
-        hit, building = expand(start[hits], np.searchsorted(gazetteer.building_keys, keys[hits], side="right"))
+        hit, building = expand(start[hits], run_stops(gazetteer.building_keys, start[hits]))
         hit = hits[hit]
         source, segment = source[hit], gazetteer.buildings.segment[building]
         place_faults, city_rule = places.judge(place[source], zips[source], segment)
@@ -201,9 +214,8 @@ class Finder:
             units, levels = gazetteer.units, chain.from_iterable(map(gazetteer.unit_levels, typed.units))
             keys = integers(levels).reshape(-1, UNIT_LEVELS)
             for level in range(UNIT_LEVELS):
-                wanted = pair(building[sought], keys[options.unit[sought], level])
-                at = np.minimum(np.searchsorted(units.key, wanted), len(units.key) - 1)
-                is_hit = units.key[at] == wanted
+                at = located(units.key, pair(building[sought], keys[options.unit[sought], level]))
+                is_hit = at >= 0
                 hits, at, sought = sought[is_hit], at[is_hit], sought[~is_hit]
                 row[hits] = units.row[at]
                 found[hits] = faults.UNIT_RESPELLED * (level > 0) | faults.UNIT_SEVERAL * units.several[at]

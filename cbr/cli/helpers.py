@@ -29,6 +29,8 @@ def helpers(source: Path, workers: int | None) -> Iterator[list[Executor]]:
                 workers = min(os.cpu_count() or 1, _MOST_WORKERS)
     # Correcting needs no matrix products, and OpenBLAS's idle threads would spin on the helpers' cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if workers > 1:
+        os.environ.setdefault("POLARS_MAX_THREADS", str(max((os.cpu_count() or 1) // workers, 1)))
     with ExitStack() as stack:
         pools: list[Executor] = []
         for _ in range(workers - 1):
