@@ -1,6 +1,6 @@
 """Joins on sorted integer keys, which cost the same per query for any length of list."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -79,9 +79,11 @@ def pair(high: np.ndarray, low: np.ndarray | int) -> np.ndarray:
     return (high.astype(np.int64) << 31) + low
 
 
-def unpair(key: int) -> tuple[int, int]:
-    """For codes from 0 up."""
-    return divmod(key, 2**31)
+def distinct_pairs(high: np.ndarray, low: np.ndarray) -> tuple[Iterator[tuple[int, int]], np.ndarray]:
+    """`distinct` for two columns of codes from 0 up."""
+    keys, which = encoded(pl.Series(pair(high, low)))
+    highs, lows = np.divmod(keys.to_numpy(), 2**31)
+    return zip(highs.tolist(), lows.tolist(), strict=True), which
 
 
 def run_starts(keys: np.ndarray) -> np.ndarray:

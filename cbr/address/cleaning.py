@@ -135,12 +135,15 @@ def _peel_zip(texts: pl.Series, zips: pl.Series) -> tuple[pl.Series, pl.Series]:
     text, end = pl.col("text"), pl.col("end")
     digits = end.str.extract(r"^\d+", 0)
     digits = pl.when(digits.str.len_bytes() > 5).then(digits.str.head(-4)).otherwise(digits)
+    code, before, is_whole = pl.col("digits").cast(pl.Int64), pl.col("before"), pl.col("digits").str.len_bytes() == 5
     frame = frame.with_columns(before=text.str.strip_suffix(end), digits=digits)
-    code, before = pl.col("digits").cast(pl.Int64), pl.col("before")
-    is_short_zip = code.is_in(zips.implode()) | before.str.contains(rf"(?:, |[A-Z] )(?:{_STATE}) (?:, )?$") & (
-        ~before.str.contains(r" (?:FL|CT) $") | before.str.contains(r", (?:FL|CT) $") & (code >= 1000)
-    ) & before.str.contains(",", literal=True)
-    is_zip = ((pl.col("digits").str.len_bytes() == 5) | is_short_zip) & before.str.contains("[A-Z]")
+    frame = frame.with_columns(before_short=pl.when(~is_whole).then(before))
+    has = pl.col("before_short").str.contains
+    follows_state = has(rf"(?:, |[A-Z] )(?:{_STATE}) (?:, )?$") & has(",", literal=True)
+    is_no_floor_or_court = ~has(r" (?:FL|CT) $") | has(r", (?:FL|CT) $") & (code >= 1000)
+    is_zip = (is_whole | code.is_in(zips.implode()) | follows_state & is_no_floor_or_court) & before.str.contains(
+        "[A-Z]"
+    )
     peeled = frame.select(
         text=pl.when(is_zip).then(before).otherwise(text), zip=pl.when(is_zip).then(code).otherwise(-1)
     )

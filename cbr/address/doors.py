@@ -22,7 +22,7 @@ def door_key(text: str) -> str:
     if text.isdigit():
         return text.lstrip("0") or "0"
     key = _PADDING.sub("", _LOOSE_SEPARATOR.sub("", text))
-    return re.sub(r"[ -]+(?=\d+/)", " ", re.sub(r"[ -]+", "-", key))
+    return key if key.isalnum() else re.sub(r"[ -]+(?=\d+/)", " ", re.sub(r"[ -]+", "-", key))
 
 
 def door_value(key: str) -> int:

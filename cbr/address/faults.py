@@ -130,7 +130,7 @@ class Costs:
     def __call__(self, masks: np.ndarray) -> np.ndarray:
         total = np.zeros(len(masks))
         for index, sums in enumerate(self._sums):
-            total += sums[(masks >> (index * _BITS_PER_TABLE)) & (len(sums) - 1)]
+            total += sums.take((masks >> (index * _BITS_PER_TABLE)) & (len(sums) - 1))
         return total
 
     def by_name(self) -> dict[str, float]:

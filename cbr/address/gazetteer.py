@@ -184,6 +184,8 @@ class Gazetteer:
 
     def _doors_meant(self, typed: str) -> list[tuple[int, str, int]]:
         """The listed doors that a typed one may stand for, each with a unit that it held and the faults."""
+        if typed.isdigit() and not self.is_hyphenated:
+            return [(self.door_codes[typed], "", 0)] if typed in self.door_codes else []
         readings = ((typed, "", 0), *door_readings(typed, hyphenated=self.is_hyphenated))
         return [(self.door_codes[key], unit, fault) for key, unit, fault in readings if key in self.door_codes]
 

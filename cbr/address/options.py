@@ -16,6 +16,7 @@ from cbr.address import faults
 from cbr.address.arrays import (
     Codes,
     distinct,
+    distinct_pairs,
     encoded,
     expand,
     integers,
@@ -25,7 +26,6 @@ from cbr.address.arrays import (
     pair,
     run_starts,
     run_stops,
-    unpair,
 )
 from cbr.address.cleaning import DOOR, UNIT
 from cbr.address.doors import UNIT_LEVELS, door_key
@@ -279,7 +279,6 @@ def _filled(
     kinds: Codes[str] = Codes()
     template = integers(kinds[text] for text in templates)[setting]
     texts, which = distinct(values)
-    keys, inverse = distinct(pl.Series(pair(template, which[query])))
+    pairs, inverse = distinct_pairs(template, which[query])
     shapes = list(kinds)
-    filled = (shapes[shape].replace(mark, texts[text]) for shape, text in map(unpair, keys))
-    return integers(codes[standard(text)] for text in filled)[inverse]
+    return integers([codes[standard(shapes[shape].replace(mark, texts[text]))] for shape, text in pairs])[inverse]

@@ -6,7 +6,7 @@ from itertools import chain
 import numpy as np
 import polars as pl
 
-from cbr.address.arrays import distinct, expand, members, offsets, pair, unpair
+from cbr.address.arrays import distinct, distinct_pairs, expand, members, offsets
 from cbr.address.phrases import MAYBE_ROUTE, Parts, Splitter, name_word, sways_next
 from cbr.address.standard import ONLY_TYPES
 from cbr.address.wording import Wording, spaced
@@ -64,8 +64,8 @@ def _names(wording: Wording, starts: np.ndarray, stops: np.ndarray) -> pl.Series
     words, none = [*wording.words, "", "-"], len(wording.words)
     previous = np.where((at > starts[owner]) & sways[at - 1], codes[at - 1], none)
     following = np.where(at + 1 == stops[owner], none, np.where(sways[at], codes[at + 1], none + 1))
-    companies, company = distinct(pl.Series(pair(previous, following)))
-    keys, which = distinct(pl.Series(pair(company, codes[at])))
-    sides = [(words[before], words[after]) for before, after in map(unpair, companies)]
-    forms = [name_word(words[word], *sides[side]) or None for side, word in map(unpair, keys)]
+    companies, company = distinct_pairs(previous, following)
+    keys, which = distinct_pairs(company, codes[at])
+    sides = [(words[before], words[after]) for before, after in companies]
+    forms = [name_word(words[word], *sides[side]) or None for side, word in keys]
     return spaced(pl.Series(forms, dtype=pl.String).gather(which), owner)

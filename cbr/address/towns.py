@@ -6,7 +6,7 @@ from rapidfuzz.distance import OSA
 from rapidfuzz.process import extract, extractOne
 
 from cbr.address import faults
-from cbr.address.phrases import Words, name_words
+from cbr.address.phrases import Words, name_word, name_words
 from cbr.address.standard import DIRECTIONS
 
 # Words that set a village, a city or a part apart from the town of the same name.
@@ -57,7 +57,7 @@ class Towns:
 
     def could_hold(self, word: str) -> bool:
         """Whether a word could be part of a typed city."""
-        if word in self._pieces or not self._words.isdisjoint(name_words((word, "-")) + name_words((word,))):
+        if word in self._pieces or name_word(word, "", "-") in self._words or name_word(word, "", "") in self._words:
             return True
         most = 1 if len(word) < 8 else 2
         return len(word) > 3 and bool(extractOne(word, self._spellings, scorer=OSA.distance, score_cutoff=most))
