@@ -17,10 +17,12 @@ _NONE_SIMILARITY = 0.7
 
 def _grid(schema: Schema, queries: Queries, found: Found) -> tuple[np.ndarray, np.ndarray]:
     """Features and offered options. Option 0 is "none", which gains from each field that the query names."""
-    given = np.stack([named(queries, name) for name in schema.compared], axis=1)
-    weights = np.array([field.weight for field in schema.compared.values()])
-    evidence = (given @ weights + schema.joined) / ((weights.sum() + schema.joined) or 1)
-    offered = np.column_stack([np.ones(queries.count, dtype=bool), found.positions >= 0])
+    compared = schema.compared
+    given = np.array([named(queries, name) for name in compared]).T
+    weights = [field.weight for field in compared.values()]
+    evidence = (given @ weights + schema.joined) / ((sum(weights) + schema.joined) or 1)
+    offered = np.ones((queries.count, 1 + found.positions.shape[1]), dtype=bool)
+    offered[:, 1:] = found.positions >= 0
     features = np.zeros((*offered.shape, 2 + len(weights)))
     features[:, 1:, 0] = np.where(offered[:, 1:], found.similarities - _NONE_SIMILARITY, 0) * evidence[:, None]
     features[:, 0, 1], features[:, 0, 2:] = 1, given
@@ -39,14 +41,16 @@ def _odds(features: np.ndarray, offered: np.ndarray, coefficients: np.ndarray) -
 
 def _standing(odds: np.ndarray) -> np.ndarray:
     """The best case's log odds against all other options, and against "none" alone."""
-    best, others = odds[:, 1] + 1e-12, odds[:, : RIVALS + 1].sum(axis=1) - odds[:, 1]
-    return np.column_stack([np.log(best / (others + 1e-12)), np.log(best / (odds[:, 0] + 1e-12)), np.ones(len(odds))])
+    standing = np.ones((len(odds), 3))
+    standing[:, 0], standing[:, 1] = odds[:, : RIVALS + 1].sum(axis=1) - odds[:, 1], odds[:, 0]
+    standing[:, :2] = np.log((odds[:, 1:2] + 1e-12) / (standing[:, :2] + 1e-12))
+    return standing
 
 
 def confidences(schema: Schema, calibration: Calibration, queries: Queries, found: Found) -> np.ndarray:
     odds = _odds(*_grid(schema, queries, found), _coefficients(schema, calibration))
     # A close rival may be less of a threat than the softmax thinks, as where several cases are right.
-    best = 1 / (1 + np.exp(-np.clip(_standing(odds) @ calibration.best, -40, 40)))
+    best = 1 / (1 + np.exp(-np.maximum(_standing(odds) @ calibration.best, -40)))
     return odds[:, 1:] * (best / (odds[:, 1] + 1e-300))[:, None]
 
 

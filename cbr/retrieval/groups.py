@@ -25,8 +25,8 @@ class Groups:
             group, names = finer, [*names, name]
         self._source, self.positions = segment, np.argsort(group, kind="stable")
         self.sizes = np.bincount(group)
-        self._starts = np.cumsum(self.sizes) - self.sizes
-        self.codes = {name: columns[name].codes[self.positions[self._starts]] for name in names}
+        self._stops, self._counting = np.cumsum(self.sizes), np.arange(segment.size)
+        self.codes = {name: columns[name].codes[self.positions[self._stops - 1]] for name in names}
 
     @cached_property
     def segment(self) -> Segment:
@@ -41,6 +41,7 @@ class Groups:
 
     def members(self, groups: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Where these groups' cases lie in `segment`, each with its group's score."""
-        sizes = self.sizes[groups]
-        shifts = (self._starts[groups] - sizes.cumsum() + sizes).repeat(sizes)
-        return shifts + np.arange(len(shifts)), scores[groups].repeat(sizes)
+        sizes = self.sizes.take(groups)
+        places = (self._stops.take(groups) - sizes.cumsum()).repeat(sizes)
+        places += self._counting[: len(places)]
+        return places, scores.take(groups).repeat(sizes)

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -10,10 +12,11 @@ from cbr.retrieval.index import Found, Index
 from cbr.retrieval.terms import JOINED, Term
 from cbr.schema import KEY, Schema
 from cbr.schema.rows import Queries
-from cbr.schema.values import present
+from cbr.schema.values import CONVERTED, present
 
 
-@dataclass(frozen=True)
+# Not frozen: an answer holds dozens, and frozen ones take three times as long to make.
+@dataclass
 class FieldScore:
     similarity: float
     weight: float
@@ -39,23 +42,34 @@ def explained(
     index: Index, queries: Queries, terms: Sequence[Term], found: Found, confidences: np.ndarray | None = None
 ) -> list[list[Match]]:
     scores = index.term_scores(queries, terms, found.positions)
-    cases = (index.cases.row(at, named=True) for at in found.positions[found.positions >= 0].tolist())
-    answers = []
-    for row, count in enumerate((found.positions >= 0).sum(axis=1).tolist()):
-        names, weights, similarities = _by_field(terms, scores[row, :count]) if count else ([], [], [])
-        matches = []
-        for rank in range(count):
-            case = shown(index.schema, next(cases))
-            fields = dict(zip(names, map(FieldScore, similarities[rank], weights), strict=True))
-            confidence = None if confidences is None else float(confidences[row, rank])
-            matches.append(Match(case[KEY], case, float(found.similarities[row, rank]), fields, confidence))
-        answers.append(matches)
+    schema, columns = index.schema, index.cases.columns
+    converted = [(name, field) for name, field in schema.fields.items() if field.type in CONVERTED]
+    answers: list[list[Match]] = []
+    for row, (positions, totals) in enumerate(zip(found.positions.tolist(), found.similarities.tolist(), strict=True)):
+        answers.append(matches := [])
+        given = tuple(at for at, score in enumerate(scores[row, 0].tolist()) if score == score)
+        if not given:
+            continue
+        names, weights, shares = _by_field(tuple(terms), given)
+        by_field = (scores[row].take(given, axis=1) @ shares).round(12).tolist()
+        chances = repeat(None) if confidences is None else confidences[row].tolist()
+        for at, total, similarities, chance in zip(positions, totals, by_field, chances, strict=False):
+            if at < 0:
+                break
+            case = dict(zip(columns, index.cases.row(at), strict=True))
+            for name, field in converted:
+                case[name] = present(field, case[name])
+            fields = dict(zip(names, map(FieldScore, similarities, weights), strict=True))
+            matches.append(Match(case[KEY], case, total, fields, chance))
     return answers
 
 
-def _by_field(terms: Sequence[Term], scores: np.ndarray) -> tuple[list[str], list[float], list[list[float]]]:
-    """The joined text's part is spread evenly over the fields, which leaves the weighted mean as it is."""
-    given = [at for at, score in enumerate(scores[0].tolist()) if score == score]
+@lru_cache(maxsize=256)
+def _by_field(terms: tuple[Term, ...], given: tuple[int, ...]) -> tuple[list[str], list[float], np.ndarray]:
+    """The fields, their weights, and each given term's share in each.
+
+    The joined text's part is spread evenly over the fields, which leaves the weighted mean as it is.
+    """
     names = list(dict.fromkeys(terms[at].field for at in given if terms[at].field != JOINED))
     parts = np.zeros((len(given), len(names)))
     for part, term in zip(parts, (terms[at] for at in given), strict=True):
@@ -66,4 +80,4 @@ def _by_field(terms: Sequence[Term], scores: np.ndarray) -> tuple[list[str], lis
         else:
             part[names.index(term.field)] = weight
     weights = parts.sum(axis=0)
-    return names, weights.round(12).tolist(), (scores[:, given] @ (parts / weights)).round(12).tolist()
+    return names, weights.round(12).tolist(), parts / weights

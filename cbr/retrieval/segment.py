@@ -53,7 +53,11 @@ class Segment:
             series = self.series(name)
             series = series.cast(pl.UInt8) if series.dtype == pl.Boolean else series
             distinct = series.drop_nulls().unique(maintain_order=True)
-            codes = series.replace_strict(distinct, np.arange(len(distinct)), default=len(distinct))
+            if self._settled and len(distinct) > _MOST * self.size and not series.has_nulls():
+                # So few values repeat that looking up their codes would cost more than it saves.
+                distinct, codes = series, pl.int_range(self.size, eager=True)
+            else:
+                codes = series.replace_strict(distinct, np.arange(len(distinct)), default=len(distinct))
             self._columns[name] = Basis(
                 self.schema.fields.get(name, Field(type="text")),
                 distinct.to_list(),
@@ -95,7 +99,7 @@ class Segment:
     def scores_at(self, term: Term, query: Any, positions: np.ndarray) -> np.ndarray:
         column, measure = self.column(term.field), self.measure(term)
         if len(positions) > _MOST * len(column.values):
-            return self.value_scores(term, [query])[0].take(column.codes.take(positions))
+            return self.value_scores(term, [query])[0].take(column.codes_at(positions))
         return self._with_gaps(term, positions, lambda codes: measure.scores([query], codes)[0])
 
     def ceilings(self, term: Term, query: Any, positions: np.ndarray) -> np.ndarray:
@@ -107,7 +111,7 @@ class Segment:
 
     def _with_gaps(self, term: Term, positions: np.ndarray, score: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         column = self.column(term.field)
-        codes = column.codes.take(positions)
+        codes = column.codes_at(positions)
         if len(codes) and not column.has_gaps:
             return score(codes)
         scores, known = np.full(len(codes), float(term.missing)), (codes < len(column.values)).nonzero()[0]

@@ -20,6 +20,8 @@ from cbr.schema.fields import Field
 MAX_CELL = 100_000
 NO_VALUE = frozenset({"", "?", "-", "--", "na", "n/a", "#n/a", "nan", "null", "none"})
 TEXTUAL = ("text", "symbol", "ordered", "taxonomy", "set")
+# `present` leaves the other types as they are stored.
+CONVERTED = ("number", "date", "set", "point")
 Parser = Callable[[Any], Any]
 
 

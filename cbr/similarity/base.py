@@ -46,6 +46,10 @@ class Basis:
         self._statistics: dict[str, Any] = {}
         self.has_gaps = bool((self.codes == len(self.values)).any())
 
+    def codes_at(self, positions: np.ndarray) -> np.ndarray:
+        """Where each case has a value of its own, the values stand in the cases' order."""
+        return positions if len(self.values) == len(self.codes) else self.codes.take(positions)
+
     def statistic(self, name: str, compute: Callable[[], T]) -> T:
         if name not in self._statistics:
             self._statistics[name] = compute()
