@@ -159,6 +159,22 @@ def test_a_symbol_is_the_same_in_any_case_or_spacing():
     assert as_json("solve", "area=harbour")["value"] == pytest.approx(3006, abs=100)
 
 
+@pytest.mark.parametrize("command", ["solve", "retrieve", "evaluate", "import"])
+def test_a_general_tables_headers_match_in_any_case_or_spacing(command):
+    rows = [{"floor_area": 10 * n, "rent": 100 * n} for n in range(1, 20)]
+    cbr("import", write_rows("cases.csv", rows), "--target", "Rent")
+
+    def run(check, *headers):
+        write_rows("given.csv", [dict.fromkeys(headers, 50) | {"RENT": rent} for rent in range(500, 520)])
+        if command == "import":
+            return check("import", "given.csv", "--replace")
+        return check(command, "--input", "given.csv")
+
+    assert "'FLOOR AREA' and 'Floor Area' could both be 'floor_area'" in run(refused, "Floor Area", "FLOOR AREA")
+    run(cbr, "Floor  Area")
+    run(cbr, "floor_area", "FLOOR AREA 2")
+
+
 def test_decimal_commas_and_other_dates():
     Path("table.csv").write_text("size;day\n1,5;31.01.2024\n1.200,25;02.03.2024\n")
     cbr("import", "table.csv", "--schema", "auto")

@@ -14,6 +14,7 @@ from cbr.learning.labels import Labelled, learn_from_labels
 from cbr.learning.weights import as_queries
 from cbr.retrieval import Index
 from cbr.schema import KEY
+from cbr.schema.headers import matching_header, matching_headers
 from cbr.schema.rows import ROW, GivenRows, Queries, Rows, cell_text, typed_queries
 
 TRUTH = "truth"
@@ -36,7 +37,7 @@ class Learning:
 
 def true_ids(given: GivenRows, known: Container[str]) -> list[list[str]]:
     """From the column `truth`: the right ids joined by `;`, or `none`."""
-    name = next((name for name in given.columns if name.strip().lower() == TRUTH), None)
+    name = matching_header(TRUTH, given.columns)
     if name is None:
         raise InputError(f"Labelled queries need a column {TRUTH!r}: the right ids joined by ';', or 'none'.")
     truths = []
@@ -64,9 +65,8 @@ def labelled_queries(index: Index, rows: Rows) -> Labelled:
 
 def queries_among(index: Index, given: GivenRows) -> Queries:
     """The queries in a table that may hold other columns too."""
-    loose = {name.strip().lower(): values for name, values in given.columns.items()} | given.columns
-    columns = {name: loose.get(name, loose.get(name.lower())) for name in index.schema.compared}
-    if not (found := {name: values for name, values in columns.items() if values is not None}):
+    headers = matching_headers(index.schema.compared, given.columns)
+    if not (found := {name: given.columns[header] for name, header in headers.items()}):
         raise InputError(f"No column is a field of the cases. The fields are: {', '.join(index.schema.compared)}.")
     cells = zip(given.numbers, *found.values(), strict=True)
     return typed_queries(index.schema, [dict(zip([ROW, *found], row, strict=True)) for row in cells], tolerant=True)

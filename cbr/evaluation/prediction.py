@@ -18,6 +18,7 @@ from cbr.evaluation.splits import Fold, Split, folds_of
 from cbr.learning import targets
 from cbr.retrieval import Index
 from cbr.schema import KEY
+from cbr.schema.headers import matching_headers
 from cbr.schema.rows import ROW, GivenRows, Rows, text_frame, typed_cases
 
 _WORST = 20
@@ -111,8 +112,7 @@ def _trials(
 
 def _test_cases(index: Index, rows: Rows) -> pl.DataFrame:
     table, target = text_frame(rows), str(index.schema.target)
-    loose = {name.strip().lower(): name for name in table.columns}
-    columns = {name: table[loose[name.lower()]] for name in index.schema.fields if name.lower() in loose}
+    columns = {name: table[header] for name, header in matching_headers(index.schema.fields, table.columns).items()}
     if target not in columns or len(columns) < 2 or table.is_empty():
         raise InputError(f"A test file needs rows with the column {target!r} and at least one other field.")
     cases = typed_cases(index.schema, pl.DataFrame(columns | {ROW: table[ROW]}))[0]

@@ -17,6 +17,7 @@ from cbr.evaluation.subjects import Addresses, Records
 from cbr.files.frames import as_table
 from cbr.retrieval.index import require_k
 from cbr.schema import KEY
+from cbr.schema.headers import matching_header
 from cbr.schema.rows import GivenRows, Rows, cell_text
 
 _WORST = 20
@@ -89,7 +90,7 @@ def evaluate_retrieval(
 
 
 def _column(table: pl.DataFrame, wanted: str) -> list[str]:
-    name = next((name for name in table.columns if name.strip().lower() == wanted), None)
+    name = matching_header(wanted, table.columns)
     return [(cell_text(cell) or "").strip() for cell in table[name]] if name else [""] * table.height
 
 

@@ -17,6 +17,7 @@ from cbr.jobs.desk import NEW, NONE, OK, Card, Choice, Columns, Desk, Ruling
 from cbr.retrieval import Match
 from cbr.retrieval.matches import shown
 from cbr.schema import KEY
+from cbr.schema.headers import matching_headers
 from cbr.schema.rows import GivenRows, Queries, cell_text, typed_cases
 
 SOLUTION = "cbr_solution"
@@ -41,9 +42,9 @@ class GeneralDesk(Desk):
                 raise InputError(unknown("field", field, fields))
             if name and name not in table.columns:
                 raise InputError(unknown("column", name, table.columns))
-        loose = {name.strip().lower(): name for name in table.columns} | {name: name for name in table.columns}
-        found = {field: loose.get(field) or loose.get(field.lower(), "") for field in fields} | dict(columns or {})
-        return {field: name for field, name in found.items() if name}
+        mapped = dict(columns or {})
+        found = matching_headers((field for field in fields if field not in mapped), table.columns) | mapped
+        return {field: found[field] for field in fields if found.get(field)}
 
     def queries(self, table: pl.DataFrame, columns: Columns) -> list[dict[str, Any]]:
         typed = self.typed(table, columns)

@@ -18,6 +18,7 @@ from cbr.jobs.facts import stale_decisions
 from cbr.learning import labels, targets
 from cbr.retrieval import Index
 from cbr.schema import KEY, Schema
+from cbr.schema.headers import matching_header, matching_headers
 from cbr.schema.infer import infer_schema
 from cbr.schema.rows import ROW, Stray, text_frame, typed_cases
 from cbr.store import Edition, cases, publish
@@ -92,8 +93,7 @@ def _general_cases(
 ) -> tuple[Schema, pl.DataFrame, list[str]]:
     table = _renamed(text_frame(table), plan.columns, schema)
     notes: list[str] = []
-    loose = {name.lower(): name for name in table.columns} | {name: name for name in table.columns}
-    target = plan.target and loose.get(plan.target, loose.get(plan.target.lower(), plan.target))
+    target = plan.target and (matching_header(plan.target, table.columns) or plan.target)
     if schema is None:
         schema, notes = infer_schema(table, target, plan.spelling)
     else:
@@ -127,20 +127,16 @@ def _general_edition(
 
 
 def _renamed(table: pl.DataFrame, columns: Columns, schema: Schema | None) -> pl.DataFrame:
-    """Headers match the schema whatever their case. The columns of an earlier result are dropped."""
+    """Headers match the schema whatever their case and spacing. The columns of an earlier result are dropped."""
     table = table.drop(name for name in table.columns if name.startswith("cbr_") and name != ROW)
-    wanted = {name.lower(): name for name in (schema.columns if schema else [KEY])}
-    names = {
-        name: wanted[name.lower()]
-        for name in table.columns
-        if name.lower() in wanted and wanted[name.lower()] not in table.columns
-    }
+    wanted = [name for name in (schema.columns if schema else [KEY]) if name not in (columns or {})]
+    names = {header: name for name, header in matching_headers(wanted, table.columns).items() if header != name}
     for name, column in (columns or {}).items():
         if column not in table.columns:
             raise InputError(unknown("column", column, table.drop(ROW).columns))
         if schema and name not in schema.columns:
             raise InputError(unknown("field", name, schema.columns))
-        names = {old: new for old, new in names.items() if new != name} | {column: name}
+        names[column] = name
     renamed = [names.get(name, name) for name in table.columns]
     for name in renamed:
         if renamed.count(name) > 1:
