@@ -175,6 +175,20 @@ def test_a_general_tables_headers_match_in_any_case_or_spacing(command):
     run(cbr, "floor_area", "FLOOR AREA 2")
 
 
+def test_a_value_that_the_schema_names_is_read_in_any_case(jobs):
+    plain = as_json("retrieve", "degree=master", "field=analytics")
+    assert as_json("retrieve", "degree=Master", "field=ANALYTICS") == plain
+    assert "'mastre' is not one of school, bachelor, master" in refused("retrieve", "degree=mastre")
+
+
+@pytest.mark.parametrize("command", ["solve", "retrieve", "evaluate"])
+def test_a_point_that_may_group_thousands_is_not_read_as_a_fraction(flats, command):
+    Path("grouped.csv").write_text("area;built;rent\n71;1.978;1090\n")
+    assert "'1.978' could be 1.978 or 1978" in refused(command, "--input", "grouped.csv")
+    Path("fraction.csv").write_text("area;built;rent\n71.125;1978;1090\n")
+    cbr(command, "--input", "fraction.csv")
+
+
 def test_decimal_commas_and_other_dates():
     Path("table.csv").write_text("size;day\n1,5;31.01.2024\n1.200,25;02.03.2024\n")
     cbr("import", "table.csv", "--schema", "auto")

@@ -1,6 +1,6 @@
 """Learning anew, with the score of the old weights and the new on data that the new ones did not see."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,9 +13,9 @@ from cbr.learning import Model, targets
 from cbr.learning.labels import Labelled, learn_from_labels
 from cbr.learning.weights import as_queries
 from cbr.retrieval import Index
-from cbr.schema import KEY
+from cbr.schema import KEY, thousands
 from cbr.schema.headers import matching_header, matching_headers
-from cbr.schema.rows import ROW, GivenRows, Queries, Rows, cell_text, typed_queries
+from cbr.schema.rows import ROW, Given, GivenRows, Queries, Rows, cell_text, typed_queries
 
 TRUTH = "truth"
 FEWEST_LABELS = 10
@@ -68,8 +68,16 @@ def queries_among(index: Index, given: GivenRows) -> Queries:
     headers = matching_headers(index.schema.compared, given.columns)
     if not (found := {name: given.columns[header] for name, header in headers.items()}):
         raise InputError(f"No column is a field of the cases. The fields are: {', '.join(index.schema.compared)}.")
+    require_clear_numbers(index, found)
     cells = zip(given.numbers, *found.values(), strict=True)
     return typed_queries(index.schema, [dict(zip([ROW, *found], row, strict=True)) for row in cells], tolerant=True)
+
+
+def require_clear_numbers(index: Index, columns: Mapping[str, Given]) -> None:
+    for name, column in columns.items():
+        field = index.schema.fields[name]
+        if field.type == "number" and not field.decimal and isinstance(column, pl.Series) and column.dtype == pl.String:
+            thousands.require_clear_queries(column, index.series(name))
 
 
 def from_decisions(view: View) -> Labelled:

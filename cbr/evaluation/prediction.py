@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from cbr.casebase import CaseBase
-from cbr.cycle.refine import subset
+from cbr.cycle.refine import require_clear_numbers, subset
 from cbr.errors import InputError, unknown
 from cbr.evaluation.learners import LAZY, Learner, answers_of, learners_for
 from cbr.evaluation.metrics import ENGINE, Confusion, Figures, class_figures, number_figures, percent
@@ -115,6 +115,7 @@ def _test_cases(index: Index, rows: Rows) -> pl.DataFrame:
     columns = {name: table[header] for name, header in matching_headers(index.schema.fields, table.columns).items()}
     if target not in columns or len(columns) < 2 or table.is_empty():
         raise InputError(f"A test file needs rows with the column {target!r} and at least one other field.")
+    require_clear_numbers(index, columns)
     cases = typed_cases(index.schema, pl.DataFrame(columns | {ROW: table[ROW]}))[0]
     if len(unsolved := targets.solutions(subset(index, cases)).is_null().arg_true()):
         raise GivenRows(table).fault(target, unsolved[0], "a test case needs its solution")

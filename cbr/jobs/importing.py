@@ -17,7 +17,7 @@ from cbr.jobs.desk import Columns, desk_for
 from cbr.jobs.facts import stale_decisions
 from cbr.learning import labels, targets
 from cbr.retrieval import Index
-from cbr.schema import KEY, Schema
+from cbr.schema import KEY, Schema, thousands
 from cbr.schema.headers import matching_header, matching_headers
 from cbr.schema.infer import infer_schema
 from cbr.schema.rows import ROW, Stray, text_frame, typed_cases
@@ -105,7 +105,7 @@ def _general_cases(
         fields = {name: f.model_dump() | dict(plan.spelling) for name, f in schema.fields.items()}
         schema = schema.changed(carried=[*schema.carried, *others], target=target or schema.target, fields=fields)
     for name in (name for name, f in schema.fields.items() if f.type == "number" and not f.decimal):
-        _require_clear_points(table[name].str.strip_chars(), semicolons)
+        thousands.require_clear_cases(table[name], semicolons=semicolons)
     typed, strays = typed_cases(schema, table)
     return schema, cases.in_order(cases.numbered(typed)), notes + _stray_notes(strays)
 
@@ -142,17 +142,6 @@ def _renamed(table: pl.DataFrame, columns: Columns, schema: Schema | None) -> pl
         if renamed.count(name) > 1:
             raise InputError(f"Two columns would be named {name!r}. Rename one.")
     return table.rename(names)
-
-
-def _require_clear_points(column: pl.Series, semicolons: bool) -> None:
-    """`1.090` may be a thousand and ninety: beside `955`, or in a file from where the decimal mark is a comma."""
-    marked = column.filter(column.str.contains(r"\d[.,]\d"))
-    could_group = len(marked) and marked.str.contains(r"^-?[1-9]\d{0,2}\.\d{3}$").all()
-    if could_group and (semicolons or column.str.contains(r"^-?\d{3}$").any()):
-        raise InputError(
-            f"In column {column.name!r}, {marked[0]!r} could be {float(marked[0]):g} or {marked[0].replace('.', '')}. "
-            "Name the decimal mark with --decimal."
-        )
 
 
 def _unmatchable_notes(listed: pl.DataFrame) -> list[str]:

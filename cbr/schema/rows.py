@@ -66,11 +66,11 @@ class GivenRows:
             if name not in names:
                 raise InputError(unknown("field", name, names))
 
-    def parse(self, name: str, field: Field, strays: list[Stray] | None) -> list[Any]:
+    def parse(self, name: str, field: Field, strays: list[Stray] | None, *, is_query: bool = False) -> list[Any]:
         """One column's stored values. Without a list for the strays, the first one is an error."""
         given = self.columns[name]
         values = given.to_list() if isinstance(given, pl.Series) else given
-        parse, seen = parser(name, field, values), {}
+        parse, seen = parser(name, field, values, is_query=is_query), {}
         parsed: list[Any] = []
         for index, value in enumerate(values):
             try:
@@ -132,9 +132,9 @@ def typed_queries(schema: Schema, rows: Rows, *, tolerant: bool = False) -> Quer
     for name, field in schema.compared.items():
         if name in given.columns:
             is_number = field.type == "number"
-            # A symbol that no case has is no error: it simply equals nothing.
-            open_field = field.model_copy(update={"values": ()}) if field.values else field
-            values = given.parse(name, open_field, strays if is_number and tolerant and field.lenient else None)
+            values = given.parse(
+                name, field, strays if is_number and tolerant and field.lenient else None, is_query=True
+            )
             columns[name] = [None if isinstance(value, str) else value for value in values] if is_number else values
     return Queries(columns, given.count, tuple(strays))
 
@@ -163,7 +163,8 @@ def cell_text(cell: Any) -> str | None:
 
 def _plain_column(given: Given, field: Field) -> pl.Series | None:
     """The column by Polars alone, where no value needs a closer look."""
-    if not isinstance(given, pl.Series) or field.values or field.minimum is not None or field.maximum is not None:
+    has_bounds = field.minimum is not None or field.maximum is not None
+    if not isinstance(given, pl.Series) or field.values or field.parents or has_bounds:
         return None
     if given.dtype == pl.String:
         given = given.str.strip_chars().replace("", None)

@@ -1,6 +1,7 @@
-"""Numbers and dates as people write them. A column is read in one way throughout, and never by a guess."""
+"""Words, numbers and dates as people write them. A column is read in one way throughout, and never by a guess."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from datetime import date, datetime
 
@@ -21,6 +22,11 @@ _NUMERIC_DATES = [
 ]
 _NAMED_DATES = ["%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%B %d %Y", "%d-%b-%Y", "%d-%b-%y"]
 DATE_FORMATS = [*_NUMERIC_DATES, *_NAMED_DATES, "%Y%m%d"]
+
+
+def folded(text: str) -> str:
+    """What `ignore_case` compares: one case, and one form of accents, spaces and wide letters."""
+    return text.lower() if text.isascii() else unicodedata.normalize("NFKC", text).casefold()
 
 
 def read_number(text: str, decimal: str) -> float | None:

@@ -39,7 +39,7 @@ def as_text(value: Any) -> str:
     return str(value).strip()
 
 
-def parser(name: str, field: Field, column: Sequence[Any]) -> Parser:
+def parser(name: str, field: Field, column: Sequence[Any], *, is_query: bool = False) -> Parser:
     """A function from a given value to the stored one. It raises ValueError, saying what was expected."""
     texts = (value.strip() for value in column if isinstance(value, str))
     if field.type == "number":
@@ -49,7 +49,8 @@ def parser(name: str, field: Field, column: Sequence[Any]) -> Parser:
         formats = [field.date_format, "%Y-%m-%d"] if field.date_format else spelling.date_formats(name, texts)
         parse = lambda value: _date(value, formats)  # noqa: E731
     else:
-        parse = _PARSERS.get(field.type) or (lambda value: _symbol(value, field))
+        # A symbol that no case may have is no error in a query: it equals nothing. An ordered one needs its rank.
+        parse = _PARSERS.get(field.type) or _symbol_parser(field, is_open=is_query and field.type != "ordered")
 
     def parse_or_skip(value: Any) -> Any:
         if getattr(value, "ndim", None) is not None:
@@ -115,13 +116,21 @@ def _date(value: Any, formats: list[str]) -> str:
     return (day.date() if isinstance(day, datetime) else day).isoformat()
 
 
-def _symbol(value: Any, field: Field) -> str:
-    if isinstance(value, list | tuple | set | dict):
-        raise ValueError("a single value")
-    text = as_text(value)
-    if field.values and text not in field.values:
-        raise ValueError(f"one of {', '.join(field.values)}")
-    return text
+def _symbol_parser(field: Field, *, is_open: bool) -> Parser:
+    """A value that the schema names is stored in the schema's spelling, whatever its case."""
+    named = dict.fromkeys([*field.values, *field.parents, *field.parents.values()])
+    spellings = {spelling.folded(text): text for text in named}
+
+    def parse(value: Any) -> str:
+        if isinstance(value, list | tuple | set | dict):
+            raise ValueError("a single value")
+        if (text := as_text(value)) not in named and named:
+            text = spellings.get(spelling.folded(text), text)
+        if field.values and not is_open and text not in field.values:
+            raise ValueError(f"one of {', '.join(field.values)}")
+        return text
+
+    return parse
 
 
 def _set(value: Any) -> str | None:

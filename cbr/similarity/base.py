@@ -1,6 +1,5 @@
 """What all measures share."""
 
-import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -54,11 +53,6 @@ class Basis:
         if name not in self._statistics:
             self._statistics[name] = compute()
         return self._statistics[name]
-
-
-def folded(text: str) -> str:
-    """What `ignore_case` compares: one case, and one form of accents, spaces and wide letters."""
-    return text.lower() if text.isascii() else unicodedata.normalize("NFKC", text).casefold()
 
 
 def picked(values: np.ndarray, codes: Codes) -> np.ndarray:

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from rapidfuzz import distance, fuzz, process
 
-from cbr.similarity.base import Basis, Codes, Measure, folded
+from cbr.schema.spelling import folded
+from cbr.similarity.base import Basis, Codes, Measure
 
 SCORERS: dict[str, Any] = {
     "indel": distance.Indel.normalized_similarity,

@@ -9,7 +9,8 @@ import numpy as np
 
 from cbr.errors import SchemaError
 from cbr.schema import Field
-from cbr.similarity.base import Basis, Codes, CustomMeasure, Measure, folded, picked
+from cbr.schema.spelling import folded
+from cbr.similarity.base import Basis, Codes, CustomMeasure, Measure, picked
 
 _BINS = 10
 # A value seen only this often is believed by half.

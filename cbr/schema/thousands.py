@@ -1,0 +1,31 @@
+"""`1.090` may be a thousand and ninety. Where something speaks for that, it is not read as a fraction unasked."""
+
+import polars as pl
+
+from cbr.errors import InputError
+
+
+def require_clear_cases(column: pl.Series, *, semicolons: bool) -> None:
+    """Beside `955`, or in a file from where the decimal mark is a comma."""
+    marked = _could_group(column)
+    if len(marked) and (semicolons or column.str.contains(r"^\s*-?\d{3}\s*$").any()):
+        raise InputError(f"{_doubt(marked)} Name the decimal mark with --decimal.")
+
+
+def require_clear_queries(column: pl.Series, cases: pl.Series) -> None:
+    """Where the cases run into thousands, and none has a fraction as small."""
+    if not len(marked := _could_group(column)):
+        return
+    sizes, largest = cases.abs(), marked.cast(pl.Float64).abs().sort()[-1]
+    if (sizes >= 1000).any() and not ((sizes % 1 > 0) & (sizes < 10 * largest)).any():
+        raise InputError(f"{_doubt(marked)} Leave out the thousands marks, or write a fourth decimal.")
+
+
+def _could_group(column: pl.Series) -> pl.Series:
+    """The values with a mark, if every one of them could be grouped by a point."""
+    marked = column.filter(column.str.contains(r"\d[.,]\d")).str.strip_chars()
+    return marked if marked.str.contains(r"^-?[1-9][0-9]{0,2}\.[0-9]{3}$").all() else marked.clear()
+
+
+def _doubt(marked: pl.Series) -> str:
+    return f"In column {marked.name!r}, {marked[0]!r} could be {float(marked[0]):g} or {marked[0].replace('.', '')}."
