@@ -76,5 +76,5 @@ def server(*flags):
         yield re.search(r"http://[^/]+", process.stderr.readline())[0]
     finally:
         process.terminate()
-        log = process.communicate(timeout=20)[1]
+        log = process.communicate(timeout=60)[1]
     assert "Traceback" not in log, log

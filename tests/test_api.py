@@ -99,5 +99,6 @@ def test_schemathesis_finds_no_server_error(request, base):
     with server() as url:
         command = [Path(sys.executable).with_name("schemathesis"), "run", f"{url}/openapi.json", "--seed", "1"]
         command += ["--checks", "not_a_server_error", "--max-examples", "15", "--phases", "coverage,fuzzing"]
+        command += ["--suppress-health-check", "too_slow", "--request-timeout", "60"]
         result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout

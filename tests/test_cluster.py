@@ -20,6 +20,12 @@ def scheduler():
         yield cluster.scheduler_address
 
 
+@pytest.fixture(autouse=True)
+def patience(monkeypatch):
+    """A killed worker's successor may be slow to start on a busy machine."""
+    monkeypatch.setattr("cbr.jobs.cluster.CONNECT_SECONDS", 60)
+
+
 def test_parts_give_the_single_process_results_though_a_worker_is_killed(town, scheduler):
     rows = read_rows(TYPED) * 10
     Path("parts").mkdir()

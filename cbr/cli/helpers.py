@@ -4,6 +4,7 @@ import atexit
 import gc
 import multiprocessing
 import os
+import signal
 import threading
 from collections.abc import Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor
@@ -36,14 +37,15 @@ def helpers(source: Path, workers: int | None) -> Iterator[list[Executor]]:
         for _ in range(workers - 1):
             pools.append(pool := ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _begin))
             stack.callback(pool.shutdown, cancel_futures=True)
-            with stopping.children_ignoring_interrupts():
+            with stopping.interrupts_held():
                 pool.submit(_load)
         stopping.take_interrupts()
         yield pools
 
 
 def _begin() -> None:
-    """A helper ends with its parent, however that ends."""
+    """Ctrl-C is the parent's to handle, and a helper ends with it, however that ends."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.set_threshold(OBJECTS_PER_COLLECTION)
     # It has nothing to save, and taking its objects apart would keep the parent waiting.
     atexit.register(os._exit, 0)
@@ -57,5 +59,4 @@ def _begin() -> None:
 
 
 def _load() -> None:
-    stopping.take_interrupts()
     import cbr.jobs.orders  # noqa: F401

@@ -1,9 +1,11 @@
 """Ctrl-C and a polite kill each raise one exception, in the main thread, so that drafts are removed."""
 
 import _thread
+import atexit
 import signal
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import wraps
@@ -11,7 +13,8 @@ from typing import Any
 
 from cbr.cli.options import Command
 
-_RETRY_SECONDS = 0.05
+_RETRY_SECONDS = 0.25
+_SIGNALS: dict[type, signal.Signals] = {KeyboardInterrupt: signal.SIGINT, SystemExit: signal.SIGTERM}
 
 
 def take_interrupts() -> None:
@@ -32,13 +35,14 @@ def stoppable(command: Command) -> Command:
 
 @contextmanager
 def by_exception() -> Iterator[None]:
-    """Python prints and drops an exception that lands in a finaliser. An interrupt is sent again instead."""
+    """Python prints and drops an exception that lands in a finaliser. Its signal is sent again instead."""
     usual = sys.unraisablehook
     _handle(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
 
     def send_again(dropped: "sys.UnraisableHookArgs") -> None:
-        if dropped.exc_type is KeyboardInterrupt:
-            threading.Timer(_RETRY_SECONDS, _thread.interrupt_main).start()
+        if dropped.exc_type in _SIGNALS:
+            # `Thread.start` would wait here, where the second exception would be dropped too.
+            _thread.start_new_thread(_send_soon, (_SIGNALS[dropped.exc_type],))
         else:
             usual(dropped)
 
@@ -47,17 +51,26 @@ def by_exception() -> Iterator[None]:
         yield
     finally:
         sys.unraisablehook = usual
+        # Once the process is ending, there is nothing left to stop.
+        atexit.register(_handle, signal.SIGINT, signal.SIG_IGN)
 
 
 @contextmanager
-def children_ignoring_interrupts() -> Iterator[None]:
-    """Ctrl-C reaches every process of a terminal. One started here ignores it from its first instruction."""
-    usual = signal.getsignal(signal.SIGINT)
-    _handle(signal.SIGINT, signal.SIG_IGN)
+def interrupts_held() -> Iterator[None]:
+    """Ctrl-C reaches every process of a terminal. This one gets it afterwards, and one started here never does."""
+    if sys.platform == "win32":
+        yield
+        return
+    usual = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     try:
         yield
     finally:
-        _handle(signal.SIGINT, usual)
+        signal.pthread_sigmask(signal.SIG_SETMASK, usual)
+
+
+def _send_soon(number: signal.Signals) -> None:
+    time.sleep(_RETRY_SECONDS)
+    _thread.interrupt_main(number)
 
 
 def _handle(number: signal.Signals, handler: "signal._HANDLER") -> None:

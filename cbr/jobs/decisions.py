@@ -11,7 +11,6 @@ from cbr.cycle.retain import Entry
 from cbr.errors import InputError
 from cbr.jobs.desk import DECISION, OK, Columns, Desk, Ruling
 from cbr.schema import KEY
-from cbr.schema.headers import header_key
 from cbr.schema.rows import ROW, text_frame
 
 
@@ -24,7 +23,9 @@ class Retained:
 
 
 def retain_table(desk: Desk, table: pl.DataFrame, columns: Columns, source: str) -> Retained:
-    table = table.rename({name: plain for name in table.columns if (plain := header_key(name)).startswith("cbr_")})
+    table = table.rename(
+        {name: plain for name in table.columns if (plain := "_".join(name.lower().split())).startswith("cbr_")}
+    )
     if DECISION not in table.columns:
         raise InputError(f"{source} has no column {DECISION!r}. Add one, and fill it with a case id, ok, none or new.")
     said = text_frame(table.select(name for name in table.columns if name.startswith("cbr_")))
