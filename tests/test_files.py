@@ -178,15 +178,34 @@ def test_a_general_tables_headers_match_in_any_case_or_spacing(command):
 def test_a_value_that_the_schema_names_is_read_in_any_case(jobs):
     plain = as_json("retrieve", "degree=master", "field=analytics")
     assert as_json("retrieve", "degree=Master", "field=ANALYTICS") == plain
+    assert as_json("retrieve", "degree=n/a", "years=2") == as_json("retrieve", "years=2")
     assert "'mastre' is not one of school, bachelor, master" in refused("retrieve", "degree=mastre")
 
 
 @pytest.mark.parametrize("command", ["solve", "retrieve", "evaluate"])
 def test_a_point_that_may_group_thousands_is_not_read_as_a_fraction(flats, command):
-    Path("grouped.csv").write_text("area;built;rent\n71;1.978;1090\n")
+    Path("grouped.csv").write_text("area;built;rent\n71;1.978 €;1090\n", encoding="utf-8")
     assert "'1.978' could be 1.978 or 1978" in refused(command, "--input", "grouped.csv")
     Path("fraction.csv").write_text("area;built;rent\n71.125;1978;1090\n")
     cbr(command, "--input", "fraction.csv")
+
+
+def test_what_only_looks_alike_stays_apart():
+    Path("power.csv").write_text("a b,a_b,unit\n1,10,mW\n1500,20,MW\n")
+    Path("power.toml").write_text(
+        '[fields]\n"a b" = {type="number"}\na_b = {type="number"}\nunit = {type="symbol", values=["mW", "MW"]}'
+    )
+    cbr("import", "power.csv", "--schema", "power.toml")
+    assert as_json("retrieve", "unit=mw")[0]["similarity"] == 0
+    Path("asked.csv").write_text("A_B,A B\n10,1.001\n")
+    assert ",1,1.0," in cbr("retrieve", "--input", "asked.csv").stdout
+
+
+@pytest.mark.parametrize("weights", ["learned", "stretched"])
+def test_two_solved_cases_are_too_few_to_learn_from(weights):
+    Path("few.csv").write_text("size,kind\n1,a\n2,b\n3,\n")
+    cbr("import", "few.csv", "--target", "kind")
+    assert as_json("learn", "--weights", weights)["weights"] == {"size": 1}
 
 
 def test_decimal_commas_and_other_dates():

@@ -72,4 +72,8 @@ def class_figures(confusion: Confusion, distinct: int) -> Figures:
 def number_figures(errors: np.ndarray, distinct: int) -> Figures:
     sizes = np.abs(errors)
     mean, margin = float(sizes.mean()), float(_Z_95 * sizes.std() / np.sqrt(distinct))
-    return {"mae": mean, "interval": [max(0.0, mean - margin), mean + margin], "rmse": float(np.sqrt((sizes**2).mean()))}
+    return {
+        "mae": mean,
+        "interval": [max(0.0, mean - margin), mean + margin],
+        "rmse": float(np.sqrt((sizes**2).mean())),
+    }

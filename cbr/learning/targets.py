@@ -15,6 +15,7 @@ from cbr.schema.rows import Queries
 
 _MOST_QUERIES = 1500
 _MOST_CELLS = 12_000_000
+_FEWEST_SOLVED = 3
 _START_SHARPNESS = 30
 _STIFFNESS = 0.5
 _SHARPNESS_STEPS = (0, 0.125, 0.25, 0.5, 1, 2)
@@ -83,7 +84,7 @@ class _Trial:
 
 
 def learn_from_target(index: Index) -> Model:
-    if solutions(index).count() < 3:
+    if solutions(index).count() < _FEWEST_SOLVED:
         return Model()
     coefficients = Coefficients(index)
     prior = coefficients.start(_START_SHARPNESS)
@@ -100,6 +101,8 @@ def learn_from_target(index: Index) -> Model:
 
 def stretch_axes(index: Index) -> Model:
     """Stretch or shrink one field at a time, and keep each step that lowers the leave-one-out error."""
+    if solutions(index).count() < _FEWEST_SOLVED:
+        return Model()
     coefficients = Coefficients(index)
     weights = coefficients.start(_START_SHARPNESS)
     trial = _Trial(index, len(weights))

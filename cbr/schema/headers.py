@@ -6,25 +6,28 @@ from collections.abc import Iterable
 from cbr.errors import InputError
 
 
-def header_key(name: str) -> str:
-    """`Floor Area` and `floor_area` are one name."""
-    return re.sub(r"[\s_]+", "_", name.strip()).lower()
-
-
 def matching_headers(names: Iterable[str], headers: Iterable[str]) -> dict[str, str]:
-    """Each name's column, where it has one: the header that is spelled the same, or else the only one like it."""
-    names, headers = list(names), dict.fromkeys(headers)
-    alike: dict[str, list[str]] = {}
-    for header in sorted(headers.keys() - names):
-        alike.setdefault(header_key(header), []).append(header)
-    found = {name: [name] if name in headers else alike.get(header_key(name), []) for name in names}
-    for name, fitting in found.items():
-        if len(fitting) > 1:
-            raise InputError(
-                f"The columns {fitting[0]!r} and {fitting[1]!r} could both be {name!r}. Rename or map one."
-            )
-    return {name: fitting[0] for name, fitting in found.items() if fitting}
+    """Each name's column, where it has one: spelled the same, or else in another case, or else spaced otherwise."""
+    names, headers = list(names), list(headers)
+    found: dict[str, str] = {}
+    for key in (str, str.lower, _unspaced):
+        free: dict[str, list[str]] = {}
+        for header in sorted(set(headers) - set(found.values())):
+            free.setdefault(key(header), []).append(header)
+        for name in names:
+            if name not in found and (fitting := free.pop(key(name), None)):
+                if len(fitting) > 1:
+                    raise InputError(
+                        f"The columns {fitting[0]!r} and {fitting[1]!r} could both be {name!r}. Rename one."
+                    )
+                found[name] = fitting[0]
+    return {name: found[name] for name in names if name in found}
 
 
 def matching_header(name: str, headers: Iterable[str]) -> str | None:
     return matching_headers([name], headers).get(name)
+
+
+def _unspaced(name: str) -> str:
+    """`Floor Area` and `floor_area` are one name."""
+    return re.sub(r"[\s_]+", "_", name.strip()).lower()

@@ -7,7 +7,7 @@ from datetime import date, datetime
 
 from cbr.errors import InputError
 
-_DECORATION = re.compile(r"[\s$€£¥%'’]")
+DECORATION = re.compile(r"[\s$€£¥%'’]")
 _GROUPED = {
     ".": re.compile(r"[-+]?((\d{1,3}(,\d{3})+|\d+)(\.\d*)?|\.\d+)([eE][-+]?\d+)?"),
     ",": re.compile(r"[-+]?((\d{1,3}(\.\d{3})+|\d+)(,\d*)?|,\d+)([eE][-+]?\d+)?"),
@@ -30,7 +30,7 @@ def folded(text: str) -> str:
 
 
 def read_number(text: str, decimal: str) -> float | None:
-    bare = _DECORATION.sub("", text).replace("\N{MINUS SIGN}", "-")
+    bare = DECORATION.sub("", text).replace("\N{MINUS SIGN}", "-")
     if bare.startswith("(") and bare.endswith(")"):
         bare = "-" + bare[1:-1]
     elif bare.endswith("-"):

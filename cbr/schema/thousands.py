@@ -3,6 +3,7 @@
 import polars as pl
 
 from cbr.errors import InputError
+from cbr.schema.spelling import DECORATION
 
 
 def require_clear_cases(column: pl.Series, *, semicolons: bool) -> None:
@@ -13,17 +14,17 @@ def require_clear_cases(column: pl.Series, *, semicolons: bool) -> None:
 
 
 def require_clear_queries(column: pl.Series, cases: pl.Series) -> None:
-    """Where the cases run into thousands, and none has a fraction as small."""
+    """Where the cases run into thousands, and as a fraction it would lie far below them all."""
     if not len(marked := _could_group(column)):
         return
-    sizes, largest = cases.abs(), marked.cast(pl.Float64).abs().sort()[-1]
-    if (sizes >= 1000).any() and not ((sizes % 1 > 0) & (sizes < 10 * largest)).any():
-        raise InputError(f"{_doubt(marked)} Leave out the thousands marks, or write a fourth decimal.")
+    sizes, smallest = cases.filter(cases != 0).abs(), marked.cast(pl.Float64).abs().sort()[0]
+    if (sizes >= 1000).any() and (sizes > 10 * smallest).all():
+        raise InputError(f"{_doubt(marked)} Leave out the thousands marks, or name `decimal` in the schema.")
 
 
 def _could_group(column: pl.Series) -> pl.Series:
     """The values with a mark, if every one of them could be grouped by a point."""
-    marked = column.filter(column.str.contains(r"\d[.,]\d")).str.strip_chars()
+    marked = column.filter(column.str.contains(r"\d[.,]\d")).str.replace_all(DECORATION.pattern, "")
     return marked if marked.str.contains(r"^-?[1-9][0-9]{0,2}\.[0-9]{3}$").all() else marked.clear()
 
 

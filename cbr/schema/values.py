@@ -119,14 +119,20 @@ def _date(value: Any, formats: list[str]) -> str:
 def _symbol_parser(field: Field, *, is_open: bool) -> Parser:
     """A value that the schema names is stored in the schema's spelling, whatever its case."""
     named = dict.fromkeys([*field.values, *field.parents, *field.parents.values()])
-    spellings = {spelling.folded(text): text for text in named}
+    spellings: dict[str, str | None] = {}
+    for text in named:
+        # Between `mW` and `MW` there is no guessing.
+        key = spelling.folded(text)
+        spellings[key] = None if key in spellings else text
 
-    def parse(value: Any) -> str:
+    def parse(value: Any) -> str | None:
         if isinstance(value, list | tuple | set | dict):
             raise ValueError("a single value")
         if (text := as_text(value)) not in named and named:
-            text = spellings.get(spelling.folded(text), text)
+            text = spellings.get(spelling.folded(text)) or text
         if field.values and not is_open and text not in field.values:
+            if field.type == "ordered" and text.lower() in NO_VALUE:
+                return None
             raise ValueError(f"one of {', '.join(field.values)}")
         return text
 
