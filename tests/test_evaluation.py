@@ -82,3 +82,11 @@ def test_agrees_with_the_suites_scorer():
     assert {name: ours[name] for name in theirs} == theirs
     assert theirs["wrong"] == 0
     assert theirs["resolved"] >= 95
+
+
+def test_a_fold_with_one_class_leaves_an_eager_rival_out():
+    rows = [{"size": size, "kind": "usual" if size else "rare"} for size in range(8)]
+    cbr("import", write_rows("few.csv", rows), "--target", "kind")
+    result = as_json("evaluate", "--folds", "2", "--learner", "discriminant", "--learner", "1-nn")
+    assert "1-nn" in result["scores"]
+    assert "only one class" in result["notes"][0]

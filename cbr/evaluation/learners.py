@@ -40,7 +40,7 @@ def learners_for(*, numbers: bool) -> dict[str, Learner]:
         }
     for name in eager.REGRESSORS if numbers else eager.CLASSIFIERS:
         rivals[name] = estimators.eager_learner(name, regression=numbers)
-    return {ENGINE: engine} | {name: _rival(estimator) for name, estimator in rivals.items()}
+    return {ENGINE: engine} | {name: _rival(name, estimator) for name, estimator in rivals.items()}
 
 
 def engine(seen: Index) -> Predictor:
@@ -57,8 +57,10 @@ def answers_of(index: Index) -> np.ndarray:
     return np.array(targets.solutions(index).to_list())
 
 
-def _rival(estimator: Any) -> Learner:
+def _rival(name: str, estimator: Any) -> Learner:
     def learn(seen: Index) -> Predictor:
+        if name not in LAZY and not seen.schema.predicts_number and targets.solutions(seen).n_unique() < 2:
+            raise ValueError("it holds only one class")
         fitted = clone(estimator).fit(_inputs(seen), answers_of(seen))
         return lambda held: fitted.predict(_inputs(held))
 
