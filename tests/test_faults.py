@@ -179,11 +179,21 @@ def in_a_query():
     while True:
         rows.join(rows, on="n").sort("n").collect()
 
+def swallowed():
+    try:
+        signal.raise_signal(signal.SIGINT)
+    except KeyboardInterrupt:
+        pass
+
+def replaced():
+    swallowed()
+    raise TypeError("as Polars may")
+
 def on_opening_the_draft(event, details):
     if event == "open" and str(details[0]).endswith(".part"):
         try:
             globals()[sys.argv[1]]()
-            time.sleep(5)
+            time.sleep(0 if sys.argv[1] == "swallowed" else 5)
         except KeyboardInterrupt:
             time.sleep(0.1)
             print("cleaned up in peace", file=sys.stderr)
@@ -204,3 +214,11 @@ def test_ctrl_c_interrupts_exactly_once(town, job, moment):
     assert "Traceback" not in ended.stderr
     assert ended.stderr.endswith("Aborted!\n")
     assert [path.name for path in Path().rglob("*.*")] == ["cases.db"]
+
+
+@pytest.mark.parametrize("fate", ["swallowed", "replaced"])
+def test_ctrl_c_counts_whatever_a_library_makes_of_it(town, fate):
+    job = ["correct", "--input", TYPED, "--output", "out.csv"]
+    ended = subprocess.run([sys.executable, "-c", INTERRUPTED, fate, *job], capture_output=True, text=True, timeout=60)
+    assert ended.stderr == "\nAborted!\n"
+    assert [path.name for path in Path().iterdir()] == ["cases.db"]

@@ -9,6 +9,7 @@ import click
 
 from cbr.answers_json import json_text
 from cbr.bundled import settings
+from cbr.cli import stopping
 from cbr.cli.options import printable
 
 MEANINGS: dict[str, str] = settings("correction")["statuses"]
@@ -64,6 +65,17 @@ def mapping(columns: Mapping[str, str]) -> None:
 @contextmanager
 def progress() -> Iterator[Callable[[str], None]]:
     """One moving line in a terminal, and a line per step in a log."""
+    with _step_display() as show_step:
+
+        def step(text: str) -> None:
+            stopping.heed()
+            show_step(text)
+
+        yield step
+
+
+@contextmanager
+def _step_display() -> Iterator[Callable[[str], None]]:
     if not sys.stderr.isatty():
         yield lambda step: say(f"{step}...")
         return

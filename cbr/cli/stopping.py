@@ -15,6 +15,7 @@ from cbr.cli.options import Command
 
 _RETRY_SECONDS = 0.25
 _SIGNALS: dict[type, signal.Signals] = {KeyboardInterrupt: signal.SIGINT, SystemExit: signal.SIGTERM}
+_received: list[int] = []
 
 
 def take_interrupts() -> None:
@@ -37,7 +38,10 @@ def stoppable(command: Command) -> Command:
 def by_exception() -> Iterator[None]:
     """Python prints and drops an exception that lands in a finaliser. Its signal is sent again instead."""
     usual = sys.unraisablehook
-    _handle(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    _received.clear()
+    _handle(signal.SIGTERM, _stop)
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        _handle(signal.SIGINT, _stop)
 
     def send_again(dropped: "sys.UnraisableHookArgs") -> None:
         if dropped.exc_type in _SIGNALS:
@@ -49,10 +53,19 @@ def by_exception() -> Iterator[None]:
     sys.unraisablehook = send_again
     try:
         yield
+    except Exception:
+        heed()
+        raise
     finally:
         sys.unraisablehook = usual
         # Once the process is ending, there is nothing left to stop.
         atexit.register(_handle, signal.SIGINT, signal.SIG_IGN)
+
+
+def heed() -> None:
+    """Compiled code may swallow the exception, or raise another in its place. The signal still counts."""
+    if _received:
+        raise (KeyboardInterrupt() if _received[0] == signal.SIGINT else SystemExit(128 + _received[0])) from None
 
 
 @contextmanager
@@ -66,6 +79,11 @@ def interrupts_held() -> Iterator[None]:
         yield
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, usual)
+
+
+def _stop(number: int, _: object) -> None:
+    _received.append(number)
+    heed()
 
 
 def _send_soon(number: signal.Signals) -> None:
