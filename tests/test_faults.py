@@ -189,11 +189,18 @@ def replaced():
     swallowed()
     raise TypeError("as Polars may")
 
+def holding_a_lock():
+    def interrupt(frame, event, _):
+        if event == "c_return" and frame.f_code.co_name == "__enter__" and frame.f_back.f_code.co_name == "put":
+            sys.setprofile(None)
+            signal.getsignal(signal.SIGINT)(signal.SIGINT, frame)
+    sys.setprofile(interrupt)
+
 def on_opening_the_draft(event, details):
     if event == "open" and str(details[0]).endswith(".part"):
         try:
             globals()[sys.argv[1]]()
-            time.sleep(0 if sys.argv[1] == "swallowed" else 5)
+            time.sleep(5 if sys.argv[1] == "in_a_finaliser" else 0)
         except KeyboardInterrupt:
             time.sleep(0.1)
             print("cleaned up in peace", file=sys.stderr)
@@ -222,3 +229,11 @@ def test_ctrl_c_counts_whatever_a_library_makes_of_it(town, fate):
     ended = subprocess.run([sys.executable, "-c", INTERRUPTED, fate, *job], capture_output=True, text=True, timeout=60)
     assert ended.stderr == "\nAborted!\n"
     assert [path.name for path in Path().iterdir()] == ["cases.db"]
+
+
+def test_ctrl_c_leaves_no_lock_held(town):
+    write_rows("long.csv", read_rows(TYPED) * 200)
+    job = ["correct", "--input", "long.csv", "--output", "out.csv", "--workers", "2", "--chunk-rows", "12"]
+    command = [sys.executable, "-c", INTERRUPTED, "holding_a_lock", *job]
+    assert subprocess.run(command, capture_output=True, text=True, timeout=60).stderr.endswith("\nAborted!\n")
+    assert not Path("out.csv").exists()

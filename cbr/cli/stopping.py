@@ -9,12 +9,15 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import wraps
+from types import FrameType
 from typing import Any
 
 from cbr.cli.options import Command
 
 _RETRY_SECONDS = 0.25
 _SIGNALS: dict[type, signal.Signals] = {KeyboardInterrupt: signal.SIGINT, SystemExit: signal.SIGTERM}
+# An exception in these leaves a lock held, and a pool that needs it would never shut down.
+_LOCKING = (threading.Condition.__enter__.__code__, threading.Condition.__exit__.__code__)
 _received: list[int] = []
 
 
@@ -81,7 +84,10 @@ def interrupts_held() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, usual)
 
 
-def _stop(number: int, _: object) -> None:
+def _stop(number: int, frame: FrameType | None) -> None:
+    if frame and frame.f_code in _LOCKING:
+        _thread.start_new_thread(_send_soon, (signal.Signals(number),))
+        return
     _received.append(number)
     heed()
 
