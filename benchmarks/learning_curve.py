@@ -8,18 +8,17 @@ from common import ADDRESSES, print_table
 
 from cbr.address import Corrector
 from cbr.files import read_table
-from cbr.jobs.desk import desk_for
-from cbr.jobs.review import Review
+from cbr.jobs.review import ReviewQueue
 
 SUITE = ADDRESSES / "vermont"
 SHOWN = (0, 10, 25, 50, 100, 150, 200, 300, 400, 500)
 
 
 def curve(corrector: Corrector, table: pl.DataFrame) -> dict[str, dict]:
-    desk = desk_for(corrector.base)
+    domain = corrector.base.domain
     truths = [(truth or "none").split(";") for truth in table["truth"]]
-    answers = dict(zip(desk.keys(desk.queries(table, None)), truths, strict=True))
-    review, rows, made = Review.of(desk, table, None, "labels"), {}, 0
+    answers = dict(zip(domain.keys(domain.queries(table, None)), truths, strict=True))
+    review, rows, made = ReviewQueue(corrector.base, table, None, "labels"), {}, 0
     while True:
         group = review.next()
         if made in SHOWN or group is None:

@@ -7,16 +7,23 @@ from cbr.errors import CbrError, InputError, SchemaError, StoreError
 
 if TYPE_CHECKING:
     from cbr.casebase import CaseBase
+    from cbr.cycle.acceptance import Status
+    from cbr.cycle.answer import Alternative, Answer, Reason
+    from cbr.cycle.domain import Domain, Evidence
     from cbr.cycle.reuse import Solution
     from cbr.retrieval import Match
     from cbr.schema import Schema
+    from cbr.similarity import register_measure
+    from cbr.store.decisions import Decision, Rule
 
-__all__ = ["CaseBase", "CbrError", "InputError", "Match", "Schema", "SchemaError", "Solution", "StoreError"]
-_HOMES = {"CaseBase": "casebase", "Match": "retrieval", "Schema": "schema", "Solution": "cycle.reuse"}
+__all__ = ["CaseBase", "Schema", "Answer", "Alternative", "Reason", "Match", "Solution", "Domain", "Evidence", "Status"]
+__all__ += ["Decision", "Rule", "register_measure", "CbrError", "InputError", "SchemaError", "StoreError"]
+_HOMES = "schema retrieval similarity cycle.reuse cycle.acceptance cycle.answer store.decisions cycle.domain casebase"
 
 
 def __getattr__(name: str) -> Any:
     """Import on first use, so that `cbr --help` loads nothing heavy."""
-    if name not in _HOMES:
+    if name not in __all__:
         raise AttributeError(f"module 'cbr' has no attribute {name!r}")
-    return getattr(import_module(f"cbr.{_HOMES[name]}"), name)
+    homes = (import_module(f"cbr.{home}") for home in _HOMES.split())
+    return next(getattr(home, name) for home in homes if hasattr(home, name))

@@ -1,7 +1,7 @@
 """CaseBase: retrieve, reuse, revise and retain, on one SQLite file."""
 
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -9,40 +9,53 @@ from typing import Any, Self, TypeAlias
 
 from pydantic import BaseModel
 
-from cbr.cycle import maintenance, recall, refine, retain
+from cbr.cycle import maintenance, recall, refit
+from cbr.cycle.answer import Answer
+from cbr.cycle.answers import in_batches
+from cbr.cycle.domain import Domain, domain_type
 from cbr.cycle.maintenance import Pruning
-from cbr.cycle.memory import Decided
-from cbr.cycle.reasoner import Wishes
-from cbr.cycle.refine import Learning
-from cbr.cycle.retain import Entry
+from cbr.cycle.reasoner import QueryOptions
+from cbr.cycle.refit import Learning
+from cbr.cycle.retain import FROM_PYTHON, retain
 from cbr.cycle.reuse import Adaptation, Method, Solution
 from cbr.cycle.view import View
-from cbr.errors import InputError, StoreError
-from cbr.learning import Model
+from cbr.errors import InputError
+from cbr.registry import DOMAINS, PLAIN_DOMAIN
 from cbr.retrieval import Match
 from cbr.retrieval.matches import shown
 from cbr.schema import KEY, Schema
-from cbr.schema.rows import Queries, Rows, typed_cases, typed_queries
+from cbr.schema.headers import matching_header
+from cbr.schema.rows import GivenRows, Queries, Rows, typed_cases, typed_queries
 from cbr.schema.schema import SchemaSource
 from cbr.similarity import CustomMeasure
-from cbr.store import Database, Edition, cases, publish
-from cbr.store.tables import read_setting, write_setting
+from cbr.store import Database, Edition, cases, history, publish
+from cbr.store.decisions import Decision
+from cbr.store.history import Entry
 
 Query: TypeAlias = Mapping[str, Any] | BaseModel
 Where: TypeAlias = Mapping[str, Any] | None
 Weights: TypeAlias = Mapping[str, float] | None
 Measures: TypeAlias = Mapping[str, CustomMeasure] | None
-_SOURCE = "Python"
 
 
 class CaseBase:
-    """Get one from `create` or `open`. It sees other processes' changes, and threads may share it."""
+    """Cases in one SQLite file, to retrieve, reuse, revise and retain. Get one from `create` or `open`.
+
+    It sees other processes' changes, and threads may share it. Each change to the history takes a `source`, which
+    `history` shows.
+
+    Example:
+        with CaseBase.create("flats.db", {"fields": {"rooms": {"type": "number"}}}) as base:
+            base.add([{"rooms": 2}, {"rooms": 5}])
+            print(base.retrieve({"rooms": 3}, k=1))
+    """
 
     def __init__(self, database: Database, measures: Measures = None) -> None:
         self._database = database
         self._measures = dict(measures or {})
         self._refreshing = threading.Lock()
-        self._last_view: View | None = None
+        self._view: View | None = None
+        self._domain: Domain | None = None
 
     @classmethod
     def create(cls, path: str | PathLike[str], schema: SchemaSource, *, measures: Measures = None) -> Self:
@@ -66,7 +79,7 @@ class CaseBase:
         self.close()
 
     def __len__(self) -> int:
-        return self._view().count
+        return self.view.count
 
     @property
     def path(self) -> Path:
@@ -75,32 +88,65 @@ class CaseBase:
     @property
     def schema(self) -> Schema:
         """With the learned weights."""
-        return self._view().reasoner.schema
+        return self.view.reasoner.schema
+
+    @property
+    def view(self) -> View:
+        """The cases, the model and the decisions as of now. It is for cbr's own parts, and may change."""
+        if self._view is None or self._view.version != self._database.version():
+            with self._refreshing:
+                if self._view is None or self._view.version != self._database.version():
+                    self._view = View.load(self._database, self._measures, self._view)
+        return self._view
+
+    @property
+    def domain(self) -> Domain:
+        """The base's `Domain`, as of now."""
+        view, domain = self.view, self._domain
+        if domain is None or domain.view is not view:
+            domain = self._domain = domain_type(view.schema.domain).for_view(view)
+        return domain
 
     def get(self, case_id: str) -> dict[str, Any]:
-        schema = self._view().schema
+        schema = self.view.schema
         with self._database.reading() as session:
-            return shown(schema, retain.require_cases(session, schema, [str(case_id)])[str(case_id)])
+            return shown(schema, history.require_cases(session, schema, [str(case_id)])[str(case_id)])
 
     def add(self, rows: Rows) -> list[str]:
         """Store mappings, models or a data frame, all or none, and return their ids."""
-        schema = self._view().schema
+        schema = self.view.schema
         new, _ = typed_cases(schema, rows)
         with self._database.writing() as session:
             new = cases.with_free_ids(session, schema, new)
             cases.insert(session, new)
         return new[KEY].to_list()
 
+    def answer(self, query: Query | str, *, accept: float | None = None) -> Answer:
+        """Say what one query means, in any domain. `accept` replaces the domain's threshold."""
+        return self.answer_many([query], accept=accept)[0]
+
+    def answer_many(self, queries: Rows, *, accept: float | None = None) -> list[Answer]:
+        """Answer mappings, a data frame, or lines of text where the domain takes those."""
+        typed = _queries(domain := self.domain, queries)
+        return [one for batch in in_batches(domain, typed, accept) for one in batch]
+
     def retrieve(self, query: Query, k: int = 10, *, where: Where = None, weights: Weights = None) -> list[Match]:
-        """The k most similar cases that meet `where`. Fields left out of the query do not count."""
-        view = self._view()
-        return recall.retrieve(view, _one(view, query), k, Wishes(where, weights))[0]
+        """Return the k most similar cases, most similar first.
+
+        Args:
+            query: values by field. Fields that it leaves out do not count.
+            where: hard filters, such as `{"price": {"<=": 9000}}`.
+            weights: fields' weights, for this query only.
+        """
+        domain = self._by_fields()
+        return recall.retrieve(domain, _one(domain, query), k, QueryOptions(where, weights))[0]
 
     def retrieve_many(
         self, queries: Rows, k: int = 10, *, where: Where = None, weights: Weights = None
     ) -> list[list[Match]]:
-        view = self._view()
-        return recall.retrieve(view, typed_queries(view.schema, queries, tolerant=True), k, Wishes(where, weights))
+        """Retrieve for each of many mappings, or each row of a data frame."""
+        domain = self._by_fields()
+        return recall.retrieve(domain, typed_queries(domain.view.schema, queries), k, QueryOptions(where, weights))
 
     def solve(
         self,
@@ -113,12 +159,11 @@ class CaseBase:
         adapt: Adaptation | None = None,
     ) -> Solution:
         """The target's value for a query. `adapt(query, cases)` replaces the value with one of your own."""
-        view = self._view()
-        typed = _one(view, query)
-        solution = recall.solve(view, typed, method, k, Wishes(where, weights))[0]
+        domain = self._by_fields()
+        solution = recall.solve(domain, typed := _one(domain, query), method, k, QueryOptions(where, weights))[0]
         if adapt is None or not solution.cases or solution.decided_by:
             return solution
-        return replace(solution, value=adapt(shown(view.schema, typed.row(0)), solution.cases))
+        return replace(solution, value=adapt(shown(domain.view.schema, typed.row(0)), solution.cases))
 
     def solve_many(
         self,
@@ -129,13 +174,13 @@ class CaseBase:
         where: Where = None,
         weights: Weights = None,
     ) -> list[Solution]:
-        view = self._view()
-        typed = typed_queries(view.schema, queries, tolerant=True)
-        return recall.solve(view, typed, method, k, Wishes(where, weights))
+        """Solve each of many mappings, or each row of a data frame."""
+        domain = self._by_fields()
+        return recall.solve(domain, typed_queries(domain.view.schema, queries), method, k, QueryOptions(where, weights))
 
-    def retain(self, case: Query, solution: Any = None, *, source: str = _SOURCE) -> Entry:
+    def retain(self, case: Query, solution: Any = None, *, source: str = FROM_PYTHON) -> Entry:
         """Keep a case with its revised solution. The same input gets that solution from then on."""
-        schema = self._view().schema
+        schema = self.view.schema
         values = case.model_dump() if isinstance(case, BaseModel) else dict(case)
         if solution is not None:
             if schema.target is None:
@@ -144,109 +189,82 @@ class CaseBase:
         new, _ = typed_cases(schema, [values])
         if schema.target and new[schema.target].has_nulls():
             raise InputError(f"A retained case needs a solution: a value for {schema.target!r}.")
-        query = _one(self._view(), values).row(0)
-        return self._keep([Decided(query, "")] if schema.target else [], [values], source)
+        decision = Decision(_one(domain := self.domain, values).row(0), new_case=values)
+        return retain(domain, [decision], source) if schema.target else retain(domain, [], source, [values])
 
-    def decide(self, query: Query, case_id: str | None, *, source: str = _SOURCE) -> Entry:
+    def decide(self, query: Query | str, case_id: str | None, *, source: str = FROM_PYTHON) -> Entry:
         """Record which case a query means, or with None that it means none."""
-        view = self._view()
-        if view.schema.domain:
-            raise InputError(f"Decide on {view.schema.domain} input through cbr.{view.schema.domain}.")
-        return self._keep([Decided(_one(view, query).row(0), None if case_id is None else str(case_id))], [], source)
+        domain = self.domain
+        typed = _queries(domain, [query]) if domain.text_field or isinstance(query, str) else _one(domain, query)
+        return retain(domain, [Decision(typed.row(0), None if case_id is None else str(case_id))], source)
 
-    def update(self, case_id: str, changes: Mapping[str, Any], *, source: str = _SOURCE) -> Entry:
-        schema, key = self._view().schema, str(case_id)
+    def update(self, case_id: str, changes: Mapping[str, Any], *, source: str = FROM_PYTHON) -> Entry:
+        schema, key = self.view.schema, str(case_id)
         with self._database.writing() as session:
-            case = retain.require_cases(session, schema, [key])[key]
+            case = history.require_cases(session, schema, [key])[key]
             values = {**shown(schema, case), **changes, KEY: key}
-            action = retain.begin(session, "update", source)
-            retain.edit(session, schema, action, typed_cases(schema, [values])[0])
-            return retain.history(session, action)[0]
+            action = history.begin(session, "update", source)
+            history.edit(session, schema, action, typed_cases(schema, [values])[0])
+            return history.entries(session, action)[0]
 
-    def remove(self, case_ids: str | Iterable[str], *, source: str = _SOURCE) -> Entry:
+    def remove(self, case_ids: str | Iterable[str], *, source: str = FROM_PYTHON) -> Entry:
         ids = [case_ids] if isinstance(case_ids, str | int) else case_ids
         return self._remove(list(dict.fromkeys(map(str, ids))), "remove", source)
 
     def history(self) -> list[Entry]:
         with self._database.reading() as session:
-            return retain.history(session)
+            return history.entries(session)
 
     def undo(self, action: int | None = None) -> Entry:
         """Take back an action of the history, by default the last, with the rules that rested on it."""
-        schema = self._view().schema
+        schema = self.view.schema
         with self._database.writing() as session:
-            return retain.history(session, retain.undo(session, schema, action))[0]
+            return history.entries(session, history.undo(session, schema, action))[0]
 
     def learn(self, labelled: Rows | None = None, *, weights: str = "learned") -> Learning:
         """Learn from labelled queries, else from the target, else from the decisions.
 
         From a target, `weights` may be "stretched" or "equal" instead.
         """
-        view = self._view()
-        if labelled is not None:
-            model, learning = refine.with_labels(
-                view, refine.labelled_queries(view.whole, labelled), "labelled queries"
-            )
-        elif view.schema.target:
-            model, learning = refine.with_target(view, weights)
-        elif view.schema.domain:
-            raise InputError(f"Learn from {view.schema.domain} decisions through cbr.{view.schema.domain}.")
-        else:
-            model, learning = refine.with_labels(view, refine.from_decisions(view), "decisions")
-        if learning.kept:
-            self._save_model(view, model.but(domain=view.model.domain))
-        return learning
+        domain = self.domain
+        if labelled is not None and not matching_header(
+            domain.text_field or "", (labelled := GivenRows(labelled)).columns
+        ):
+            domain = self._by_fields()
+        return refit.learn(domain, labelled, weights=weights)
 
     def prune(self, *, apply: bool = False) -> Pruning:
         """Find the cases that the base can do without. Only `apply` removes them, and `undo` brings them back."""
-        pruning = maintenance.plan(self._view())
+        pruning = maintenance.plan(self.domain)
         return (
             replace(pruning, action=self._remove(pruning.ids, "prune", "prune").id)
             if apply and pruning.ids
             else pruning
         )
 
-    # What follows is for the other parts of this package.
-
-    def _view(self) -> View:
-        view = self._last_view
-        if view is None or view.version != self._database.version():
-            with self._refreshing:
-                view = self._last_view
-                if view is None or view.version != self._database.version():
-                    view = self._last_view = View(self._database, self._measures, view)
-        return view
-
-    def _keep(self, decisions: list[Decided], new_cases: Sequence[Mapping[str, Any]], source: str) -> Entry:
-        """One action. Decisions with an empty case id take those of the new cases, in order."""
-        schema = self._view().schema
-        with self._database.writing() as session:
-            action = retain.begin(session, "retain", source)
-            if new_cases:
-                new = cases.with_free_ids(session, schema, typed_cases(schema, new_cases)[0])
-                retain.edit(session, schema, action, new)
-                ids = iter(new[KEY])
-                decisions = [replace(d, case_id=next(ids)) if d.case_id == "" else d for d in decisions]
-            retain.record(session, schema, action, decisions)
-            return retain.history(session, action)[0]
+    def _by_fields(self) -> Domain:
+        """A domain that takes lines of text, or is not installed, has no decisions on queries of fields."""
+        if DOMAINS.get(self.view.schema.domain or PLAIN_DOMAIN) and not self.domain.text_field:
+            return self.domain
+        return domain_type(PLAIN_DOMAIN)(replace(self.view, decisions=()))
 
     def _remove(self, ids: list[str], kind: str, source: str) -> Entry:
-        view = self._view()
+        view = self.view
         with self._database.writing() as session:
-            retain.require_cases(session, view.schema, ids)
-            action = retain.begin(session, kind, source)
-            retain.edit(session, view.schema, action, view.snapshot.settled.clear(), ids)
-            return retain.history(session, action)[0]
-
-    def _save_model(self, learned_on: View, model: Model) -> None:
-        with self._database.writing() as session:
-            if Schema.model_validate_json(read_setting(session, "schema")) != learned_on.schema:
-                raise StoreError(f"{self.path} got another schema while learning. Nothing was changed; learn again.")
-            write_setting(session, "model", model.model_dump_json(exclude_defaults=True))
+            history.require_cases(session, view.schema, ids)
+            action = history.begin(session, kind, source)
+            history.edit(session, view.schema, action, view.snapshot.settled.clear(), ids)
+            return history.entries(session, action)[0]
 
 
-def _one(view: View, query: Query) -> Queries:
-    typed = typed_queries(view.schema, [query], tolerant=True)
-    if not typed.row(0):
-        raise InputError(f"The query has no value for any field. The fields are: {', '.join(view.schema.compared)}.")
+def _one(domain: Domain, query: Query) -> Queries:
+    schema = domain.view.schema
+    if not (typed := typed_queries(schema, [query])).row(0):
+        raise InputError(f"The query has no value for any field. The fields are: {', '.join(schema.compared)}.")
     return typed
+
+
+def _queries(domain: Domain, queries: Rows) -> Queries:
+    if isinstance(queries, list | tuple) and all(isinstance(query, str) for query in queries):
+        return domain.text_queries(queries) if queries else Queries({}, 0)
+    return domain.queries(queries)

@@ -17,6 +17,12 @@ class InputError(CbrError, ValueError):
     """A file, case, query or decision cannot be used."""
 
 
+class CellError(InputError):
+    """One cell of a table cannot be used. `problem` is the message without the column and the row."""
+
+    problem = ""
+
+
 class StoreError(CbrError):
     """A case base cannot be created, opened or written."""
 

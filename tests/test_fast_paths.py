@@ -12,9 +12,9 @@ from rapidfuzz.distance import Indel
 from support import TYPED, corrected
 
 from cbr import CaseBase
-from cbr.address.outlines import HEART
-from cbr.address.partings import Parter
-from cbr.address.phrases import Splitter
+from cbr.address.match.templates import STREET
+from cbr.address.parse.phrase_batches import BatchSplitter
+from cbr.address.parse.phrases import StreetSplitter
 from cbr.files import read_table
 
 SCHEMA = {
@@ -75,11 +75,11 @@ PHRASES = st.lists(st.sampled_from(WORDS), min_size=1, max_size=5).map(" ".join)
 
 
 @given(st.lists(PHRASES, min_size=20, max_size=40))
-def test_parting_a_batch_equals_splitting_each_phrase(phrases):
-    splitter = Splitter({})
-    found = Parter(splitter).partings(pl.Series(phrases))
-    assert set(found.select("phrase", "name", "trimmings", "faults").iter_rows()) == {
-        (at, " ".join(parts.name), ",".join(parts.trimmings), parts.faults)
+def test_splitting_a_batch_equals_splitting_each_phrase(phrases):
+    splitter = StreetSplitter({})
+    found = BatchSplitter(splitter).splits(pl.Series(phrases))
+    assert set(found.select("phrase", "name", "affixes", "faults").iter_rows()) == {
+        (at, " ".join(parts.name), ",".join(parts.affixes), parts.faults)
         for at, phrase in enumerate(phrases)
         for parts in splitter.readings(tuple(phrase.split()), typos=True)
     }
@@ -92,11 +92,11 @@ def test_parting_a_batch_equals_splitting_each_phrase(phrases):
     st.sampled_from(["", "%", "2ND FL", "REAR", "RING BELL"]),
     st.sampled_from(["", "LARKMOR", ", TANSY CREEK , OH", "TANSY CREEK OHIO", "DUNMERE"]),
 )
-def test_reading_an_outline_equals_reading_its_skeleton(corrector, thorough, head, phrase, unit, place):
-    shelf, skeleton = corrector._clerk().shelf, " ".join(filter(None, (head, phrase, unit, place)))
-    (outline,), (heart,) = shelf.outliner.outlines(pl.Series([skeleton]), thorough=thorough)
-    filled = {(text.replace(HEART, heart), setting) for text, setting in shelf.reader.readings(outline, thorough)}
-    assert filled == set(shelf.reader.readings(skeleton, thorough))
+def test_reading_a_template_equals_reading_its_text(corrector, thorough, head, phrase, unit, place):
+    finder, masked = corrector.base.domain.finder, " ".join(filter(None, (head, phrase, unit, place)))
+    (template,), (street,) = finder.template_maker.templates(pl.Series([masked]), thorough=thorough)
+    filled = {(text.replace(STREET, street), context) for text, context in finder.reader.readings(template, thorough)}
+    assert filled == set(finder.reader.readings(masked, thorough))
 
 
 @pytest.mark.parametrize(("rows", "workers"), [(1, 1), (5, 3)])

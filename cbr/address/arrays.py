@@ -86,10 +86,6 @@ def distinct_pairs(high: np.ndarray, low: np.ndarray) -> tuple[Iterator[tuple[in
     return zip(highs.tolist(), lows.tolist(), strict=True), which
 
 
-def run_starts(keys: np.ndarray) -> np.ndarray:
-    return np.flatnonzero(np.diff(keys, prepend=keys[:1] - 1))
-
-
 def run_stops(keys: np.ndarray, starts: np.ndarray) -> np.ndarray:
     """Where the runs of equal keys that begin there end. Most hold one key, and need no search."""
     stops = starts + 1

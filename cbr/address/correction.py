@@ -1,24 +1,16 @@
-"""One answer, as a caller sees it."""
+"""The answer for one address, as `Corrector` gives it."""
 
 from dataclasses import dataclass
 from typing import Any
 
-from cbr.address.verdicts import ACCEPTED, Status
-
-
-@dataclass(frozen=True)
-class Reason:
-    """How one part of the typed text compares with the case. A cost of 2.3 makes the case ten times less likely."""
-
-    field: str
-    typed: str
-    listed: str
-    note: str
-    cost: float
+from cbr.address.match.statuses import ACCEPTED, Status
+from cbr.cycle.answer import Answer, Reason
 
 
 @dataclass(frozen=True)
 class Candidate:
+    """A listed address that a text could mean, with its chance of being the one."""
+
     id: str
     address: str
     confidence: float
@@ -26,7 +18,21 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Correction:
-    """`id` is the best candidate even when the answer is not accepted, and `confidence` its chance of being right."""
+    """What a typed address means, how sure that is, and why.
+
+    Attributes:
+        text: the address as it was typed.
+        status: one of the eight statuses.
+        id: the best case, even when the answer is not accepted.
+        address: the answer, as one line.
+        confidence: the chance that the case is right.
+        fields: the answer, part by part.
+        changes: what differs from the typed text, in words.
+        reasons: the evidence, part by part.
+        alternatives: the rivals, likeliest first.
+        decided_by: the decision or rule behind the answer.
+        case: the stored case of that id.
+    """
 
     text: str
     status: Status
@@ -40,6 +46,21 @@ class Correction:
     decided_by: str | None
     case: dict[str, Any] | None
 
+    @classmethod
+    def of(cls, answer: Answer) -> "Correction":
+        """Return an `Answer` of the address domain under the names of an address."""
+        same = {name: getattr(answer, name) for name in ("text", "status", "id", "confidence", "reasons", "decided_by")}
+        others = [Candidate(other.id, other.label, other.confidence or 0.0) for other in answer.alternatives]
+        return cls(
+            **same,
+            address=answer.label,
+            fields=answer.value,
+            changes=answer.notes,
+            alternatives=others,
+            case=answer.case,
+        )
+
     @property
     def accepted(self) -> bool:
+        """Whether the answer needs no check by a person."""
         return self.status in ACCEPTED

@@ -1,9 +1,6 @@
-"""The ways in which typed text can differ from a listed address. Each is one bit, and has a learned cost.
+"""The ways in which typed text can differ from a listed address. Each is one bit, and has a learned cost."""
 
-An option's cost is the sum over its faults, and its chance the softmax of minus that among the query's options.
-"""
-
-from collections.abc import Mapping
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +9,8 @@ from cbr.bundled import settings
 
 
 class Fault(NamedTuple):
+    """One kind of difference: the part that it is about, and what an answer `says` of it."""
+
     name: str
     field: str
     says: str
@@ -19,10 +18,14 @@ class Fault(NamedTuple):
 
 
 FAULTS: list[Fault] = []
+WORD_BITS = 63
+# The faults of streets and places pass through plain integer columns, so they share the first word of a `FaultSets`.
+_FIRST_WORD = ("directional", "street", "street_type", "city", "state", "zip", "rule")
+_first_bits, _later_bits = iter(range(WORD_BITS)), count(WORD_BITS)
 
 
 def _fault(name: str, field: str, says: str) -> int:
-    FAULTS.append(Fault(name, field, says, 1 << len(FAULTS)))
+    FAULTS.append(Fault(name, field, says, 1 << next(_first_bits if field in _FIRST_WORD else _later_bits)))
     return FAULTS[-1].bit
 
 
@@ -80,8 +83,8 @@ STREET_RULE = _fault("street_rule", "street", "by a rule")
 CITY_RULE = _fault("city_rule", "city", "by a rule")
 RULE_SUGGESTS = _fault("rule_suggests", "rule", "the rule only suggests, as the typed name has another meaning here")
 
-# However likely, an option with one of these needs a person's decision.
-NEVER_ACCEPTED = (
+# However likely, a candidate with one of these needs a person's decision.
+VETOES = (
     NUMBER_IN_RANGE
     | DIRECTION_WRONG
     | ROUTE_WRONG
@@ -98,43 +101,26 @@ NEVER_ACCEPTED = (
 FORMATTING = NUMBER_RESPELLED | NAME_SPACING | UNIT_RESPELLED | UNIT_BARE
 OMISSIONS = DIRECTION_MISSING | TYPE_MISSING | ROUTE_UNSAID
 # An address that is not in the list is typed just as carelessly, so these count against "none of these" too.
-CARELESSNESS = OMISSIONS | CITY_TYPO | STRAY_BEFORE | STRAY_AFTER | UNIT_BARE | UNIT_UNVERIFIED | TYPE_TYPO
+HABITS = OMISSIONS | CITY_TYPO | STRAY_BEFORE | STRAY_AFTER | UNIT_BARE | UNIT_UNVERIFIED | TYPE_TYPO
 NO_ADDRESS = UNLISTED | NUMBER_ABSENT
 UNIT_OPEN = UNIT_UNKNOWN | UNIT_MISSING | UNIT_SEVERAL
+# These say what was typed, not which case was meant, so practice cannot tell how common they are.
+FIXED = FORMATTING | STRAY_BEFORE | UNIT_UNVERIFIED | UNIT_MISSING
+# A field's weight is the cost of disagreeing in it.
+DISAGREEMENTS = {
+    **{"number": NUMBER_ABSENT, "number_suffix": NUMBER_ABSENT, "predirectional": DIRECTION_WRONG, "street": UNLISTED},
+    **{"street_type": TYPE_WRONG, "postdirectional": DIRECTION_WRONG, "unit_type": UNIT_RESPELLED},
+    **{"unit": UNIT_UNKNOWN, "unit_suffix": UNIT_UNKNOWN, "city": CITY_OTHER, "state": STATE_WRONG, "zip": ZIP_WRONG},
+    "alt_city": CITY_RELATED,
+}
+DEFAULT_COSTS = np.array([settings("correction")["costs"][fault.name] for fault in FAULTS], dtype=float)
 
-_BITS_PER_TABLE = 13
+
+def of_field(*fields: str) -> int:
+    """Return all the faults of these parts."""
+    return sum(fault.bit for fault in FAULTS if fault.field in fields)
 
 
-def of_field(field: str) -> int:
-    return sum(fault.bit for fault in FAULTS if fault.field == field)
-
-
-def features(masks: np.ndarray) -> np.ndarray:
-    """A row of zeros and ones for each mask."""
-    return (masks[:, None] >> np.arange(len(FAULTS))) & 1
-
-
-class Costs:
-    """Learned costs, and the default for any fault without one."""
-
-    def __init__(self, learned: Mapping[str, float] | None = None) -> None:
-        known = settings("correction")["costs"] | dict(learned or {})
-        self.each = np.array([known[fault.name] for fault in FAULTS], dtype=float)
-        self._sums: list[np.ndarray] = []
-        for start in range(0, len(FAULTS), _BITS_PER_TABLE):
-            sums = np.zeros(1)
-            for cost in self.each[start : start + _BITS_PER_TABLE]:
-                sums = np.concatenate([sums, sums + cost])
-            self._sums.append(sums)
-
-    def __call__(self, masks: np.ndarray) -> np.ndarray:
-        total = np.zeros(len(masks))
-        for index, sums in enumerate(self._sums):
-            total += sums.take((masks >> (index * _BITS_PER_TABLE)) & (len(sums) - 1))
-        return total
-
-    def by_name(self) -> dict[str, float]:
-        return {fault.name: round(float(cost), 3) for fault, cost in zip(FAULTS, self.each, strict=True)}
-
-    def one(self, mask: int) -> float:
-        return float(self(np.array([mask]))[0])
+def cost_of(mask: int, costs: np.ndarray = DEFAULT_COSTS) -> float:
+    """Return the total cost of one set of faults."""
+    return float(sum(cost for fault, cost in zip(FAULTS, costs, strict=True) if fault.bit & mask))

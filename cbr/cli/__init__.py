@@ -6,14 +6,14 @@ from typing import Any
 
 import click
 
-from cbr.cli import addresses, bases, demo, evaluating, learning, queries, serving, stopping
+from cbr.cli import bases, correcting, demo, evaluating, learning, queries, serving, stopping
 from cbr.cli.options import OBJECTS_PER_COLLECTION, printable
 from cbr.errors import CbrError
 
 _COMMANDS = [
     demo.demo,
     bases.import_,
-    addresses.correct,
+    correcting.correct,
     learning.review,
     learning.retain,
     queries.retrieve,
@@ -30,7 +30,7 @@ _COMMANDS = [
 ]
 for _command in _COMMANDS:
     # `correct` takes the interrupts itself, once its helpers are under way.
-    if _command.callback and _command is not addresses.correct:
+    if _command.callback and _command is not correcting.correct:
         _command.callback = stopping.stoppable(_command.callback)
 
 

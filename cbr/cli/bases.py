@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 @click.argument("source", metavar="FILE", type=options.FILE)
 @options.db
 @click.option(
-    "--schema", metavar="address|auto|FILE.toml", help="What the cases are.  [default: address; with --target, auto]"
+    "--schema", metavar="DOMAIN|auto|FILE.toml", help="What the cases are.  [default: address; with --target, auto]"
 )
 @click.option("--target", metavar="COLUMN", help="The column to predict.")
 @options.columns
@@ -32,61 +32,62 @@ def import_(
     decimal: str | None,
     date_format: str | None,
     as_json: bool,
-    **plan: Any,
+    **given: Any,
 ) -> None:
     """Make a case base from an address list or any table."""
     from cbr import CaseBase
     from cbr.files import replacing, require_distinct
     from cbr.jobs import facts
-    from cbr.jobs.desk import desk_for
-    from cbr.jobs.importing import Plan, import_file
+    from cbr.jobs.importing import import_file
+    from cbr.schema.importing import ImportOptions
 
     if write_schema:
         require_distinct(write_schema, source.path, db)
     spelling = {name: value for name, value in (("decimal", decimal), ("date_format", date_format)) if value}
     with show.progress() as step:
-        imported = import_file(source, db, Plan(spelling=spelling, **plan), step)
+        imported = import_file(source, db, ImportOptions(spelling=spelling, **given), step)
     show.mapping(imported.columns)
     for note in imported.notes:
         show.say(note)
     if write_schema:
         with replacing(write_schema) as file:
             file.write(imported.schema.to_toml().encode())
+    with CaseBase.open(db) as base:
+        stale, count = facts.stale_decisions(base), imported.cases.height
+        fields = None if base.domain.schema else facts.info(base)
     if as_json:
-        about = {"cases": imported.cases, "columns": imported.columns, "notes": imported.notes, "stale": imported.stale}
+        about = {"cases": count, "columns": imported.columns, "notes": imported.notes, "stale": stale}
         show.print_json(about | {"schema": imported.schema.model_dump(mode="json", exclude_defaults=True)})
         return
-    if not imported.schema.domain:
-        with CaseBase.open(db) as base:
-            _show_fields(facts.info(desk_for(base)))
-    if imported.stale:
+    if fields:
+        _show_fields(fields)
+    if stale:
         show.line("These decisions no longer apply:")
         show.table(
             ["decision", "input", "id", "why"],
-            [(d["decision"], d["input"], d["case_id"], d["why"]) for d in imported.stale],
+            [(d["decision"], d["input"], d["case_id"], d["why"]) for d in stale],
         )
-    show.line(f"Imported {show.count(imported.cases, 'case')} into {db}.")
+    show.line(f"Imported {show.count(count, 'case')} into {db}.")
 
 
 @click.command()
 @options.db
 @click.option("--check", is_flag=True, help="Verify the file.")
-@click.option("--costs", is_flag=True, help="For addresses, list the learned cost of each kind of fault.")
+@click.option("--costs", is_flag=True, help="List the cost of each kind of evidence.")
 @click.option("--toml", is_flag=True, help="Print only the schema, with the learned weights.")
 @options.as_json
 def info(db: Path, check: bool, costs: bool, toml: bool, as_json: bool) -> None:
     """Show what a case base holds, and its learned weights."""
     from cbr import CaseBase, StoreError
     from cbr.jobs import facts
-    from cbr.jobs.desk import desk_for
 
     with CaseBase.open(db) as base:
-        if check and (faults := facts.check(desk_for(base))):
+        if check and (faults := facts.check(base)):
             raise StoreError(f"{db} is damaged: {'; '.join(faults[:5])}.")
         if toml:
             click.echo(base.schema.to_toml())
             return
-        about = facts.info(desk_for(base))
+        about = facts.info(base)
     if as_json:
         show.print_json(about | ({"check": "ok"} if check else {}))
         return
@@ -121,10 +122,9 @@ def export(folder: Path | None, db: Path, output: Path | None, extension: str, a
     """
     from cbr import CaseBase
     from cbr.jobs import facts
-    from cbr.jobs.desk import desk_for
 
     with CaseBase.open(db) as base:
-        written = facts.export(desk_for(base), folder or output or Path("export"), extension)
+        written = facts.export(base, folder or output or Path("export"), extension)
     if as_json:
         show.print_json({str(path): rows for path, rows in written.items()})
     else:
@@ -132,7 +132,7 @@ def export(folder: Path | None, db: Path, output: Path | None, extension: str, a
 
 
 def _show_fields(about: dict[str, Any]) -> None:
-    if about["domain"]:
+    if about["costs"]:
         show.table(["field", "weight"], [(name, float(field["weight"])) for name, field in about["fields"].items()])
     else:
         rows = [

@@ -3,7 +3,7 @@
 import click
 
 from cbr.cli import show
-from cbr.cli.addresses import explain
+from cbr.cli.correcting import explain
 
 _OWN_FILES = """
 With your own files:
@@ -35,7 +35,7 @@ def demo() -> None:
         repaired = max((a for a in answers if a.accepted), key=lambda answer: len(answer.changes))
         show.line()
         show.line(f"2. Why: {repaired.text}", bold=True)
-        explain(repaired)
+        explain(corrector.base.answer(repaired.text), corrector.base.domain.statuses)
 
         first, second = [a.text for a in answers if a.status == "no_match"][:2]
         meant = corrector.search(first)[0]

@@ -59,4 +59,4 @@ def _begin() -> None:
 
 
 def _load() -> None:
-    import cbr.jobs.orders  # noqa: F401
+    import cbr.jobs.workers  # noqa: F401

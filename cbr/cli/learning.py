@@ -8,8 +8,8 @@ import click
 from cbr.cli import options, show
 
 if TYPE_CHECKING:
-    from cbr.cycle.retain import Entry
     from cbr.files import Source
+    from cbr.store.history import Entry
 
 
 @click.command()
@@ -30,25 +30,24 @@ def review(db: Path, source: "Source", output: Path | None, columns: dict[str, s
     Every decision is stored at once. The next run goes on from there.
     """
     from cbr import CaseBase
-    from cbr.cli.keys import go_through
+    from cbr.cli.review_screen import go_through
+    from cbr.cycle.answers import results
     from cbr.files import read_table, require_distinct, write_table
-    from cbr.files.frames import beside
-    from cbr.jobs.desk import desk_for
-    from cbr.jobs.review import Review
+    from cbr.files.frames import with_results
+    from cbr.jobs.review import ReviewQueue
 
     if str(source.path) == "-":
         raise click.UsageError("The keys come from standard input, so the file cannot. Name a file.")
     if output:
         require_distinct(output, source.path, db)
     with CaseBase.open(db) as base:
-        desk = desk_for(base, accept=accept)
         with show.progress() as step:
             step("Finding the doubtful rows")
-            table = read_table(source, desk.headless)
-            doubtful = Review.of(desk, table, columns, f"review of {source.path.name}")
+            table = read_table(source, base.domain.header_of)
+            doubtful = ReviewQueue(base, table, columns, f"review of {source.path.name}", accept)
         go_through(doubtful)
         if output:
-            write_table(output, beside(table, desk.results(table, columns)))
+            write_table(output, with_results(table, results(base.domain, table, columns, accept=accept)))
             show.say(f"Wrote {show.count(table.height, 'row')} to {output}.")
         else:
             show.say("Run the file again to apply the decisions, or add --output FILE here.")
@@ -66,12 +65,11 @@ def retain(db: Path, source: "Source", columns: dict[str, str], as_json: bool) -
     In the results of `cbr solve` it holds ok or the right solution. Blank rows are skipped.
     """
     from cbr import CaseBase
+    from cbr.cycle.revise import retain_table
     from cbr.files import read_table
-    from cbr.jobs.decisions import retain_table
-    from cbr.jobs.desk import desk_for
 
     with CaseBase.open(db) as base:
-        retained = retain_table(desk_for(base), read_table(source), columns, source.path.name)
+        retained = retain_table(base.domain, read_table(source), columns, source.path.name)
     if as_json:
         show.print_json(retained)
     elif retained.entry:
@@ -97,13 +95,13 @@ def retain(db: Path, source: "Source", columns: dict[str, str], as_json: bool) -
 def learn(db: Path, source: "Source | None", weights: str, columns: dict[str, str], as_json: bool) -> None:
     """Learn the weights anew, and keep them if they score better."""
     from cbr import CaseBase
+    from cbr.cycle import refit
     from cbr.files import read_table
-    from cbr.jobs.desk import desk_for
 
     with CaseBase.open(db) as base, show.progress() as step:
         step("Learning")
         old = base.schema.compared
-        learning = desk_for(base).learn(read_table(source) if source else None, columns, weights)
+        learning = refit.learn(base.domain, read_table(source) if source else None, columns, weights)
     if as_json:
         show.print_json(learning)
         return
@@ -131,10 +129,9 @@ def history(db: Path, last: int, as_json: bool) -> None:
     """List the actions, decisions and rules, with when and whence."""
     from cbr import CaseBase
     from cbr.jobs import facts
-    from cbr.jobs.desk import desk_for
 
     with CaseBase.open(db) as base:
-        lists = facts.history(desk_for(base))
+        lists = facts.history(base)
     if as_json:
         show.print_json(lists)
         return

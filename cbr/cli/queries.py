@@ -1,19 +1,18 @@
 """`cbr retrieve`, `solve` and `recommend`."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from cbr.cli import options, show
-from cbr.cli.addresses import summarise
+from cbr.cli.correcting import summarise
 
 if TYPE_CHECKING:
     from cbr import Match
     from cbr.files import Source
-    from cbr.jobs.general_desk import GeneralDesk
 
 _CONDITION = re.compile(r"(.+?)(<=|>=|!=|<|>|=)(.*)", re.DOTALL)
 _LONGEST_VALUE = 60
@@ -75,27 +74,18 @@ def retrieve(
     columns: dict[str, str],
     keep: tuple[str, ...],
     as_json: bool,
-    **wishes: Any,
+    **asked: Any,
 ) -> None:
     """Find the most similar cases, for one query or a file of them."""
     from cbr import CaseBase
-    from cbr.cycle.reasoner import Wishes
 
     options.require_one(query or None, source, "FIELD=VALUE", output=output, keep=keep, map=columns)
     if source:
-        count = 5 if k is None else k
-        _answer_file(
-            db,
-            source,
-            output,
-            columns,
-            as_json,
-            lambda desk, chunk: desk.matches(chunk, columns, keep, count, Wishes(**wishes)),
-        )
+        _answer_file(db, source, output, columns, as_json, k, None, keep, **asked)
         return
     with CaseBase.open(db) as base:
         matches, target = (
-            base.retrieve(options.pairs(query, "FIELD=VALUE"), 10 if k is None else k, **wishes),
+            base.retrieve(options.pairs(query, "FIELD=VALUE"), 10 if k is None else k, **asked),
             base.schema.target,
         )
     if as_json:
@@ -123,26 +113,18 @@ def solve(
     output: Path | None,
     columns: dict[str, str],
     as_json: bool,
-    **wishes: Any,
+    **asked: Any,
 ) -> None:
     """Predict the target, with the cases behind the answer."""
     from cbr import CaseBase
-    from cbr.cycle.reasoner import Wishes
 
     options.require_one(query or None, source, "FIELD=VALUE", output=output, map=columns)
     if source:
-        _answer_file(
-            db,
-            source,
-            output,
-            columns,
-            as_json,
-            lambda desk, chunk: desk.solutions(chunk, columns, k, method, Wishes(**wishes)),
-        )
+        _answer_file(db, source, output, columns, as_json, k, method, (), **asked)
         return
     with CaseBase.open(db) as base:
         solution, target = (
-            base.solve(options.pairs(query, "FIELD=VALUE"), k, method=method, **wishes),
+            base.solve(options.pairs(query, "FIELD=VALUE"), k, method=method, **asked),
             base.schema.target,
         )
     if as_json:
@@ -198,18 +180,26 @@ def _answer_file(
     output: Path | None,
     columns: dict[str, str],
     as_json: bool,
-    answer: "Callable[[GeneralDesk, Any], Any]",
+    k: int | None,
+    method: str | None,
+    keep: Sequence[str],
+    **asked: Any,
 ) -> None:
+    """With no `method`, the answers are cases."""
     from cbr import CaseBase
-    from cbr.jobs.batch import Job, local_crew
-    from cbr.jobs.general_desk import GeneralDesk
+    from cbr.cycle.answers import results
+    from cbr.cycle.reasoner import QueryOptions
+    from cbr.jobs.batch import Job
+    from cbr.jobs.workers import local_pool
+    from cbr.records.domain import Records, Solving
 
     with CaseBase.open(db) as base, show.progress() as step:
-        desk = GeneralDesk(base)
+        domain = (
+            Solving(base.view, QueryOptions(**asked), method) if method else Records(base.view, QueryOptions(**asked))
+        )
         # Whole columns at once, since one value can settle how all of a column's numbers or dates are read.
-        tally = Job(source, output or Path("-"), db, chunk_rows=100_000).run(
-            local_crew(lambda chunk: answer(desk, chunk)),
-            lambda chunk: desk.columns_used(chunk, columns),
+        tally = Job(domain, source, output or Path("-"), columns, 100_000).run(
+            local_pool(lambda chunk: results(domain, chunk, columns, keep, k=k)),
             lambda so_far: step(f"Answered {so_far.rows:,} rows"),
         )
     summarise(tally, output, as_json)

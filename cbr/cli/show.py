@@ -8,11 +8,9 @@ from typing import Any
 import click
 
 from cbr.answers_json import json_text
-from cbr.bundled import settings
 from cbr.cli import stopping
 from cbr.cli.options import printable
 
-MEANINGS: dict[str, str] = settings("correction")["statuses"]
 # Output that goes to a file or a pipe is not folded.
 _PIPE_WIDTH = 400
 
@@ -68,7 +66,7 @@ def progress() -> Iterator[Callable[[str], None]]:
     with _step_display() as show_step:
 
         def step(text: str) -> None:
-            stopping.heed()
+            stopping.raise_if_stopped()
             show_step(text)
 
         yield step

@@ -57,7 +57,7 @@ def by_exception() -> Iterator[None]:
     try:
         yield
     except Exception:
-        heed()
+        raise_if_stopped()
         raise
     finally:
         sys.unraisablehook = usual
@@ -65,7 +65,7 @@ def by_exception() -> Iterator[None]:
         atexit.register(_handle, signal.SIGINT, signal.SIG_IGN)
 
 
-def heed() -> None:
+def raise_if_stopped() -> None:
     """Compiled code may swallow the exception, or raise another in its place. The signal still counts."""
     if _received:
         raise (KeyboardInterrupt() if _received[0] == signal.SIGINT else SystemExit(128 + _received[0])) from None
@@ -89,7 +89,7 @@ def _stop(number: int, frame: FrameType | None) -> None:
         _thread.start_new_thread(_send_soon, (signal.Signals(number),))
         return
     _received.append(number)
-    heed()
+    raise_if_stopped()
 
 
 def _send_soon(number: signal.Signals) -> None:

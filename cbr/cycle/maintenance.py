@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from cbr.cycle import refine, reuse
-from cbr.cycle.reasoner import Reasoner
-from cbr.cycle.view import View
+from cbr.cycle import reuse
+from cbr.cycle.domain import Domain
+from cbr.cycle.reasoner import Reasoner, score_name
+from cbr.cycle.training import folds
 from cbr.errors import InputError
 from cbr.learning import Model, influence, targets
 from cbr.learning.weights import as_queries
@@ -40,25 +41,25 @@ class Pruning:
         return [*self.duplicates, *self.noisy, *self.redundant]
 
 
-def plan(view: View) -> Pruning:
-    index = view.whole
-    if index.schema.domain:
+def plan(domain: Domain) -> Pruning:
+    view, index = domain.view, domain.view.whole
+    if not domain.can_prune:
         raise InputError(f"This base holds an official {index.schema.domain} list, from which nothing is ever pruned.")
-    protected = {decision.case_id for decision in view.memory.in_force.values()}
+    protected = {decision.case_id for decision in domain.memory.decisions}
     found = [[key for key in ids if key not in protected] for ids in _spare(index, view.model)]
     sizes = index.cases.height, index.cases.height - sum(map(len, found))
     if index.schema.target is None:
         return Pruning(found[0], found[1], found[2], *sizes)
     targets.require_learnable(index)
     solved, scores = index.cases.filter(targets.solutions(index).is_not_null()), []
-    for seen, held in refine.folds(solved.height, min(5, solved.height)):
-        part, tested = refine.subset(index, solved[seen]), refine.subset(index, solved[held])
+    for seen, held in folds(solved.height, 5):
+        part, tested = index.subset(solved[seen]), index.subset(solved[held])
         model = targets.learn_from_target(part)
         spare = [key for ids in _spare(part, model) for key in ids]
-        pruned = refine.subset(index, part.cases.filter(~pl.col(KEY).is_in(spare)))
-        scores.append([refine.held_out_score(Reasoner(cases, model), tested) for cases in (part, pruned)])
+        pruned = index.subset(part.cases.filter(~pl.col(KEY).is_in(spare)))
+        scores.append([Reasoner(cases, model).score(tested) for cases in (part, pruned)])
     before, after = np.mean(scores, axis=0).tolist()
-    return Pruning(found[0], found[1], found[2], *sizes, refine.score_name(index), before, after)
+    return Pruning(found[0], found[1], found[2], *sizes, score_name(index.schema), before, after)
 
 
 def _spare(index: Index, model: Model) -> tuple[list[str], list[str], list[str]]:
@@ -66,26 +67,26 @@ def _spare(index: Index, model: Model) -> tuple[list[str], list[str], list[str]]
     duplicates = index.cases[KEY].filter(~is_first).to_list()
     if index.schema.target is None:
         return duplicates, [], []
-    distinct = refine.subset(index, index.cases.filter(is_first & targets.solutions(index).is_not_null()))
+    distinct = index.subset(index.cases.filter(is_first & targets.solutions(index).is_not_null()))
     if distinct.cases.height < 10:
         return duplicates, [], []
     support = _support(distinct, model, np.arange(distinct.cases.height), None)
-    founders = _founders(distinct, support)
-    is_noisy = (support < _NOISY) & ~founders & (not index.schema.predicts_number)
-    is_kept = _condensed(distinct, model, founders, ~is_noisy)
+    seeds = _seeds(distinct, support)
+    is_noisy = (support < _NOISY) & ~seeds & (not index.schema.predicts_number)
+    is_kept = _condensed(distinct, model, seeds, ~is_noisy)
     ids = distinct.cases[KEY]
     return duplicates, ids.filter(is_noisy).to_list(), ids.filter(~is_noisy & ~is_kept).to_list()
 
 
-def _founders(index: Index, support: np.ndarray) -> np.ndarray:
+def _seeds(index: Index, support: np.ndarray) -> np.ndarray:
     """Each class's most typical case, so that no class is lost. For numbers, the lowest and the highest."""
-    target, is_founder = targets.solutions(index), np.zeros(len(support), dtype=bool)
+    target, is_seed = targets.solutions(index), np.zeros(len(support), dtype=bool)
     if index.schema.predicts_number:
-        is_founder[np.array([target.arg_min(), target.arg_max()])] = True
+        is_seed[np.array([target.arg_min(), target.arg_max()])] = True
     else:
         order = np.argsort(-support, kind="stable")
-        is_founder[order[target.gather(order).is_first_distinct().to_numpy()]] = True
-    return is_founder
+        is_seed[order[target.gather(order).is_first_distinct().to_numpy()]] = True
+    return is_seed
 
 
 def _condensed(index: Index, model: Model, is_kept: np.ndarray, is_eligible: np.ndarray) -> np.ndarray:

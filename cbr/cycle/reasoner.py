@@ -10,6 +10,8 @@ import numpy as np
 from cbr.cycle import reuse
 from cbr.cycle.reuse import Solution
 from cbr.learning import Model, confidence, influence, targets
+from cbr.learning.chances import Candidates
+from cbr.learning.weights import as_queries
 from cbr.retrieval import Found, Index, Match, Term, filters, weighted_terms
 from cbr.retrieval.index import require_k
 from cbr.retrieval.matches import explained
@@ -22,14 +24,19 @@ _SOLVED_AT_ONCE = 500
 
 
 @dataclass(frozen=True)
-class Wishes:
+class QueryOptions:
     """What one query asks for beyond its values: hard filters, and its own weights."""
 
     where: Mapping[str, Any] | None = None
     weights: Mapping[str, float] | None = None
 
 
-PLAIN = Wishes()
+NO_OPTIONS = QueryOptions()
+
+
+def score_name(schema: Schema) -> str:
+    """Return the name of what `Reasoner.score` measures."""
+    return "mean absolute error" if schema.predicts_number else "accuracy"
 
 
 class Reasoner:
@@ -41,21 +48,32 @@ class Reasoner:
         """With the learned weights."""
         return self.model.applied(self.index.schema)
 
-    def rank(self, queries: Queries, k: int, wishes: Wishes = PLAIN) -> tuple[Found, np.ndarray]:
-        """The top k and their confidences."""
-        weighted, allowed = self._terms(wishes), filters.allowed(self.index, wishes.where)
+    @property
+    def costs(self) -> np.ndarray:
+        """The costs that go with the evidence of `candidates`."""
+        return confidence.costs(self.schema, self.model.calibration)
+
+    def candidates(self, queries: Queries, k: int, options: QueryOptions = NO_OPTIONS) -> tuple[Found, Candidates]:
+        """Return at least the top k, as a row per query and as candidates with evidence."""
+        weighted, allowed = self._terms(options), filters.allowed(self.index, options.where)
         found = self.index.search(queries, weighted, max(require_k(k), confidence.RIVALS), allowed)
-        chances = confidence.confidences(self.schema, self.model.calibration, queries, found)
+        return found, confidence.candidates(self.schema, queries, found)
+
+    def rank(self, queries: Queries, k: int, options: QueryOptions = NO_OPTIONS) -> tuple[Found, np.ndarray]:
+        """Return the top k and their confidences."""
+        found, candidates = self.candidates(queries, k, options)
+        chances = np.zeros(found.positions.shape)
+        chances[found.positions >= 0] = candidates.chances(self.costs, self.model.calibration.best)[0]
         return Found(found.positions[:, :k], found.similarities[:, :k]), chances[:, :k]
 
-    def retrieve(self, queries: Queries, k: int, wishes: Wishes = PLAIN) -> list[list[Match]]:
-        found, chances = self.rank(queries, k, wishes)
+    def retrieve(self, queries: Queries, k: int, options: QueryOptions = NO_OPTIONS) -> list[list[Match]]:
+        found, chances = self.rank(queries, k, options)
         if self.schema.target:
-            return self.explain(queries, found, wishes)
-        return explained(self.index, queries, self._terms(wishes), found, chances)
+            return self.explain(queries, found, options)
+        return explained(self.index, queries, self._terms(options), found, chances)
 
-    def explain(self, queries: Queries, found: Found, wishes: Wishes = PLAIN) -> list[list[Match]]:
-        return explained(self.index, queries, self._terms(wishes), found)
+    def explain(self, queries: Queries, found: Found, options: QueryOptions = NO_OPTIONS) -> list[list[Match]]:
+        return explained(self.index, queries, self._terms(options), found)
 
     @cached_property
     def classes(self) -> list[Any]:
@@ -63,37 +81,47 @@ class Reasoner:
 
     def predict(self, queries: Queries, method: str = "auto", k: int | None = None) -> np.ndarray:
         """A number per query, or a row of shares of `classes`. A query that names no field gets the mean of all."""
-        parts = [self._values(found, weights) for _, found, weights in self._weighed(queries, method, k, PLAIN)]
+        parts = [self._values(found, weights) for _, found, weights in self._weighed(queries, method, k, NO_OPTIONS)]
         return np.concatenate(parts) if parts else np.empty(0)
 
+    def predict_cases(self, held: Index) -> np.ndarray:
+        """Return the predicted number or class for each case of another index."""
+        values = self.predict(as_queries(held, np.arange(held.cases.height)))
+        return values if self.schema.predicts_number else np.array(self.classes)[values.round(12).argmax(axis=1)]
+
+    def score(self, held: Index) -> float:
+        """Return the mean absolute error or the accuracy on held-out cases."""
+        truth, predicted = np.array(targets.solutions(held).to_list()), self.predict_cases(held)
+        return float(np.mean(np.abs(predicted - truth) if self.schema.predicts_number else predicted == truth))
+
     def solve(
-        self, queries: Queries, method: str = "auto", k: int | None = None, wishes: Wishes = PLAIN
+        self, queries: Queries, method: str = "auto", k: int | None = None, options: QueryOptions = NO_OPTIONS
     ) -> list[Solution]:
         solutions = []
-        for block, found, weights in self._weighed(queries, method, k, wishes):
+        for block, found, weights in self._weighed(queries, method, k, options):
             values = self._values(found, weights)
             order = np.argsort(-weights.round(12), axis=1, kind="stable")[:, : k or _SHOWN_CASES]
             leading = Found(
                 np.take_along_axis(found.positions, order, 1), np.take_along_axis(found.similarities, order, 1)
             )
-            for row, cases in enumerate(self.explain(block, leading, wishes)):
+            for row, cases in enumerate(self.explain(block, leading, options)):
                 shares = weights[row, order[row, : len(cases)]].tolist()
                 solutions.append(self._solution(values[row], found.positions[row], weights[row], cases, shares))
         return solutions
 
-    def _terms(self, wishes: Wishes) -> list[Term]:
-        return weighted_terms(self.schema, wishes.weights) if wishes.weights else self._own_terms
+    def _terms(self, options: QueryOptions) -> list[Term]:
+        return weighted_terms(self.schema, options.weights) if options.weights else self._own_terms
 
     @cached_property
     def _own_terms(self) -> list[Term]:
         return weighted_terms(self.schema)
 
     def _weighed(
-        self, queries: Queries, method: str, k: int | None, wishes: Wishes
+        self, queries: Queries, method: str, k: int | None, options: QueryOptions
     ) -> Iterator[tuple[Queries, Found, np.ndarray]]:
-        allowed, wanted = self._is_solved, filters.allowed(self.index, wishes.where)
+        allowed, wanted = self._is_solved, filters.allowed(self.index, options.where)
         allowed = allowed if wanted is None else allowed & wanted
-        weighted, count = self._terms(wishes), reuse.neighbours_needed(method, k)
+        weighted, count = self._terms(options), reuse.neighbours_needed(method, k)
         for start in range(0, queries.count, _SOLVED_AT_ONCE):
             block = queries.take(range(start, min(start + _SOLVED_AT_ONCE, queries.count)))
             found = self.index.search(block, weighted, count, allowed)

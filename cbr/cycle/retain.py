@@ -1,116 +1,36 @@
-"""Changes that can be taken back. Each is one action in the history, made inside the caller's transaction."""
+"""Retain: storing decisions and changes to the cases, each time as one action that can be undone."""
 
-import json
 from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import UTC, datetime
+from dataclasses import replace
 
-import polars as pl
-from sqlmodel import Session, col, func, select
-
-from cbr.cycle.memory import Case, Decided, as_json
+from cbr.cycle.domain import Domain
 from cbr.errors import InputError
-from cbr.schema import KEY, Schema
-from cbr.schema.rows import stored_types
-from cbr.store import cases
-from cbr.store.tables import Action, Decision, Edit, Rule
+from cbr.schema import KEY
+from cbr.schema.rows import Queries, typed_cases
+from cbr.store import cases, decisions, history
+from cbr.store.decisions import Case, Decision
+from cbr.store.history import Entry
+
+FROM_PYTHON = "Python"
 
 
-@dataclass(frozen=True)
-class Entry:
-    """One action in the history. `cases` holds the ids that it added, changed or removed."""
-
-    id: int
-    kind: str
-    at: str
-    source: str
-    undone: bool
-    decisions: int
-    rules: int
-    cases: list[str]
-
-
-def begin(session: Session, kind: str, source: str) -> int:
-    action = Action(kind=kind, at=datetime.now(UTC).isoformat(timespec="seconds"), source=source)
-    session.add(action)
-    session.flush()
-    assert action.id is not None
-    return action.id
-
-
-def stored(session: Session, schema: Schema, ids: Sequence[str]) -> dict[str, Case]:
-    return {case[KEY]: case for case in cases.read(session, schema, list(set(ids))).iter_rows(named=True)}
-
-
-def require_cases(session: Session, schema: Schema, ids: Sequence[str]) -> dict[str, Case]:
-    found = stored(session, schema, ids)
-    for key in ids:
-        if key not in found:
-            raise InputError(f"There is no case with the id {key!r}.")
-    return found
-
-
-def edit(session: Session, schema: Schema, action: int, put: pl.DataFrame, removed: Sequence[str] = ()) -> None:
-    ids = [*put[KEY], *removed]
-    before = stored(session, schema, ids)
-    cases.delete(session, list(before))
-    cases.insert(session, put)
-    after = stored(session, schema, put[KEY].to_list())
-    session.add_all(
-        Edit(action_id=action, case_id=key, before=_json(before.get(key)), after=_json(after.get(key))) for key in ids
-    )
-
-
-def record(session: Session, schema: Schema, action: int, decisions: Sequence[Decided]) -> None:
-    found = require_cases(session, schema, [d.case_id for d in decisions if d.case_id is not None])
-    rows = [
-        Decision(action_id=action, query=as_json(d.query), case_id=d.case_id, case=_json(found.get(d.case_id or "")))
-        for d in decisions
-    ]
-    session.add_all(rows)
-    session.flush()
-    pairs = zip(rows, decisions, strict=True)
-    session.add_all(Rule(decision_id=row.id or 0, **lesson._asdict()) for row, d in pairs for lesson in d.lessons)
-
-
-def undo(session: Session, schema: Schema, number: int | None) -> int:
-    """Take back an action: by default the last one that still stands."""
-    standing = select(Action).where(~col(Action.undone)).order_by(col(Action.id).desc())
-    action = session.exec(standing if number is None else standing.where(Action.id == min(number, 2**62))).first()
-    if action is None or action.id is None:
+def retain(domain: Domain, decided: Sequence[Decision], source: str, other_cases: Sequence[Case] = ()) -> Entry:
+    """Store decisions with the rules that they teach and the cases that they add, and any `other_cases`."""
+    view, schema = domain.view, domain.view.schema
+    if "" in domain.keys(Queries.of([decision.query for decision in decided], domain.inputs)):
         raise InputError(
-            "There is nothing to undo."
-            if number is None
-            else f"Action {number} does not exist or is undone already. See `cbr history`."
+            f"A decision needs the {domain.text_field or 'query'} that it is about, and this one is empty."
         )
-    edits = session.exec(select(Edit).where(Edit.action_id == action.id)).all()
-    now = stored(session, schema, [change.case_id for change in edits])
-    for change in edits:
-        if _json(now.get(change.case_id)) != change.after:
-            raise InputError(f"Case {change.case_id!r} has changed since action {action.id}. Undo that change first.")
-    cases.delete(session, list(now))
-    restored = [json.loads(change.before) for change in edits if change.before]
-    cases.insert(session, pl.DataFrame(restored, schema=stored_types(schema)))
-    action.undone = True
-    session.add(action)
-    return action.id
-
-
-def history(session: Session, only: int | None = None) -> list[Entry]:
-    session.flush()
-    wanted = select(Action.id) if only is None else [only]
-    counted = select(Decision.action_id, func.count()).where(col(Decision.action_id).in_(wanted))
-    decisions = dict(session.exec(counted.group_by(col(Decision.action_id))).all())
-    rules = dict(session.exec(counted.join(Rule).group_by(col(Decision.action_id))).all())
-    edited: dict[int, list[str]] = {}
-    for action, key in session.exec(select(Edit.action_id, Edit.case_id).where(col(Edit.action_id).in_(wanted))):
-        edited.setdefault(action, []).append(key)
-    return [
-        Entry(a.id, a.kind, a.at, a.source, a.undone, decisions.get(a.id, 0), rules.get(a.id, 0), edited.get(a.id, []))
-        for a in session.exec(select(Action).where(col(Action.id).in_(wanted)).order_by(col(Action.id)))
-        if a.id is not None
-    ]
-
-
-def _json(case: Case | None) -> str | None:
-    return None if case is None else as_json(case)
+    known = view.snapshot.find([decision.case_id for decision in decided if decision.case_id])
+    taught = domain.rules_from([replace(decision, case=known.get(decision.case_id or "")) for decision in decided])
+    decided = [replace(decision, rules=tuple(rules)) for decision, rules in zip(decided, taught, strict=True)]
+    with view.database.writing() as session:
+        action = history.begin(session, "retain", source)
+        if added := [*(decision.new_case for decision in decided if decision.new_case), *other_cases]:
+            new = cases.with_free_ids(session, schema, typed_cases(schema, added)[0])
+            history.edit(session, schema, action, new)
+            ids = iter(new[KEY])
+            decided = [replace(d, case_id=next(ids)) if d.new_case else d for d in decided]
+        named = history.require_cases(session, schema, [d.case_id for d in decided if d.case_id is not None])
+        decisions.write(session, action, decided, named)
+        return history.entries(session, action)[0]

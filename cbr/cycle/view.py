@@ -1,66 +1,94 @@
-"""A case base at one moment. It never changes, so threads can share it."""
+"""A case base at one moment."""
 
-from collections.abc import Callable, Mapping
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
 
-import pydantic
+import polars as pl
 
-from cbr.cycle.memory import Identity, Memory, read_decisions
 from cbr.cycle.reasoner import Reasoner
 from cbr.errors import StoreError
 from cbr.learning import Model
 from cbr.retrieval import Index
-from cbr.schema import KEY, Schema
+from cbr.schema import Schema
 from cbr.similarity import CustomMeasure
-from cbr.store import Database, cases, derived, snapshot
+from cbr.store import Database, cases, decisions, derived, snapshot
+from cbr.store.decisions import Decision
+from cbr.store.snapshot import Snapshot
 from cbr.store.tables import read_setting
 
 T = TypeVar("T")
 
 
+@dataclass(eq=False)
 class View:
-    def __init__(self, database: Database, custom: Mapping[str, CustomMeasure], previous: "View | None") -> None:
+    """The cases, the model and the decisions at one moment. It never changes, so threads can share it."""
+
+    schema: Schema
+    snapshot: Snapshot
+    index: Index
+    database: Database
+    model: Model = Model()
+    decisions: Sequence[Decision] = ()
+    # None while an import works out what it will store.
+    version: tuple[str, int] | None = None
+    # The search data that such an import has built, by name.
+    unsaved: dict[str, derived.Parts] = field(default_factory=dict)
+    _cache: dict[str, Any] = field(default_factory=dict)
+    _lock: Any = field(default_factory=threading.RLock)
+
+    @classmethod
+    def load(cls, database: Database, measures: Mapping[str, CustomMeasure], previous: "View | None") -> "View":
+        """Read the base as it is now, and reuse what still holds of the previous view."""
         with database.reading() as session:
-            self.version = read_setting(session, "stamp"), cases.revision(session)
+            version = read_setting(session, "stamp"), cases.revision(session)
             try:
-                self.schema: Schema = Schema.model_validate_json(read_setting(session, "schema"))
-                self.model = Model.model_validate_json(read_setting(session, "model"))
-                self.decisions = read_decisions(session)
-            except (pydantic.ValidationError, ValueError):
+                schema = Schema.stored(read_setting(session, "schema"))
+                model, decided = Model.model_validate_json(read_setting(session, "model")), decisions.read(session)
+            except ValueError:
                 raise StoreError(f"{database.path} is damaged: its settings or decisions cannot be read.") from None
-            previous = previous if previous and previous.schema == self.schema else None
-            self.snapshot: snapshot.Snapshot = snapshot.load(
-                session, self.schema, previous.snapshot if previous else None
-            )
-        is_same = previous is not None and previous.snapshot.settled is self.snapshot.settled
-        if not self.snapshot.is_saved and self.snapshot.settled.height >= snapshot.SMALL:
-            derived.offer(database, snapshot.NAME, self.snapshot.revision, {snapshot.NAME: self.snapshot.settled})
-        settled = previous.index if previous and is_same else Index.of(self.schema, self.snapshot.settled, custom)
-        self.index: Index = settled.with_changes(self.snapshot.changed_ids, self.snapshot.recent)
-        self.reasoner = Reasoner(self.index, self.model)
-        self._extras: dict[str, Any] = {}
+            previous = previous if previous and previous.schema == schema else None
+            now = snapshot.load(session, schema, previous.snapshot if previous else None)
+        if not now.is_saved and now.settled.height >= snapshot.SMALL:
+            derived.offer(database, snapshot.NAME, now.revision, {snapshot.NAME: now.settled})
+        is_same = previous is not None and previous.snapshot.settled is now.settled
+        settled = previous.index if previous and is_same else Index.of(schema, now.settled, measures)
+        view = cls(schema, now, settled.with_changes(now.changed_ids, now.recent), database, model, decided, version)
+        if previous and previous.snapshot.revision == now.revision:
+            view._cache, view._lock = previous._cache, previous._lock
+        return view
 
     @property
     def count(self) -> int:
+        """The number of cases."""
         return self.index.cases.height - (0 if self.index.outdated is None else len(self.index.outdated))
 
     @cached_property
-    def memory(self) -> Memory:
-        return Memory(self.decisions, self.snapshot, Identity.plain(self.schema))
+    def reasoner(self) -> Reasoner:
+        """Retrieval and reuse by field similarity."""
+        return Reasoner(self.index, self.model)
 
     @cached_property
     def whole(self) -> Index:
-        """One segment with no outdated cases, as learning and evaluation need it."""
-        if not self.snapshot.changed_ids:
-            return self.index
-        return Index.of(self.schema, self.snapshot.current(), self.index.segments[0].custom)
+        """The index as one segment with no outdated cases, as learning and evaluation need it."""
+        return self.index.subset(self.snapshot.current()) if self.snapshot.changed_ids else self.index
 
-    def position(self, case_id: str) -> int:
-        return int((self.index.cases[KEY] == case_id).arg_true()[-1])
+    def cached(self, name: str, make: Callable[[], T]) -> T:
+        """Return something that depends on the cases alone. It is made once, and outlives new decisions."""
+        with self._lock:
+            if name not in self._cache:
+                self._cache[name] = make()
+            return self._cache[name]
 
-    def extra(self, name: str, make: Callable[[], T]) -> T:
-        """Something that a domain works out once for this moment."""
-        if name not in self._extras:
-            self._extras[name] = make()
-        return self._extras[name]
+    def search_data(self, name: str, build: Callable[[], Mapping[str, pl.DataFrame]]) -> Mapping[str, pl.DataFrame]:
+        """Return tables derived from the cases: those saved in the base where they are current, or else new ones."""
+        if self.version is None:
+            return self.unsaved.setdefault(name, build())
+        with self.database.reading() as session:
+            saved = derived.load(session, name)
+        if saved and saved[0] == self.snapshot.revision:
+            return saved[1]
+        derived.offer(self.database, name, self.snapshot.revision, parts := build())
+        return parts

@@ -9,9 +9,8 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 
 from cbr.cycle.reasoner import Reasoner
 from cbr.cycle.reuse import Solution, neighbours_needed
-from cbr.errors import InputError, unknown
 from cbr.estimators.inputs import MixedInput
-from cbr.learning.targets import LEARNERS
+from cbr.learning.targets import learner
 from cbr.retrieval import Index, Match
 from cbr.schema import KEY, Schema
 from cbr.schema.infer import text_or_symbol, with_measures
@@ -29,8 +28,7 @@ class _CaseBased(MixedInput):
         self.k = k
 
     def _fit(self, table: pl.DataFrame, solutions: pl.Series) -> Self:
-        if self.weights not in LEARNERS:
-            raise InputError(unknown("choice of weights", self.weights, LEARNERS))
+        learn = learner(self.weights)
         neighbours_needed(self.method, self.k)
         fields = {_TARGET: {"type": "number" if solutions.dtype.is_float() else "symbol"}}
         for column in table:
@@ -39,7 +37,7 @@ class _CaseBased(MixedInput):
             fields[column.name] = with_measures(field, known.n_unique(), predicting=True)
         cases = table.with_columns(solutions.alias(_TARGET), pl.int_range(table.height).cast(pl.String).alias(KEY))
         index = Index.of(Schema.load({"fields": fields, "target": _TARGET}), cases)
-        self.reasoner_ = Reasoner(index, LEARNERS[self.weights](index))
+        self.reasoner_ = Reasoner(index, learn(index))
         self.weights_ = np.array([field.weight for field in self.reasoner_.schema.compared.values()])
         return self
 

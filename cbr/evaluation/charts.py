@@ -13,7 +13,6 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from scipy.spatial import QhullError, Voronoi
 
-from cbr.cycle.refine import subset
 from cbr.evaluation.learners import answers_of, engine
 from cbr.evaluation.metrics import ENGINE, Figures
 from cbr.evaluation.prediction import Prediction
@@ -106,7 +105,7 @@ def _regions(plane: Index) -> Any:
     span = np.where(np.ptp(points, axis=0) > 0, np.ptp(points, axis=0), 1)
     low, high = points.min(axis=0) - span / 20, points.max(axis=0) + span / 20
     x, y = np.meshgrid(*np.linspace(low, high, _GRID).T)
-    said = engine(plane)(subset(plane, pl.DataFrame(dict(zip(names, (x.ravel(), y.ravel()), strict=True)))))
+    said = engine(plane)(plane.subset(pl.DataFrame(dict(zip(names, (x.ravel(), y.ravel()), strict=True)))))
     shading = {"extent": (low[0], high[0], low[1], high[1]), "origin": "lower", "aspect": "auto"}
     if plane.schema.predicts_number:
         shades = axes.imshow(said.reshape(x.shape), alpha=0.6, **shading)

@@ -12,7 +12,6 @@ from cbr.cycle.reasoner import Reasoner
 from cbr.estimators import eager
 from cbr.evaluation.metrics import ENGINE
 from cbr.learning import targets
-from cbr.learning.weights import as_queries
 from cbr.retrieval import Index
 from cbr.similarity.numbers import positions
 
@@ -44,13 +43,7 @@ def learners_for(*, numbers: bool) -> dict[str, Learner]:
 
 
 def engine(seen: Index) -> Predictor:
-    reasoner = Reasoner(seen, targets.learn_from_target(seen))
-
-    def predict(held: Index) -> np.ndarray:
-        values = reasoner.predict(as_queries(held, np.arange(held.cases.height)))
-        return values if seen.schema.predicts_number else np.array(reasoner.classes)[values.round(12).argmax(axis=1)]
-
-    return predict
+    return Reasoner(seen, targets.learn_from_target(seen)).predict_cases
 
 
 def answers_of(index: Index) -> np.ndarray:

@@ -10,13 +10,13 @@ import numpy as np
 import polars as pl
 
 from cbr.casebase import CaseBase
-from cbr.cycle.refine import require_clear_numbers, subset
 from cbr.errors import InputError, unknown
 from cbr.evaluation.learners import LAZY, Learner, answers_of, learners_for
 from cbr.evaluation.metrics import ENGINE, Confusion, Figures, class_figures, number_figures, percent
 from cbr.evaluation.splits import Fold, Split, folds_of
 from cbr.learning import targets
 from cbr.retrieval import Index
+from cbr.retrieval.queries import require_clear_numbers
 from cbr.schema import KEY
 from cbr.schema.headers import matching_headers
 from cbr.schema.rows import ROW, GivenRows, Rows, text_frame, typed_cases
@@ -48,14 +48,14 @@ def evaluate_prediction(
     progress: Callable[[str], None] = lambda _: None,
 ) -> Prediction:
     """On `test`, rows that hold the target, or else on a split of the base. `learners` names the rivals to try."""
-    index, split = base._view().whole, split or Split()
+    index, split = base.view.whole, split or Split()
     targets.require_learnable(index)
     target, is_number = str(index.schema.target), index.schema.predicts_number
-    index = subset(index, index.cases.filter(targets.solutions(index).is_not_null()))
+    index = index.subset(index.cases.filter(targets.solutions(index).is_not_null()))
     if test is None:
         folds = folds_of(split, target, answers_of(index), by_class=not is_number)
     else:
-        known, index = index.cases.height, subset(index, pl.concat([index.cases, _test_cases(index, test)]))
+        known, index = index.cases.height, index.subset(pl.concat([index.cases, _test_cases(index, test)]))
         folds = [(np.arange(known), np.arange(known, index.cases.height))]
     offered = learners_for(numbers=is_number)
     for name in learners:
@@ -101,7 +101,7 @@ def _trials(
     for number, fold in enumerate(folds):
         if number % max(len(folds) // 2, 1) == 0:
             progress(f"Testing {name}, fold {number + 1:,} of {len(folds):,}")
-        seen, held = (subset(index, index.cases[rows]) for rows in fold)
+        seen, held = (index.subset(index.cases[rows]) for rows in fold)
         with warnings.catch_warnings(action="ignore"):
             start = time.perf_counter()
             predict = learner(seen)
@@ -117,7 +117,7 @@ def _test_cases(index: Index, rows: Rows) -> pl.DataFrame:
         raise InputError(f"A test file needs rows with the column {target!r} and at least one other field.")
     require_clear_numbers(index, columns)
     cases = typed_cases(index.schema, pl.DataFrame(columns | {ROW: table[ROW]}))[0]
-    if len(unsolved := targets.solutions(subset(index, cases)).is_null().arg_true()):
+    if len(unsolved := targets.solutions(index.subset(cases)).is_null().arg_true()):
         raise GivenRows(table).fault(target, unsolved[0], "a test case needs its solution")
     return cases.with_columns(("row " + table[ROW].cast(pl.String)).alias(KEY))
 

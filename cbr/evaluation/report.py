@@ -44,7 +44,7 @@ def write_report(
     fields = require_reportable(base, Path(path), regions)
     from cbr.evaluation import charts
 
-    plane = charts.plane_of(base._view().whole, fields) if fields else None
+    plane = charts.plane_of(base.view.whole, fields) if fields else None
     figures = "".join(
         f'<figure><figcaption>{title}</figcaption><img alt="{title}" '
         f'src="data:image/svg+xml;base64,{b64encode(svg).decode()}"></figure>'

@@ -8,17 +8,18 @@ import numpy as np
 import polars as pl
 
 from cbr.casebase import CaseBase
-from cbr.cycle.refine import true_ids
+from cbr.cycle.answers import in_batches
+from cbr.cycle.domain import Domain
+from cbr.cycle.refit import true_ids
 from cbr.errors import InputError, unknown
 from cbr.evaluation.metrics import ENGINE, Figures
 from cbr.evaluation.rankings import Outcomes, Ranked
-from cbr.evaluation.rivals import RIVALS
-from cbr.evaluation.subjects import Addresses, Records
+from cbr.evaluation.rivals import RIVALS, BaselineInput
 from cbr.files.frames import as_table
 from cbr.retrieval.index import require_k
 from cbr.schema import KEY
 from cbr.schema.headers import matching_header
-from cbr.schema.rows import GivenRows, Rows, cell_text
+from cbr.schema.rows import GivenRows, Queries, Rows, cell_text
 
 _WORST = 20
 
@@ -49,7 +50,8 @@ def evaluate_retrieval(
     progress: Callable[[str], None] = lambda _: None,
 ) -> Retrieval:
     """Rows need a column `truth`, and may have `kind`. The rivals are slow, so they meet on a `sample` of the rows."""
-    table, view, k = as_table(labelled), base._view(), require_k(k)
+    table, domain, k = as_table(labelled), base.domain.matching, require_k(k)
+    view = domain.view
     for name in learners:
         if name not in (ENGINE, *RIVALS):
             raise InputError(unknown("learner", name, [ENGINE, *RIVALS]))
@@ -58,20 +60,20 @@ def evaluate_retrieval(
     truths = true_ids(GivenRows(table), set(view.whole.cases[KEY]))
     # A query that must not be accepted has no right case, whatever its truth names.
     truths = [[] if said == "abstain" else ids for ids, said in zip(truths, _column(table, "expect"), strict=True)]
-    subject = (Addresses if view.schema.domain else Records)(base, table, columns)
+    queries = domain.queries(table, columns)
     progress(f"Answering {table.height:,} queries")
     start = time.perf_counter()
-    ranked = subject.answers(k)
+    ranked = _ranked(domain, queries, k)
     times = {ENGINE: (time.perf_counter() - start) / table.height}
     ours = Outcomes.of(ranked, truths)
     rows = np.sort(np.random.default_rng(0).permutation(table.height)[:sample])
     outcomes = {ENGINE: ours.take(rows)}
     if names := [name for name in learners or RIVALS if name != ENGINE]:
-        contest = subject.contest(rows, k)
+        given = BaselineInput(view.whole, *domain.for_baselines(queries.take(rows)), k)
         for name in names:
             progress(f"Testing {name}")
             start = time.perf_counter()
-            outcomes[name] = Outcomes.of(contest.ranked(RIVALS[name](contest)), [truths[row] for row in rows])
+            outcomes[name] = Outcomes.of(given.ranked(RIVALS[name](given)), [truths[row] for row in rows])
             times[name] = (time.perf_counter() - start) / len(rows)
     notes = [f"The comparison is on a random {len(rows):,} of the queries."] if len(rows) < table.height else []
     if view.decisions:
@@ -84,9 +86,18 @@ def evaluate_retrieval(
         coverage={name: found.coverage() for name, found in outcomes.items()},
         calibration={name: found.calibration() for name, found in outcomes.items()},
         weights={name: field.weight for name, field in base.schema.compared.items()},
-        worst=_worst(subject, view.whole.cases[KEY], ranked, ours, truths),
+        worst=_worst(domain, queries, ranked, ours, truths),
         notes=notes,
     )
+
+
+def _ranked(domain: Domain, queries: Queries, k: int) -> Ranked:
+    ids, parts = [], []
+    for answers in in_batches(domain, queries, domain.evaluated_at, k):
+        for best, others in zip(answers.frame[KEY], answers.by_query(KEY), strict=True):
+            ids.append([best, *(key for (key,) in others if key != best)][:k] if best else [])
+        parts.append((answers.frame["confidence"].to_numpy(), answers.accepted))
+    return Ranked(ids, *map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _column(table: pl.DataFrame, wanted: str) -> list[str]:
@@ -103,23 +114,23 @@ def _kinds(table: pl.DataFrame) -> dict[str, list[int]]:
 
 
 def _worst(
-    subject: Addresses | Records, ids: pl.Series, ranked: Ranked, outcomes: Outcomes, truths: list[list[str]]
+    domain: Domain, queries: Queries, ranked: Ranked, outcomes: Outcomes, truths: list[list[str]]
 ) -> list[Figures]:
     """The wrong answers given with most confidence."""
     wrong = np.flatnonzero(outcomes.answered & ~outcomes.right & (outcomes.has_truth | outcomes.accepted))
     wrong = wrong[np.argsort(-outcomes.confidence[wrong], kind="stable")][:_WORST]
-    texts = subject.case_texts()
+    ids, texts = domain.view.whole.cases[KEY], domain.case_texts()
 
     def shown(keys: list[str]) -> str:
         return f"{keys[0]}: {texts.filter(ids == keys[0])[0]}" if keys else "none"
 
     return [
         {
-            "query": subject.texts[row],
+            "query": domain.query_texts(queries.take([row]))[0],
             "answer": shown(ranked.ids[row]),
             "confidence": float(outcomes.confidence[row]),
             "accepted": bool(outcomes.accepted[row]),
             "truth": shown(truths[row]),
         }
-        for row in wrong
+        for row in wrong.tolist()
     ]

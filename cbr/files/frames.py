@@ -21,7 +21,7 @@ def renamed(table: pl.DataFrame, columns: Mapping[str, str] | None) -> pl.DataFr
     return table.with_columns(table[name].alias(field) for field, name in (columns or {}).items())
 
 
-def beside(rows: Any, results: pl.DataFrame) -> Any:
+def with_results(rows: Any, results: pl.DataFrame) -> Any:
     """The rows with the results after them, in place of those of an earlier run. A pandas frame stays one."""
     if hasattr(rows, "iloc"):
         own = rows.drop(columns=[name for name in results.columns if name in rows.columns])

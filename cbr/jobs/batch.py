@@ -1,52 +1,42 @@
 """Answering a whole file, a chunk at a time, so that memory does not grow with it."""
 
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import cycle
 from os import PathLike
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import polars as pl
 
 from cbr.casebase import CaseBase
-from cbr.errors import CbrError, InputError
+from cbr.cycle import answers
+from cbr.cycle.acceptance import Status, require_threshold
+from cbr.cycle.domain import Domain
+from cbr.errors import InputError
 from cbr.files import Source, read_chunks, require_distinct, table_writer
-from cbr.files.frames import beside
-from cbr.files.grid import Headless
+from cbr.files.frames import with_results
 from cbr.files.reading import CHUNK_ROWS
-from cbr.jobs import orders
-from cbr.jobs.address_desk import AddressDesk
-from cbr.jobs.desk import Columns
-
-
-class Pending(Protocol):
-    def result(self) -> Any: ...
-
-
-@dataclass(frozen=True)
-class Crew:
-    """Whatever works on chunks: `submit` gives a chunk's `cbr_` columns in due course."""
-
-    submit: Callable[[pl.DataFrame], Pending]
-    size: int
+from cbr.jobs import workers
+from cbr.jobs.cluster import dask_pool
+from cbr.jobs.workers import Packed, Task, WorkerPool, local_pool
+from cbr.schema.headers import Columns
 
 
 @dataclass
 class Tally:
-    """`columns` is the mapping that was used."""
+    """The rows that a job has answered, their count by status, and the column that it used for each field."""
 
     rows: int = 0
     statuses: Counter[str] = field(default_factory=Counter)
     columns: dict[str, str] = field(default_factory=dict)
+    meanings: Mapping[str, Status] = field(default_factory=dict, repr=False, compare=False)
 
 
 Progress = Callable[[Tally], None]
-Work = Callable[[pl.DataFrame], pl.DataFrame | orders.Packed]
 
 
 def correct_file(
@@ -63,73 +53,58 @@ def correct_file(
     worker_db: str | None = None,
     progress: Progress | None = None,
 ) -> Tally:
-    """Correct a file, or a folder of parts. `helpers` are process pools that take turns with this process.
+    """Correct a file, or a folder of parts, and write it to `output` with the `cbr_` columns added.
 
-    With `scheduler`, Dask's workers do all of it, each from `worker_db` or `db`.
+    Args:
+        columns: the file's column for each field whose header is not recognised.
+        keep: more of the cases' columns to add.
+        accept: the least confidence at which a row is accepted.
+        helpers: process pools that take turns with this process.
+        scheduler: the address of a Dask scheduler, whose workers then do all of it.
+        worker_db: where those workers find the case base.
+        progress: called after each chunk.
     """
     with CaseBase.open(db) as base:
-        desk = AddressDesk(base, accept)
-        keep = desk.corrector._kept(keep)
-        order = orders.Order(str(base.path.resolve()), columns, keep, accept)
+        if not (domain := base.domain).can_correct:
+            raise answers.holds_no_list(domain)
+        require_threshold(accept)
+        task = Task(str(base.path.resolve()), columns, answers.kept_columns(domain, keep), accept)
         if scheduler:
-            from cbr.jobs.cluster import dask_crew
-
-            crew = dask_crew(scheduler, replace(order, db=worker_db or order.db, version=base._view().version))
+            pool = dask_pool(scheduler, replace(task, db=worker_db or task.db, version=domain.view.version))
         else:
             for helper in helpers:
-                helper.submit(orders.prepare, order)
-            others = [(helper, partial(orders.work, order)) for helper in helpers]
-            crew = local_crew(lambda chunk: desk.results(chunk, columns, keep), others)
-        job = Job(Source.of(source), Path(output), base.path, desk.headless, chunk_rows)
-        return job.run(crew, lambda chunk: desk.columns_used(chunk, columns), progress)
-
-
-@contextmanager
-def local_crew(work: Work, others: Sequence[tuple[Executor, Work]] = ()) -> Iterator[Crew]:
-    """One thread works while this one reads and writes. More would only wait for Python's lock."""
-    pool = ThreadPoolExecutor(1)
-    turns = cycle([*others, (pool, work)])
-
-    def submit(chunk: pl.DataFrame) -> Pending:
-        worker, task = next(turns)
-        return worker.submit(task, chunk)
-
-    try:
-        yield Crew(submit, 1 + len(others))
-    except BrokenExecutor:
-        raise CbrError("A helping process died, perhaps for lack of memory. Try --workers 1.") from None
-    finally:
-        pool.shutdown(cancel_futures=True)
+                helper.submit(workers.prepare, task)
+            others = [(helper, partial(workers.work, task)) for helper in helpers]
+            pool = local_pool(lambda chunk: answers.results(domain, chunk, columns, keep, accept), others)
+        return Job(domain, Source.of(source), Path(output), columns, chunk_rows).run(pool, progress)
 
 
 @dataclass(frozen=True)
 class Job:
+    """One file to answer."""
+
+    domain: Domain
     source: Source
     output: Path
-    db: Path
-    headless: Headless | None = None
+    columns: Columns
     chunk_rows: int = CHUNK_ROWS
 
-    def run(
-        self,
-        hire: AbstractContextManager[Crew],
-        mapping: Callable[[pl.DataFrame], dict[str, str]],
-        progress: Progress | None,
-    ) -> Tally:
+    def run(self, workers: AbstractContextManager[WorkerPool], progress: Progress | None) -> Tally:
+        """Read, answer and write the chunks in order."""
         if self.chunk_rows < 1:
             raise InputError(f"A chunk needs at least 1 row, not {self.chunk_rows}.")
-        require_distinct(self.output, self.db, *(part.path for part in self._parts()))
-        tally = Tally()
+        require_distinct(self.output, self.domain.view.database.path, *(part.path for part in self._parts()))
+        tally = Tally(meanings=self.domain.statuses)
 
         def mapped() -> Iterator[pl.DataFrame]:
             for chunk in self._chunks():
-                tally.columns = tally.columns or mapping(chunk)
+                tally.columns = tally.columns or self.domain.query_columns(chunk, self.columns)
                 yield chunk
 
-        with table_writer(self.output) as write, hire as crew:
-            for chunk, results in _in_order(mapped(), crew):
-                results = results.frame if isinstance(results, orders.Packed) else results
-                write(beside(chunk, results))
+        with table_writer(self.output) as write, workers as pool:
+            for chunk, results in _in_order(mapped(), pool):
+                results = results.frame if isinstance(results, Packed) else results
+                write(with_results(chunk, results))
                 tally.rows += chunk.height
                 if "cbr_status" in results.columns:
                     tally.statuses.update(dict(results["cbr_status"].value_counts().iter_rows()))
@@ -148,18 +123,18 @@ class Job:
     def _chunks(self) -> Iterator[pl.DataFrame]:
         first = None
         for part in self._parts():
-            for chunk in read_chunks(part, self.chunk_rows, self.headless):
+            for chunk in read_chunks(part, self.chunk_rows, self.domain.header_of):
                 first = first or chunk.schema
                 if chunk.schema != first:
                     raise InputError(f"{part} has other columns than the parts before it.")
                 yield chunk
 
 
-def _in_order(chunks: Iterable[pl.DataFrame], crew: Crew) -> Iterator[tuple[pl.DataFrame, Any]]:
-    waiting: deque[tuple[pl.DataFrame, Pending]] = deque()
+def _in_order(chunks: Iterable[pl.DataFrame], pool: WorkerPool) -> Iterator[tuple[pl.DataFrame, Any]]:
+    waiting: deque[tuple[pl.DataFrame, Any]] = deque()
     for chunk in chunks:
-        waiting.append((chunk, crew.submit(chunk)))
-        if len(waiting) > crew.size:
+        waiting.append((chunk, pool.submit(chunk)))
+        if len(waiting) > pool.size:
             chunk, pending = waiting.popleft()
             yield chunk, pending.result()
     for chunk, pending in waiting:

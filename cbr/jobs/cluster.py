@@ -1,4 +1,4 @@
-"""A crew of Dask workers. The client reads and writes; each worker opens the case base once."""
+"""A pool of Dask workers. The client reads and writes; each worker opens the case base once."""
 
 import time
 from collections.abc import Iterator
@@ -9,14 +9,13 @@ from typing import Any
 import polars as pl
 
 from cbr.errors import CbrError, require_extra
-from cbr.jobs.batch import Crew
-from cbr.jobs.orders import Order, prepare, work
+from cbr.jobs.workers import Task, WorkerPool, prepare, work
 
 CONNECT_SECONDS = 10
 
 
 @contextmanager
-def dask_crew(scheduler: str, order: Order) -> Iterator[Crew]:
+def dask_pool(scheduler: str, task: Task) -> Iterator[WorkerPool]:
     require_extra("dask", "distributed")
     from distributed import Client
 
@@ -26,12 +25,12 @@ def dask_crew(scheduler: str, order: Order) -> Iterator[Crew]:
         raise CbrError(f"Cannot reach a Dask scheduler at {scheduler}: {error}. Nothing was written.") from None
     with client:
         _require_workers(client)
-        client.run(prepare, order)
+        client.run(prepare, task)
 
         def submit(chunk: pl.DataFrame) -> _Watched:
-            return _Watched(client, client.submit(work, order, chunk, pure=False))
+            return _Watched(client, client.submit(work, task, chunk, pure=False))
 
-        yield Crew(submit, 2 * sum(client.nthreads().values()))
+        yield WorkerPool(submit, 2 * sum(client.nthreads().values()))
 
 
 @dataclass(frozen=True)

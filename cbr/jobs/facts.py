@@ -6,26 +6,25 @@ from typing import Any
 
 import polars as pl
 
-from cbr.address.faults import FAULTS
-from cbr.cycle.memory import Decided
+from cbr.casebase import CaseBase
+from cbr.cycle.revise import DECISION, NEW, NONE
 from cbr.errors import InputError
 from cbr.files import require_distinct, write_table
-from cbr.jobs.desk import DECISION, NEW, NONE, Desk
 from cbr.retrieval.matches import shown
 from cbr.schema.rows import ROW, cell_text, text_frame
 from cbr.store import FORMAT_VERSION, cases
+from cbr.store.decisions import Decision
 
 _RULE_COLUMNS = ["kind", "scope", "typed", "meant", "decision", "action"]
 
 
-def info(desk: Desk) -> dict[str, Any]:
-    view = desk.base._view()
+def info(base: CaseBase) -> dict[str, Any]:
+    view, domain = base.view, base.domain
     schema = view.reasoner.schema
     fields = {
         name: {"type": field.type, "measures": field.shares, "weight": field.weight, "values": list(field.values)}
         for name, field in schema.compared.items()
     }
-    costs = view.model.domain
     return {
         "format": FORMAT_VERSION,
         "cases": view.count,
@@ -34,16 +33,19 @@ def info(desk: Desk) -> dict[str, Any]:
         "fields": fields,
         "carried": list(schema.carried),
         "weights_from": view.model.source,
-        "costs": [{"field": f.field, "fault": f.says, "cost": costs[f.name]} for f in FAULTS if f.name in costs],
-        "decisions": len(desk.memory.in_force),
-        "stale_decisions": len(desk.memory.stale),
-        "rules": len(rules(desk)),
+        "costs": [
+            {"field": e.field, "fault": e.note or e.name, "cost": cost}
+            for e, cost in zip(domain.evidence, domain.costs.tolist(), strict=False)
+        ],
+        "decisions": len(base.domain.memory.in_force),
+        "stale_decisions": len(base.domain.memory.stale),
+        "rules": len(rules(base)),
     }
 
 
-def check(desk: Desk) -> list[str]:
+def check(base: CaseBase) -> list[str]:
     """What is wrong with a base. Damaged search data is no fault: opening the base has made it again."""
-    view, database = desk.base._view(), desk.base._database
+    view, database = base.view, base.view.database
     faults = database.faults()
     with database.reading() as session:
         if cases.revision(session) == view.snapshot.revision and not cases.read(session, view.schema).equals(
@@ -53,39 +55,39 @@ def check(desk: Desk) -> list[str]:
     return faults
 
 
-def history(desk: Desk) -> dict[str, list[dict[str, Any]]]:
-    actions = {entry.id: entry for entry in desk.base.history()}
-    states = {d.number: "in force" for d in desk.memory.in_force.values()} | {
-        d.number: f"stale: {why}" for d, why in desk.memory.stale
+def history(base: CaseBase) -> dict[str, list[dict[str, Any]]]:
+    actions = {entry.id: entry for entry in base.history()}
+    states = {d.number: "in force" for d in base.domain.memory.in_force.values()} | {
+        d.number: f"stale: {why}" for d, why in base.domain.memory.stale
     }
 
     def dated(row: dict[str, Any]) -> dict[str, Any]:
         return row | {"at": actions[row["action"]].at, "source": actions[row["action"]].source}
 
-    decisions = [_described(d) | {"state": states.get(d.number, "replaced")} for d in desk.base._view().decisions]
+    decisions = [_described(d) | {"state": states.get(d.number, "replaced")} for d in base.view.decisions]
     return {
         "actions": [asdict(entry) for entry in actions.values()],
         "decisions": [dated(row) for row in decisions if row["action"] in actions],
-        "rules": [dated(row) for row in rules(desk) if row["action"] in actions],
+        "rules": [dated(row) for row in rules(base) if row["action"] in actions],
     }
 
 
-def rules(desk: Desk) -> list[dict[str, Any]]:
-    decisions = sorted(desk.memory.in_force.values(), key=lambda decision: decision.number)
-    return [lesson._asdict() | {"decision": d.number, "action": d.action} for d in decisions for lesson in d.lessons]
+def rules(base: CaseBase) -> list[dict[str, Any]]:
+    decisions = base.domain.memory.decisions
+    return [rule._asdict() | {"decision": d.number, "action": d.action} for d in decisions for rule in d.rules]
 
 
-def stale_decisions(desk: Desk) -> list[dict[str, object]]:
-    return [_described(decision) | {"why": why} for decision, why in desk.memory.stale]
+def stale_decisions(base: CaseBase) -> list[dict[str, object]]:
+    return [_described(decision) | {"why": why} for decision, why in base.domain.memory.stale]
 
 
-def export(desk: Desk, folder: Path, extension: str) -> dict[Path, int]:
+def export(base: CaseBase, folder: Path, extension: str) -> dict[Path, int]:
     """The files written, each with its number of rows."""
-    view = desk.base._view()
+    view = base.view
     tables = {
         "cases": view.snapshot.current(),
-        "decisions": _decision_table(desk),
-        "rules": pl.DataFrame(rules(desk), _RULE_COLUMNS),
+        "decisions": _decision_table(base),
+        "rules": pl.DataFrame(rules(base), _RULE_COLUMNS),
     }
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -93,33 +95,25 @@ def export(desk: Desk, folder: Path, extension: str) -> dict[Path, int]:
         raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from None
     written = {}
     for name, table in tables.items():
-        require_distinct(path := folder / f"{name}.{extension}", desk.base.path)
+        require_distinct(path := folder / f"{name}.{extension}", base.path)
         write_table(path, table)
         written[path] = table.height
     return written
 
 
-def _decision_table(desk: Desk) -> pl.DataFrame:
+def _decision_table(base: CaseBase) -> pl.DataFrame:
     """In the form that `cbr retain` reads. A case that a decision added is one that another base lacks."""
-    schema, actions = desk.base._view().schema, {entry.id: entry for entry in desk.base.history()}
+    domain, actions, rows = base.domain, {entry.id: entry for entry in base.history()}, []
     added = {key for entry in actions.values() if entry.kind == "retain" for key in entry.cases}
-    rows = []
-    for decision in sorted(desk.memory.in_force.values(), key=lambda decision: decision.number):
-        case, action = decision.case or {}, actions[decision.action]
-        if schema.target:
-            said = {DECISION: shown(schema, case).get(schema.target, NONE)}
-        elif decision.case_id in added:
-            said = {DECISION: NEW}
-        else:
-            seen = {f"cbr_{name}": case.get(name) for name in ("number", "street") if schema.domain}
-            said = {DECISION: decision.case_id or NONE, "cbr_id": decision.case_id, **seen}
-        rows.append(shown(schema, decision.query) | said | {"cbr_at": action.at, "cbr_source": action.source})
-    inputs = ["address"] if schema.domain else list(schema.compared)
-    empty = pl.DataFrame(schema=dict.fromkeys([*inputs, DECISION], pl.String))
+    for decision in domain.memory.decisions:
+        said = domain.decision_cells(decision, NEW if decision.case_id in added else decision.case_id or NONE)
+        when = {"cbr_at": actions[decision.action].at, "cbr_source": actions[decision.action].source}
+        rows.append({**shown(domain.view.schema, decision.query), **said, **when})
+    empty = pl.DataFrame(schema=dict.fromkeys([*domain.inputs, DECISION], pl.String))
     return pl.concat([empty, text_frame(rows).drop(ROW)], how="diagonal") if rows else empty
 
 
-def _described(decision: Decided) -> dict[str, Any]:
+def _described(decision: Decision) -> dict[str, Any]:
     values = decision.query.items()
     text = ", ".join(
         str(cell_text(value)) if len(values) == 1 else f"{name}: {cell_text(value)}" for name, value in values

@@ -1,52 +1,49 @@
 """Going through a table's doubtful rows, those that one decision would settle together."""
 
-import json
-from collections.abc import Sequence
+from collections import Counter
 from dataclasses import dataclass
 
 import polars as pl
 
-from cbr.cycle.memory import Case
+from cbr.casebase import CaseBase
+from cbr.cycle.answer import Alternative
+from cbr.cycle.answers import in_batches
+from cbr.cycle.revise import retain_one
 from cbr.errors import InputError
-from cbr.jobs.decisions import retain_rows
-from cbr.jobs.desk import DECISION, Card, Choice, Columns, Desk
-from cbr.schema.rows import ROW
-from cbr.store.tables import read_setting, write_setting
+from cbr.schema.headers import Columns
+from cbr.schema.rows import Queries
+from cbr.store import skips
 
 # A text as words, each with whether the other text lacks it.
 Marked = list[tuple[str, bool]]
-_AT_ONCE = 25_000
-_SKIPPED = "skipped"
+_CHOICES = 9
 
 
 @dataclass(frozen=True)
 class Group:
-    """`key` names the input that is shown, and `rows` counts all that share its doubt."""
+    """The `rows` that share one `doubt`, laid out for a person: the query of that `key`, and a few `others`."""
 
     key: str
     doubt: str
     rows: int
-    card: Card
+    text: str
+    status: str
+    notes: list[str]
+    choices: list[Alternative]
     others: list[str]
 
 
-class Review:
-    """Every decision and every skip goes into the case base at once, so a new review goes on where this one stops."""
+class ReviewQueue:
+    """The doubtful rows of a table. Decisions and skips are stored at once, so a new queue goes on from there."""
 
-    def __init__(self, desk: Desk, queries: Sequence[Case], source: str) -> None:
-        self.desk, self._source = desk, source
-        self._queries: dict[str, Case] = {}
-        self._counts: dict[str, int] = {}
-        for key, query in zip(desk.keys(queries), queries, strict=True):
-            self._queries.setdefault(key, query)
-            self._counts[key] = self._counts.get(key, 0) + 1
+    def __init__(self, base: CaseBase, table: pl.DataFrame, columns: Columns, source: str, accept: float | None = None):
+        self.base, self._source, self._accept = base, source, accept
+        self._queries = base.domain.queries(table, columns)
+        keys = base.domain.keys(self._queries)
+        self._counts, self._rows = Counter(keys), dict(zip(keys[::-1], range(len(keys))[::-1], strict=True))
         self._seen: set[int] | None = None
         self._version: object = None
         self._doubts: dict[str, str] = {}
-
-    @classmethod
-    def of(cls, desk: Desk, table: pl.DataFrame, columns: Columns, source: str) -> "Review":
-        return cls(desk, desk.queries(table, columns), source)
 
     @property
     def rows_left(self) -> int:
@@ -60,61 +57,58 @@ class Review:
         return dict(sorted(groups.items(), key=lambda group: -sum(self._counts[key] for key in group[1])))
 
     def next(self) -> Group | None:
-        skipped = self.skipped()
+        domain, skipped = self.base.domain, skips.read(self.base.view.database)
         for doubt, keys in self.groups().items():
             if doubt not in skipped:
-                first, *others = sorted(keys, key=lambda key: -self._counts[key])
-                texts = [self.desk.card(self._queries[key]).text for key in others[:3]]
-                return Group(
-                    first, doubt, sum(map(self._counts.__getitem__, keys)), self.desk.card(self._queries[first]), texts
-                )
+                queries = self._of(shown := sorted(keys, key=lambda key: -self._counts[key])[:4])
+                first, *others = next(in_batches(domain, queries, self._accept))
+                notes = [*first.notes, *filter(None, [first.decided_by])]
+                choices, rows = domain.choices(queries.row(0), first)[:_CHOICES], sum(self._counts[key] for key in keys)
+                return Group(shown[0], doubt, rows, first.text, first.status, notes, choices, [a.text for a in others])
         return None
 
     def decide(self, key: str, value: str) -> int:
         """Keep a decision, and say how many other rows it settled."""
-        if key not in self._queries:
+        if key not in self._rows:
             raise InputError("That row is not in the file under review.")
         before = self.rows_left
-        try:
-            retain_rows(self.desk, [self._queries[key]], [{DECISION: value, ROW: 1}], self._source)
-        except InputError as error:
-            raise InputError(f"Not retained: {str(error).rpartition('row 1: ')[2]}") from None
+        retain_one(self.base.domain, key, self._queries.row(self._rows[key]), value, self._source)
         return max(before - self.rows_left - 1, 0)
 
     def undo(self) -> None:
         """Take back the last decision of a review of this file."""
-        own = [e.id for e in self.desk.base.history() if e.source == self._source and not e.undone]
+        own = [e.id for e in self.base.history() if e.source == self._source and not e.undone]
         if not own:
             raise InputError("This review has no decision to undo.")
-        self.desk.base.undo(own[-1])
-
-    def skipped(self) -> set[str]:
-        with self.desk.base._database.reading() as session:
-            return set(json.loads(read_setting(session, _SKIPPED) or "[]"))
+        self.base.undo(own[-1])
 
     def skip(self, doubt: str) -> None:
-        self._set_skipped(self.skipped() | {doubt})
+        """Pass over a doubt until `unskip`."""
+        skips.change(self.base.view.database, add=[doubt])
 
     def unskip(self) -> None:
-        self._set_skipped(self.skipped() - self.groups().keys())
+        """Show this table's skipped doubts again."""
+        skips.change(self.base.view.database, remove=self.groups())
 
-    def marked(self, text: str, choice: Choice) -> tuple[Marked, Marked]:
+    def search(self, text: str) -> list[Alternative]:
+        """Return other choices, for a reviewer's own words."""
+        return self.base.domain.search(text, _CHOICES)
+
+    def marked(self, text: str, choice: Alternative) -> tuple[Marked, Marked]:
         """The typed text and a candidate, each with the words that the other lacks."""
-        typed, listed = self.desk.words(text), self.desk.words(choice.label)
+        typed, listed = self.base.domain.words(text), self.base.domain.words(choice.label)
         return _marked(text, typed, set(listed)), _marked(choice.label, listed, set(typed))
 
-    def _set_skipped(self, doubts: set[str]) -> None:
-        with self.desk.base._database.writing(stamp=False) as session:
-            write_setting(session, _SKIPPED, json.dumps(sorted(doubts)))
+    def _of(self, keys: list[str]) -> Queries:
+        return self._queries.take(self._rows[key] for key in keys)
 
     def _current(self) -> dict[str, str]:
-        view = self.desk.base._view()
+        view = (domain := self.base.domain).view
         if self._version != view.version:
             standing = {decision.number for decision in view.decisions}
             # After new decisions alone, only the rows in doubt are looked at again.
-            keys = list(self._doubts if self._seen is not None and self._seen < standing else self._queries)
-            parts = [keys[start : start + _AT_ONCE] for start in range(0, len(keys), _AT_ONCE)]
-            doubts = [doubt for part in parts for doubt in self.desk.doubts([self._queries[key] for key in part])]
+            keys = list(self._doubts if self._seen is not None and self._seen < standing else self._counts)
+            doubts = [doubt for batch in in_batches(domain, self._of(keys), self._accept) for doubt in batch.doubts()]
             self._doubts = {key: doubt for key, doubt in zip(keys, doubts, strict=True) if doubt}
             self._version, self._seen = view.version, standing
         return self._doubts

@@ -1,8 +1,9 @@
-"""From similarities to the chance that a case is the one meant, allowing for "none of these"."""
+"""The evidence that field similarities give for a case, and the fit of its costs."""
 
 import numpy as np
 
 from cbr.learning import choice
+from cbr.learning.chances import Candidates
 from cbr.learning.model import Calibration
 from cbr.learning.weights import named
 from cbr.retrieval import Found
@@ -15,55 +16,35 @@ RIVALS = 10
 _NONE_SIMILARITY = 0.7
 
 
-def _grid(schema: Schema, queries: Queries, found: Found) -> tuple[np.ndarray, np.ndarray]:
-    """Features and offered options. Option 0 is "none", which gains from each field that the query names."""
-    compared = schema.compared
-    given = np.array([named(queries, name) for name in compared]).T
-    weights = [field.weight for field in compared.values()]
-    evidence = (given @ weights + schema.joined) / ((sum(weights) + schema.joined) or 1)
-    offered = np.ones((queries.count, 1 + found.positions.shape[1]), dtype=bool)
-    offered[:, 1:] = found.positions >= 0
-    features = np.zeros((*offered.shape, 2 + len(weights)))
-    features[:, 1:, 0] = np.where(offered[:, 1:], found.similarities - _NONE_SIMILARITY, 0) * evidence[:, None]
-    features[:, 0, 1], features[:, 0, 2:] = 1, given
-    return features, offered
+def candidates(schema: Schema, queries: Queries, found: Found) -> Candidates:
+    """Return the cases found, with their similarities as details. "None" gains from each field that a query names."""
+    given = np.array([named(queries, name) for name in schema.compared]).T
+    weights = [field.weight for field in schema.compared.values()]
+    named_share = (given @ weights + schema.joined) / ((sum(weights) + schema.joined) or 1)
+    query, rank = at = np.nonzero(found.positions >= 0)
+    evidence, none = np.zeros((len(query), 2 + len(weights))), np.zeros((queries.count, 2 + len(weights)))
+    evidence[:, 0] = (_NONE_SIMILARITY - found.similarities[at]) * named_share[query]
+    none[:, 1], none[:, 2:] = -1, -1.0 * given
+    row, details = found.positions[at], found.similarities[at]
+    return Candidates(query=query, row=row, evidence=evidence, none=none, is_rival=rank < RIVALS, details=details)
 
 
-def _coefficients(schema: Schema, calibration: Calibration) -> np.ndarray:
+def costs(schema: Schema, calibration: Calibration) -> np.ndarray:
+    """Return the costs that go with the evidence of `candidates`."""
     by_field = [calibration.none_by_field.get(name, 0) for name in schema.compared]
     return np.array([calibration.sharpness, calibration.none, *by_field])
 
 
-def _odds(features: np.ndarray, offered: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
-    logits = np.where(offered, features @ coefficients, -np.inf)
-    return np.exp(logits - logits.max(axis=1, keepdims=True))
-
-
-def _standing(odds: np.ndarray) -> np.ndarray:
-    """The best case's log odds against all other options, and against "none" alone."""
-    standing = np.ones((len(odds), 3))
-    standing[:, 0], standing[:, 1] = odds[:, : RIVALS + 1].sum(axis=1) - odds[:, 1], odds[:, 0]
-    standing[:, :2] = np.log((odds[:, 1:2] + 1e-12) / (standing[:, :2] + 1e-12))
-    return standing
-
-
-def confidences(schema: Schema, calibration: Calibration, queries: Queries, found: Found) -> np.ndarray:
-    odds = _odds(*_grid(schema, queries, found), _coefficients(schema, calibration))
-    # A close rival may be less of a threat than the softmax thinks, as where several cases are right.
-    best = 1 / (1 + np.exp(-np.maximum(_standing(odds) @ calibration.best, -40)))
-    return odds[:, 1:] * (best / (odds[:, 1] + 1e-300))[:, None]
-
-
 def calibrate(schema: Schema, queries: Queries, found: Found, right: np.ndarray) -> Calibration:
-    features, offered = _grid(schema, queries, found)
-    choices = choice.Choices.from_grid(features, offered, np.column_stack([~right.any(axis=1), right]))
-    prior = _coefficients(schema, Calibration())
+    """Fit the costs, and then the correction of the best case's chance. `right` marks the right cases in `found`."""
+    offered, is_shown = candidates(schema, queries, found), found.positions >= 0
+    prior = costs(schema, Calibration())
     stiffness, lowest = np.full(len(prior), 0.3), np.full(len(prior), -np.inf)
     stiffness[:2], lowest[0] = (0.003, 0.03), 1
-    fitted = choice.fit(choices, prior, stiffness, lowest)
-    standing = _standing(_odds(features, offered, fitted))
-    pairs = np.stack([np.zeros_like(standing), standing], axis=1)
-    verdicts = choice.Choices.from_grid(pairs, offered[:, :2], np.column_stack([~right[:, 0], right[:, 0]]))
-    best = tuple(choice.fit(verdicts, np.array(Calibration().best, dtype=float), 1, np.array([0, 0, -np.inf])))
+    fitted = choice.fit(offered.examples(right[is_shown], right.sum(axis=1) == 0), prior, stiffness, lowest)
+    log_odds, query = offered.log_odds(fitted), np.flatnonzero(is_shown[:, 0])
+    firsts = Candidates(query=query, row=query, evidence=-log_odds[query], none=np.zeros_like(log_odds))
+    examples, start = firsts.examples(right[query, 0], ~right[:, 0]), np.array(Calibration().best, dtype=float)
+    best = tuple(choice.fit(examples, start, 1, np.array([0, 0, -np.inf])))
     by_field = dict(zip(schema.compared, fitted[2:], strict=True))
     return Calibration(sharpness=fitted[0], none=fitted[1], none_by_field=by_field, best=best)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import polars as pl
 
-from cbr.errors import InputError
+from cbr.errors import InputError, unknown
 from cbr.learning import choice, influence
 from cbr.learning.model import Blend, Model
 from cbr.learning.weights import Coefficients, as_queries
@@ -138,8 +138,9 @@ def _best_blends(trial: _Trial, model: Model, sharpness: float) -> tuple[Blend, 
     return tuple(Blend(share=chosen.count(way), sharpness=way[0], stiffness=way[1]) for way in dict.fromkeys(chosen))
 
 
-LEARNERS: dict[str, Callable[[Index], Model]] = {
-    "learned": learn_from_target,
-    "stretched": stretch_axes,
-    "equal": lambda _: Model(),
-}
+def learner(weights: str) -> Callable[[Index], Model]:
+    """Return the way to learn from a target that has this name."""
+    learners = {"learned": learn_from_target, "stretched": stretch_axes, "equal": lambda index: Model()}
+    if weights not in learners:
+        raise InputError(unknown("choice of weights", weights, learners))
+    return learners[weights]

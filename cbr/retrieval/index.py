@@ -46,6 +46,10 @@ class Index:
     def of(cls, schema: Schema, cases: pl.DataFrame, custom: Mapping[str, CustomMeasure] | None = None) -> "Index":
         return cls([Segment(schema, cases, custom or {})])
 
+    def subset(self, cases: pl.DataFrame) -> "Index":
+        """Return an index of other cases, with the same schema and measures."""
+        return Index.of(self.schema, cases, self.segments[0].custom)
+
     def with_changes(self, changed_ids: Sequence[str], recent: pl.DataFrame) -> "Index":
         settled = self.segments[0]
         if not changed_ids:

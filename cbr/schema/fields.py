@@ -4,6 +4,8 @@ from typing import Annotated, Any, Literal, Self
 
 import pydantic
 
+from cbr import registry
+
 FieldType = Literal["text", "symbol", "number", "boolean", "date", "ordered", "set", "taxonomy", "point"]
 Fraction = Annotated[float, pydantic.Field(ge=0, le=1)]
 Weight = Annotated[float, pydantic.Field(ge=0, allow_inf_nan=False)]
@@ -25,6 +27,7 @@ MEASURES: dict[str, tuple[str, ...]] = {
     "taxonomy": ("ancestor", "is_a", "equal"),
     "point": ("distance",),
 }
+BUILT_IN = frozenset(name for names in MEASURES.values() for name in names)
 
 
 class Field(pydantic.BaseModel):
@@ -73,11 +76,12 @@ class Field(pydantic.BaseModel):
         return dict.fromkeys(names, 1.0) if is_list else names
 
     @pydantic.model_validator(mode="after")
-    def _settings_fit_the_type(self) -> Self:
+    def _settings_fit_the_type(self, info: pydantic.ValidationInfo) -> Self:
         if self.measure and not any(self.measure.values()):
             raise ValueError("at least one measure needs a share above 0")
         for name in self.shares:
-            if name not in MEASURES[self.type] and not name.startswith(CUSTOM_PREFIX):
+            is_known = name in MEASURES[self.type] or name.startswith(CUSTOM_PREFIX) or info.context == "stored"
+            if not is_known and (name in BUILT_IN or not registry.MEASURES.get(name)):
                 raise ValueError(f"a {self.type} field has no measure {name!r}; use {', '.join(MEASURES[self.type])}")
         if self.type == "ordered" and len(set(self.values)) < 2:
             raise ValueError("an ordered field needs `values`, from lowest to highest")

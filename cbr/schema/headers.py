@@ -1,9 +1,12 @@
 """Which column of a user's table is meant by a name."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
-from cbr.errors import InputError
+from cbr.errors import InputError, unknown
+
+# A user's own choice of the column for each field. A blank name drops the field.
+Columns = Mapping[str, str] | None
 
 
 def matching_headers(names: Iterable[str], headers: Iterable[str]) -> dict[str, str]:
@@ -26,6 +29,17 @@ def matching_headers(names: Iterable[str], headers: Iterable[str]) -> dict[str, 
 
 def matching_header(name: str, headers: Iterable[str]) -> str | None:
     return matching_headers([name], headers).get(name)
+
+
+def mapped_columns(fields: Sequence[str], headers: Sequence[str], given: Columns) -> dict[str, str]:
+    """Return the column of each field that has one: the one given, or else the one of its name."""
+    for field, name in (given := dict(given or {})).items():
+        if field not in fields:
+            raise InputError(unknown("field", field, fields))
+        if name and name not in headers:
+            raise InputError(unknown("column", name, [header for header in headers if not header.startswith("cbr_")]))
+    found = matching_headers((field for field in fields if field not in given), headers) | given
+    return {field: found[field] for field in fields if found.get(field)}
 
 
 def _unspaced(name: str) -> str:

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import polars as pl
 from pydantic import BaseModel
 
-from cbr.errors import InputError, unknown
+from cbr.errors import CellError, InputError, unknown
 from cbr.schema.fields import Field
 from cbr.schema.schema import KEY, Schema
 from cbr.schema.values import MAX_CELL, as_text, is_blank, parser
@@ -35,7 +35,16 @@ class Queries:
 
     columns: dict[str, list[Any]]
     count: int
-    strays: tuple[Stray, ...] = ()
+
+    @classmethod
+    def of(cls, rows: Sequence[Mapping[str, Any]], names: Iterable[str] = ()) -> "Queries":
+        """Return stored values as queries, with these fields or else all that the rows name."""
+        names = names or dict.fromkeys(name for row in rows for name in row)
+        return cls({name: [row.get(name) for row in rows] for name in names}, len(rows))
+
+    def rows(self) -> list[dict[str, Any]]:
+        """Return every query as a mapping."""
+        return [self.row(index) for index in range(self.count)]
 
     def take(self, rows: Iterable[int]) -> "Queries":
         chosen = list(rows)
@@ -50,7 +59,10 @@ class GivenRows:
 
     def __init__(self, rows: Rows) -> None:
         self.columns: dict[str, Given]
-        if isinstance(rows, pl.DataFrame):
+        self.count: int
+        if isinstance(rows, GivenRows):
+            self.columns, self.count = rows.columns | {ROW: rows.numbers}, rows.count  # type: ignore[assignment]
+        elif isinstance(rows, pl.DataFrame):
             self.columns, self.count = dict(rows.to_dict()), rows.height
         elif hasattr(rows, "iloc") and hasattr(rows, "columns"):
             self.columns, self.count = {str(name): column.tolist() for name, column in rows.items()}, len(rows)
@@ -88,7 +100,9 @@ class GivenRows:
         return parsed
 
     def fault(self, name: str, index: int, problem: str) -> InputError:
-        return InputError(f"Column {name!r}, row {self.numbers[index]}: {problem}.")
+        error = CellError(f"Column {name!r}, row {self.numbers[index]}: {problem}.")
+        error.problem = problem
+        return error
 
 
 def stored_types(schema: Schema) -> dict[str, Any]:
@@ -123,20 +137,16 @@ def typed_cases(schema: Schema, rows: Rows) -> tuple[pl.DataFrame, list[Stray]]:
     return cases, strays
 
 
-def typed_queries(schema: Schema, rows: Rows, *, tolerant: bool = False) -> Queries:
-    """Queries in their stored form. A query may hold any column of a case; only compared fields count."""
-    given = GivenRows(rows)
+def typed_queries(schema: Schema, rows: Rows) -> Queries:
+    """Return queries in their stored form. A query may hold any column of a case; only compared fields count."""
+    given, columns = GivenRows(rows), {}
     given.require_known(schema.columns)
-    strays: list[Stray] = []
-    columns = {}
     for name, field in schema.compared.items():
         if name in given.columns:
             is_number = field.type == "number"
-            values = given.parse(
-                name, field, strays if is_number and tolerant and field.lenient else None, is_query=True
-            )
+            values = given.parse(name, field, [] if is_number and field.lenient else None, is_query=True)
             columns[name] = [None if isinstance(value, str) else value for value in values] if is_number else values
-    return Queries(columns, given.count, tuple(strays))
+    return Queries(columns, given.count)
 
 
 def text_frame(rows: Rows) -> pl.DataFrame:

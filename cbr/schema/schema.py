@@ -58,6 +58,11 @@ class Schema(pydantic.BaseModel):
             faults = "".join(f"\n  {_describe_fault(fault)}" for fault in error.errors())
             raise SchemaError(f"{origin} is wrong:{faults}") from None
 
+    @classmethod
+    def stored(cls, text: str) -> "Schema":
+        """Read the schema of a case base, which may name measures that this process lacks."""
+        return cls.model_validate_json(text, context="stored")
+
     def changed(self, **settings: Any) -> "Schema":
         return self.load(self.model_dump() | settings)
 

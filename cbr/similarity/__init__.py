@@ -1,37 +1,51 @@
-"""Similarity measures. Each compares queries with the distinct values of one field, from 0 to 1."""
+"""Similarity measures, in a registry. Each compares queries with the distinct values of one field, from 0 to 1."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from cbr.errors import SchemaError
-from cbr.schema.fields import CUSTOM_PREFIX
+from cbr.registry import MEASURES
+from cbr.schema.fields import BUILT_IN, CUSTOM_PREFIX
 from cbr.similarity import edits, numbers, pieces, symbols
 from cbr.similarity.base import Basis, CustomMeasure, Measure, PairFunction
 
-__all__ = ["Basis", "CustomMeasure", "Measure", "build"]
+__all__ = ["Basis", "CustomMeasure", "Measure", "build", "register_measure"]
+
+MEASURES.known |= {
+    **dict.fromkeys(edits.SCORERS, edits.Edits),
+    **dict.fromkeys(pieces.CUTTERS, pieces.RarePieces),
+    **dict.fromkeys(numbers.CURVES, numbers.Scale),
+    **dict.fromkeys(symbols.OVERLAPS, symbols.Overlap),
+    **dict.fromkeys(symbols.RELATIONS, symbols.relation),
+    "equal": symbols.Equal,
+    "value_difference": symbols.ValueDifference,
+    "distance": numbers.GreatCircle,
+}
+
+
+def register_measure(name: str, function: CustomMeasure) -> None:
+    """Let the schemas of this process name a measure of your own.
+
+    To reach the command line too, name the function in the entry point group `cbr.measures` instead.
+
+    Args:
+        name: what a field's `measure` calls it.
+        function: takes the query's value and the case's, and returns their similarity from 0 to 1.
+
+    Example:
+        >>> register_measure("initial", lambda query, case: float(query[0] == case[0]))
+    """
+    if name in BUILT_IN or name.startswith(CUSTOM_PREFIX):
+        raise SchemaError(f"The name {name!r} is taken. Choose another for your measure.")
+    MEASURES.known[name] = function
 
 
 def build(name: str, values: Sequence[Any], basis: Basis, custom: Mapping[str, CustomMeasure]) -> Measure:
-    if name.startswith(CUSTOM_PREFIX):
-        key = name.removeprefix(CUSTOM_PREFIX)
-        if key not in custom:
-            raise SchemaError(
-                f"The schema uses your own measure {key!r}. A case base runs no code by itself: "
-                f"open it from Python with measures={{{key!r}: function}}."
-            )
-        return PairFunction.custom(key, custom[key], values, basis)
-    if name == "equal":
-        return symbols.Equal(values, basis)
-    if name == "value_difference":
-        return symbols.ValueDifference(values, basis)
-    if name in edits.SCORERS:
-        return edits.Edits(name, values, basis)
-    if name in pieces.CUTTERS:
-        return pieces.RarePieces(name, values, basis)
-    if name in numbers.CURVES:
-        return numbers.Scale(name, values, basis)
-    if name in symbols.OVERLAPS:
-        return symbols.Overlap(name, values)
-    if name == "distance":
-        return numbers.GreatCircle(values, basis)
-    return PairFunction(symbols.RELATIONS[name](basis.field), values)
+    """Make the measure of that name for a field's values. `custom` has the functions named `python:NAME`."""
+    key = name.removeprefix(CUSTOM_PREFIX)
+    found: Any = MEASURES.get(name) if key == name else custom.get(key)
+    if found is None:
+        remedy = f"open it from Python with measures={{{key!r}: function}}"
+        remedy = "install the package that offers it, or call cbr.register_measure" if key == name else remedy
+        raise SchemaError(f"The schema uses your own measure {key!r}. A case base runs no code by itself: {remedy}.")
+    return found(name, values, basis) if name in BUILT_IN else PairFunction.custom(key, found, values, basis)

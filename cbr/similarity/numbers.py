@@ -66,7 +66,7 @@ def _span(values: np.ndarray) -> float:
 class GreatCircle(Measure):
     """Falls to 0 at `range` kilometres: by default, about the width of the area that the cases cover."""
 
-    def __init__(self, values: Sequence[str], basis: Basis) -> None:
+    def __init__(self, name: str, values: Sequence[str], basis: Basis) -> None:
         self._points = _on_globe(values)
         self._span = basis.field.range or basis.statistic("span", lambda: _width(_on_globe(basis.values)))
 

@@ -10,7 +10,7 @@ import numpy as np
 from cbr.errors import SchemaError
 from cbr.schema import Field
 from cbr.schema.spelling import folded
-from cbr.similarity.base import Basis, Codes, CustomMeasure, Measure, picked
+from cbr.similarity.base import Basis, Codes, CustomMeasure, Measure, PairFunction, picked
 
 _BINS = 10
 # A value seen only this often is believed by half.
@@ -18,7 +18,7 @@ _SMOOTHING = 2
 
 
 class Equal(Measure):
-    def __init__(self, values: Sequence[Any], basis: Basis) -> None:
+    def __init__(self, name: str, values: Sequence[Any], basis: Basis) -> None:
         self._fold = basis.field.ignore_case
         self._numbers: dict[Any, int] = {}
         self._values = np.array([self._numbers.setdefault(self._key(v), len(self._numbers)) for v in values])
@@ -34,7 +34,7 @@ class Equal(Measure):
 class ValueDifference(Measure):
     """Two values are similar when their cases have the same solutions."""
 
-    def __init__(self, values: Sequence[Any], basis: Basis) -> None:
+    def __init__(self, name: str, values: Sequence[Any], basis: Basis) -> None:
         self._profile = basis.statistic("profiles", lambda: _profiler(basis))
         self._profiles = self._profile(values)
 
@@ -94,7 +94,7 @@ OVERLAPS: dict[str, Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]] 
 class Overlap(Measure):
     selective = False
 
-    def __init__(self, name: str, values: Sequence[str]) -> None:
+    def __init__(self, name: str, values: Sequence[str], basis: Basis) -> None:
         self._share = OVERLAPS[name]
         holders: dict[str, list[int]] = {}
         for code, value in enumerate(values):
@@ -134,3 +134,8 @@ RELATIONS: dict[str, Callable[[Field], CustomMeasure]] = {
     "ancestor": _by_lineage(lambda shared, query, case: 2 * shared / (query + case)),
     "is_a": _by_lineage(lambda shared, query, _: shared / query),
 }
+
+
+def relation(name: str, values: Sequence[Any], basis: Basis) -> Measure:
+    """Make a measure that follows the field's table or taxonomy."""
+    return PairFunction(RELATIONS[name](basis.field), values)

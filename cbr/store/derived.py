@@ -30,7 +30,8 @@ def load(session: Session, name: str) -> tuple[int, dict[str, pl.DataFrame]] | N
 
 
 def save(session: Session, name: str, revision: int, parts: Parts) -> None:
-    session.exec(delete(Derived).where(col(Derived.name) == name))
+    # A name's second word is the version of its layout, and the other versions are of no use now.
+    session.exec(delete(Derived).where(col(Derived.name).startswith(name.split()[0])))
     for part, frame in parts.items():
         buffer = io.BytesIO()
         # One row group comes back as one block of memory, with no second copy.

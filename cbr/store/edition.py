@@ -43,7 +43,7 @@ def publish(path: Path, edition: Edition, *, replace: bool = False) -> None:
         _publish_new(path, edition)
         return
     with closing(Database.open(path)) as database, database.writing() as session:
-        if Schema.model_validate_json(read_setting(session, "schema")).domain != edition.schema.domain:
+        if Schema.stored(read_setting(session, "schema")).domain != edition.schema.domain:
             raise StoreError(f"{path} holds another kind of case than this import. Name another file.")
         # Edits of the old cases cannot be undone on the new ones.
         session.exec(delete(Edit))
@@ -57,6 +57,14 @@ def write(session: Session, edition: Edition) -> None:
     session.exec(delete(Derived))
     for name, parts in {snapshot.NAME: {snapshot.NAME: edition.cases}, **edition.derived}.items():
         derived.save(session, name, cases.revision(session), parts)
+
+
+def save_model(database: Database, learned_on: Schema, model: str) -> None:
+    """Store a learned model, unless the base has got another schema meanwhile."""
+    with database.writing() as session:
+        if Schema.stored(read_setting(session, "schema")) != learned_on:
+            raise StoreError(f"{database.path} got another schema while learning. Nothing was changed; learn again.")
+        write_setting(session, "model", model)
 
 
 def _publish_new(path: Path, edition: Edition) -> None:

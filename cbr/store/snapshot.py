@@ -1,6 +1,8 @@
 """All cases in memory: a settled table read in one piece, and the few changes made since."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
 from sqlmodel import Session
@@ -32,6 +34,12 @@ class Snapshot:
         if not self.changed_ids:
             return self.settled
         return cases.in_order(pl.concat([self.settled.filter(~pl.col(KEY).is_in(self.changed_ids)), self.recent]))
+
+    def find(self, ids: Sequence[str]) -> dict[str, Mapping[str, Any]]:
+        """Return the cases of those ids that exist, by id."""
+        wanted = (self.settled, set(ids) - set(self.changed_ids)), (self.recent, set(ids))
+        parts = [part.filter(pl.col(KEY).is_in(list(own))) for part, own in wanted if own]
+        return {case[KEY]: case for part in parts for case in part.iter_rows(named=True)}
 
 
 def load(session: Session, schema: Schema, previous: Snapshot | None = None) -> Snapshot:

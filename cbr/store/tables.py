@@ -47,7 +47,7 @@ class Action(Table, table=True):
     undone: bool = False
 
 
-class Decision(Table, table=True):
+class DecisionRow(Table, table=True):
     """What a person said that one input means. No case id means "none of these"."""
 
     __tablename__ = "decisions"
@@ -58,7 +58,7 @@ class Decision(Table, table=True):
     case: str | None
 
 
-class Rule(Table, table=True):
+class RuleRow(Table, table=True):
     """A spelling that a decision confirmed, and where it holds."""
 
     __tablename__ = "rules"

@@ -5,34 +5,36 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
-from cbr.address import Correction, Corrector
-from cbr.cycle.retain import Entry
+from cbr.cycle.answers import corrections
+from cbr.cycle.domain import Domain, domain_type
 from cbr.cycle.reuse import Method, Solution
+from cbr.cycle.revise import DECISION, Retained, retain_table
 from cbr.errors import InputError
 from cbr.files.frames import as_table
 from cbr.jobs import facts
-from cbr.jobs.address_desk import AddressDesk
-from cbr.jobs.decisions import Retained, retain_table
-from cbr.jobs.desk import DECISION, Desk
+from cbr.registry import DEFAULT_DOMAIN
 from cbr.retrieval import Match
 from cbr.schema.rows import GivenRows
 from cbr.schema.values import MAX_CELL
-from cbr.web.office import Office
+from cbr.store.history import Entry
 from cbr.web.replies import reply
+from cbr.web.state import ServerState
 
 MAX_BATCH = 10_000
 # A length makes pydantic refuse text that is not Unicode, too.
 Text = Annotated[str, Field(max_length=MAX_CELL)]
 Single = Text | Annotated[int, Field(gt=-(2**63), lt=2**63)] | Annotated[float, Field(allow_inf_nan=False)] | bool
 Value = Single | list[Single] | None
+# What `correct` gives for an address list. Another domain gives an `Answer`.
+Correction: Any = domain_type(DEFAULT_DOMAIN).result_type
 routes = APIRouter(prefix="/api")
 
 
-async def _office(request: Request) -> Office:
-    return request.app.state.office
+async def _server(request: Request) -> ServerState:
+    return request.app.state.server
 
 
-Served = Annotated[Office, Depends(_office)]
+Served = Annotated[ServerState, Depends(_server)]
 
 
 class Body(BaseModel):
@@ -79,56 +81,59 @@ def health() -> Response:
 
 
 @routes.get("/info", response_model=dict[str, Any])
-def info(office: Served) -> Response:
-    return reply(facts.info(office.desk))
+def info(server: Served) -> Response:
+    return reply(facts.info(server.base))
 
 
 @routes.get("/history", response_model=dict[str, list[dict[str, Any]]])
-def history(office: Served) -> Response:
-    return reply(facts.history(office.desk))
+def history(server: Served) -> Response:
+    return reply(facts.history(server.base))
 
 
 @routes.post("/correct", response_model=Correction)
-def correct(body: Address, office: Served) -> Response:
-    return reply(_corrector(office.desk).correct(body.address))
+def correct(body: Address, server: Served) -> Response:
+    return reply(corrections(_correcting(server.base.domain), [body.address])[0])
 
 
 @routes.post("/correct-many", response_model=list[Correction])
-def correct_many(body: Addresses, office: Served) -> Response:
+def correct_many(body: Addresses, server: Served) -> Response:
     _require_small(body.addresses)
-    return reply(_corrector(office.desk).correct_many(body.addresses))
+    return reply(corrections(_correcting(server.base.domain), body.addresses))
 
 
 @routes.post("/retrieve", response_model=list[Match])
-def retrieve(body: Question, office: Served) -> Response:
+def retrieve(body: Question, server: Served) -> Response:
     k = 10 if body.k is None else body.k
-    return reply(office.desk.base.retrieve(body.query, k, where=body.where, weights=body.weights))
+    return reply(server.base.retrieve(body.query, k, where=body.where, weights=body.weights))
 
 
 @routes.post("/solve", response_model=Solution)
-def solve(body: Task, office: Served) -> Response:
-    return reply(office.desk.base.solve(body.query, body.k, method=body.method, where=body.where, weights=body.weights))
+def solve(body: Task, server: Served) -> Response:
+    return reply(server.base.solve(body.query, body.k, method=body.method, where=body.where, weights=body.weights))
 
 
 @routes.post("/retain", response_model=Retained)
-def retain(body: Decisions, office: Served) -> Response:
+def retain(body: Decisions, server: Served) -> Response:
     _require_small(body.decisions)
-    desk = office.desk
-    inputs = [one.query | ({} if one.address is None else {"address": one.address}) for one in body.decisions]
-    GivenRows(inputs).require_known(["address"] if isinstance(desk, AddressDesk) else desk.base.schema.columns)
+    domain = server.base.domain
+    inputs = [
+        one.query | ({} if one.address is None else {domain.text_field or "address": one.address})
+        for one in body.decisions
+    ]
+    GivenRows(inputs).require_known(domain.inputs if domain.text_field else domain.view.schema.columns)
     rows = [values | {DECISION: one.decision} for values, one in zip(inputs, body.decisions, strict=True)]
-    return reply(retain_table(desk, as_table(rows), None, body.source))
+    return reply(retain_table(domain, as_table(rows), None, body.source))
 
 
 @routes.post("/undo", response_model=Entry)
-def undo(office: Served, body: Undo | None = None) -> Response:
-    return reply(office.desk.base.undo(body.action if body else None))
+def undo(server: Served, body: Undo | None = None) -> Response:
+    return reply(server.base.undo(body.action if body else None))
 
 
-def _corrector(desk: Desk) -> Corrector:
-    if not isinstance(desk, AddressDesk):
+def _correcting(domain: Domain) -> Domain:
+    if not domain.can_correct:
         raise InputError("This case base holds no address list. Use retrieve or solve on it.")
-    return desk.corrector
+    return domain
 
 
 def _require_small(batch: list[Any]) -> None:

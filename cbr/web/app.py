@@ -13,8 +13,8 @@ from fastapi.staticfiles import StaticFiles
 from cbr.errors import CbrError, InputError, StoreError
 from cbr.web import api, page
 from cbr.web.guard import Guard, Rules
-from cbr.web.office import Office
 from cbr.web.replies import Problem, problem
+from cbr.web.state import ServerState
 
 _STATIC = Path(__file__).with_name("static")
 
@@ -23,7 +23,7 @@ def create_app(db: Path, rules: Rules) -> FastAPI:
     refusals = {status: {"model": Problem} for status in (400, 401, 403, 409, 413, 422)}
     # FastAPI's own documentation pages load scripts from the network.
     app = FastAPI(title="cbr", version=version("cbr"), docs_url=None, redoc_url=None, responses=refusals)  # type: ignore[arg-type]
-    app.state.office = Office(db)
+    app.state.server = ServerState(db)
     app.include_router(api.routes)
     app.include_router(page.routes, include_in_schema=False)
     app.mount("/static", StaticFiles(directory=_STATIC))

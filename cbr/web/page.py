@@ -9,16 +9,17 @@ from fastapi.responses import FileResponse
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
-from cbr.bundled import settings
+from cbr.cycle.answer import Alternative
+from cbr.cycle.domain import domain_type
 from cbr.errors import InputError
 from cbr.files import Source, replacing
 from cbr.jobs import facts
-from cbr.jobs.desk import Choice
-from cbr.jobs.importing import Plan
-from cbr.jobs.review import Review
-from cbr.web.api import Body, Served, Text
-from cbr.web.office import Progress
+from cbr.jobs.review import ReviewQueue
+from cbr.registry import DEFAULT_DOMAIN, DOMAINS
+from cbr.schema.importing import ImportOptions
+from cbr.web.api import Body, Question, Served, Text
 from cbr.web.replies import reply
+from cbr.web.state import Progress
 from cbr.web.uploads import Upload
 
 routes = APIRouter(prefix="/page")
@@ -29,7 +30,7 @@ class Mapping(Body):
 
 
 class Import(Mapping):
-    kind: Literal["address", "auto"] = "address"
+    kind: Text = DEFAULT_DOMAIN
     target: Text | None = None
 
 
@@ -45,32 +46,37 @@ class Search(Body):
 
 
 @routes.get("/state")
-def state(office: Served) -> Response:
+def state(server: Served) -> Response:
     # Read first, so that a finished task never comes with the state from before its end.
-    progress, upload = asdict(office.progress), office.file.upload
-    has_base = office.has_base
-    return reply(
-        {
-            "progress": progress,
-            "base": facts.info(office.desk) if has_base else None,
-            "file": upload.model_dump() | {"fresh": office.is_fresh} if upload and has_base else None,
-            "statuses": settings("correction")["statuses"],
-        }
-    )
+    progress, upload = asdict(server.progress), server.file.upload
+    if not server.has_base:
+        return reply({"progress": progress, "base": None, "file": None, "domains": DOMAINS.names()})
+    domain = server.base.domain
+    about = {name: getattr(domain, name) for name in ("text_field", "wording", "can_add")}
+    about["statuses"] = {name: status._asdict() for name, status in domain.statuses.items()}
+    file = upload and upload.model_dump() | {"fresh": server.is_fresh}
+    return reply({"progress": progress, "base": facts.info(server.base) | about, "file": file})
+
+
+@routes.post("/lookup")
+def lookup(body: Question, server: Served) -> Response:
+    if not body.query:
+        raise InputError("Fill in at least one field.")
+    return reply(server.base.answer(body.query))
 
 
 @routes.put("/upload/{role}")
 async def upload(
-    role: Literal["list", "file"], name: Annotated[str, Query(max_length=255)], request: Request, office: Served
+    role: Literal["list", "file"], name: Annotated[str, Query(max_length=255)], request: Request, server: Served
 ) -> Response:
-    slot, about = office.list if role == "list" else office.file, Upload.named(name)
-    draft = slot.draft(secrets.token_hex(4) + about.suffix)
+    folder, about = server.list if role == "list" else server.file, Upload.named(name)
+    draft = folder.draft(secrets.token_hex(4) + about.suffix)
 
     def keep() -> dict[str, Any]:
-        preview = office.preview(Source(draft, label=about.name), is_list=role == "list")
-        with office.idle():
-            slot.take(draft, about)
-            office.forget_review()
+        preview = server.preview(Source(draft, label=about.name), DEFAULT_DOMAIN if role == "list" else None)
+        with server.idle():
+            folder.take(draft, about)
+            server.forget_review()
         return preview
 
     try:
@@ -84,35 +90,42 @@ async def upload(
         draft.unlink(missing_ok=True)
 
 
+@routes.post("/preview")
+def preview(body: Import, server: Served) -> Response:
+    return reply(server.preview(server.list.source, body.kind))
+
+
 @routes.post("/import")
-def import_list(body: Import, office: Served) -> Response:
-    office.start(lambda progress: office.import_list(Plan(body.kind, body.target, body.columns), progress))
+def import_list(body: Import, server: Served) -> Response:
+    # Any other name would be taken for the path of a schema.
+    domain_type(body.kind)
+    server.start(lambda progress: server.import_list(ImportOptions(body.kind, body.target, body.columns), progress))
     return reply({})
 
 
 @routes.post("/answer")
-def answer(body: Mapping, office: Served) -> Response:
-    with office.idle():
+def answer(body: Mapping, server: Served) -> Response:
+    with server.idle():
         if body.columns is not None:
-            office.file.require().columns = body.columns
-            office.forget_review()
-        office.start(office.answer_file)
+            server.file.require().columns = body.columns
+            server.forget_review()
+        server.start(server.answer_file)
     return reply({})
 
 
 @routes.get("/download")
-def download(office: Served) -> Response:
-    with office.idle():
-        if not office.is_fresh or not office.file.results.exists():
-            office.answer_file(Progress())
-        name = office.file.require().result_name
-        return FileResponse(office.file.results, filename=name, media_type="application/octet-stream")
+def download(server: Served) -> Response:
+    with server.idle():
+        if not server.is_fresh or not server.file.results.exists():
+            server.answer_file(Progress())
+        name = server.file.require().result_name
+        return FileResponse(server.file.results, filename=name, media_type="application/octet-stream")
 
 
 @routes.post("/review")
-def move(body: Move, office: Served) -> Response:
-    with office.idle():
-        review, settled = office.review(), None
+def move(body: Move, server: Served) -> Response:
+    with server.idle():
+        review, settled = server.review(), None
         match body.action:
             case "decide":
                 settled = review.decide(body.key, body.value)
@@ -123,15 +136,15 @@ def move(body: Move, office: Served) -> Response:
             case "undo":
                 review.undo()
         group = review.next()
-        shown = group and asdict(group) | {"choices": _marked(review, group.card.text, group.card.choices)}
+        shown = group and asdict(group) | {"choices": _marked(review, group.text, group.choices)}
         return reply({"rows_left": review.rows_left, "settled": settled, "group": shown})
 
 
 @routes.post("/search")
-def search(body: Search, office: Served) -> Response:
-    with office.idle():
-        return reply(_marked(office.review(), body.typed, office.desk.search(body.text)))
+def search(body: Search, server: Served) -> Response:
+    with server.idle():
+        return reply(_marked(server.review(), body.typed, server.review().search(body.text)))
 
 
-def _marked(review: Review, text: str, choices: list[Choice]) -> list[dict[str, Any]]:
+def _marked(review: ReviewQueue, text: str, choices: list[Alternative]) -> list[dict[str, Any]]:
     return [asdict(one) | dict(zip(("typed", "listed"), review.marked(text, one), strict=True)) for one in choices]

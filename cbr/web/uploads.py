@@ -36,7 +36,7 @@ class Upload(pydantic.BaseModel):
         return f"{self.name[: len(self.name) - len(self.suffix)]}-results{self.result_suffix}"
 
 
-class Slot:
+class UploadFolder:
     """The place of one file, which the next one takes over."""
 
     def __init__(self, db: Path, role: str) -> None:

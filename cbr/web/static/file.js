@@ -30,15 +30,15 @@ export async function file(place, state) {
     fill(below, h("h2", {}, `Choose the columns of ${preview.name}`), form.element, h("div", { class: "row" }, go));
   }
 
-  const what = state.base.domain ? "typed addresses" : "queries";
-  fill(place, title(state.base.domain ? "Correct a file" : "Answer a file"), dropZone(`Drop a file of ${what} here, or choose it`, take), below);
+  const { wording } = state.base;
+  fill(place, title(wording.file), dropZone(`Drop a file of ${wording.rows} here, or choose it`, take), below);
   if (state.progress.running) fill(below, summary(await finished(below)));
   else if (state.file?.fresh) fill(below, summary(state));
   else if (state.file) await answer(null);
 }
 
-function summary({ file, statuses }) {
-  const rows = Object.entries(statuses).map(([status, meaning]) => [badge(status), file.statuses[status] ?? 0, meaning]);
+function summary({ file, base }) {
+  const rows = Object.entries(base.statuses).map(([name, status]) => [badge(name, status), file.statuses[name] ?? 0, status.meaning]);
   const used = Object.entries(file.columns).filter(([, column]) => column);
   return [
     h("h2", {}, `${file.name}: ${count(file.rows, "row")}`),

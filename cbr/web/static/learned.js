@@ -29,7 +29,7 @@ export async function learned(place, { base }, show) {
     place,
     title("What it has learned"),
     section("History", actions, ["Action", "What", "State"], past),
-    base.domain && section("Rules", rules, ["Kind", "Typed", "Means", "Where"], (rule) => [rule.kind, rule.typed, rule.meant, rule.scope]),
+    rules.length > 0 && section("Rules", rules, ["Kind", "Typed", "Means", "Where"], (rule) => [rule.kind, rule.typed, rule.meant, rule.scope]),
     h("h2", {}, "Weights"),
     soft(`From ${base.weights_from}.`),
     table(["Field", "Weight", "Beside the heaviest"], weights),

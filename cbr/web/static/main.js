@@ -18,7 +18,7 @@ async function show(news = "") {
   const name = Object.hasOwn(views, location.hash.slice(1)) ? location.hash.slice(1) : "lookup";
   const place = h("div");
   document.querySelector("nav").hidden = !state.base;
-  document.querySelector('nav [href="#file"]').textContent = state.base?.domain ? "Correct a file" : "Answer a file";
+  document.querySelector('nav [href="#file"]').textContent = state.base?.wording.file ?? "";
   for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
   document.getElementById("size").textContent = state.base ? count(state.base.cases, "case") : "";
   document.getElementById("view").replaceChildren(place);

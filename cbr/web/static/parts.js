@@ -24,9 +24,8 @@ export const spaced = (name) => name.replaceAll("_", " ");
 // Rounded down, so that 100% is never claimed for less.
 export const chance = (share) => `${Math.floor(share * 1000) / 10}%`;
 
-export function badge(status) {
-  const isAccepted = status === "exact" || status === "corrected";
-  return h("span", { class: isAccepted ? "status accepted" : "status" }, `${isAccepted ? "✓" : "?"} ${spaced(status)}`);
+export function badge(status, { accepted }) {
+  return h("span", { class: accepted ? "status accepted" : "status" }, `${accepted ? "✓" : "?"} ${spaced(status)}`);
 }
 
 export function table(header, rows) {

@@ -43,17 +43,17 @@ export async function review(place, state) {
   }
 
   function doubt({ group, rows_left }, undo) {
-    const { card } = group;
+    const status = state.base.statuses[group.status];
     const decide = (value) => () => move("decide", { key: group.key, value });
     const typed = h("p", { class: "address" });
     const list = h("div");
 
     function offer(choices) {
-      fill(typed, choices.length ? marked(choices[0].typed) : card.text);
+      fill(typed, choices.length ? marked(choices[0].typed) : group.text);
       fill(list, choices.length ? choices.slice(0, 9).map((choice, at) => {
-        const about = [choice.value, choice.confidence !== null && chance(choice.confidence)].filter(Boolean).join(" · ");
+        const about = [choice.id, choice.confidence !== null && chance(choice.confidence)].filter(Boolean).join(" · ");
         const label = [h("span", {}, marked(choice.listed)), h("span", { class: "soft" }, about)];
-        const element = keyed(String(at + 1), label, decide(choice.value), "choice");
+        const element = keyed(String(at + 1), label, decide(choice.id), "choice");
         for (const kind of ["focus", "mouseenter"]) element.addEventListener(kind, () => fill(typed, marked(choice.typed)));
         return element;
       }) : soft("No candidate. Search for one, or say none."));
@@ -62,7 +62,7 @@ export async function review(place, state) {
     const back = () => place.querySelector("h1").focus({ preventScroll: true });
     const box = h("input", { type: "search", autocomplete: "off", keydown: (event) => event.key === "Escape" && (offer(group.choices), back()) });
     const submit = attempt(async () => {
-      offer(box.value.trim() ? await ask("/page/search", { text: box.value, typed: card.text }) : group.choices);
+      offer(box.value.trim() ? await ask("/page/search", { text: box.value, typed: group.text }) : group.choices);
       back();
     });
     offer(group.choices);
@@ -73,8 +73,8 @@ export async function review(place, state) {
         { class: "card" },
         soft(group.rows > 1 ? `Typed. ${count(group.rows, "row")} share this doubt.` : "Typed"),
         typed,
-        h("p", {}, badge(card.status), " ", state.statuses[card.status]),
-        card.notes.length > 0 && soft(card.notes.join("; ")),
+        h("p", {}, badge(group.status, status), " ", status.meaning),
+        group.notes.length > 0 && soft(group.notes.join("; ")),
         group.others.length > 0 && soft(`Also: ${group.others.join(" · ")}`),
       ),
       h("h2", {}, "Which is meant?"),
@@ -83,12 +83,12 @@ export async function review(place, state) {
         "div",
         { class: "row" },
         keyed("n", "None of these", decide("none")),
-        !state.base.target && keyed("a", "Add as new", decide("new")),
+        state.base.can_add && keyed("a", "Add as new", decide("new")),
         keyed("/", "Search", () => box.focus()),
         keyed("s", "Skip", () => move("skip", { key: group.doubt }, "Skipped.")),
         undo,
       ),
-      h("form", { class: "row", submit }, h("label", {}, state.base.target ? "Another solution" : "Search the list", box), h("button", {}, "Find")),
+      h("form", { class: "row", submit }, h("label", {}, state.base.wording.search, box), h("button", {}, "Find")),
       h("div", { class: "row" }, download()),
     ];
   }

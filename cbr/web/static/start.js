@@ -1,7 +1,9 @@
 // With no case base yet: take the official list, confirm its columns, and import it.
 
-import { button, dropZone, fill, h, mappingForm, select, soft, title } from "./parts.js";
-import { ask, finished, tell, upload } from "./server.js";
+import { button, dropZone, fill, h, mappingForm, select, soft, spaced, title } from "./parts.js";
+import { ask, attempt, finished, tell, upload } from "./server.js";
+
+const KINDS = { address: "Addresses", records: "Other cases" };
 
 export async function start(place, state, show) {
   const below = h("div");
@@ -16,22 +18,26 @@ export async function start(place, state, show) {
   async function take(list) {
     tell();
     const preview = await upload("list", list);
-    const form = mappingForm(preview);
-    const kind = select({}, [["address", "Addresses"], ["auto", "Other cases"]], "address");
+    let form = mappingForm(preview);
+    const columns = h("div", {}, form.element);
+    const kind = select({}, state.domains.map((name) => [name, KINDS[name] ?? spaced(name)]));
     const target = select({}, [["", "(nothing)"], ...preview.sample.map(({ column }) => [column, column])]);
     const targetLabel = h("label", { hidden: true }, "Column to predict", target);
-    kind.addEventListener("change", () => {
-      form.element.hidden = kind.value !== "address";
-      targetLabel.hidden = kind.value === "address";
-    });
+    // A kind with no fields of its own takes them from the list, and may predict one.
+    kind.addEventListener("change", attempt(async () => {
+      const next = await ask("/page/preview", { kind: kind.value });
+      form = next.fields.length > 0 && mappingForm(next);
+      fill(columns, form && form.element);
+      targetLabel.hidden = Boolean(form);
+    }));
     const begin = button("Import", async () => {
       tell();
-      const plan = kind.value === "address" ? { columns: form.chosen() } : { target: target.value || null };
+      const plan = form ? { columns: form.chosen() } : { target: target.value || null };
       await ask("/page/import", { kind: kind.value, ...plan });
       await watch();
     }, "main");
     const row = h("div", { class: "row" }, h("label", {}, "The list holds", kind), targetLabel, begin);
-    fill(below, h("h2", {}, `Check the columns of ${preview.name}`), row, progress, form.element);
+    fill(below, h("h2", {}, `Check the columns of ${preview.name}`), row, progress, columns);
     begin.focus();
   }
 

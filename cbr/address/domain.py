@@ -1,0 +1,189 @@
+"""Addresses: what US addresses supply to the cycle."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from cbr.address import faults
+from cbr.address.correction import Correction
+from cbr.address.fields import FIELDS, TEXT
+from cbr.address.importing.cases import listed_cases, split_fields
+from cbr.address.index import address_index
+from cbr.address.match import passes, search
+from cbr.address.match.finder import CandidateFinder, Effort
+from cbr.address.match.statuses import ACCEPTED
+from cbr.address.output import formatting
+from cbr.address.output.answers import AddressAnswers
+from cbr.address.parse.cleaning import LONGEST, comparable
+from cbr.address.parse.columns import census_header, find_layout, parts_of
+from cbr.address.parse.phrases import name_words
+from cbr.address.training import lessons, practice
+from cbr.bundled import CONFIG, settings
+from cbr.cycle.acceptance import Status, Verdicts
+from cbr.cycle.answer import Alternative, Answer
+from cbr.cycle.answers import answer
+from cbr.cycle.domain import Domain, Evidence
+from cbr.cycle.refit import fit_costs
+from cbr.errors import InputError
+from cbr.files.frames import as_table
+from cbr.learning import Model
+from cbr.learning.chances import Candidates
+from cbr.schema import KEY, Schema
+from cbr.schema.headers import Columns
+from cbr.schema.importing import ImportOptions, Listing
+from cbr.schema.rows import Queries, Rows
+from cbr.store.decisions import Case, Decision, Rule
+
+_CHOICES = 9
+
+
+class Addresses(Domain):
+    """Typed US addresses against an official list."""
+
+    schema, text_field, accept = CONFIG / "address.toml", TEXT, settings("correction")["accept"]
+    evidence = [
+        Evidence(f.name, cost, f.field, f.says, "review" if f.bit & faults.VETOES else None, bool(f.bit & faults.FIXED))
+        for f, cost in zip(faults.FAULTS, faults.DEFAULT_COSTS, strict=True)
+    ]
+    statuses = {
+        name: Status(meaning, accepted=name in ACCEPTED, skips_review=name == "not_street")
+        for name, meaning in settings("correction")["statuses"].items()
+    }
+    wording = {**Domain.wording, "file": "Correct a file", "rows": "typed addresses"}
+    answers_type, result_type = AddressAnswers, Correction
+    header_of, result = staticmethod(census_header), staticmethod(Correction.of)
+
+    @cached_property
+    def finder(self) -> CandidateFinder:
+        """The search, with this moment's costs and rules. Its index outlives a decision."""
+
+        def plain() -> CandidateFinder:
+            parts = self.view.search_data(address_index.NAME, lambda: address_index.derive(self.cases))
+            return CandidateFinder.of(address_index.AddressIndex(self.cases, parts))
+
+        return self.view.cached(address_index.NAME, plain).having(self.costs, self.memory.decisions)
+
+    @classmethod
+    def case_fields(cls) -> list[str]:
+        return list(settings("layouts"))
+
+    @classmethod
+    def case_columns(cls, table: pl.DataFrame) -> dict[str, str]:
+        return find_layout(table, None, is_list=True)
+
+    @classmethod
+    def read_cases(cls, table: pl.DataFrame, schema: Schema | None, options: ImportOptions) -> Listing:
+        if options.target:
+            raise InputError("An address list has no target. Leave out --target, or use --schema auto.")
+        return listed_cases(table, find_layout(table, options.columns, is_list=True))
+
+    def first_model(self) -> Model:
+        return fit_costs(self, practice.examples(self.finder), "mistyped copies of the list's own rows")
+
+    @property
+    def query_fields(self) -> list[str]:
+        return self.case_fields()
+
+    def query_columns(self, table: pl.DataFrame, columns: Columns) -> dict[str, str]:
+        return find_layout(table, columns, is_list=False)
+
+    def queries(self, table: Rows, columns: Columns = None) -> Queries:
+        texts = formatting.typed_texts(parts_of(table := as_table(table), self.query_columns(table, columns)))
+        return Queries({TEXT: texts.fill_null("").to_list()}, len(texts))
+
+    def keys(self, queries: Queries) -> list[str]:
+        return comparable(_texts(queries).str.head(2 * LONGEST)).to_list()
+
+    def prepare(self) -> None:
+        _ = self.finder
+
+    def batch_candidates(self, queries: Queries, k: int | None = None) -> Candidates:
+        return passes.first_pass(self.finder, _texts(queries))
+
+    def more_candidates(self, verdicts: Verdicts) -> Candidates | None:
+        return passes.second_pass(self.finder, verdicts)
+
+    def training_candidates(self, queries: Queries) -> Candidates:
+        return passes.first_pass(self.finder.having(self.costs, ()), _texts(queries), Effort.THOROUGH)
+
+    def field_weights(self, costs: np.ndarray) -> Mapping[str, float]:
+        return {name: faults.cost_of(fault, costs) for name, fault in faults.DISAGREEMENTS.items()}
+
+    def choices(self, query: Case, answer: Answer) -> list[Alternative]:
+        found = super().choices(query, answer)
+        if answer.status in ("no_match", "unknown_number"):
+            others = self._labelled(search.same_door_in_town(self.finder, query[TEXT], _CHOICES))
+            found += [other for other in others if other.id not in {own.id for own in found}]
+        return found
+
+    def search(self, text: str, k: int) -> list[Alternative]:
+        return self._labelled([*self.rows_of([text.strip()]).values(), *search.loosely(self.finder, text, k)])[:k]
+
+    def words(self, text: str) -> list[str]:
+        cleaned = comparable(pl.Series(text.split(), dtype=pl.String).str.replace(r"^(\d{5})-\d{4}$|^#", "$1"))
+        return ["".join(name_words(tuple(word.split()))) for word in cleaned]
+
+    def identity(self, case: Case) -> object:
+        """Return the address's letters and digits. A new ZIP, or other columns, do not make it another address."""
+        return "".join(filter(str.isalnum, "".join(case.get(field) or "" for field in FIELDS[:-1]))).upper()
+
+    def rules_from(self, decisions: Sequence[Decision]) -> Iterable[Iterable[Rule]]:
+        return lessons.taught([d.query[TEXT] for d in decisions], [d.case or {} for d in decisions], self.finder)
+
+    def new_case(self, query: Case) -> Case:
+        """Return the address in the list's own spellings where the street is known, and else as typed."""
+        text, answers = query[TEXT], answer(self, self.text_queries([query[TEXT]]))
+        (own,), found = answers, answers.verdicts.candidates.evidence.get(answers.verdicts.best)
+        is_new_here = found.has(faults.UNIT_UNVERIFIED | faults.UNIT_MISSING)[0] and not answers.is_decided[0]
+        if own.status in ("unknown_number", "unknown_unit") or is_new_here and own.status != "review":
+            return own.value
+        if own.accepted:
+            raise InputError(f"{text!r} is in the list already, as {own.id}.")
+        case = split_fields(_texts(answers.queries)).select(FIELDS).row(0, named=True)
+        if not (case["number"] and case["street"]):
+            raise InputError(f"{text!r} cannot be added: it lacks a house number or a street.")
+        return case
+
+    def require_choice(self, case: Case, row: Case, *, is_ok: bool) -> None:
+        if row.get("cbr_status") == "unknown_number":
+            if is_ok:
+                advice = "Write 'new', 'none' or an id"
+                raise InputError(f"'ok' would take the neighbour's door, as the list lacks this number. {advice}")
+        elif case[KEY] == row.get("cbr_id") and _has_moved(row, case):
+            raise InputError(
+                f"the id {case[KEY]!r} now names another address than the file shows. Correct the file again"
+            )
+
+    def decision_cells(self, decision: Decision, said: str) -> Case:
+        cells = super().decision_cells(decision, said)
+        return {
+            **cells,
+            **{f"cbr_{n}": (decision.case or {}).get(n) for n in ("number", "street") if "cbr_id" in cells},
+        }
+
+    def query_texts(self, queries: Queries) -> list[str]:
+        return queries.columns[TEXT]
+
+    def case_texts(self) -> pl.Series:
+        return self.view.whole.cases.select(formatting.address()).to_series().fill_null("")
+
+    def for_baselines(self, queries: Queries) -> tuple[Queries, list[str], list[str], str]:
+        fields = Queries(split_fields(texts := _texts(queries)).to_dict(as_series=False), queries.count)
+        return fields, formatting.in_standard_words(self.case_texts()), formatting.in_standard_words(texts), r" \d{5}$"
+
+    def _labelled(self, rows: list[int]) -> list[Alternative]:
+        found = self.cases[pl.Series(rows, dtype=pl.Int64).unique(maintain_order=True)]
+        return [Alternative(key, line or "") for key, line in found.select(KEY, line=formatting.address()).iter_rows()]
+
+
+def _texts(queries: Queries) -> pl.Series:
+    return pl.Series(queries.columns[TEXT], dtype=pl.String)
+
+
+def _has_moved(row: Case, case: Case) -> bool:
+    """A spreadsheet may rewrite a house number, so only plain digits are compared."""
+    street, number, listed = row.get("cbr_street"), row.get("cbr_number") or "", case["number"] or ""
+    is_other_number = number.isdecimal() and listed.isdecimal() and number.lstrip("0") != listed.lstrip("0")
+    return is_other_number or bool(street and street.casefold() != (case["street"] or "").casefold())

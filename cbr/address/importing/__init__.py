@@ -1,0 +1,1 @@
+"""From an official list's columns to cases."""

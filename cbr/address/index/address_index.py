@@ -1,0 +1,241 @@
+"""An address list as streets, places, buildings and units: derived from the cases, and saved beside them.
+
+A segment is a street's part in one place and ZIP. A building is one house number on a segment.
+"""
+
+from collections.abc import Callable, Mapping
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from cbr.address.arrays import Codes, pair
+from cbr.address.fields import DOOR_FIELDS, STREET_FIELDS, UNIT_FIELDS
+from cbr.address.index.names import name_table
+from cbr.address.index.towns import Towns, town_name
+from cbr.address.parse.cleaning import clean
+from cbr.address.parse.doors import UNIT_LEVELS, door_key, door_readings, door_value, unit_keys
+from cbr.address.parse.phrases import StreetSplitter, Words, local_types
+from cbr.address.parse.vocabulary import STATE_CODES, STATES
+
+# The name changes with the layout of the parts or the way they are made, so that older ones are rebuilt.
+NAME = "gazetteer 2"
+STATE_NUMBERS = {spelling: STATE_CODES.index(code) for spelling, code in STATES.items()}
+_NEARBY = 4
+
+
+def joined(*names: str) -> pl.Expr:
+    return pl.concat_str(names, separator=" ", ignore_nulls=True).fill_null("")
+
+
+def distinct_texts(cases: pl.DataFrame, *names: str) -> tuple[list[str], np.ndarray]:
+    """The distinct cleaned texts of some fields joined, and which of them each case has."""
+    texts = cases.select(joined(*names)).to_series()
+    distinct = texts.unique().sort()
+    which = texts.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.int64)
+    return clean(distinct).str.replace_all(" , ", " ", literal=True).to_list(), which
+
+
+def _coded(texts: list[str], code: Callable[[str], int]) -> np.ndarray:
+    return np.array([code(text) for text in texts], dtype=np.int32)
+
+
+def derive(cases: pl.DataFrame) -> dict[str, pl.DataFrame]:
+    spellings = [text for text in distinct_texts(cases, "street_type")[0] if text.isalpha()]
+    own_types = local_types(spellings)
+    street, parts = _streets(cases, StreetSplitter(own_types))
+    door, parts["doors"] = _doors(cases)
+    places, parts["towns"] = _places(cases)
+    rows = pl.DataFrame({"street": street, "door": door, **places}).with_row_index("row")
+    units, which_unit = distinct_texts(cases, *UNIT_FIELDS)
+    rows = rows.with_columns(unit=which_unit, has_unit=np.array([bool(unit) for unit in units], dtype=bool)[which_unit])
+    rows = rows.filter((pl.col("street") >= 0) & (pl.col("door") >= 0))
+    place = ["street", "town", "state", "zip"]
+    segments = rows.group_by(place).agg(pl.col("alt").max(), low=pl.col("door").min(), high=pl.col("door").max())
+    segments = segments.sort(place).with_row_index("segment")
+    rows = rows.join(segments.select("segment", *place), on=place).sort("street", "door", "segment", "row")
+    rows = rows.with_columns(building=pl.struct("door", "segment").rle_id())
+    parts["segments"] = segments.drop("segment")
+    parts["buildings"] = (
+        rows.group_by("building", maintain_order=True)
+        .agg(
+            pl.col("street", "door", "segment").first(),
+            first=pl.col("row").first(),
+            own=pl.col("row").filter(~pl.col("has_unit")).first().cast(pl.Int32).fill_null(-1),
+            units=pl.col("unit").filter("has_unit").n_unique(),
+        )
+        .drop("building")
+    )
+    parts |= _units(rows.filter("has_unit"), units)
+    words = {
+        "type": list(own_types),
+        "suffix": distinct_texts(cases, "number_suffix")[0],
+        "unit": [word for unit in units for word in unit.split() if word.isalpha() and len(word) > 1],
+    }
+    listed = sorted({(use, word, own_types.get(word, "")) for use, group in words.items() for word in group if word})
+    parts["words"] = pl.DataFrame(listed, dict.fromkeys(["use", "word", "means"], pl.String), orient="row")
+    return parts
+
+
+def _streets(cases: pl.DataFrame, splitter: StreetSplitter) -> tuple[np.ndarray, dict[str, pl.DataFrame]]:
+    texts, which = distinct_texts(cases, *STREET_FIELDS)
+    identities: Codes[tuple[str, Words]] = Codes()
+    names: dict[str, tuple[str, str]] = {}
+    codes, readings = [], []
+    for text in texts:
+        found = splitter.readings(tuple(text.split())) if text else []
+        codes.append(street := identities[found[0].key, found[0].affixes] if found else -1)
+        if found:
+            readings += [(parts.key, " ".join(parts.name), street, ",".join(parts.affixes)) for parts in found]
+            # A slip is looked for in the name alone: with its directional, NORTH MAIN is two letters from SOUTH MAIN.
+            for parts in found:
+                if (parts.before, parts.after) == (found[0].before, found[0].after) and (
+                    parts is found[0] or parts.kind
+                ):
+                    own = parts.name if parts.is_route else text.split()[parts.start : parts.stop]
+                    names.setdefault(parts.key, (" ".join(parts.name), " ".join(own)))
+    reading_columns = {"key": pl.String, "name": pl.String, "street": pl.Int32, "affixes": pl.String}
+    return np.array(codes, dtype=np.int32)[which], {
+        "readings": pl.DataFrame(sorted(set(readings)), reading_columns, orient="row"),
+        "names": name_table(names),
+    }
+
+
+def _doors(cases: pl.DataFrame) -> tuple[np.ndarray, pl.DataFrame]:
+    texts, which = distinct_texts(cases, *DOOR_FIELDS)
+    keys = [door_key(text) for text in texts]
+    ordered = sorted((door_value(key), key) for key in set(keys) if key)
+    codes = {key: code for code, (_, key) in enumerate(ordered)}
+    doors = pl.DataFrame(ordered, {"value": pl.Int64, "key": pl.String}, orient="row")
+    return _coded(keys, lambda key: codes.get(key, -1))[which], doors
+
+
+def _places(cases: pl.DataFrame) -> tuple[dict[str, Any], pl.DataFrame]:
+    codes: Codes[str] = Codes()
+    names: dict[int, str] = {}
+
+    def town(text: str) -> int:
+        if not (name := town_name(text)):
+            return -1
+        names.setdefault(code := codes[name.replace(" ", "")], name)
+        return code
+
+    columns: dict[str, Any] = {}
+    coders = {"town": ("city", town), "alt": ("alt_city", town), "state": ("state", lambda s: STATE_NUMBERS.get(s, -1))}
+    for name, (field, coder) in coders.items():
+        texts, which = distinct_texts(cases, field)
+        columns[name] = _coded(texts, coder)[which]
+    columns["zip"] = cases["zip"].str.extract(r"^[0-9]{5}", 0).cast(pl.Int32).replace(0, None).fill_null(-1)
+    return columns, pl.DataFrame({"name": list(names.values())}, {"name": pl.String})
+
+
+def _units(rows: pl.DataFrame, texts: list[str]) -> dict[str, pl.DataFrame]:
+    codes: Codes[str] = Codes()
+    keys = np.array([[codes[f"{n}{key}"] for n, key in enumerate(unit_keys(text))] for text in texts], dtype=np.int64)
+    keys = keys.reshape(-1, UNIT_LEVELS)[rows["unit"].to_numpy()]
+    building = rows["building"].to_numpy()
+    levels = [
+        pl.DataFrame({"key": pair(building, keys[:, level]), "row": rows["row"], "exact": keys[:, 0]})
+        for level in range(UNIT_LEVELS)
+    ]
+    units = pl.concat(levels).group_by("key").agg(pl.col("row").min(), several=pl.col("exact").n_unique() > 1)
+    return {
+        "units": units.sort("key"),
+        "unit_keys": pl.DataFrame({"key": list(codes)}, {"key": pl.String}),
+        "members": levels[0]
+        .unique("key", keep="first", maintain_order=True)
+        .select(building=pl.col("key") // 2**31, row="row"),
+    }
+
+
+class Columns:
+    """A frame's columns as NumPy arrays, by attribute."""
+
+    def __init__(self, frame: pl.DataFrame) -> None:
+        self._frame = frame
+
+    def __getattr__(self, name: str) -> np.ndarray:
+        values = self._frame[name].to_numpy()
+        setattr(self, name, values := values if values.dtype in (np.int64, bool) else values.astype(np.int32))
+        return values
+
+
+class AddressIndex:
+    def __init__(self, cases: pl.DataFrame, parts: Mapping[str, pl.DataFrame]) -> None:
+        self.cases, self.parts = cases, parts
+        self.buildings, self.segments = Columns(parts["buildings"]), Columns(parts["segments"])
+        self.units, self.members = Columns(parts["units"]), Columns(parts["members"])
+        self.door_values = parts["doors"]["value"].to_numpy()
+        self.door_codes = _positions(parts["doors"]["key"])
+        self.is_hyphenated = bool(parts["doors"]["key"].str.contains(r"^\d+-\d\d$").any())
+        self.towns = Towns(parts["towns"]["name"].to_list())
+        self.zips = parts["segments"]["zip"].filter(parts["segments"]["zip"] >= 0).unique().cast(pl.Int64)
+        words = parts["words"].rows()
+        self.splitter = StreetSplitter({word: means for use, word, means in words if use == "type"})
+        self.suffixes = {word for use, word, _ in words if use == "suffix"}
+        self.unit_words = {word for use, word, _ in words if use == "unit"}
+        self.building_keys = pair(self.buildings.street, self.buildings.door)
+        self.doors_meant = lru_cache(maxsize=100_000)(self._doors_meant)
+        self.unit_levels = lru_cache(maxsize=100_000)(self._unit_levels)
+
+    def _doors_meant(self, typed: str) -> list[tuple[int, str, int]]:
+        """The listed doors that a typed one may stand for, each with a unit that it held and the faults."""
+        if typed.isdigit() and not self.is_hyphenated:
+            return [(self.door_codes[typed], "", 0)] if typed in self.door_codes else []
+        readings = ((typed, "", 0), *door_readings(typed, hyphenated=self.is_hyphenated))
+        return [(self.door_codes[key], unit, fault) for key, unit, fault in readings if key in self.door_codes]
+
+    def _unit_levels(self, typed: str) -> list[int]:
+        """The code of a typed unit at each level of strictness, or -1."""
+        return [self._unit_codes.get(f"{level}{key}", -1) for level, key in enumerate(unit_keys(typed))]
+
+    @cached_property
+    def _unit_codes(self) -> dict[str, int]:
+        return _positions(self.parts["unit_keys"]["key"])
+
+    @cached_property
+    def segments_by_zip(self) -> tuple[np.ndarray, np.ndarray]:
+        return _sorted(pair(self.segments.street, self.segments.zip), np.arange(len(self.segments.zip)))
+
+    @cached_property
+    def segments_by_town(self) -> tuple[np.ndarray, np.ndarray]:
+        segments = self.segments
+        keys = np.concatenate([pair(segments.street, segments.town), pair(segments.street, segments.alt)])
+        return _sorted(keys, np.tile(np.arange(len(segments.town)), 2))
+
+    def has_street(self, street: int, town: int) -> bool:
+        keys, key = self.segments_by_town[0], pair(np.array([street]), town)
+        return bool(np.searchsorted(keys, key, side="right") > np.searchsorted(keys, key))
+
+    def row_of(self, building: Any) -> np.ndarray:
+        """A building's own row, or else that of its first unit."""
+        own = self.buildings.own[building]
+        return np.where(own >= 0, own, self.buildings.first[building]).astype(np.int64)
+
+    def neighbours(self, segment: np.ndarray, value: np.ndarray) -> np.ndarray:
+        """The rows of that street and place with the nearest number, on the same side where that is as near."""
+        stretches, keys, buildings = self._along_streets
+        at = np.searchsorted(keys, pair(stretches[segment], value))[:, None] + np.arange(-_NEARBY, _NEARBY)
+        near = buildings[at.clip(0, len(keys) - 1)]
+        theirs = self.buildings.segment[near]
+        apart = np.abs(self.door_values[self.buildings.door[near]] - value[:, None])
+        elsewhere = stretches[theirs] != stretches[segment, None]
+        distance = 2 * apart + 3 * (apart & 1) + (theirs != segment[:, None]) + elsewhere * 2**40
+        return self.row_of(near[np.arange(len(near)), distance.argmin(axis=1)])
+
+    @cached_property
+    def _along_streets(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each segment's stretch, which is its street in its town; and the buildings by stretch and number."""
+        stretches = self.parts["segments"].select(pl.struct("street", "town", "state").rle_id()).to_series().to_numpy()
+        keys = pair(stretches[self.buildings.segment], self.door_values[self.buildings.door])
+        return stretches, *_sorted(keys, np.arange(len(keys)))
+
+
+def _positions(keys: pl.Series) -> dict[str, int]:
+    return dict(zip(keys.to_list(), range(len(keys)), strict=True))
+
+
+def _sorted(keys: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    order = np.argsort(keys, kind="stable")
+    return keys[order], values[order]

@@ -1,0 +1,93 @@
+"""Which of the list's places a typed city could mean."""
+
+from functools import cached_property
+
+from rapidfuzz.distance import OSA
+from rapidfuzz.process import extract, extractOne
+
+from cbr.address import faults
+from cbr.address.parse.phrases import Words, name_word, name_words
+from cbr.address.parse.vocabulary import DIRECTIONS
+
+# Words that set a village, a city or a part apart from the town of the same name.
+_QUALIFIERS = frozenset(
+    (*DIRECTIONS.values(), "CITY", "TOWN", "TOWNSHIP", "VILLAGE", "BOROUGH", "CENTER", "JUNCTION", "OF", "THE")
+)
+
+
+def town_name(text: str) -> str:
+    return " ".join(name_words(tuple(text.replace(",", " ").split())))
+
+
+def _core(words: Words) -> str:
+    return "".join(word for word in words if word not in _QUALIFIERS)
+
+
+class Towns:
+    def __init__(self, names: list[str]) -> None:
+        self.names = names
+        self._keys = [name.replace(" ", "") for name in names]
+        self.codes = {key: code for code, key in enumerate(self._keys)}
+        self.most_words = max((name.count(" ") + 1 for name in names), default=0)
+
+    def code(self, name: str) -> int:
+        return self.codes.get(name.replace(" ", ""), -1)
+
+    def meant(self, typed: Words, *, thorough: bool) -> dict[int, int]:
+        """The faults for each place that the words could name."""
+        words = name_words(typed)
+        key = "".join(words)
+        is_listed = key in self.codes
+        found: dict[int, int] = {}
+        if thorough:
+            cores = [_core(words), *(_core(words[:stop]) for stop in range(1, len(words)))]
+            found = {code: faults.CITY_RELATED for core in cores for code in self._by_core.get(core, ())}
+        if is_listed:
+            return found | {self.codes[key]: 0}
+        if len(key) > 3:
+            for spelling in {key, "".join(typed)}:
+                most = 1 if len(spelling) < 8 else 2
+                for name, edits, code in extract(spelling, self._keys, scorer=OSA.distance, score_cutoff=most):
+                    # A first word that is dropped whole is no typo: it may belong to the street.
+                    if OSA.distance(name, "".join(typed[1:])) >= edits:
+                        found[code] = faults.CITY_TYPO
+        if thorough and len(words) == 1 and len(key) > 1:
+            found |= dict.fromkeys(self._shortened(key), faults.CITY_TYPO)
+        return found
+
+    def could_hold(self, word: str) -> bool:
+        """Whether a word could be part of a typed city."""
+        if word in self._pieces or name_word(word, "", "-") in self._words or name_word(word, "", "") in self._words:
+            return True
+        most = 1 if len(word) < 8 else 2
+        return len(word) > 3 and bool(extractOne(word, self._spellings, scorer=OSA.distance, score_cutoff=most))
+
+    @cached_property
+    def _words(self) -> set[str]:
+        return {word for name in self.names for word in name.split()}
+
+    @cached_property
+    def _spellings(self) -> list[str]:
+        return sorted({*self._keys, *self._words})
+
+    @cached_property
+    def _pieces(self) -> set[str]:
+        initials = {"".join(word[0] for word in name.split()) for name in self.names if " " in name}
+        return initials | {name[:stop] for name in self._keys for stop in range(3, len(name))}
+
+    def _shortened(self, word: str) -> list[int]:
+        """`PHILA`, or the initials `SLC`."""
+        return [
+            code
+            for code, name in enumerate(self.names)
+            if name[0] == word[0]
+            and (len(word) > 2 and name.startswith(word) or word == "".join(part[0] for part in name.split()))
+        ]
+
+    @cached_property
+    def _by_core(self) -> dict[str, list[int]]:
+        groups: dict[str, list[int]] = {}
+        for code, name in enumerate(self.names):
+            if core := _core(tuple(name.split())):
+                groups.setdefault(core, []).append(code)
+        return groups

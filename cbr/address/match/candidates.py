@@ -1,0 +1,58 @@
+"""What a batch of typed addresses could mean. A candidate is a listed building, or a street that lacks the number."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from cbr.address import faults
+from cbr.address.arrays import Codes
+from cbr.address.fault_sets import FaultSets
+from cbr.address.match.readings import Context
+from cbr.learning.chances import Candidates, run_starts
+
+
+class TypedParts:
+    """The distinct things that a batch's texts were read as."""
+
+    def __init__(self) -> None:
+        self.contexts: Codes[Context] = Codes()
+        # For each search: the `text` of each meaning's phrase, and the `start` and `stop` of its name.
+        self.meanings: list[pl.DataFrame] = []
+        self.doors: Codes[str] = Codes()
+        self.units: Codes[str] = Codes({"": 0})
+
+
+@dataclass(frozen=True, kw_only=True)
+class AddressCandidates:
+    """Arrays with one entry per candidate. A rule is a position in `Rules.all`, or -1."""
+
+    query: np.ndarray
+    faults: FaultSets
+    # Positions in the batch's `TypedParts`.
+    context: np.ndarray
+    meaning: np.ndarray
+    door: np.ndarray
+    unit: np.ndarray
+    # Positions in the `AddressIndex`. The building and the row are -1 where the street lacks the number.
+    segment: np.ndarray
+    building: np.ndarray
+    row: np.ndarray
+    street_rule: np.ndarray
+    city_rule: np.ndarray
+
+    def take(self, chosen: np.ndarray) -> "AddressCandidates":
+        """Return the chosen candidates."""
+        return AddressCandidates(**{name: values[chosen] for name, values in vars(self).items()})
+
+    def __add__(self, other: "AddressCandidates") -> "AddressCandidates":
+        arrays = {n: np.concatenate([values, getattr(other, n)]) for n, values in vars(self).items() if n != "faults"}
+        return AddressCandidates(**arrays, faults=FaultSets.joined([self.faults, other.faults]))
+
+    def for_cycle(self, count: int, details: object = None) -> Candidates:
+        """Return them as the cycle takes them. "None of these" shares the typing habits of a query's best one."""
+        first, starts = np.full(count, -1), run_starts(self.query)
+        first[self.query[starts]] = np.arange(len(starts))
+        habits = (self.faults[starts] & faults.HABITS).adding(faults.UNIT_UNVERIFIED, self.unit[starts] > 0)
+        none = habits.get(first).adding(faults.UNLISTED)
+        return Candidates(query=self.query, row=self.row, evidence=self.faults, none=none, details=details)

@@ -1,0 +1,77 @@
+"""Two passes over a batch: every text is read quickly, and thoroughly only where that leaves a doubt."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from cbr.address import faults
+from cbr.address.match.candidates import AddressCandidates, TypedParts
+from cbr.address.match.finder import CandidateFinder, Effort
+from cbr.address.match.statuses import CORRECTED, NO_MATCH, statuses
+from cbr.address.parse.cleaning import DOOR, extract_parts
+from cbr.cycle.acceptance import Verdicts
+from cbr.learning.chances import Candidates, run_starts
+
+# A quick answer that needed repairs costing this much may have a rival that only a thorough search finds.
+_QUICK_DOUBT = 8
+_UNCLEAR = faults.NAME_TYPOS | faults.TYPE_EXTRA | faults.UNIT_BARE | faults.STRAY_BEFORE | faults.UNIT_UNKNOWN
+
+
+@dataclass(frozen=True)
+class Search:
+    """A batch's texts, their parts and their candidates: the `details` of what the cycle judges."""
+
+    texts: pl.Series
+    extracted: pl.DataFrame
+    typed: TypedParts
+    found: AddressCandidates
+    is_read: np.ndarray
+
+    @property
+    def is_street(self) -> np.ndarray:
+        """Whether each text is a street address at all."""
+        return self.is_read & ~self.extracted["boxed"].to_numpy()
+
+
+def first_pass(finder: CandidateFinder, texts: pl.Series, effort: Effort = Effort.QUICK) -> Candidates:
+    """Return the candidates of every text, found with one effort."""
+    extracted, typed = extract_parts(texts, finder.index.zips), TypedParts()
+    found, is_read = finder.find(extracted, typed, effort)
+    return found.for_cycle(len(texts), Search(texts, extracted, typed, found, is_read))
+
+
+def second_pass(finder: CandidateFinder, quick: Verdicts) -> Candidates | None:
+    """Return the batch's candidates after a closer look at the doubtful texts, or None if there are none."""
+    search: Search = quick.candidates.details
+    status, first = statuses(quick, search.is_street, finder.costs), search.found.faults.get(quick.candidates.first)
+    is_settled = (status <= CORRECTED) & ((first & ~faults.HABITS) @ finder.costs < _QUICK_DOUBT)
+    if is_settled.all():
+        return None
+    # With every word accounted for, only the street can be in doubt.
+    is_clear = ~first.has(faults.VETOES | _UNCLEAR) & (quick.candidates.first >= 0) & (status != NO_MATCH)
+    found, is_read = search.found.take(np.flatnonzero(is_settled[search.found.query])), search.is_read.copy()
+    for effort, is_chosen in ((Effort.ALL_STREETS, is_clear), (Effort.THOROUGH, ~is_clear)):
+        if len(doubtful := np.flatnonzero(is_chosen & ~is_settled)):
+            more, is_read[doubtful] = finder.find(search.extracted[doubtful], search.typed, effort)
+            found += replace(more, query=doubtful[more.query])
+    found = _with_glued_directions(found, finder, search, ~is_settled)
+    found = found.take(np.argsort(found.query, kind="stable"))
+    return found.for_cycle(len(is_read), replace(search, found=found, is_read=is_read))
+
+
+def _with_glued_directions(
+    found: AddressCandidates, finder: CandidateFinder, search: Search, is_open: np.ndarray
+) -> AddressCandidates:
+    """`12N MAIN ST` is `12 N MAIN ST` where the list has just that, and no door 12N on any Main Street."""
+    is_listed = np.bincount(found.query, found.row >= 0, len(is_open)) > 0
+    rows = np.flatnonzero(is_open & ~is_listed & search.extracted["door"].str.contains(r"^\d+[NSEW]$").to_numpy())
+    if not len(rows):
+        return found
+    door, halves = pl.col("door"), pl.col("masked").str.splitn(DOOR, 2).struct
+    masked = pl.concat_str(halves[0], pl.lit(f"{DOOR} "), door.str.tail(1), halves[1]).fill_null("")
+    split = search.extracted[rows].with_columns(masked=masked, door=door.str.head(-1))
+    apart, _ = finder.find(split, search.typed, Effort.QUICK)
+    apart, starts = replace(apart, query=rows[apart.query]), run_starts(apart.query)
+    meant = apart.query[starts[~apart.faults[starts].has(faults.NO_ADDRESS | faults.of_field("directional"))]]
+    return found.take(~np.isin(found.query, meant)) + apart.take(np.isin(apart.query, meant))

@@ -1,0 +1,99 @@
+"""Applying rules: a confirmed spelling of a street, a type or a city helps other house numbers in its place."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import polars as pl
+
+from cbr.address import faults
+from cbr.address.index.address_index import AddressIndex
+from cbr.address.index.towns import town_name
+from cbr.address.match.streets import MEANING, Streets
+from cbr.address.parse.phrases import Words
+from cbr.store.decisions import Decision, Rule
+
+
+@dataclass(frozen=True)
+class ListedRule:
+    taught: Rule
+    decision: int
+    # The place where a street or type rule holds, or the place that a city rule means.
+    town: int
+    street: int
+    only_suggests: bool
+
+    @property
+    def name(self) -> str:
+        kind, scope, typed, meant = self.taught
+        return f"rule of decision {self.decision}: {kind} {typed} means {meant}" + (f" in {scope}" if scope else "")
+
+    @property
+    def faults(self) -> int:
+        own = faults.CITY_RULE if self.taught.kind == "city" else faults.STREET_RULE
+        return own | (faults.RULE_SUGGESTS if self.only_suggests else 0)
+
+
+class Rules:
+    def __init__(self, decisions: Iterable[Decision], index: AddressIndex, streets: Streets) -> None:
+        self._index, self._streets = index, streets
+        meanings: dict[tuple[str, str, str], dict[str, tuple[Rule, int]]] = {}
+        for decision in decisions:
+            for taught in decision.rules:
+                same = meanings.setdefault((taught.kind, taught.scope, self._key(taught.kind, taught.typed)), {})
+                same.setdefault(taught.meant, (taught, decision.number))
+        of_streets = [taught for same in meanings.values() for taught, _ in same.values() if taught.kind == "street"]
+        self._meant = streets.of_each([text for taught in of_streets for text in (taught.typed, taught.meant)])
+        self.all: list[ListedRule] = []
+        self._by_key: dict[tuple[str, str], list[int]] = {}
+        for (kind, _, key), same in meanings.items():
+            for taught, number in same.values():
+                if rule := self._rule(taught, number, is_disputed=len(same) > 1):
+                    self._by_key.setdefault((kind, key), []).append(len(self.all))
+                    self.all.append(rule)
+
+    def extended(self, meanings: pl.DataFrame, phrases: pl.Series, splits: pl.DataFrame) -> pl.DataFrame:
+        """With the meanings that the rules give the phrases, in the phrases' order."""
+        if not self.all:
+            return meanings
+        found, retyped = [], []
+        for at in phrases.str.extract(r"\S+$", 0).is_in(self._keys("type")).arg_true():
+            name, _, last = phrases[at].rpartition(" ")
+            retyped += [(at, f"{name} {self.all[i].taught.meant}", i) for i in self._by_key["type", last] if name]
+        meant = self._streets.of_each([text for _, text, _ in retyped])
+        for at, text, i in retyped:
+            found += [(at, *m._replace(faults=m.faults | self.all[i].faults, rule=i)) for m in meant[text]]
+        best = splits.filter(rank=0).select("phrase", "start", "stop", key=pl.col("key") + "," + pl.col("affixes"))
+        for at, start, stop, key in best.filter(pl.col("key").is_in(self._keys("street"))).iter_rows():
+            found += [(at, self.all[i].street, self.all[i].faults, start, stop, i) for i in self._by_key["street", key]]
+        return pl.concat([meanings, pl.DataFrame(found, MEANING, orient="row")]).sort("phrase", maintain_order=True)
+
+    def _keys(self, kind: str) -> list[str]:
+        return [key for own, key in self._by_key if own == kind]
+
+    def for_city(self, city: Words) -> list[int]:
+        return self._by_key.get(("city", self._key("city", " ".join(city))), []) if self.all else []
+
+    def _key(self, kind: str, typed: str) -> str:
+        if kind == "street" and (readings := self._index.splitter.readings(tuple(typed.split()))):
+            return ",".join([readings[0].key, *readings[0].affixes])
+        return town_name(typed).replace(" ", "") if kind == "city" else typed
+
+    def _rule(self, taught: Rule, number: int, *, is_disputed: bool) -> ListedRule | None:
+        towns = self._index.towns
+        if taught.kind == "city":
+            town = towns.code(taught.meant)
+            is_taken = towns.code(town_name(taught.typed)) >= 0
+            return ListedRule(taught, number, town, -1, is_disputed or is_taken) if town >= 0 else None
+        town = towns.code(taught.scope.partition(",")[0])
+        if taught.kind == "type":
+            return ListedRule(taught, number, town, -1, is_disputed)
+        street = next((m.street for m in self._meant[taught.meant] if not m.faults & ~faults.FORMATTING), None)
+        if street is None:
+            return None
+        is_taken = any(
+            meaning.street != street
+            and not meaning.faults & ~(faults.OMISSIONS | faults.FORMATTING)
+            and self._index.has_street(meaning.street, town)
+            for meaning in self._meant[taught.typed]
+        )
+        return ListedRule(taught, number, town, street, is_disputed or is_taken)

@@ -1,0 +1,63 @@
+"""From an address's parts to one line of text."""
+
+import polars as pl
+
+from cbr.address.fields import DOOR_FIELDS, STREET_FIELDS, UNIT_FIELDS
+from cbr.address.parse.cleaning import comparable
+from cbr.address.parse.vocabulary import DIRECTIONS, STATE_NAMES, TYPES, UNIT_TYPES, UNITS_WITHOUT_VALUE
+
+STREET_PARTS = ("premodifier", "pretype", "preseparator", "street")
+_DESIGNATED = rf"(?i)^(?:#|\d+(?:ST|ND|RD|TH) FL|(?:{'|'.join(UNIT_TYPES)})(?:[\s.#\d]|$))"
+
+
+def join(*parts: str | pl.Expr, separator: str = " ") -> pl.Expr:
+    """Null where all the parts are."""
+    return pl.concat_str(parts, separator=separator, ignore_nulls=True).replace("", None)
+
+
+def marked(unit: pl.Expr) -> pl.Expr:
+    """A unit with no designator gets a number sign, as Publication 28 has it."""
+    return pl.when(unit.str.contains(_DESIGNATED)).then(unit).otherwise("#" + unit)
+
+
+def door() -> pl.Expr:
+    number, suffix = map(pl.col, DOOR_FIELDS)
+    return pl.when(suffix.str.contains(r"^[A-Za-z]$")).then(number + suffix).otherwise(join(number, suffix))
+
+
+def address() -> pl.Expr:
+    """For a frame of cases."""
+    line = join(door(), *STREET_FIELDS, marked(join(*UNIT_FIELDS)))
+    zip_code = pl.col("zip")
+    has_nine = zip_code.str.contains(r"^\d{9}$")
+    dashed = pl.when(has_nine).then(zip_code.str.head(5) + "-" + zip_code.str.tail(4)).otherwise(zip_code)
+    return join(line, "city", join("state", dashed), separator=", ")
+
+
+def typed_texts(parts: pl.DataFrame) -> pl.Series:
+    """For the parts of typed input. A city, state or ZIP that the address already ends with is not said twice."""
+    if not any(column.count() for column in parts.drop("address")):
+        return parts["address"]
+    number = join(join("number_prefix", "number", separator=""), "number_suffix")
+    street = join(number, "predirectional", *STREET_PARTS, "street_type", "postdirectional", "postmodifier")
+    second = pl.when(pl.col("line2").str.contains(r"^\S{1,5}$")).then(marked(pl.col("line2"))).otherwise("line2")
+    line = pl.col("address").fill_null(street)
+    said, city, state = (text.str.to_uppercase() for text in (line, pl.col("city"), pl.col("state")))
+    has_zip = said.str.contains(r"[A-Z,] \d{5}(?:-\d{4})?$") & said.str.contains(",", literal=True)
+    has_state = has_zip | said.str.ends_with(" " + state) & said.str.contains(city.fill_null(","), literal=True)
+    has_city = has_state | said.str.ends_with(", " + city)
+    town, region, code = (
+        pl.when(~has.fill_null(False)).then(name)
+        for has, name in ((has_city, "city"), (has_state, "state"), (has_zip, "zip"))
+    )
+    unit = marked(join(*UNIT_FIELDS))
+    return parts.select(join(line, second, unit, town, join(region, code), separator=", ").alias("address")).to_series()
+
+
+def in_standard_words(texts: pl.Series) -> list[str]:
+    """Return addresses with one spelling of each word, as a baseline's author would prepare them."""
+    designators = {word: "" for word, kind in UNIT_TYPES.items() if kind not in UNITS_WITHOUT_VALUE}
+    words = comparable(texts).str.replace(r"(\d{5})-\d{4}$", "$1").str.split(" ")
+    return (
+        words.list.eval(pl.element().replace(STATE_NAMES | TYPES | DIRECTIONS | designators)).list.join(" ").to_list()
+    )

@@ -1,0 +1,1 @@
+"""Step 1: take typed text apart, in each plausible way."""

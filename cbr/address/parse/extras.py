@@ -1,0 +1,99 @@
+"""The words around the number and the street: a unit, a remark, or a place that the list does not know."""
+
+import re
+from collections.abc import Container
+from typing import NamedTuple
+
+from cbr.address import faults
+from cbr.address.parse.cleaning import DOOR, UNIT
+from cbr.address.parse.phrases import Words
+from cbr.address.parse.vocabulary import COMMON_TYPES, DIRECTIONS, ORDINALS, TYPES, UNIT_TYPES, UNITS_WITHOUT_VALUE
+
+# What follows one of these is about the neighbourhood or the recipient, whatever numbers it holds.
+_REMARKS = frozenset(("AT", "&", "AND", "NEAR", "CORNER", "OFF", "C/O", "ATTN", "ATTENTION", "BOX"))
+# Before an address, these say that another place is meant.
+_ELSEWHERE = re.compile(
+    r"\b(?:ACROSS|BEHIND|BESIDE|BETWEEN|OPPOSITE|NEAR|NEXT|ADJACENT|ADJ|PAST|OF|FROM|CLOSE)(?: DOOR)?(?: TO)?$"
+)
+_JOINING = frozenset(("&", "AND", "OR", "TO", "/", "THRU"))
+_NUMBERED = re.compile(rf"[0-9{DOOR}]")
+_ORDINAL = re.compile(r"\d+(?:ST|ND|RD|TH)")
+
+
+class Extras(NamedTuple):
+    unit: str
+    is_bare: bool
+    # Runs of words that are no unit.
+    strays: tuple[Words, ...]
+    ends_in_stray: bool
+
+
+def could_be_unit(word: str, unit_words: Container[str]) -> bool:
+    is_numbered = bool(_NUMBERED.search(word)) and not _ORDINAL.fullmatch(word)
+    return is_numbered or len(word) == 1 and word.isalpha() or word in unit_words
+
+
+def read_extras(words: Words, unit_words: Container[str], *, allow_bare: bool) -> Extras:
+    unit: list[str] = []
+    strays: list[list[str]] = []
+    is_bare, state = False, ""
+    for word, following in zip(words, (*words[1:], ","), strict=False):
+        kind = UNIT_TYPES.get(word)
+        is_value = could_be_unit(word, unit_words) or bool(_ORDINAL.fullmatch(word))
+        stands_alone = following in (",", UNIT) or following in UNIT_TYPES or bool(_NUMBERED.search(following))
+        is_floor = UNIT_TYPES.get(following) == "FL" and (word in ORDINALS or bool(_ORDINAL.fullmatch(word)))
+        if word == ",":
+            state = ""
+        elif word == UNIT or is_floor:
+            unit.append(word)
+            state = "unit"
+        elif (
+            kind and (stands_alone or state != "stray" and kind not in UNITS_WITHOUT_VALUE) and _fits(state, following)
+        ):
+            unit.append(word)
+            state = "unit" if kind in UNITS_WITHOUT_VALUE else "open"
+        elif state == "open" or state == "unit" and (is_value or word in _JOINING):
+            unit.append(word)
+            state = "unit"
+        elif is_value and allow_bare and not state and word not in DIRECTIONS and not _ORDINAL.fullmatch(word):
+            unit.append(word)
+            is_bare, state = is_bare or len(unit) == 1, "unit"
+        else:
+            if state != "stray":
+                strays.append([])
+            strays[-1].append(word)
+            state = "stray"
+    return Extras(" ".join(unit), is_bare, tuple(map(tuple, strays)), state == "stray")
+
+
+def _fits(state: str, following: str) -> bool:
+    """A unit word that closes a remark, as in `C/O THE OFFICE`, belongs to the remark."""
+    return state != "stray" or following != ","
+
+
+def faults_before(extras: Extras) -> int:
+    if not extras.strays:
+        return 0
+    last = extras.strays[-1]
+    numbers = [index for index, word in enumerate(last) if _NUMBERED.search(word)]
+    # A lone number, a number just before the door's, or a whole other address.
+    after_number = last[numbers[-1] + 1 :] if numbers else ("",)
+    is_doubtful = set(after_number) <= _JOINING or any(TYPES.get(word) in COMMON_TYPES for word in after_number)
+    is_doubtful |= extras.ends_in_stray and bool(_ELSEWHERE.search(" ".join(last)))
+    is_route = extras.ends_in_stray and TYPES.get(last[-1]) in ("ROUTE", "HIGHWAY")
+    return faults.STRAY_BEFORE | (faults.STRAY_DOUBT if is_doubtful or is_route else 0)
+
+
+def faults_after(strays: tuple[Words, ...]) -> int:
+    is_doubtful = any(words[0] not in _REMARKS and _could_go_on(words) for words in strays)
+    return (faults.STRAY_AFTER if strays else 0) | (faults.STRAY_DOUBT if is_doubtful else 0)
+
+
+def _could_go_on(words: Words) -> bool:
+    """Whether these words could be the rest of the street, or of the door."""
+    is_street = words[0] in TYPES or words[0] in DIRECTIONS or TYPES.get(words[-1]) in COMMON_TYPES
+    return is_street or any(map(_NUMBERED.search, words))
+
+
+def is_remark(words: Words) -> bool:
+    return words[0] in _REMARKS or any(map(_NUMBERED.search, words))

@@ -1,0 +1,280 @@
+"""The few plausible ways to take a street phrase apart. TypedParts and listed streets both go through here."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from rapidfuzz.distance import OSA, LCSseq
+from rapidfuzz.process import extract
+
+from cbr.address import faults
+from cbr.address.parse.vocabulary import (
+    CARDINALS,
+    COMMON_TYPES,
+    DIRECTIONS,
+    MODIFIERS,
+    NAME_WORDS,
+    ONLY_TYPES,
+    ORDINALS,
+    STATES,
+    TITLES,
+    TYPES,
+)
+
+Words = tuple[str, ...]
+ROUTE = "#"
+ANY_ROUTE = "ROUTE"
+
+_FULL_WORDS = TYPES | {word: full for word, full in DIRECTIONS.items() if word != "NO"} | NAME_WORDS
+_NUMBERS = CARDINALS | ORDINALS
+_ORDINAL = re.compile(r"0*(\d+)(?:[STNDRH]{2,3})?")
+_ORDINAL_ENDINGS = ("ST", "ND", "RD", "TH")
+_ROAD = r"(?:ROUTE|RTE|RT|HIGHWAY|HWY|HIWAY|ROAD|RD|TRUNK)"
+_ROUTE_KINDS = {
+    "US": r"US|U S|UNITED STATES",
+    "INTERSTATE": r"I|IH|INTERSTATE",
+    "COUNTY": r"COUNTY|CO|CNTY|CTY|CR|CTH",
+    "FARM": r"FM|FARM TO MARKET|FARM",
+    "RANCH": r"RM|RANCH TO MARKET|RANCH",
+    "TOWN": r"TOWN|TOWNSHIP|TWP|TH|TSR",
+    "FOREST": r"FOREST SERVICE|FOREST|FS|FR",
+    "STATE": rf"(?:(?:{'|'.join(STATES)}) )?(?:STATE|ST)|SR|SH|STH|{'|'.join(STATES)}",
+}
+_KIND = "|".join(f"(?P<{kind}>{spellings})" for kind, spellings in _ROUTE_KINDS.items())
+_ROUTE = re.compile(
+    rf"(?:(?:{_KIND})[ -]?)?(?P<road>(?:{_ROAD} ?)*)(?:NO |# )?"
+    r"0*(?P<number>\d+(?:-?[A-Z])?|(?<= )[A-Z]{1,2})(?: (?P<rest>.+))?"
+)
+_HAS_DIGIT_OR_ROAD = re.compile(rf"\d|{_ROAD} [A-Z]{{1,2}}\b")
+_ANY_KIND = "|".join(_ROUTE_KINDS.values())
+# Holds for every route, and for few other phrases.
+MAYBE_ROUTE = rf"(?:(?:^| )(?:{_ANY_KIND})|{_ROAD})[ -]?(?:NO |# )?\d|{_ROAD} (?:NO |# )?[A-Z]{{1,2}}(?: |$)"
+# Too long to be read as the letter of a route.
+_PLAIN_WORD = "XXX"
+
+
+class Parts(NamedTuple):
+    """One reading of a phrase. `start` and `stop` say which of its words are the name."""
+
+    before: str
+    name: Words
+    kind: str
+    after: str
+    modifier: str
+    start: int
+    stop: int
+    faults: int = 0
+
+    @property
+    def key(self) -> str:
+        return "".join(self.name)
+
+    @property
+    def is_route(self) -> bool:
+        return self.key.startswith(ROUTE) and len(self.name[0]) > 1
+
+    @property
+    def affixes(self) -> Words:
+        return self.before, self.kind, self.after, self.modifier
+
+
+@lru_cache(maxsize=100_000)
+def name_words(words: Words) -> Words:
+    """A name's words in full, and its numbers in digits."""
+    return tuple(filter(None, map(name_word, words, ("", *words), (*words[1:], ""))))
+
+
+def name_word(word: str, previous: str, following: str) -> str:
+    """Empty for a word that the one before it has taken in."""
+    if previous in CARDINALS and previous + word in _NUMBERS or previous.isdigit() and word in _ORDINAL_ENDINGS:
+        return ""
+    if word in _NUMBERS:
+        return str(_NUMBERS.get(word + following if word in CARDINALS else "") or _NUMBERS[word])
+    if ordinal := word[0].isdigit() and _ORDINAL.fullmatch(word):
+        # Two numbers in a row must not read as one.
+        return f"+{ordinal[1]}" if previous.isdigit() else ordinal[1]
+    if len(word) == 1 and word != "&" and not following:
+        return word
+    if word in TITLES and following and not previous[:1].isdigit():
+        return TITLES[word]
+    return _FULL_WORDS.get(word) or word.replace("-", "")
+
+
+def affects_neighbour(word: str) -> bool:
+    """Whether `name_word` needs to know more of this word's neighbour than that there is one, or the reverse."""
+    return word in CARDINALS or word[:1].isdigit()
+
+
+def local_types(spellings: Iterable[str]) -> dict[str, str]:
+    """What a list's own types mean. `TR` is any common type that it abbreviates and the list spells no other way."""
+    words = set(spellings)
+    standard = {TYPES[word] for word in words if word in TYPES}
+    meanings = {}
+    for word in words - TYPES.keys() - DIRECTIONS.keys():
+        fitting = _abbreviated(word)
+        meanings[word] = "|".join([full for full in fitting if full not in standard] or fitting or [word])
+    return meanings
+
+
+def _abbreviated(word: str) -> list[str]:
+    return [full for full in COMMON_TYPES if full[0] == word[0] and LCSseq.similarity(word, full) == len(word)]
+
+
+class StreetSplitter:
+    def __init__(self, own_types: Mapping[str, str]) -> None:
+        self.types = TYPES | dict(own_types)
+
+    def ends_street(self, word: str) -> bool:
+        return word in self.types or word in DIRECTIONS
+
+    def agree(self, typed: Parts, listed: Parts) -> bool:
+        affixes = (",".join(parts.affixes) for parts in (typed, listed))
+        return typed.key == listed.key and not compare_affixes(*affixes, typed.is_route)
+
+    def placeholder(self, word: str) -> str:
+        """A word that parts a phrase in the same way, unless the phrase is a route."""
+        if word in self.types or word in DIRECTIONS:
+            return TYPES.get(word) or DIRECTIONS.get(word, word)
+        return (
+            word if word in MODIFIERS or _misspelled_type(word) or _misspelled(word, _FULL_DIRECTIONS) else _PLAIN_WORD
+        )
+
+    def readings(self, words: Words, *, typos: bool = False) -> list[Parts]:
+        """The reading with the most parts comes first."""
+        found: list[Parts] = []
+        routes: list[Parts] = []
+        for before, start, first_fault in _leading_directions(words, typos):
+            routes += self._routes(words, before, start)
+            for after, modifier, end in _endings(words, start):
+                for kind, stop, fault in self._kinds(words, start, end, typos):
+                    name = name_words(words[start:stop])
+                    is_only_a_type = len(name) == 1 and name[0] in ONLY_TYPES and not kind and len(words) > 1
+                    # In `E ST NW`, the E is the name.
+                    is_only_a_type |= (
+                        not kind
+                        and len(words) > 1
+                        and TYPES.get(words[start]) == "STREET"
+                        and all(word in DIRECTIONS for word in words[start + 1 : stop])
+                    )
+                    if not is_only_a_type and (kind or not modifier):
+                        found.append(Parts(before, name, kind, after, modifier, start, stop, first_fault | fault))
+        found.sort(key=lambda parts: (not parts.kind, parts.stop - parts.start))
+        return routes + found
+
+    def _kinds(self, words: Words, start: int, end: int, typos: bool) -> Iterator[tuple[str, int, int]]:
+        if end - start > 1:
+            last = words[end - 1]
+            if last in self.types:
+                if self.types[last] not in MODIFIERS or end - start == 2 or words[end - 2] not in self.types:
+                    yield self.types[last], end - 1, 0
+            elif typos and (meant := _misspelled_type(last)):
+                yield meant, end - 1, faults.TYPE_TYPO
+        yield "", end, 0
+
+    def _routes(self, words: Words, before: str, start: int) -> list[Parts]:
+        text = " ".join(words[start:])
+        route = _HAS_DIGIT_OR_ROAD.search(text) and _ROUTE.fullmatch(text)
+        if not route:
+            return []
+        kind = next((kind for kind in _ROUTE_KINDS if route[kind]), ANY_ROUTE)
+        number, rest = route["number"].replace("-", ""), tuple((route["rest"] or "").split())
+        is_lettered = number.isalpha()
+        if not route["road"] and (kind == ANY_ROUTE or is_lettered) or is_lettered and number in self.types:
+            return []
+        whole = (ROUTE + number, *rest)
+        found = []
+        for after, modifier, end in _endings(whole, 0):
+            stop = len(words) - len(whole) + end
+            end -= end > 1 and whole[end - 1] in self.types
+            found.append(Parts(before, (whole[0], *name_words(whole[1:end])), kind, after, modifier, start, stop))
+        return found
+
+
+def _leading_directions(words: Words, typos: bool) -> Iterator[tuple[str, int, int]]:
+    if len(words) > 2 and (both := _compound(words[0], words[1])):
+        yield both, 2, 0
+    if len(words) > 1:
+        if words[0] in DIRECTIONS:
+            yield DIRECTIONS[words[0]], 1, 0
+        elif typos and (meant := _misspelled(words[0], _FULL_DIRECTIONS)):
+            yield meant, 1, faults.DIRECTION_TYPO
+    yield "", 0, 0
+
+
+def _endings(words: Words, start: int) -> Iterator[tuple[str, str, int]]:
+    """A directional and a modifier may each close a phrase, in either order."""
+
+    def directions(end: int) -> Iterator[tuple[str, int]]:
+        if end - start > 2 and (both := _compound(words[end - 2], words[end - 1])):
+            yield both, end - 2
+        if end - start > 1 and words[end - 1] in DIRECTIONS:
+            yield DIRECTIONS[words[end - 1]], end - 1
+
+    def modifier(end: int) -> str:
+        word = TYPES.get(words[end - 1], words[end - 1])
+        return word if end - start > 1 and word in MODIFIERS else ""
+
+    end = len(words)
+    for direction, stop in directions(end):
+        if modifier(stop):
+            yield direction, modifier(stop), stop - 1
+        yield direction, "", stop
+    if modifier(end):
+        for direction, stop in directions(end - 1):
+            yield direction, modifier(end), stop
+        yield "", modifier(end), end - 1
+    yield "", "", end
+
+
+def _compound(first: str, second: str) -> str:
+    both = DIRECTIONS.get(first, "?") + DIRECTIONS.get(second, "?")
+    return both if both in DIRECTIONS else ""
+
+
+_FULL_DIRECTIONS = tuple(dict.fromkeys(DIRECTIONS.values()))
+_LONG_TYPES = tuple(full for full in COMMON_TYPES if len(full) > 3)
+
+
+def _misspelled(word: str, among: Sequence[str]) -> str:
+    near = extract(word, among, scorer=OSA.distance, score_cutoff=1) if len(word) > 2 else []
+    return near[0][0] if len(near) == 1 else ""
+
+
+def _misspelled_type(word: str) -> str:
+    """A slip, or an abbreviation of the typist's own."""
+    return _misspelled(word, _LONG_TYPES) or ("|".join(_abbreviated(word)) if 1 < len(word) < 5 else "")
+
+
+@lru_cache(maxsize=100_000)
+def compare_affixes(typed: str, listed: str, is_route: bool) -> int:
+    """The faults in everything around the name."""
+    before, kind, after, modifier = typed.split(",")
+    listed_before, listed_kind, listed_after, listed_modifier = listed.split(",")
+    found = faults.MODIFIER if modifier != listed_modifier else 0
+    if is_route and kind != listed_kind:
+        # A state numbers its routes around the US ones, so people mix the two up harmlessly.
+        other = faults.ROUTE_SYSTEM if {kind, listed_kind} == {"US", "STATE"} else faults.ROUTE_WRONG
+        found |= faults.ROUTE_UNSAID if ANY_ROUTE in (kind, listed_kind) else other
+    elif not kind or not listed_kind:
+        found |= faults.TYPE_EXTRA if kind else faults.TYPE_MISSING if listed_kind else 0
+    elif set(kind.split("|")).isdisjoint(listed_kind.split("|")):
+        found |= faults.TYPE_WRONG
+    if (
+        bool(before) != bool(after)
+        and bool(listed_before) != bool(listed_after)
+        and bool(before) != bool(listed_before)
+    ):
+        return found | (
+            faults.DIRECTION_MOVED if before + after == listed_before + listed_after else faults.DIRECTION_WRONG
+        )
+    for said, meant in ((before, listed_before), (after, listed_after)):
+        if said != meant:
+            found |= (
+                faults.DIRECTION_WRONG
+                if said and meant
+                else faults.DIRECTION_EXTRA
+                if said
+                else faults.DIRECTION_MISSING
+            )
+    return found

@@ -1,0 +1,1 @@
+"""What the address domain learns: costs from practice, and rules from decisions."""

@@ -1,0 +1,127 @@
+"""`cbr correct`."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import cbr
+from cbr.cli import options, show, stopping
+
+if TYPE_CHECKING:
+    from cbr import Answer, Status
+    from cbr.files import Source
+    from cbr.jobs.batch import Tally
+
+_MOST_SHOWN = 10
+
+
+@click.command()
+@click.argument("address", nargs=-1)
+@options.db
+@options.input_file("A file of typed addresses, a folder of such files, or - for standard input.")
+@options.output
+@options.columns
+@options.keep
+@options.accept
+@click.option(
+    "--workers", type=click.IntRange(1, 64), metavar="N", help="Processes to use.  [default: up to 4, for a long file]"
+)
+@click.option(
+    "--chunk-rows",
+    type=click.IntRange(1),
+    default=50_000,
+    metavar="N",
+    help="Rows to work on at a time.  [default: 50000]",
+)
+@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler.")
+@click.option("--worker-db", metavar="FILE", help="Where Dask's workers find the case base.  [default: as --db]")
+@options.as_json
+def correct(
+    address: tuple[str, ...], db: Path, source: "Source | None", output: Path | None, as_json: bool, **job: Any
+) -> None:
+    """Correct one address, or a file of them.
+
+    A file needs a column named address, or split columns such as number, street, city and zip.
+    """
+    options.require_one(
+        address or None,
+        source,
+        "an address",
+        output=output,
+        keep=job["keep"],
+        map=job["columns"],
+        scheduler=job["scheduler"],
+    )
+    if source is None:
+        stopping.take_interrupts()
+        from cbr.cycle.answers import holds_no_list
+
+        with cbr.CaseBase.open(db) as base:
+            if not (domain := base.domain).can_correct:
+                raise holds_no_list(domain)
+            query = " ".join(address) if domain.text_field else options.pairs(address, "FIELD=VALUE")
+            answer = base.answer(query, accept=job["accept"])
+        show.print_json(domain.result(answer)) if as_json else explain(answer, domain.statuses)
+        return
+    from cbr.cli.helpers import helpers
+
+    workers = job.pop("workers")
+    with helpers(source.path, 1 if job["scheduler"] else workers) as pools, show.progress() as step:
+        from cbr.jobs import correct_file
+
+        tally = correct_file(
+            db,
+            source,
+            output or "-",
+            helpers=pools,
+            progress=lambda so_far: step(f"Corrected {so_far.rows:,} rows"),
+            **job,
+        )
+    summarise(tally, output, as_json)
+    if output and str(output) != "-" and any(tally.statuses[name] for name, s in tally.meanings.items() if s.is_doubt):
+        show.say(f"To go through the doubtful rows: cbr review --db {db} --input {output}")
+
+
+def explain(answer: "Answer", statuses: "Mapping[str, Status]") -> None:
+    verdict = "accepted" if answer.accepted else "not accepted"
+    show.line(f"{answer.status}: {statuses[answer.status].meaning} ({verdict})", bold=True)
+    if answer.label:
+        link = "nearest listed id" if answer.adapted else "id"
+        show.line(answer.label)
+        show.line(f"{link} {answer.id}, confidence {answer.confidence:.3f}")
+    if answer.decided_by:
+        show.line(f"by {answer.decided_by}")
+    if answer.reasons:
+        show.line()
+        show.table(
+            ["field", "typed", "listed", "why", "cost"],
+            [(r.field, r.typed, r.listed, r.note, r.cost or None) for r in answer.reasons],
+        )
+    else:
+        for change in answer.notes:
+            show.line(change)
+    if answer.alternatives:
+        show.line()
+        show.table(
+            ["id", "alternative", "confidence"],
+            [(c.id, c.label, c.confidence) for c in answer.alternatives[:_MOST_SHOWN]],
+        )
+        if (more := len(answer.alternatives) - _MOST_SHOWN) > 0:
+            show.line(f"and {more} more; --json lists them")
+
+
+def summarise(tally: "Tally", output: Path | None, as_json: bool) -> None:
+    is_file = output is not None and str(output) != "-"
+    counts = {status: tally.statuses[status] for status in tally.meanings} if tally.statuses else {}
+    show.mapping(tally.columns)
+    if counts:
+        rows = [
+            (status, number, f"{number / tally.rows:6.1%}", tally.meanings[status].meaning)
+            for status, number in counts.items()
+        ]
+        show.table(["status", "rows", " share", "meaning"], rows, err=True)
+    show.say(f"Wrote {show.count(tally.rows, 'row')} to {output if is_file else 'standard output'}.")
+    if as_json and is_file:
+        show.print_json({"rows": tally.rows, "statuses": counts, "columns": tally.columns, "output": str(output)})

@@ -1,0 +1,63 @@
+"""One answer, as a caller sees it in any domain."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from cbr.retrieval import Match
+
+
+@dataclass(frozen=True)
+class Reason:
+    """How one part of the query compares with the case. A cost of 2.3 makes the case ten times less likely."""
+
+    field: str
+    typed: str
+    listed: str
+    note: str
+    cost: float
+
+
+@dataclass(frozen=True)
+class Alternative:
+    """Something else that the query could mean. `id` is what goes into `cbr_decision` to choose it."""
+
+    id: str
+    label: str
+    confidence: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Answer:
+    """What a query means, how sure that is, and why.
+
+    Attributes:
+        text: the query, as one line.
+        status: `accepted`, `review` or `no_match`, or a status of the domain's own.
+        accepted: whether the answer needs no check by a person.
+        id: the best case, even when the answer is not accepted.
+        label: the answer, as one line.
+        confidence: the chance that it is right.
+        case: the stored case of that id.
+        value: what reuse makes of the case, such as a predicted number or an address's fields.
+        adapted: whether the answer is no stored case, so that `id` is only the nearest one.
+        notes: what differs from the query, in words.
+        reasons: the evidence, part by part.
+        alternatives: the rivals, likeliest first.
+        matches: the most similar cases field by field, where the answer rests on them.
+        decided_by: the decision or rule behind the answer.
+    """
+
+    text: str
+    status: str
+    accepted: bool
+    id: str | None
+    label: str | None = None
+    confidence: float
+    case: dict[str, Any] | None
+    value: Any = None
+    adapted: bool = False
+    notes: list[str] = field(default_factory=list)
+    reasons: list[Reason] = field(default_factory=list)
+    alternatives: list[Alternative] = field(default_factory=list)
+    matches: list[Match] = field(default_factory=list)
+    decided_by: str | None = None

@@ -1,0 +1,308 @@
+"""Domain: what one kind of case supplies to the cycle."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from cbr.cycle.acceptance import STATUSES, Status, Verdicts
+from cbr.cycle.answer import Alternative, Answer
+from cbr.cycle.memory import Memory
+from cbr.cycle.training import Examples, Training
+from cbr.cycle.view import View
+from cbr.errors import InputError, StoreError, unknown
+from cbr.learning import Model
+from cbr.learning.chances import Candidates, Correction
+from cbr.registry import DOMAINS, PLAIN_DOMAIN
+from cbr.retrieval.matches import shown
+from cbr.retrieval.queries import queries_among
+from cbr.retrieval.terms import JOINED, query_values
+from cbr.schema import KEY, Schema
+from cbr.schema.headers import Columns, mapped_columns
+from cbr.schema.importing import ImportOptions, Listing, typed_listing
+from cbr.schema.rows import GivenRows, Queries, Rows, cell_text, typed_queries
+from cbr.store.decisions import Case, Decision, Rule, as_json
+
+_LONGEST_VALUE = 80
+
+
+class Evidence(NamedTuple):
+    """One kind of evidence against a candidate.
+
+    Attributes:
+        name: what `Domain.candidates` calls it. The one named `none` is the cost of "none of these".
+        cost: the cost of one unit before learning. A cost of 2.3 makes a candidate ten times less likely.
+        field: the part of the case that it is about.
+        note: how an answer's reasons put it.
+        veto: the status of an answer with this evidence, which is then never accepted without a decision.
+        fixed: whether learning leaves the cost alone.
+    """
+
+    name: str
+    cost: float
+    field: str = ""
+    note: str = ""
+    veto: str | None = None
+    fixed: bool = False
+
+
+class Domain:
+    """One kind of case. Subclass it, and name the subclass in the entry point group `cbr.domains`.
+
+    A domain needs only `schema`, `evidence` and `candidates`. The cycle adds chances, acceptance, remembered
+    decisions, undo and refitting. An instance stands for one case base at one moment, so it may cache freely.
+
+    Attributes:
+        schema: the schema of its cases, in any form that `Schema.load` takes.
+        text_field: the name of a query that is one line of text. With None, a query has the fields of a case.
+        evidence: the kinds of `Evidence` that it gives.
+        statuses: each `Status` by name, the accepted ones first. A veto may name one that is added here.
+        accept: the least confidence at which an answer is accepted.
+        wording: what the page calls its things.
+    """
+
+    schema: Any = None
+    text_field: str | None = None
+    evidence: Sequence[Evidence] = ()
+    statuses: Mapping[str, Status] = STATUSES
+    accept = 0.95
+    wording: Mapping[str, str] = {"file": "Answer a file", "rows": "queries", "search": "Search the list"}
+
+    # The built-in domains also set these. They, and the methods that the API reference leaves out, may change.
+    answers_type: Any = None
+    result_type: Any = Answer
+    header_of: Any = None
+    correction: Correction | None = None
+    evaluated_at: float | None = None
+    can_add, can_correct, can_prune = True, True, False
+
+    def __init__(self, view: View) -> None:
+        self.view = view
+
+    @cached_property
+    def cases(self) -> pl.DataFrame:
+        """The stored cases, as a Polars frame with the column `id`."""
+        return self.view.cached("cases", self.view.snapshot.current)
+
+    @cached_property
+    def rules(self) -> list[Rule]:
+        """The rules of the decisions in force, oldest first."""
+        return [rule for decision in self.memory.decisions for rule in decision.rules]
+
+    def candidates(self, query: Case) -> Mapping[str, Mapping[str, float]]:
+        """Return the cases that a query could mean: by id, the amount of each kind of evidence against it."""
+        raise NotImplementedError(f"{type(self).__name__} must define `candidates`.")
+
+    def key(self, query: Case) -> str:
+        """Return a text that is equal for two queries that count as the same, and empty for an empty query."""
+        if self.text_field:
+            return " ".join(re.findall(r"[^\W_]+", (query.get(self.text_field) or "").casefold()))
+        return as_json(query) if query else ""
+
+    def label(self, values: Case) -> str:
+        """Return a case, or a query of fields, as one line for a person."""
+        texts = ((name, cell_text(values.get(name))) for name in self.view.schema.compared)
+        return ", ".join(f"{name}: {text[:_LONGEST_VALUE]}" for name, text in texts if text)
+
+    def new_case(self, query: Case) -> Case:
+        """Return the case that the decision `new` adds for a query, or raise `InputError`."""
+        if not set(query) <= set(self.view.schema.columns):
+            raise InputError("a case cannot be made from this query. Import the list again with that case in it")
+        return shown(self.view.schema, query)
+
+    def rules_from(self, decisions: Sequence[Decision]) -> Iterable[Iterable[Rule]]:
+        """Return the rules that each decision teaches. Its `case` is None unless it names a stored one."""
+        return [() for _ in decisions]
+
+    def practice(self) -> Iterable[tuple[Case, str | None]]:
+        """Yield made-up queries, each with the id of its case or None. An import learns the costs from them."""
+        return ()
+
+    # Importing.
+
+    @classmethod
+    def for_view(cls, view: View) -> "Domain":
+        """Return the domain of a case base at one moment."""
+        return cls(view)
+
+    @classmethod
+    def case_columns(cls, table: pl.DataFrame) -> dict[str, str]:
+        """Return the column of a list that holds each of `case_fields`, where one is found."""
+        return mapped_columns(cls.case_fields(), table.columns, None)
+
+    @classmethod
+    def case_fields(cls) -> list[str]:
+        """Return the fields to which a list's columns can be mapped."""
+        return [KEY, *Schema.load(cls.schema).fields] if cls.schema else []
+
+    @classmethod
+    def read_cases(cls, table: pl.DataFrame, schema: Schema | None, options: ImportOptions) -> Listing:
+        """Turn a user's table into cases. With no schema, one is inferred."""
+        return typed_listing(table, schema, options)
+
+    def first_model(self) -> Model | None:
+        """Return what an import learns, where that is more than `practice` can teach."""
+        return None
+
+    # Queries.
+
+    @property
+    def inputs(self) -> list[str]:
+        """The fields of a query."""
+        return [self.text_field] if self.text_field else list(self.view.schema.compared)
+
+    @property
+    def query_fields(self) -> list[str]:
+        """The fields to which the columns of a file of queries can be mapped."""
+        return self.inputs
+
+    def query_columns(self, table: pl.DataFrame, columns: Columns) -> dict[str, str]:
+        """Return the table's column for each of `query_fields` that it has. `columns` is the user's own choice."""
+        return mapped_columns(self.inputs, table.columns, columns)
+
+    def queries(self, table: Rows, columns: Columns = None) -> Queries:
+        """Read the queries in a table, which may hold other columns too."""
+        given = GivenRows(table)
+        used = mapped_columns(self.inputs, list(given.columns), columns)
+        given.columns = {field: given.columns[name] for field, name in used.items()}
+        if not self.text_field:
+            return queries_among(self.view.index, given)
+        if not used:
+            raise InputError(f"No column is named {self.text_field!r}. Name one with --map {self.text_field}=COLUMN.")
+        return self.text_queries(given.columns[self.text_field])
+
+    def text_queries(self, texts: Iterable[Any]) -> Queries:
+        """Return one query for each line of text."""
+        if not self.text_field:
+            raise InputError(f"A query of this case base is no text. Its fields are: {', '.join(self.inputs)}.")
+        return Queries({self.text_field: (lines := [cell_text(text) or "" for text in texts])}, len(lines))
+
+    def keys(self, queries: Queries) -> list[str]:
+        """Return the `key` of each query."""
+        return list(map(self.key, queries.rows()))
+
+    # Answering.
+
+    @cached_property
+    def costs(self) -> np.ndarray:
+        """The cost of each kind of evidence: the learned one, or else its default."""
+        return self.costs_in(self.view.model)
+
+    def costs_in(self, model: Model) -> np.ndarray:
+        """Return the costs that a model gives the evidence."""
+        return np.array([model.domain.get(kind.name, kind.cost) for kind in self.evidence], dtype=float)
+
+    @cached_property
+    def memory(self) -> Memory:
+        """The decisions in force."""
+        return Memory(self.view, self.keys, self.identity)
+
+    @property
+    def matching(self) -> "Domain":
+        """The domain that answers with cases: this one, unless it answers with solutions."""
+        return self
+
+    def rows_of(self, ids: Iterable[str]) -> dict[str, int]:
+        """Return the row in `cases` of each id that has one."""
+        rows = self.cases[KEY].is_in(pl.Series(list(ids), dtype=pl.String).implode()).arg_true()
+        return dict(zip(self.cases[KEY].gather(rows), rows, strict=True))
+
+    def prepare(self) -> None:
+        """Load what a search needs, ahead of the first query."""
+
+    def batch_candidates(self, queries: Queries, k: int | None = None) -> Candidates:
+        """Return the candidates of a whole batch. A fast domain overrides this in place of `candidates`."""
+        names, asked = [kind.name for kind in self.evidence], list(enumerate(queries.rows()))
+        found = [(at, *pair) for at, query in asked if self.key(query) for pair in self.candidates(query).items()]
+        rows = self.rows_of(key for _, key, _ in found)
+        evidence, places = np.zeros((len(found), len(names))), np.zeros((2, len(found)), dtype=int)
+        for at, (query, key, amounts) in enumerate(found):
+            if key not in rows or amounts.keys() - names:
+                odd = unknown("evidence", min(amounts.keys() - names), names) if key in rows else f"No case is {key!r}."
+                raise InputError(f"{type(self).__name__}.candidates gave something that it does not have. {odd}")
+            evidence[at], places[:, at] = [amounts.get(name, 0) for name in names], (query, rows[key])
+        order, none = np.lexsort((evidence @ self.costs, places[0])), [[name == "none" for name in names]]
+        query, row = places[:, order]
+        return Candidates(query=query, row=row, evidence=evidence[order], none=np.repeat(none, queries.count, 0) * 1.0)
+
+    def more_candidates(self, verdicts: Verdicts) -> Candidates | None:
+        """Search harder for the queries left in doubt, and return the whole batch's candidates. None: no need."""
+        return None
+
+    def result(self, answer: Answer) -> Any:
+        """Return an answer as the `result_type` that `cbr correct --json` and `/api/correct` give."""
+        return answer
+
+    # Reviewing.
+
+    def choices(self, query: Case, answer: Answer) -> list[Alternative]:
+        """Return what a reviewer may choose for a query, likeliest first."""
+        own = [Alternative(answer.id, answer.label or "", answer.confidence)] if answer.id else []
+        return [*(own * (not answer.adapted)), *(other for other in answer.alternatives if other.id != answer.id)]
+
+    def search(self, text: str, k: int) -> list[Alternative]:
+        """Return the case with that id, and the cases that are most like the text."""
+        schema, found = self.view.schema, self.view.snapshot.find([text.strip()]).values()
+        words = {name: text for name, field in schema.compared.items() if field.type in ("text", "symbol")}
+        (matches,) = self.view.reasoner.retrieve(typed_queries(schema, [words]), k)
+        cases = [*(shown(schema, case) for case in found), *(match.case for match in matches)]
+        return [Alternative(case[KEY], self.label(case)) for case in cases[:k]]
+
+    def words(self, text: str) -> list[str]:
+        """Return each word of a text in the form in which two spellings of it are equal."""
+        return [word.strip(",").casefold() for word in text.split()]
+
+    def identity(self, case: Case) -> object:
+        """Return what makes a case the same case: its words, since a new price does not make it another product."""
+        fields = self.view.schema.compared
+        return [case.get(name) for name in [name for name in fields if fields[name].type == "text"] or fields]
+
+    def own_decision(self, query: Case, said: str, row: Case) -> Decision | None:
+        """Return what a `cbr_decision` means where the domain reads it in its own way, or raise `InputError`."""
+        return None
+
+    def require_choice(self, case: Case, row: Case, *, is_ok: bool) -> None:
+        """Raise `InputError` where a reviewed row cannot mean the case that it names."""
+
+    def decision_cells(self, decision: Decision, said: str) -> Case:
+        """Return the `cbr_` cells with which an export writes a decision. `said` is its id, `none` or `new`."""
+        return {"cbr_decision": said} | ({} if said == "new" != decision.case_id else {"cbr_id": decision.case_id})
+
+    # Learning and evaluating.
+
+    def training(self, examples: Examples, weights: str) -> Training | None:
+        """Return the domain's own way to refit. With None, the cycle refits the costs of the evidence."""
+        return None
+
+    def training_candidates(self, queries: Queries) -> Candidates:
+        """Return the candidates to learn from, found without the rules, which would give the answers away."""
+        plain = type(self)(self.view)
+        plain.rules = []
+        return plain.batch_candidates(queries)
+
+    def field_weights(self, costs: np.ndarray) -> Mapping[str, float]:
+        """Return the weights that the costs imply for retrieval by field similarity."""
+        return {}
+
+    def query_texts(self, queries: Queries) -> list[str]:
+        """Return each query as plain text."""
+        return [text or "" for text in query_values(queries, JOINED)]
+
+    def case_texts(self) -> pl.Series:
+        """Return each current case as plain text."""
+        return self.view.whole.series(JOINED).fill_null("")
+
+    def for_baselines(self, queries: Queries) -> tuple[Queries, list[str], list[str], str]:
+        """Return the queries as fields, the cases and the queries as texts, and a pattern for an optional ending."""
+        return queries, self.case_texts().to_list(), self.query_texts(queries), "$"
+
+
+def domain_type(name: str | None) -> type[Domain]:
+    """Return the domain of that name. A schema that names none is of plain records."""
+    found = DOMAINS.get(name or PLAIN_DOMAIN)
+    if not (isinstance(found, type) and issubclass(found, Domain)):
+        raise StoreError(f"{unknown('domain', name, DOMAINS.names())} Install the package that offers it.")
+    return found

@@ -1,0 +1,95 @@
+"""The threads and processes that answer a file's chunks. Another process opens the case base once."""
+
+import io
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import cycle
+from typing import Any
+
+import polars as pl
+
+from cbr.casebase import CaseBase
+from cbr.cycle.answers import results
+from cbr.errors import CbrError, StoreError
+from cbr.schema.headers import Columns
+
+_opening = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Task:
+    """What another process needs to answer a chunk. `version` is what a copy of the base must hold, if it has one."""
+
+    db: str
+    columns: Columns
+    keep: Sequence[str]
+    accept: float | None
+    version: tuple[str, int] | None = None
+
+
+@dataclass(frozen=True)
+class Packed:
+    """Arrives in another process as the frame itself, at a fifth of the size of Polars' own pickle."""
+
+    frame: pl.DataFrame
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        self.frame.write_ipc(buffer := io.BytesIO(), compression="lz4")
+        return pl.read_ipc, (buffer.getvalue(),)
+
+
+@dataclass(frozen=True)
+class WorkerPool:
+    """`size` workers. `submit` takes a chunk, and returns a future of its `cbr_` columns."""
+
+    submit: Callable[[pl.DataFrame], Any]
+    size: int
+
+
+Work = Callable[[pl.DataFrame], pl.DataFrame | Packed]
+
+
+@contextmanager
+def local_pool(own: Work, others: Sequence[tuple[Executor, Work]] = ()) -> Iterator[WorkerPool]:
+    """Yield one thread, which takes turns with the `others`. More threads would only wait for Python's lock."""
+    pool = ThreadPoolExecutor(1)
+    turns = cycle([*others, (pool, own)])
+
+    def submit(chunk: pl.DataFrame) -> Any:
+        worker, task = next(turns)
+        return worker.submit(task, chunk)
+
+    try:
+        yield WorkerPool(submit, 1 + len(others))
+    except BrokenExecutor:
+        raise CbrError("A helping process died, perhaps for lack of memory. Try --workers 1.") from None
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def work(task: Task, chunk: pl.DataFrame) -> Packed:
+    """Answer one chunk in another process."""
+    prepare(task)
+    return Packed(results(_opened(task.db, task.version).domain, chunk, task.columns, task.keep, task.accept))
+
+
+def prepare(task: Task) -> None:
+    """Open the case base in another process, and check that it is the right one."""
+    with _opening:
+        domain = _opened(task.db, task.version).domain
+        domain.prepare()
+        if task.version not in (None, domain.view.version):
+            _opened.cache_clear()
+            raise StoreError(
+                f"A worker's {task.db} is another revision of the case base. "
+                "Copy the current file to every worker. Nothing was written."
+            )
+
+
+@lru_cache(maxsize=1)
+def _opened(db: str, _version: tuple[str, int] | None) -> CaseBase:
+    return CaseBase.open(db)

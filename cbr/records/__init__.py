@@ -1,0 +1,1 @@
+"""The domain of plain tables: matching records, and solving for a target."""

@@ -1,0 +1,86 @@
+"""The result columns and explanations of plain tables."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from cbr.cycle import recall
+from cbr.cycle.answer import Alternative
+from cbr.cycle.answers import Answers
+from cbr.schema import KEY
+from cbr.schema.rows import cell_text
+from cbr.store.decisions import Decision
+
+_CASES_NOTED = 3
+
+
+class Matches(Answers):
+    """The most similar cases of a batch."""
+
+    domain: Any
+
+    @cached_property
+    def similarity(self) -> np.ndarray:
+        """The similarity of each query's case, or NaN."""
+        return np.append(self.verdicts.candidates.details.round(4), np.nan)[self.verdicts.best]
+
+    def remember(self, query: int, decision: Decision, row: int) -> None:
+        """Apply a decision. Where the filters bar its case, the best allowed one stays, with no confidence."""
+        own, match = (
+            self.row[query],
+            recall.decided_match(self.domain, self.queries.take([query]), decision, self.domain.options),
+        )
+        super().remember(query, decision, row if match else -1)
+        if match or row < 0:
+            self.similarity[query] = round(match[0].similarity, 4) if match else np.nan
+        else:
+            self.row[query] = own
+
+    def explanations(self) -> Iterator[dict[str, Any]]:
+        """Add the matches, with each field's part."""
+        found = recall.retrieve(self.domain, self.queries, self.k, self.domain.options)
+        return (own | {"matches": matches} for own, matches in zip(super().explanations(), found, strict=True))
+
+    def table(self, keep: Sequence[str] = ()) -> pl.DataFrame:
+        """Return the columns of `cbr retrieve`."""
+        scores = self.verdicts.candidates.details.round(4).tolist()
+        others = [
+            "; ".join(f"{key}: {scores[at]}" for key, at in own) or None for own in self.by_query(KEY, "candidate")
+        ]
+        own = self.frame.with_columns(
+            similarity=pl.Series(self.similarity, nan_to_null=True), alternatives=pl.Series(others, dtype=pl.String)
+        )
+        return self.with_kept(own.select(KEY, "similarity", "confidence", "alternatives", "decided_by"), keep)
+
+
+class Solutions(Answers):
+    """The predicted classes or numbers of a batch."""
+
+    def explanations(self) -> Iterator[dict[str, Any]]:
+        """Give the solution as the value, the votes as alternatives, and the cases behind it."""
+        return map(self._explained, self.verdicts.candidates.details)
+
+    def _explained(self, solution: Any) -> dict[str, Any]:
+        target = self.domain.view.schema.target
+        if solution.value is None:
+            return {}
+        votes = solution.votes or {round(solution.value, 4): solution.confidence}
+        others = [Alternative(str(cell_text(v)), f"{target}: {cell_text(v)}", share) for v, share in votes.items()]
+        cases = solution.cases[:_CASES_NOTED]
+        notes = [f"case {m.id}, {cell_text(m.case[target])}: {self.domain.label(m.case)}" for m in cases]
+        own = {"value": solution.value, "adapted": True, "label": others[0].label, "matches": solution.cases}
+        return own | {"alternatives": others, "notes": notes}
+
+    def table(self, keep: Sequence[str] = ()) -> pl.DataFrame:
+        """Return the columns of `cbr solve`."""
+        is_number = self.domain.view.schema.predicts_number
+        rows = [
+            (value, round(s.confidence, 4), ";".join(m.id for m in s.cases) or None, s.decided_by)
+            for s in self.verdicts.candidates.details
+            for value in [s.value if is_number else cell_text(s.value)]
+        ]
+        types = {"cbr_solution": pl.Float64 if is_number else pl.String, "cbr_confidence": pl.Float64}
+        return pl.DataFrame(rows, types | dict.fromkeys(["cbr_cases", "cbr_decided_by"], pl.String), orient="row")

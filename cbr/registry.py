@@ -1,0 +1,38 @@
+"""Domains and measures by name: built in, registered in this process, or offered by an installed package."""
+
+from pkgutil import resolve_name
+from typing import Any
+
+from cbr.errors import CbrError
+
+
+class Registry:
+    """Objects by name. A name that is not known yet is looked for among the entry points of `group`."""
+
+    def __init__(self, group: str, **known: Any) -> None:
+        self.group, self.known = group, known
+
+    def get(self, name: str) -> Any:
+        """Return the object of that name, or None."""
+        found = self.known.get(name) or self._installed().get(name)
+        try:
+            self.known |= {name: resolve_name(found) if isinstance(found, str) else found} if found else {}
+        except (ImportError, AttributeError) as error:
+            raise CbrError(f"The entry point {name!r} of {self.group} cannot be loaded: {error}.") from None
+        return self.known.get(name)
+
+    def names(self) -> list[str]:
+        """List every name, and load nothing."""
+        return list(self.known | self._installed())
+
+    def _installed(self) -> dict[str, str]:
+        from importlib.metadata import entry_points
+
+        return {point.name: point.value for point in entry_points(group=self.group)}
+
+
+# Our own entry points are repeated here, which spares each command a scan of all installed packages.
+DOMAINS = Registry("cbr.domains", address="cbr.address.domain:Addresses", records="cbr.records.domain:Records")
+MEASURES = Registry("cbr.measures")
+# What an import takes a list for, and what a schema with no `domain` is.
+DEFAULT_DOMAIN, PLAIN_DOMAIN = "address", "records"

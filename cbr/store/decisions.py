@@ -1,0 +1,83 @@
+"""Decisions and their rules, and the SQL that keeps them."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from sqlmodel import Session
+
+from cbr.store.tables import DecisionRow, RuleRow
+
+Case = Mapping[str, Any]
+
+
+class Rule(NamedTuple):
+    """A spelling that a decision confirmed: within `scope`, the `kind` of thing written as `typed` is `meant`."""
+
+    kind: str
+    scope: str
+    typed: str
+    meant: str
+
+
+@dataclass(frozen=True)
+class Decision:
+    """What a person said that one query means, in any domain.
+
+    Attributes:
+        query: the query's values by field.
+        case_id: the case that is meant, or None for "none of these".
+        new_case: a case to add, which is then the one meant.
+        rules: what the decision teaches about other queries.
+        number: its number in the history, once it is stored.
+        action: the action that stored it.
+        case: the case as it was then.
+    """
+
+    query: Case
+    case_id: str | None = None
+    new_case: Case | None = None
+    rules: tuple[Rule, ...] = ()
+    number: int = 0
+    action: int = 0
+    case: Case | None = None
+
+    @property
+    def name(self) -> str:
+        """The decision as `decided_by` names it."""
+        return f"decision {self.number}"
+
+
+def as_json(values: Case) -> str:
+    """Write a query or a case in its one stored form."""
+    return json.dumps({name: value for name, value in values.items() if value is not None}, sort_keys=True)
+
+
+def read(session: Session) -> list[Decision]:
+    """Return the decisions that are not undone, oldest first."""
+    run = session.connection().exec_driver_sql
+    rules: dict[int, tuple[Rule, ...]] = {}
+    for decision, *parts in run("SELECT decision_id, kind, scope, typed, meant FROM rules ORDER BY id"):
+        rules[decision] = (*rules.get(decision, ()), Rule(*parts))
+    rows = run(
+        'SELECT d.id, d.action_id, d.query, d.case_id, d."case" FROM decisions d '
+        "JOIN actions a ON a.id = d.action_id WHERE NOT a.undone ORDER BY d.id"
+    )
+    return [
+        Decision(json.loads(query), key, rules=rules.get(n, ()), number=n, action=act, case=case and json.loads(case))
+        for n, act, query, key, case in rows
+    ]
+
+
+def write(session: Session, action: int, decisions: Sequence[Decision], cases: Mapping[str, Case]) -> None:
+    """Store decisions with their rules, and with a copy of the case that each names."""
+    rows = [
+        DecisionRow(action_id=action, query=as_json(d.query), case_id=key, case=key and as_json(cases[key]))
+        for d in decisions
+        for key in [d.case_id]
+    ]
+    session.add_all(rows)
+    session.flush()
+    pairs = zip(rows, decisions, strict=True)
+    session.add_all(RuleRow(decision_id=row.id or 0, **rule._asdict()) for row, d in pairs for rule in d.rules)

@@ -1,0 +1,129 @@
+"""What a running server holds: the case base, the user's files, and the one long task that may be under way."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from cbr.casebase import CaseBase
+from cbr.cycle.answers import results
+from cbr.cycle.domain import domain_type
+from cbr.errors import CbrError, InputError, StoreError
+from cbr.files import Source, read_chunks, read_table
+from cbr.jobs.batch import Job, Tally
+from cbr.jobs.importing import import_file
+from cbr.jobs.review import ReviewQueue
+from cbr.jobs.workers import local_pool
+from cbr.schema.importing import ImportOptions
+from cbr.schema.rows import ROW, text_frame
+from cbr.web.uploads import UploadFolder
+
+_SAMPLE_ROWS = 3
+_CHUNK_ROWS = 10_000
+
+
+@dataclass
+class Progress:
+    step: str = "Starting"
+    done: int = 0
+    total: int = 0
+    running: bool = True
+    error: str | None = None
+    notes: tuple[str, ...] = ()
+
+
+class ServerState:
+    def __init__(self, db: Path) -> None:
+        self._db = db
+        self._base = CaseBase.open(db) if db.exists() else None
+        self.list, self.file = UploadFolder(db, "list"), UploadFolder(db, "typed")
+        self.progress = Progress(running=False)
+        self._review: ReviewQueue | None = None
+        self._turn = threading.RLock()
+
+    @property
+    def has_base(self) -> bool:
+        return self._base is not None or self._db.exists()
+
+    @property
+    def base(self) -> CaseBase:
+        if not self.has_base:
+            raise StoreError("There is no case base yet. Import one on the page, or with `cbr import`.")
+        self._base = self._base or CaseBase.open(self._db)
+        return self._base
+
+    @property
+    def is_fresh(self) -> bool:
+        return self.file.require().answered_at == self.base.view.version
+
+    @contextmanager
+    def idle(self) -> Iterator[None]:
+        """The file and its review serve one request at a time, and none while a task runs."""
+        with self._turn:
+            if self.progress.running:
+                raise StoreError("A file is being worked on. Wait for it to finish.")
+            yield
+
+    def start(self, work: Callable[[Progress], None]) -> None:
+        def run(progress: Progress) -> None:
+            try:
+                work(progress)
+            except CbrError as error:
+                progress.error = str(error)
+            except Exception:
+                progress.error = "This failed unexpectedly. The terminal that runs `cbr serve` has the details."
+                raise
+            finally:
+                progress.running = False
+
+        with self.idle():
+            self.progress = Progress()
+            threading.Thread(target=run, args=[self.progress], daemon=True).start()
+
+    def preview(self, source: Source, list_of: str | None = None) -> dict[str, Any]:
+        """Return the first rows, and the columns that would be used. A list is read as one of the domain `list_of`."""
+        kind = domain_type(list_of) if list_of else self.base.domain
+        with closing(read_chunks(source, _SAMPLE_ROWS, kind.header_of)) as chunks:
+            head, doubt = next(chunks), None
+        try:
+            mapping = kind.case_columns(head) if list_of else self.base.domain.query_columns(head, None)
+        except InputError as error:
+            mapping, doubt = {}, str(error)
+        sample = text_frame(head).drop(ROW)
+        return {
+            "name": str(source),
+            "fields": kind.case_fields() if list_of else self.base.domain.query_fields,
+            "sample": [{"column": column.name, "values": column.to_list()} for column in sample],
+            "mapping": mapping,
+            "doubt": doubt,
+        }
+
+    def import_list(self, options: ImportOptions, progress: Progress) -> None:
+        imported = import_file(self.list.source, self._db, options, lambda step: setattr(progress, "step", step))
+        progress.notes = (f"Imported {imported.cases.height:,} cases.", *imported.notes)
+        self.list.clear()
+
+    def answer_file(self, progress: Progress) -> None:
+        domain, upload = self.base.domain, self.file.require()
+        progress.step, version = "Reading the file", domain.view.version
+        progress.total = upload.rows or sum(c.height for c in read_chunks(self.file.source, headless=domain.header_of))
+        progress.step = "Answering the rows"
+
+        def advance(so_far: Tally) -> None:
+            progress.done = so_far.rows
+
+        job = Job(domain, self.file.source, self.file.results, upload.columns, _CHUNK_ROWS)
+        tally = job.run(local_pool(lambda chunk: results(domain, chunk, upload.columns)), advance)
+        upload.rows, upload.statuses, upload.answered_at = tally.rows, dict(tally.statuses), version
+        self.file.save()
+
+    def review(self) -> ReviewQueue:
+        if self._review is None:
+            upload, table = self.file.require(), read_table(self.file.source, self.base.domain.header_of)
+            self._review = ReviewQueue(self.base, table, upload.columns, f"review of {upload.name}")
+        return self._review
+
+    def forget_review(self) -> None:
+        self._review = None
