@@ -14,7 +14,7 @@ demo: install
 	$(BIN)/cbr demo
 
 test: install
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -n 2
 
 lint: install
 	$(BIN)/ruff check .
@@ -23,7 +23,7 @@ lint: install
 	$(BIN)/lint-imports
 
 docs: install
-	$(BIN)/python tests/reference.py > docs/commands.md
+	$(BIN)/python tests/reference.py
 
 # The product's own dependencies at their lower bounds, and the test tools as new as those allow.
 oldest: install

@@ -1,3 +1,5 @@
+"""`python -m cbr`."""
+
 from cbr.cli import main
 
 main(prog_name="cbr")

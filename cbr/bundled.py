@@ -13,4 +13,5 @@ CONFIG = _ROOT / "config"
 
 @cache
 def settings(name: str) -> dict[str, Any]:
+    """Return the bundled file `config/NAME.toml`."""
     return tomllib.loads((CONFIG / f"{name}.toml").read_text(encoding="utf-8"))

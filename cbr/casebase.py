@@ -23,9 +23,7 @@ from cbr.errors import InputError
 from cbr.registry import DOMAINS, PLAIN_DOMAIN
 from cbr.retrieval import Match
 from cbr.retrieval.matches import shown
-from cbr.schema import KEY, Schema
-from cbr.schema.headers import matching_header
-from cbr.schema.rows import GivenRows, Queries, Rows, typed_cases, typed_queries
+from cbr.schema import KEY, GivenRows, Queries, Rows, Schema, matching_header, typed_cases, typed_queries
 from cbr.schema.schema import SchemaSource
 from cbr.similarity import CustomMeasure
 from cbr.store import Database, Edition, cases, history, publish
@@ -59,17 +57,23 @@ class CaseBase:
 
     @classmethod
     def create(cls, path: str | PathLike[str], schema: SchemaSource, *, measures: Measures = None) -> Self:
-        """A new, empty base. The schema is a TOML file, a mapping of the same shape, or a pydantic model."""
+        """Make a new, empty base.
+
+        Args:
+            schema: a TOML file, a mapping of the same shape, or a pydantic model.
+            measures: as for `open`.
+        """
         loaded = Schema.load(schema)
         publish(Path(path), Edition(loaded, typed_cases(loaded, [])[0]))
         return cls.open(path, measures=measures)
 
     @classmethod
     def open(cls, path: str | PathLike[str], *, measures: Measures = None) -> Self:
-        """`measures` holds a function for each measure that the schema names as `python:NAME`."""
+        """Open a base. `measures` holds a function for each measure that the schema names as `python:NAME`."""
         return cls(Database.open(Path(path)), measures)
 
     def close(self) -> None:
+        """Close the file."""
         self._database.close()
 
     def __enter__(self) -> Self:
@@ -83,11 +87,12 @@ class CaseBase:
 
     @property
     def path(self) -> Path:
+        """The base's file."""
         return self._database.path
 
     @property
     def schema(self) -> Schema:
-        """With the learned weights."""
+        """The schema, with the learned weights."""
         return self.view.reasoner.schema
 
     @property
@@ -108,6 +113,7 @@ class CaseBase:
         return domain
 
     def get(self, case_id: str) -> dict[str, Any]:
+        """Return the case with that id, or raise `InputError`."""
         schema = self.view.schema
         with self._database.reading() as session:
             return shown(schema, history.require_cases(session, schema, [str(case_id)])[str(case_id)])
@@ -158,7 +164,15 @@ class CaseBase:
         weights: Weights = None,
         adapt: Adaptation | None = None,
     ) -> Solution:
-        """The target's value for a query. `adapt(query, cases)` replaces the value with one of your own."""
+        """Predict the target's value for a query.
+
+        Args:
+            k: how many cases take part. By default the method decides.
+            method: `auto`, `vote`, `distance` or `regression`.
+            where: hard filters, as for `retrieve`.
+            weights: fields' weights, for this query only.
+            adapt: takes the query and the cases, and returns a value of your own.
+        """
         domain = self._by_fields()
         solution = recall.solve(domain, typed := _one(domain, query), method, k, QueryOptions(where, weights))[0]
         if adapt is None or not solution.cases or solution.decided_by:
@@ -199,6 +213,7 @@ class CaseBase:
         return retain(domain, [Decision(typed.row(0), None if case_id is None else str(case_id))], source)
 
     def update(self, case_id: str, changes: Mapping[str, Any], *, source: str = FROM_PYTHON) -> Entry:
+        """Change some values of a case, as an action that `undo` takes back."""
         schema, key = self.view.schema, str(case_id)
         with self._database.writing() as session:
             case = history.require_cases(session, schema, [key])[key]
@@ -208,10 +223,12 @@ class CaseBase:
             return history.entries(session, action)[0]
 
     def remove(self, case_ids: str | Iterable[str], *, source: str = FROM_PYTHON) -> Entry:
+        """Remove one case or several, as an action that `undo` takes back."""
         ids = [case_ids] if isinstance(case_ids, str | int) else case_ids
         return self._remove(list(dict.fromkeys(map(str, ids))), "remove", source)
 
     def history(self) -> list[Entry]:
+        """Return every action, oldest first."""
         with self._database.reading() as session:
             return history.entries(session)
 

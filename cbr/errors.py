@@ -36,5 +36,6 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> str:
 
 
 def require_extra(extra: str, *modules: str) -> None:
+    """Say what to install, unless these modules are there."""
     if not all(map(find_spec, modules)):
         raise CbrError(f'This needs the extra {extra!r}. In a clone of cbr, run: pip install ".[{extra}]"')

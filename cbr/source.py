@@ -18,6 +18,7 @@ class Source:
 
     @classmethod
     def of(cls, source: "Source | str | PathLike[str]") -> "Source":
+        """Return a path as a source, and a source as it is."""
         return source if isinstance(source, Source) else cls(Path(source))
 
     def __str__(self) -> str:

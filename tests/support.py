@@ -6,6 +6,7 @@ import os
 import re
 import subprocess
 import sys
+import tomllib
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -19,6 +20,7 @@ CASES, CONFIG = ROOT / "cases", ROOT / "config"
 TYPED = CASES / "typed.csv"
 SHARED = Path(os.environ.get("CBR_SHARED", ROOT.parent / "shared"))
 CBR = [sys.executable, "-m", "cbr"]
+BLOCK = re.compile(r"^```(console|python|toml)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the public suites are absent")
 
 
@@ -78,3 +80,24 @@ def server(*flags):
         process.terminate()
         log = process.communicate(timeout=60)[1]
     assert "Traceback" not in log, log
+
+
+def listed(text):
+    """A list in Connecticut, from `STREET LINE, CITY ZIP` entries. Each id is its entry without the ZIP."""
+    entries = re.findall(r"\s*([^;\n]+), ([^;\n]+?)(?: (\d{5}))? *(?:;|$)", text, re.MULTILINE)
+    return [
+        {"id": f"{line}, {city}", "address": line, "city": city, "state": "CT", "zip": z} for line, city, z in entries
+    ]
+
+
+def install_examples(monkeypatch):
+    """Install the package of docs/extending.md, for the processes that start from here on."""
+    blocks = [block for _, block in BLOCK.findall((ROOT / "docs" / "extending.md").read_text())]
+    module, project = (block for block in blocks if block.startswith("# "))
+    (about := Path("site", "hardware-1.dist-info")).mkdir(parents=True)
+    Path("site", "hardware.py").write_text(module)
+    (about / "METADATA").write_text("Metadata-Version: 2.1\nName: hardware\nVersion: 1\n")
+    groups = tomllib.loads(project)["project"]["entry-points"].items()
+    lines = [line for group, points in groups for line in (f"[{group}]", *map(" = ".join, points.items()))]
+    (about / "entry_points.txt").write_text("\n".join(lines))
+    monkeypatch.setenv("PYTHONPATH", str(Path("site").resolve()))

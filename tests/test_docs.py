@@ -10,24 +10,27 @@ from pathlib import Path
 
 import pytest
 import reference
-from support import CASES, CONFIG, ROOT, server
+from support import BLOCK, CASES, CONFIG, ROOT, install_examples, server
 
 from cbr import Schema
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r"^```(console|python|toml)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+# A release's examples must run unchanged. A page whose examples are still the same runs once.
+RELEASED = sorted((ROOT / "tests" / "released").glob("*/*.md"))
+EXAMPLES = {tuple(blocks): page for page in [*PAGES, *RELEASED] if (blocks := BLOCK.findall(page.read_text()))}
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: page.name)
-def test_examples(page):
+@pytest.mark.parametrize("blocks", EXAMPLES, ids=[f"{page.parent.name}/{page.name}" for page in EXAMPLES.values()])
+def test_examples(blocks, monkeypatch):
+    install_examples(monkeypatch)
     for folder in (CASES, CONFIG):
         shutil.copytree(folder, folder.name)
     env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}", "no_proxy": "*"}
     with ExitStack() as servers:
-        for kind, block in BLOCK.findall(page.read_text()):
+        for kind, block in blocks:
             if kind == "python":
                 exec(block, {"__name__": "example"})
-            elif kind == "toml":
+            elif kind == "toml" and not block.startswith("# pyproject"):
                 Path("example.toml").write_text(block)
                 assert Schema.load("example.toml").fields
             url = ""
@@ -48,5 +51,6 @@ def test_links_lead_somewhere():
     assert [link for link in links if not link.exists()] == []
 
 
-def test_the_command_reference_is_current():
-    assert (ROOT / "docs" / "commands.md").read_text() == reference.page(), "Run `make docs`."
+@pytest.mark.parametrize("page", reference.PAGES, ids=lambda page: page.name)
+def test_a_generated_page_is_current(page):
+    assert page.read_text() == reference.PAGES[page](), "Run `make docs`."

@@ -1,5 +1,6 @@
 """What an installed copy offers."""
 
+import ast
 import os
 import subprocess
 import sys
@@ -50,3 +51,22 @@ def test_version_and_completion():
 def test_a_missing_extra_is_named(town, monkeypatch, module, words, extra):
     monkeypatch.setitem(sys.modules, module, None)
     assert f'pip install ".[{extra}]"' in refused(*words)
+
+
+def test_no_module_uses_another_packages_private_names():
+    def private(name):
+        return name.startswith("_") and not name.endswith("__") and name not in ("_asdict", "_replace", "_exit")
+
+    defined, used = {}, set()
+    for path in (ROOT / "cbr").rglob("*.py"):
+        package = path.relative_to(ROOT / "cbr").parts[0]
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.ImportFrom):
+                used |= {(package, f"import {alias.name}") for alias in node.names if private(alias.name)}
+            elif isinstance(node, ast.FunctionDef):
+                defined.setdefault(package, set()).add(node.name)
+            elif isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
+                defined.setdefault(package, set()).add(node.attr)
+            elif isinstance(node, ast.Attribute) and private(node.attr) and ast.unparse(node.value) != "self":
+                used.add((package, node.attr))
+    assert {(package, name) for package, name in used if name not in defined.get(package, ())} == set()

@@ -20,6 +20,7 @@ class Codes(dict[T, int], Generic[T]):
 
 
 def integers(values: Iterable[int]) -> np.ndarray:
+    """Return the values as an array of 64-bit integers."""
     return np.fromiter(values, dtype=np.int64)
 
 
@@ -30,6 +31,7 @@ def distinct(values: pl.Series) -> tuple[list[Any], np.ndarray]:
 
 
 def encoded(values: pl.Series) -> tuple[pl.Series, np.ndarray]:
+    """Return the distinct values as a series, and which of them each entry is."""
     if len(values) < _FEW:
         codes: Codes[Any] = Codes()
         which = integers(codes[value] for value in values.to_list())
@@ -49,10 +51,12 @@ def expand(starts: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, np.ndarra
 
 
 def offsets(counts: Iterable[int]) -> np.ndarray:
+    """Return the bounds of consecutive groups of these sizes."""
     return np.concatenate([[0], np.cumsum(integers(counts))])
 
 
 def members(bounds: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return `expand` for these groups, whose bounds come from `offsets`."""
     return expand(bounds[groups], bounds[groups + 1])
 
 

@@ -16,9 +16,7 @@ from cbr.cycle.refit import Learning
 from cbr.cycle.retain import FROM_PYTHON, retain
 from cbr.files import read_table
 from cbr.files.frames import as_table, with_results
-from cbr.schema.headers import Columns
-from cbr.schema.importing import ImportOptions
-from cbr.schema.rows import Rows, cell_text
+from cbr.schema import Columns, ImportOptions, Rows, cell_text
 from cbr.store.decisions import Decision
 from cbr.store.history import Entry
 

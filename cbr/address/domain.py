@@ -30,10 +30,7 @@ from cbr.errors import InputError
 from cbr.files.frames import as_table
 from cbr.learning import Model
 from cbr.learning.chances import Candidates
-from cbr.schema import KEY, Schema
-from cbr.schema.headers import Columns
-from cbr.schema.importing import ImportOptions, Listing
-from cbr.schema.rows import Queries, Rows
+from cbr.schema import KEY, Columns, ImportOptions, Listing, Queries, Rows, Schema
 from cbr.store.decisions import Case, Decision, Rule
 
 _CHOICES = 9

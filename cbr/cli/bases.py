@@ -1,14 +1,13 @@
 """`cbr import`, `info` and `export`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+import cbr
 from cbr.cli import options, show
-
-if TYPE_CHECKING:
-    from cbr.files import Source
+from cbr.source import Source
 
 
 @click.command("import")
@@ -26,7 +25,7 @@ if TYPE_CHECKING:
 @options.reads_file
 @options.as_json
 def import_(
-    source: "Source",
+    source: Source,
     db: Path,
     write_schema: Path | None,
     decimal: str | None,
@@ -35,11 +34,10 @@ def import_(
     **given: Any,
 ) -> None:
     """Make a case base from an address list or any table."""
-    from cbr import CaseBase
     from cbr.files import replacing, require_distinct
     from cbr.jobs import facts
     from cbr.jobs.importing import import_file
-    from cbr.schema.importing import ImportOptions
+    from cbr.schema import ImportOptions
 
     if write_schema:
         require_distinct(write_schema, source.path, db)
@@ -52,7 +50,7 @@ def import_(
     if write_schema:
         with replacing(write_schema) as file:
             file.write(imported.schema.to_toml().encode())
-    with CaseBase.open(db) as base:
+    with cbr.CaseBase.open(db) as base:
         stale, count = facts.stale_decisions(base), imported.cases.height
         fields = None if base.domain.schema else facts.info(base)
     if as_json:
@@ -78,12 +76,11 @@ def import_(
 @options.as_json
 def info(db: Path, check: bool, costs: bool, toml: bool, as_json: bool) -> None:
     """Show what a case base holds, and its learned weights."""
-    from cbr import CaseBase, StoreError
     from cbr.jobs import facts
 
-    with CaseBase.open(db) as base:
+    with cbr.CaseBase.open(db) as base:
         if check and (faults := facts.check(base)):
-            raise StoreError(f"{db} is damaged: {'; '.join(faults[:5])}.")
+            raise cbr.StoreError(f"{db} is damaged: {'; '.join(faults[:5])}.")
         if toml:
             click.echo(base.schema.to_toml())
             return
@@ -120,10 +117,9 @@ def export(folder: Path | None, db: Path, output: Path | None, extension: str, a
 
     Another base can take the decisions with `cbr retain --input FOLDER/decisions.csv`.
     """
-    from cbr import CaseBase
     from cbr.jobs import facts
 
-    with CaseBase.open(db) as base:
+    with cbr.CaseBase.open(db) as base:
         written = facts.export(base, folder or output or Path("export"), extension)
     if as_json:
         show.print_json({str(path): rows for path, rows in written.items()})

@@ -8,10 +8,10 @@ import click
 
 import cbr
 from cbr.cli import options, show, stopping
+from cbr.source import Source
 
 if TYPE_CHECKING:
     from cbr import Answer, Status
-    from cbr.files import Source
     from cbr.jobs.batch import Tally
 
 _MOST_SHOWN = 10
@@ -39,7 +39,7 @@ _MOST_SHOWN = 10
 @click.option("--worker-db", metavar="FILE", help="Where Dask's workers find the case base.  [default: as --db]")
 @options.as_json
 def correct(
-    address: tuple[str, ...], db: Path, source: "Source | None", output: Path | None, as_json: bool, **job: Any
+    address: tuple[str, ...], db: Path, source: Source | None, output: Path | None, as_json: bool, **job: Any
 ) -> None:
     """Correct one address, or a file of them.
 
@@ -85,6 +85,7 @@ def correct(
 
 
 def explain(answer: "Answer", statuses: "Mapping[str, Status]") -> None:
+    """Print one answer with its reasons and alternatives."""
     verdict = "accepted" if answer.accepted else "not accepted"
     show.line(f"{answer.status}: {statuses[answer.status].meaning} ({verdict})", bold=True)
     if answer.label:
@@ -113,6 +114,7 @@ def explain(answer: "Answer", statuses: "Mapping[str, Status]") -> None:
 
 
 def summarise(tally: "Tally", output: Path | None, as_json: bool) -> None:
+    """Print what a job on a file has done."""
     is_file = output is not None and str(output) != "-"
     counts = {status: tally.statuses[status] for status in tally.meanings} if tally.statuses else {}
     show.mapping(tally.columns)

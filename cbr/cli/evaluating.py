@@ -1,14 +1,13 @@
 """`cbr evaluate`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+import cbr
 from cbr.cli import options, show
-
-if TYPE_CHECKING:
-    from cbr.files import Source
+from cbr.source import Source
 
 
 @click.command()
@@ -34,7 +33,7 @@ if TYPE_CHECKING:
 @options.as_json
 def evaluate(
     db: Path,
-    source: "Source | None",
+    source: Source | None,
     k: int,
     sample: int,
     learners: tuple[str, ...],
@@ -45,7 +44,7 @@ def evaluate(
     **split: Any,
 ) -> None:
     """Measure prediction or retrieval, beside the baselines."""
-    from cbr import CaseBase, InputError, evaluation
+    from cbr import evaluation
     from cbr.evaluation.report import require_reportable
     from cbr.evaluation.tables import Number, tables
     from cbr.files import read_table, require_distinct
@@ -54,13 +53,13 @@ def evaluate(
     if regions and not report:
         raise click.UsageError("--regions goes with --report FILE.html.")
     result: evaluation.Prediction | evaluation.Retrieval
-    with CaseBase.open(db) as base, show.progress() as step:
+    with cbr.CaseBase.open(db) as base, show.progress() as step:
         if report:
             require_reportable(base, report, regions or ())
             require_distinct(report, *([source.path] if source else []))
         table, target = read_table(source) if source else None, base.schema.target
         if table is None and target is None:
-            raise InputError(f"{db} has no target to predict. Give labelled queries with --input FILE.")
+            raise cbr.InputError(f"{db} has no target to predict. Give labelled queries with --input FILE.")
         if table is not None and (target is None or "truth" in {n.lower() for n in table.columns} - {target.lower()}):
             result = evaluation.evaluate_retrieval(
                 base, table, k=k, columns=columns, learners=learners, sample=sample, progress=step

@@ -22,7 +22,7 @@ _LONG_FILE_BYTES = 1024**2
 
 @contextmanager
 def helpers(source: Path, workers: int | None) -> Iterator[list[Executor]]:
-    """This process is one of the workers."""
+    """Start the other workers' processes. This process is one of the workers."""
     if workers is None:
         workers = 1
         with suppress(OSError):

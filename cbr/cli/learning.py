@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING
 
 import click
 
+import cbr
 from cbr.cli import options, show
+from cbr.source import Source
 
 if TYPE_CHECKING:
-    from cbr.files import Source
     from cbr.store.history import Entry
 
 
@@ -24,12 +25,11 @@ if TYPE_CHECKING:
 )
 @options.columns
 @options.accept
-def review(db: Path, source: "Source", output: Path | None, columns: dict[str, str], accept: float | None) -> None:
+def review(db: Path, source: Source, output: Path | None, columns: dict[str, str], accept: float | None) -> None:
     """Decide the doubtful rows of a file, one key each.
 
     Every decision is stored at once. The next run goes on from there.
     """
-    from cbr import CaseBase
     from cbr.cli.review_screen import go_through
     from cbr.cycle.answers import results
     from cbr.files import read_table, require_distinct, write_table
@@ -40,7 +40,7 @@ def review(db: Path, source: "Source", output: Path | None, columns: dict[str, s
         raise click.UsageError("The keys come from standard input, so the file cannot. Name a file.")
     if output:
         require_distinct(output, source.path, db)
-    with CaseBase.open(db) as base:
+    with cbr.CaseBase.open(db) as base:
         with show.progress() as step:
             step("Finding the doubtful rows")
             table = read_table(source, base.domain.header_of)
@@ -58,17 +58,16 @@ def review(db: Path, source: "Source", output: Path | None, columns: dict[str, s
 @options.input_file("A file with a column cbr_decision.", required=True)
 @options.columns
 @options.as_json
-def retain(db: Path, source: "Source", columns: dict[str, str], as_json: bool) -> None:
+def retain(db: Path, source: Source, columns: dict[str, str], as_json: bool) -> None:
     """Keep the decisions in a reviewed file.
 
     cbr_decision holds a case id, ok (the suggestion is right), none (no case is), or new (add this as a case).
     In the results of `cbr solve` it holds ok or the right solution. Blank rows are skipped.
     """
-    from cbr import CaseBase
     from cbr.cycle.revise import retain_table
     from cbr.files import read_table
 
-    with CaseBase.open(db) as base:
+    with cbr.CaseBase.open(db) as base:
         retained = retain_table(base.domain, read_table(source), columns, source.path.name)
     if as_json:
         show.print_json(retained)
@@ -92,13 +91,12 @@ def retain(db: Path, source: "Source", columns: dict[str, str], as_json: bool) -
 )
 @options.columns
 @options.as_json
-def learn(db: Path, source: "Source | None", weights: str, columns: dict[str, str], as_json: bool) -> None:
+def learn(db: Path, source: Source | None, weights: str, columns: dict[str, str], as_json: bool) -> None:
     """Learn the weights anew, and keep them if they score better."""
-    from cbr import CaseBase
     from cbr.cycle import refit
     from cbr.files import read_table
 
-    with CaseBase.open(db) as base, show.progress() as step:
+    with cbr.CaseBase.open(db) as base, show.progress() as step:
         step("Learning")
         old = base.schema.compared
         learning = refit.learn(base.domain, read_table(source) if source else None, columns, weights)
@@ -127,10 +125,9 @@ def learn(db: Path, source: "Source | None", weights: str, columns: dict[str, st
 @options.as_json
 def history(db: Path, last: int, as_json: bool) -> None:
     """List the actions, decisions and rules, with when and whence."""
-    from cbr import CaseBase
     from cbr.jobs import facts
 
-    with CaseBase.open(db) as base:
+    with cbr.CaseBase.open(db) as base:
         lists = facts.history(base)
     if as_json:
         show.print_json(lists)
@@ -168,15 +165,14 @@ def undo(action: str | None, db: Path, as_json: bool) -> None:
 
     ACTION is a number from `cbr history`, or the name of a retained file.
     """
-    from cbr import CaseBase, InputError
 
-    with CaseBase.open(db) as base:
+    with cbr.CaseBase.open(db) as base:
         if action is None or action.isdecimal():
             entry = base.undo(action if action is None else int(action))
         elif named := [e.id for e in base.history() if e.source == Path(action).name and not e.undone]:
             entry = base.undo(named[-1])
         else:
-            raise InputError(f"No action that still stands came from {action!r}. See `cbr history`.")
+            raise cbr.InputError(f"No action that still stands came from {action!r}. See `cbr history`.")
     if as_json:
         show.print_json(entry)
     else:
@@ -189,9 +185,8 @@ def undo(action: str | None, db: Path, as_json: bool) -> None:
 @options.as_json
 def prune(db: Path, apply: bool, as_json: bool) -> None:
     """Find duplicate, noisy and redundant cases."""
-    from cbr import CaseBase
 
-    with CaseBase.open(db) as base, show.progress() as step:
+    with cbr.CaseBase.open(db) as base, show.progress() as step:
         step("Trying the base without them")
         pruning = base.prune(apply=apply)
     if as_json:

@@ -49,6 +49,7 @@ columns = click.option(
 
 
 def pairs(given: Sequence[str], form: str) -> dict[str, str]:
+    """Read `NAME=VALUE` arguments. `form` shows the user what is expected."""
     found: dict[str, str] = {}
     for text in given:
         name, sign, value = text.partition("=")
@@ -73,11 +74,13 @@ def reads_file(command: Command) -> Command:
 
 
 def input_file(what: str, *, required: bool = False) -> Callable[[Command], Command]:
+    """Add `--input`, with `what` as its help."""
     option = click.option("--input", "-i", "source", type=FILE, required=required, metavar="FILE", help=what)
     return lambda command: option(reads_file(command))
 
 
 def require_one(single: object, source: "Source | None", what: str, **file_only: object) -> None:
+    """Require either a single query or a file, and refuse a file's options without one."""
     if (single is None) == (source is None):
         raise click.UsageError(f"Give either {what} or --input FILE.")
     for name, value in file_only.items():
@@ -86,5 +89,5 @@ def require_one(single: object, source: "Source | None", what: str, **file_only:
 
 
 def printable(text: object) -> str:
-    """Control characters are spelled out, so that no value can steer the terminal."""
+    """Spell out control characters, so that no value can steer the terminal."""
     return _CONTROL.sub(lambda found: repr(found[0])[1:-1], str(text))

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+import cbr
 from cbr.cli import options, show
 from cbr.cli.correcting import summarise
+from cbr.source import Source
 
 if TYPE_CHECKING:
     from cbr import Match
-    from cbr.files import Source
 
 _CONDITION = re.compile(r"(.+?)(<=|>=|!=|<|>|=)(.*)", re.DOTALL)
 _LONGEST_VALUE = 60
@@ -69,7 +70,7 @@ def retrieve(
     query: tuple[str, ...],
     db: Path,
     k: int | None,
-    source: "Source | None",
+    source: Source | None,
     output: Path | None,
     columns: dict[str, str],
     keep: tuple[str, ...],
@@ -77,13 +78,12 @@ def retrieve(
     **asked: Any,
 ) -> None:
     """Find the most similar cases, for one query or a file of them."""
-    from cbr import CaseBase
 
     options.require_one(query or None, source, "FIELD=VALUE", output=output, keep=keep, map=columns)
     if source:
         _answer_file(db, source, output, columns, as_json, k, None, keep, **asked)
         return
-    with CaseBase.open(db) as base:
+    with cbr.CaseBase.open(db) as base:
         matches, target = (
             base.retrieve(options.pairs(query, "FIELD=VALUE"), 10 if k is None else k, **asked),
             base.schema.target,
@@ -109,20 +109,19 @@ def solve(
     db: Path,
     k: int | None,
     method: Any,
-    source: "Source | None",
+    source: Source | None,
     output: Path | None,
     columns: dict[str, str],
     as_json: bool,
     **asked: Any,
 ) -> None:
     """Predict the target, with the cases behind the answer."""
-    from cbr import CaseBase
 
     options.require_one(query or None, source, "FIELD=VALUE", output=output, map=columns)
     if source:
         _answer_file(db, source, output, columns, as_json, k, method, (), **asked)
         return
-    with CaseBase.open(db) as base:
+    with cbr.CaseBase.open(db) as base:
         solution, target = (
             base.solve(options.pairs(query, "FIELD=VALUE"), k, method=method, **asked),
             base.schema.target,
@@ -151,7 +150,7 @@ def solve(
 @options.as_json
 def recommend(
     ratings: tuple[str, ...],
-    source: "Source",
+    source: Source,
     user: str | None,
     n: int,
     k: int | None,
@@ -176,7 +175,7 @@ def recommend(
 
 def _answer_file(
     db: Path,
-    source: "Source",
+    source: Source,
     output: Path | None,
     columns: dict[str, str],
     as_json: bool,
@@ -186,14 +185,13 @@ def _answer_file(
     **asked: Any,
 ) -> None:
     """With no `method`, the answers are cases."""
-    from cbr import CaseBase
     from cbr.cycle.answers import results
     from cbr.cycle.reasoner import QueryOptions
     from cbr.jobs.batch import Job
     from cbr.jobs.workers import local_pool
     from cbr.records.domain import Records, Solving
 
-    with CaseBase.open(db) as base, show.progress() as step:
+    with cbr.CaseBase.open(db) as base, show.progress() as step:
         domain = (
             Solving(base.view, QueryOptions(**asked), method) if method else Records(base.view, QueryOptions(**asked))
         )

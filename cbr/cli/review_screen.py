@@ -15,6 +15,7 @@ _KEYS = "1-9 choose (Enter: 1)   n none   a add as new   / search   s skip   u u
 
 
 def go_through(review: ReviewQueue) -> None:
+    """Show each doubt and act on a key, until none is left or the user quits."""
     news, found = "", None
     while group := review.next():
         choices = group.choices if found is None else found

@@ -16,18 +16,22 @@ _PIPE_WIDTH = 400
 
 
 def line(text: object = "", **style: Any) -> None:
+    """Print a line of a result."""
     click.secho(printable(text), **style)
 
 
 def say(text: object = "") -> None:
+    """Print a message on standard error."""
     click.echo(printable(text), err=True)
 
 
 def print_json(value: Any) -> None:
+    """Print a result as JSON."""
     click.echo(json_text(value, indent=2))
 
 
 def count(number: int, noun: str) -> str:
+    """Write a number with its noun."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
@@ -38,6 +42,7 @@ def table(
     err: bool = False,
     numbers: tuple[type, ...] = (int, float),
 ) -> None:
+    """Print a table. Columns that hold `numbers` are set flush right."""
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
@@ -56,13 +61,14 @@ def table(
 
 
 def mapping(columns: Mapping[str, str]) -> None:
+    """Say which column was used for each field."""
     if columns:
         say("Columns: " + ", ".join(field if field == name else f"{field}={name}" for field, name in columns.items()))
 
 
 @contextmanager
 def progress() -> Iterator[Callable[[str], None]]:
-    """One moving line in a terminal, and a line per step in a log."""
+    """Yield a function that shows a step: on one moving line in a terminal, and on a line each in a log."""
     with _step_display() as show_step:
 
         def step(text: str) -> None:

@@ -22,13 +22,18 @@ _received: list[int] = []
 
 
 def take_interrupts() -> None:
-    """Importing Polars adds a handler that raises a second interrupt, which would break off the clean-up."""
+    """Restore Python's handler of Ctrl-C.
+
+    Importing Polars adds a handler that raises a second interrupt, which would break off the clean-up.
+    """
     import polars  # noqa: F401
 
     _handle(signal.SIGINT, signal.getsignal(signal.SIGINT))
 
 
 def stoppable(command: Command) -> Command:
+    """Wrap a command so that Ctrl-C stops it cleanly."""
+
     @wraps(command)
     def run(**options: Any) -> Any:
         take_interrupts()
@@ -39,7 +44,10 @@ def stoppable(command: Command) -> Command:
 
 @contextmanager
 def by_exception() -> Iterator[None]:
-    """Python prints and drops an exception that lands in a finaliser. Its signal is sent again instead."""
+    """Make a signal to stop raise an exception.
+
+    Python prints and drops an exception that lands in a finaliser. Its signal is sent again instead.
+    """
     usual = sys.unraisablehook
     _received.clear()
     _handle(signal.SIGTERM, _stop)
@@ -66,14 +74,20 @@ def by_exception() -> Iterator[None]:
 
 
 def raise_if_stopped() -> None:
-    """Compiled code may swallow the exception, or raise another in its place. The signal still counts."""
+    """Stop now if a signal has come.
+
+    Compiled code may swallow the exception, or raise another in its place. The signal still counts.
+    """
     if _received:
         raise (KeyboardInterrupt() if _received[0] == signal.SIGINT else SystemExit(128 + _received[0])) from None
 
 
 @contextmanager
 def interrupts_held() -> Iterator[None]:
-    """Ctrl-C reaches every process of a terminal. This one gets it afterwards, and one started here never does."""
+    """Put off Ctrl-C.
+
+    Ctrl-C reaches every process of a terminal. This one gets it afterwards, and one started here never does.
+    """
     if sys.platform == "win32":
         yield
         return

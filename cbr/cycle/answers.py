@@ -14,9 +14,7 @@ from cbr.cycle.domain import Domain
 from cbr.errors import InputError, StoreError, unknown
 from cbr.learning.chances import Candidates
 from cbr.retrieval.matches import shown
-from cbr.schema import KEY
-from cbr.schema.headers import Columns
-from cbr.schema.rows import Queries, cell_text
+from cbr.schema import KEY, Columns, Queries, cell_text
 from cbr.store.decisions import Decision
 
 USUAL_K = 5

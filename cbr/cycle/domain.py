@@ -20,10 +20,9 @@ from cbr.registry import DOMAINS, PLAIN_DOMAIN
 from cbr.retrieval.matches import shown
 from cbr.retrieval.queries import queries_among
 from cbr.retrieval.terms import JOINED, query_values
-from cbr.schema import KEY, Schema
+from cbr.schema import KEY, GivenRows, Queries, Rows, Schema, cell_text, typed_queries
 from cbr.schema.headers import Columns, mapped_columns
 from cbr.schema.importing import ImportOptions, Listing, typed_listing
-from cbr.schema.rows import GivenRows, Queries, Rows, cell_text, typed_queries
 from cbr.store.decisions import Case, Decision, Rule, as_json
 
 _LONGEST_VALUE = 80

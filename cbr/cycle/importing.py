@@ -11,8 +11,7 @@ from cbr.cycle.domain import Domain
 from cbr.cycle.refit import first_model
 from cbr.cycle.view import View
 from cbr.retrieval import Index
-from cbr.schema import Schema
-from cbr.schema.importing import ImportOptions, Listing
+from cbr.schema import ImportOptions, Listing, Schema
 from cbr.store import Database, Edition, cases, publish
 from cbr.store.snapshot import Snapshot
 

@@ -24,7 +24,10 @@ _ROUNDS = 30
 
 @dataclass(frozen=True)
 class Pruning:
-    """Ids by reason. The scores come from pruning inside cross-validation; a base with no target has none."""
+    """The cases that a base can do without.
+
+    Ids by reason. The scores come from pruning inside cross-validation; a base with no target has none.
+    """
 
     duplicates: list[str]
     noisy: list[str]
@@ -38,10 +41,12 @@ class Pruning:
 
     @property
     def ids(self) -> list[str]:
+        """The ids of all of them."""
         return [*self.duplicates, *self.noisy, *self.redundant]
 
 
 def plan(domain: Domain) -> Pruning:
+    """Find the cases to prune, and score the base with and without them. A decided case stays."""
     view, index = domain.view, domain.view.whole
     if not domain.can_prune:
         raise InputError(f"This base holds an official {index.schema.domain} list, from which nothing is ever pruned.")

@@ -3,8 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from cbr.cycle.view import View
-from cbr.schema import KEY
-from cbr.schema.rows import Queries
+from cbr.schema import KEY, Queries
 from cbr.store.decisions import Case, Decision
 
 

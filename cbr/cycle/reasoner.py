@@ -15,8 +15,7 @@ from cbr.learning.weights import as_queries
 from cbr.retrieval import Found, Index, Match, Term, filters, weighted_terms
 from cbr.retrieval.index import require_k
 from cbr.retrieval.matches import explained
-from cbr.schema import Schema
-from cbr.schema.rows import Queries
+from cbr.schema import Queries, Schema
 from cbr.schema.values import present
 
 _SHOWN_CASES = 5
@@ -40,12 +39,14 @@ def score_name(schema: Schema) -> str:
 
 
 class Reasoner:
+    """Retrieves and solves by field similarity, on one index with one model."""
+
     def __init__(self, index: Index, model: Model) -> None:
         self.index, self.model = index, model
 
     @cached_property
     def schema(self) -> Schema:
-        """With the learned weights."""
+        """The schema, with the learned weights."""
         return self.model.applied(self.index.schema)
 
     @property
@@ -67,16 +68,19 @@ class Reasoner:
         return Found(found.positions[:, :k], found.similarities[:, :k]), chances[:, :k]
 
     def retrieve(self, queries: Queries, k: int, options: QueryOptions = NO_OPTIONS) -> list[list[Match]]:
+        """Return each query's top k as matches."""
         found, chances = self.rank(queries, k, options)
         if self.schema.target:
             return self.explain(queries, found, options)
         return explained(self.index, queries, self._terms(options), found, chances)
 
     def explain(self, queries: Queries, found: Found, options: QueryOptions = NO_OPTIONS) -> list[list[Match]]:
+        """Return cases as matches, with each field's part."""
         return explained(self.index, queries, self._terms(options), found)
 
     @cached_property
     def classes(self) -> list[Any]:
+        """The target's values, in order."""
         return targets.solutions(self.index).drop_nulls().unique().sort().to_list()
 
     def predict(self, queries: Queries, method: str = "auto", k: int | None = None) -> np.ndarray:
@@ -97,6 +101,7 @@ class Reasoner:
     def solve(
         self, queries: Queries, method: str = "auto", k: int | None = None, options: QueryOptions = NO_OPTIONS
     ) -> list[Solution]:
+        """Return each query's solution, with the cases behind it."""
         solutions = []
         for block, found, weights in self._weighed(queries, method, k, options):
             values = self._values(found, weights)

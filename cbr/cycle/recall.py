@@ -8,8 +8,7 @@ from cbr.cycle.domain import Domain
 from cbr.cycle.reasoner import QueryOptions
 from cbr.cycle.reuse import Solution
 from cbr.retrieval import Found, Match, filters
-from cbr.schema import KEY
-from cbr.schema.rows import Queries
+from cbr.schema import KEY, Queries
 from cbr.store.decisions import Decision
 
 

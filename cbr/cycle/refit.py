@@ -10,9 +10,7 @@ from cbr.cycle.training import DECISIONS, LABELS, Examples, Training, folds
 from cbr.errors import InputError
 from cbr.learning import Model, choice
 from cbr.learning.model import Learned
-from cbr.schema import KEY
-from cbr.schema.headers import Columns, matching_header
-from cbr.schema.rows import GivenRows, Queries, Rows, cell_text
+from cbr.schema import KEY, Columns, GivenRows, Queries, Rows, cell_text, matching_header
 from cbr.store.edition import save_model
 
 TRUTH = "truth"

@@ -5,8 +5,7 @@ from dataclasses import replace
 
 from cbr.cycle.domain import Domain
 from cbr.errors import InputError
-from cbr.schema import KEY
-from cbr.schema.rows import Queries, typed_cases
+from cbr.schema import KEY, Queries, typed_cases
 from cbr.store import cases, decisions, history
 from cbr.store.decisions import Case, Decision
 from cbr.store.history import Entry

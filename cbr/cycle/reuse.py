@@ -11,7 +11,7 @@ from cbr.learning import influence
 from cbr.learning.model import Blend
 from cbr.retrieval import Found, Index, Match
 from cbr.retrieval.index import require_k
-from cbr.schema.rows import Queries
+from cbr.schema import Queries
 
 Method: TypeAlias = Literal["auto", "vote", "distance", "regression"]
 Adaptation: TypeAlias = Callable[[dict[str, Any], list[Match]], Any]
@@ -24,9 +24,15 @@ _LOCAL_LINE = Blend(sharpness=10, stiffness=0.01)
 
 @dataclass(frozen=True)
 class Solution:
-    """`cases` are the most influential ones, and `influence` is each one's share in the value.
+    """A predicted class or number.
 
-    For a class, `confidence` is its share of the vote. For a number, it is the share of the vote that lies near it.
+    Attributes:
+        value: the prediction, or None where no case fits.
+        confidence: the share of the cases' weight that agrees with it.
+        cases: the most influential cases.
+        influence: each one's share in the value.
+        votes: each class's share.
+        decided_by: the decision behind the answer.
     """
 
     value: Any
@@ -38,6 +44,7 @@ class Solution:
 
 
 def neighbours_needed(method: str, k: int | None) -> int:
+    """Check a method and a k, and return how many cases to retrieve."""
     if method not in METHODS:
         raise InputError(unknown("method", method, METHODS))
     return _USUAL_K.get(method, influence.NEIGHBOURS) if k is None else require_k(k)

@@ -10,8 +10,7 @@ from cbr.cycle.domain import Domain
 from cbr.cycle.refit import listed_id
 from cbr.cycle.retain import retain
 from cbr.errors import InputError
-from cbr.schema.headers import Columns
-from cbr.schema.rows import ROW, text_frame
+from cbr.schema import ROW, Columns, text_frame
 from cbr.store.decisions import Case, Decision
 from cbr.store.history import Entry
 

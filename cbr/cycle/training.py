@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cbr.learning import Model
-from cbr.schema.rows import Queries
+from cbr.schema import Queries
 
 DECISIONS, LABELS = "decisions", "labelled queries"
 _LEAST_CHANCE, _LEAST_GAIN = 0.001, 1e-6

@@ -15,7 +15,9 @@ _LEAST_VARIANCE = 1e-4
 
 
 class NaiveBayes(ClassifierMixin, MixedInput):
-    """Counts for symbols, a Gaussian for numbers. A gap is unknown, and is left out.
+    """A naive Bayes classifier for mixed data.
+
+    Counts for symbols, a Gaussian for numbers. A gap is unknown, and is left out.
 
     With `pairwise`, numbers covary, and the symbols are averaged over models in which all depend on one of them.
     """
@@ -25,10 +27,12 @@ class NaiveBayes(ClassifierMixin, MixedInput):
         self.pairwise = pairwise
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Learn from the rows of X and their solutions y."""
         self.__dict__.pop("classes_", None)
         return self.partial_fit(X, y)
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
+        """Add these rows to what was learned. `classes` may name some that have no row yet."""
         is_first = not hasattr(self, "classes_")
         numbers, codes = self._encoded(X, reset=is_first, grow=True)
         y = self._targets(codes, y)
@@ -48,11 +52,13 @@ class NaiveBayes(ClassifierMixin, MixedInput):
         return np.exp(self._log_scores(X))
 
     def predict_proba(self, X: Any) -> np.ndarray:
+        """Return each row's chance of each of `classes_`."""
         scores = np.maximum(self._log_scores(X), -1e300)
         odds = np.exp(scores - scores.max(axis=1, keepdims=True))
         return odds / odds.sum(axis=1, keepdims=True)
 
     def predict(self, X: Any) -> np.ndarray:
+        """Return the predicted solution of each row."""
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
 

@@ -12,9 +12,8 @@ from cbr.cycle.reuse import Solution, neighbours_needed
 from cbr.estimators.inputs import MixedInput
 from cbr.learning.targets import learner
 from cbr.retrieval import Index, Match
-from cbr.schema import KEY, Schema
+from cbr.schema import KEY, Queries, Schema
 from cbr.schema.infer import text_or_symbol, with_measures
-from cbr.schema.rows import Queries
 
 _TARGET = "solution"
 
@@ -73,15 +72,20 @@ class _CaseBased(MixedInput):
 
 
 class CaseBasedClassifier(ClassifierMixin, _CaseBased):
+    """The engine as a classifier. `weights` is that of `CaseBase.learn`; `method` and `k` are those of `solve`."""
+
     def fit(self, X: Any, y: Any) -> Self:
+        """Learn from the rows of X and their solutions y."""
         table = self._table(X, reset=True)
         # Padded, so that the classes sort as text in the order of `classes_`.
         return self._fit(table, pl.Series(self._class_numbers(table, y)).cast(pl.String).str.zfill(9))
 
     def predict_proba(self, X: Any) -> np.ndarray:
+        """Return each row's chance of each of `classes_`."""
         return self._predicted(X)
 
     def predict(self, X: Any) -> np.ndarray:
+        """Return the predicted solution of each row."""
         best = self._predicted(X).round(12).argmax(axis=1)
         return self.classes_[best]
 
@@ -90,9 +94,13 @@ class CaseBasedClassifier(ClassifierMixin, _CaseBased):
 
 
 class CaseBasedRegressor(RegressorMixin, _CaseBased):
+    """The engine as a regressor. Its arguments are those of `CaseBasedClassifier`."""
+
     def fit(self, X: Any, y: Any) -> Self:
+        """Learn from the rows of X and their solutions y."""
         table = self._table(X, reset=True)
         return self._fit(table, pl.Series(self._targets(table, y).astype(float)))
 
     def predict(self, X: Any) -> np.ndarray:
+        """Return the predicted solution of each row."""
         return self._predicted(X)

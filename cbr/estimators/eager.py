@@ -33,16 +33,24 @@ REGRESSORS: dict[str, Callable[[], Any]] = {
 
 
 class Encoder(TransformerMixin, Vectors):
+    """Turns mixed rows with gaps into plain vectors."""
+
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn each column's scale or symbols."""
         self._vectors(X, reset=True)
         return self
 
     def transform(self, X: Any) -> np.ndarray:
+        """Return the vectors of these rows."""
         return self._vectors(X, reset=False)
 
 
 def eager_learner(name: str, *, regression: bool = False) -> Pipeline:
-    """discriminant, perceptron, network, svm or forest; for regression, linear takes the place of the first two."""
+    """Return a scikit-learn learner behind an encoder for mixed data.
+
+    Args:
+        name: discriminant, perceptron, network, svm or forest. For regression, linear replaces the first two.
+    """
     learners = REGRESSORS if regression else CLASSIFIERS
     if name not in learners:
         raise InputError(unknown("learner", name, learners))

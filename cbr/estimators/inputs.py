@@ -11,7 +11,7 @@ from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from cbr.schema.rows import cell_text
+from cbr.schema import cell_text
 from cbr.schema.values import is_blank
 
 # A column of names would otherwise make the vectors as wide as the table is long.

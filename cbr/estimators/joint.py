@@ -6,11 +6,11 @@ from itertools import product
 from typing import Any
 
 from cbr.errors import InputError, unknown
-from cbr.schema.rows import GivenRows, Rows
+from cbr.schema import GivenRows, Rows
 
 
 class JointTable:
-    """Rows are cases, or with `weights` the table's cells and their probabilities."""
+    """A joint probability table. Rows are cases, or with `weights` the table's cells and their probabilities."""
 
     def __init__(self, rows: Rows, weights: Sequence[float] | None = None) -> None:
         given = GivenRows(rows)
@@ -31,6 +31,7 @@ class JointTable:
         return dict(totals)
 
     def probability(self, event: Mapping[str, Any], given: Mapping[str, Any] | None = None) -> float:
+        """Return the probability of these values, given those."""
         given = given or {}
         condition = self.marginal(*given).get(tuple(given.values()), 0)
         if not condition:
@@ -38,6 +39,7 @@ class JointTable:
         return self.marginal(*event, *given).get((*event.values(), *given.values()), 0) / condition
 
     def independent(self, first: str, second: str, given: Sequence[str] = (), tolerance: float = 1e-9) -> bool:
+        """Say whether two variables are independent, given some others."""
         both, left, right = (self.marginal(*names, *given) for names in ([first, second], [first], [second]))
         return all(
             abs(both.get((*a, *b, *c), 0) / chance - left.get((*a, *c), 0) * right.get((*b, *c), 0) / chance**2)

@@ -20,6 +20,7 @@ class LocalRegressor(RegressorMixin, Vectors):
         self.ridge = ridge
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Learn from the rows of X and their solutions y."""
         if self.degree not in (1, 2) or self.k < 1:
             raise ValueError(f"degree must be 1 or 2 and k at least 1, not {self.degree!r} and {self.k!r}")
         self.cases_ = self._vectors(X, reset=True)
@@ -27,6 +28,7 @@ class LocalRegressor(RegressorMixin, Vectors):
         return self
 
     def predict(self, X: Any) -> np.ndarray:
+        """Return the predicted solution of each row."""
         return np.array([self._at(query) for query in self._vectors(X, reset=False)])
 
     def _at(self, query: np.ndarray) -> float:
@@ -69,19 +71,27 @@ class _RBF(Vectors):
 
 
 class RBFClassifier(ClassifierMixin, _RBF):
+    """A classifier of Gaussian kernels, centred on cluster means, or with `centres=None` on the cases."""
+
     def fit(self, X: Any, y: Any) -> Self:
+        """Learn from the rows of X and their solutions y."""
         cases = self._vectors(X, reset=True)
         return self._fit(cases, (self._class_numbers(cases, y)[:, None] == np.arange(len(self.classes_))).astype(float))
 
     def predict(self, X: Any) -> np.ndarray:
+        """Return the predicted solution of each row."""
         best = self._outputs(X).argmax(axis=1)
         return self.classes_[best]
 
 
 class RBFRegressor(RegressorMixin, _RBF):
+    """A regressor of Gaussian kernels. Its arguments are those of `RBFClassifier`."""
+
     def fit(self, X: Any, y: Any) -> Self:
+        """Learn from the rows of X and their solutions y."""
         cases = self._vectors(X, reset=True)
         return self._fit(cases, self._targets(cases, y).astype(float))
 
     def predict(self, X: Any) -> np.ndarray:
+        """Return the predicted solution of each row."""
         return self._outputs(X)[:, 0]

@@ -18,6 +18,7 @@ class RoteLearner(ClassifierMixin, MixedInput):
     """Remembers each row. `recall` has no answer for a new one; `predict` then gives the commonest class."""
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Learn from the rows of X and their solutions y."""
         table = self._table(X, reset=True)
         classes = self._class_numbers(table, y)
         seen: dict[tuple[Any, ...], Counter[int]] = {}
@@ -28,10 +29,12 @@ class RoteLearner(ClassifierMixin, MixedInput):
         return self
 
     def recall(self, X: Any) -> list[Any]:
+        """Return the remembered class of each row, or None."""
         rows = self._table(X, reset=False).rows()
         return [self.classes_[self.memory_[row]] if row in self.memory_ else None for row in rows]
 
     def predict(self, X: Any) -> np.ndarray:
+        """Return the predicted solution of each row."""
         numbers = [self.memory_.get(row, self.commonest_) for row in self._table(X, reset=False).rows()]
         return self.classes_[np.array(numbers)]
 
@@ -96,23 +99,39 @@ class _KNN(MixedInput):
 
 
 class KNNClassifier(ClassifierMixin, _KNN):
+    """A plain k-nearest-neighbour classifier for mixed data.
+
+    Args:
+        k: how many cases vote. None lets all vote.
+        metric: hamming, manhattan or euclidean.
+        scale: whether each number counts by its range.
+        votes: majority or distance.
+    """
+
     def fit(self, X: Any, y: Any) -> Self:
+        """Learn from the rows of X and their solutions y."""
         classes = self._class_numbers(self._remember(X), y)
         self.solutions_ = (classes[:, None] == np.arange(len(self.classes_))).astype(float)
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
+        """Return each row's chance of each of `classes_`."""
         return self._mean_of_neighbours(X)
 
     def predict(self, X: Any) -> np.ndarray:
+        """Return the predicted solution of each row."""
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
 
 
 class KNNRegressor(RegressorMixin, _KNN):
+    """A plain k-nearest-neighbour regressor. Its arguments are those of `KNNClassifier`."""
+
     def fit(self, X: Any, y: Any) -> Self:
+        """Learn from the rows of X and their solutions y."""
         self.solutions_ = self._targets(self._remember(X), y).astype(float)[:, None]
         return self
 
     def predict(self, X: Any) -> np.ndarray:
+        """Return the predicted solution of each row."""
         return self._mean_of_neighbours(X)[:, 0]

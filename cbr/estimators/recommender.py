@@ -11,8 +11,7 @@ from scipy import sparse
 
 from cbr.errors import InputError, unknown
 from cbr.retrieval.index import require_k
-from cbr.schema import Schema
-from cbr.schema.rows import ROW, Rows, cell_text, text_frame, typed_cases
+from cbr.schema import ROW, Rows, Schema, cell_text, text_frame, typed_cases
 
 _HEADERS = {
     "user": "user|customer|person|member|reader|viewer",
@@ -34,6 +33,8 @@ _NEIGHBOUR_DOUBT = 0.1
 
 @dataclass(frozen=True)
 class Neighbour:
+    """A similar user, with their rating."""
+
     user: str
     similarity: float
     rating: float
@@ -41,13 +42,17 @@ class Neighbour:
 
 @dataclass(frozen=True)
 class Recommendation:
+    """An item with its predicted rating, and the users behind it."""
+
     item: str
     rating: float
     neighbours: list[Neighbour]
 
 
 class Recommender:
-    """A rating is what the user's and the item's biases suggest, moved by the k nearest users who rated the item.
+    """Recommends items from similar users' ratings.
+
+    A rating is what the user's and the item's biases suggest, moved by the k nearest users who rated the item.
 
     Users are compared by the cosine of their surprises, the ratings less the biases. An item that only one of two
     users rated lengthens a vector and adds nothing to the product, so agreement on more items counts for more.
@@ -57,7 +62,7 @@ class Recommender:
         self.k = require_k(k)
 
     def fit(self, ratings: Rows, *, columns: Mapping[str, str] | None = None) -> Self:
-        """From rows of user, item and rating. `columns` names them where their headers do not."""
+        """Learn from rows of user, item and rating. `columns` names them where their headers do not."""
         table = _typed(text_frame(ratings), columns or {})
         (self._users, user), (self._items, item) = (_numbered(table[name]) for name in ("user", "item"))
         rating = table["rating"].to_numpy()

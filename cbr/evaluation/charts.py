@@ -29,6 +29,7 @@ _GRID = 100
 
 
 def charts(result: Prediction | Retrieval, plane: Index | None) -> list[tuple[str, bytes]]:
+    """Return a result's charts, each as a title and an SVG."""
     with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
         return [(title, _svg(axes)) for title, axes in _drawn(result, plane)]
 

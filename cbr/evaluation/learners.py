@@ -21,6 +21,7 @@ LAZY = (ENGINE, "rote", "1-nn", "5-nn", "local")
 
 
 def learners_for(*, numbers: bool) -> dict[str, Learner]:
+    """Return the engine and its rivals, for numbers or for classes."""
     rivals: dict[str, Any]
     if numbers:
         rivals = {
@@ -43,10 +44,12 @@ def learners_for(*, numbers: bool) -> dict[str, Learner]:
 
 
 def engine(seen: Index) -> Predictor:
+    """Learn from the cases seen, and return a function that predicts others."""
     return Reasoner(seen, targets.learn_from_target(seen)).predict_cases
 
 
 def answers_of(index: Index) -> np.ndarray:
+    """Return the cases' solutions as an array."""
     return np.array(targets.solutions(index).to_list())
 
 

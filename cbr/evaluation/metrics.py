@@ -13,13 +13,17 @@ Figures = dict[str, Any]
 
 @dataclass(frozen=True)
 class Confusion:
-    """`counts` has a row for each true class and a column for each predicted one. A share of nothing is None."""
+    """A confusion matrix.
+
+    `counts` has a row for each true class and a column for each predicted one. A share of nothing is None.
+    """
 
     classes: list[Any]
     counts: list[list[int]]
 
     @classmethod
     def of(cls, truth: Iterable[Any], predicted: Iterable[Any]) -> "Confusion":
+        """Count the pairs of true and predicted classes."""
         pairs = list(zip(truth, predicted, strict=True))
         classes = sorted({label for pair in pairs for label in pair})
         places, counts = {label: at for at, label in enumerate(classes)}, [[0] * len(classes) for _ in classes]
@@ -29,10 +33,12 @@ class Confusion:
 
     @property
     def accuracy(self) -> float:
+        """The share of right predictions."""
         return float(np.trace(self.counts) / np.sum(self.counts))
 
     @property
     def error_rate(self) -> float:
+        """The share of wrong predictions."""
         return 1 - self.accuracy
 
     def rates(self, positive: Any) -> dict[str, float | None]:
@@ -50,6 +56,7 @@ class Confusion:
 
 
 def percent(share: float | None) -> float | None:
+    """Return a share in percent, to two places."""
     return None if share is None else round(100 * float(share), 2)
 
 
@@ -61,7 +68,7 @@ def share_interval(share: float, count: int) -> list[float | None]:
 
 
 def class_figures(confusion: Confusion, distinct: int) -> Figures:
-    """A case that was tested several times narrows the interval only once."""
+    """Return the figures of a classifier. A case that was tested several times narrows the interval only once."""
     return {
         "accuracy": percent(confusion.accuracy),
         "interval": share_interval(confusion.accuracy, distinct),
@@ -70,6 +77,7 @@ def class_figures(confusion: Confusion, distinct: int) -> Figures:
 
 
 def number_figures(errors: np.ndarray, distinct: int) -> Figures:
+    """Return the figures of a regressor."""
     sizes = np.abs(errors)
     mean, margin = float(sizes.mean()), float(_Z_95 * sizes.std() / np.sqrt(distinct))
     return {

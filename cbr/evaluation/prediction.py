@@ -17,16 +17,18 @@ from cbr.evaluation.splits import Fold, Split, folds_of
 from cbr.learning import targets
 from cbr.retrieval import Index
 from cbr.retrieval.queries import require_clear_numbers
-from cbr.schema import KEY
+from cbr.schema import KEY, ROW, GivenRows, Rows, text_frame, typed_cases
 from cbr.schema.headers import matching_headers
-from cbr.schema.rows import ROW, GivenRows, Rows, text_frame, typed_cases
 
 _WORST = 20
 
 
 @dataclass(frozen=True)
 class Prediction:
-    """`scores` has each learner's figures. The rest is the engine's; `confusion` and `by_class` are for classes."""
+    """How well the engine and its rivals predict.
+
+    `scores` has each learner's figures. The rest is the engine's; `confusion` and `by_class` are for classes.
+    """
 
     target: str
     method: str
@@ -47,7 +49,13 @@ def evaluate_prediction(
     learners: Sequence[str] = (),
     progress: Callable[[str], None] = lambda _: None,
 ) -> Prediction:
-    """On `test`, rows that hold the target, or else on a split of the base. `learners` names the rivals to try."""
+    """Measure how well a base predicts its target, beside the baselines.
+
+    Args:
+        test: rows that hold the target. By default the base is divided by `split`.
+        learners: the rivals to try. By default all.
+        progress: gets the name of each step.
+    """
     index, split = base.view.whole, split or Split()
     targets.require_learnable(index)
     target, is_number = str(index.schema.target), index.schema.predicts_number

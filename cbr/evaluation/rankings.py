@@ -23,7 +23,7 @@ class Ranked:
 
 @dataclass(frozen=True)
 class Outcomes:
-    """`rank` is that of the first right id, or infinity."""
+    """How each query was answered. `rank` is that of the first right id, or infinity."""
 
     rank: np.ndarray
     has_truth: np.ndarray
@@ -33,19 +33,23 @@ class Outcomes:
 
     @classmethod
     def of(cls, ranked: Ranked, truths: Sequence[Sequence[str]]) -> "Outcomes":
+        """Compare rankings with the right ids."""
         pairs = zip(ranked.ids, truths, strict=True)
         rank = [next((at for at, key in enumerate(ids, 1) if key in truth), np.inf) for ids, truth in pairs]
         has_truth, answered = (np.array(list(map(bool, side))) for side in (truths, ranked.ids))
         return cls(np.array(rank, dtype=float), has_truth, answered, ranked.confidence, ranked.accepted & answered)
 
     def take(self, rows: np.ndarray) -> "Outcomes":
+        """Return the outcomes of these queries."""
         return Outcomes(*(column[rows] for column in vars(self).values()))
 
     @property
     def right(self) -> np.ndarray:
+        """Whether each query's first id is right."""
         return self.rank == 1
 
     def figures(self) -> Figures:
+        """Return the figures of a report."""
         matches, accepted = int(self.has_truth.sum()), int(self.accepted.sum())
         resolved, (seen, good) = int((self.right & self.accepted).sum()), self._cuts()
 
@@ -76,6 +80,7 @@ class Outcomes:
         ]
 
     def calibration(self) -> list[Figures]:
+        """Return, for each band of confidence, how often the answers were right."""
         confidence, right = self.confidence[self.answered], self.right[self.answered]
         bins = np.minimum((confidence * _BINS).astype(int), _BINS - 1)
         return [

@@ -40,7 +40,10 @@ img {{ width: 100% }}
 def write_report(
     base: CaseBase, result: Prediction | Retrieval, path: str | PathLike[str], *, regions: Sequence[str] = ()
 ) -> None:
-    """`regions` names two number fields to draw. A base with just two gets the picture unasked."""
+    """Write an evaluation as one HTML page with charts.
+
+    `regions` names two number fields to draw. A base with just two gets the picture unasked.
+    """
     fields = require_reportable(base, Path(path), regions)
     from cbr.evaluation import charts
 
@@ -61,7 +64,7 @@ def write_report(
 
 
 def require_reportable(base: CaseBase, path: Path, regions: Sequence[str]) -> Sequence[str]:
-    """The fields to draw, if any."""
+    """Check that a report can be written, and return the fields to draw."""
     require_extra("plot", "matplotlib")
     require_distinct(path, base.path)
     schema = base.schema

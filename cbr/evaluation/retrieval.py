@@ -17,16 +17,17 @@ from cbr.evaluation.rankings import Outcomes, Ranked
 from cbr.evaluation.rivals import RIVALS, BaselineInput
 from cbr.files.frames import as_table
 from cbr.retrieval.index import require_k
-from cbr.schema import KEY
-from cbr.schema.headers import matching_header
-from cbr.schema.rows import GivenRows, Queries, Rows, cell_text
+from cbr.schema import KEY, GivenRows, Queries, Rows, cell_text, matching_header
 
 _WORST = 20
 
 
 @dataclass(frozen=True)
 class Retrieval:
-    """`overall`, `by_kind` and `worst` are the engine's on all queries. The rest compares it with its rivals."""
+    """How well the engine and its rivals find the right case.
+
+    `overall`, `by_kind` and `worst` are the engine's on all queries. The rest compares it with its rivals.
+    """
 
     k: int
     overall: Figures
@@ -49,7 +50,16 @@ def evaluate_retrieval(
     sample: int = 1_000,
     progress: Callable[[str], None] = lambda _: None,
 ) -> Retrieval:
-    """Rows need a column `truth`, and may have `kind`. The rivals are slow, so they meet on a `sample` of the rows."""
+    """Measure how well a base finds the right case, beside the baselines.
+
+    Args:
+        labelled: queries with a column `truth`, and perhaps `kind`.
+        k: for recall at k.
+        columns: the column for each field whose header is not recognised.
+        learners: the rivals to try. By default all.
+        sample: how many queries the rivals get, as they are slow.
+        progress: gets the name of each step.
+    """
     table, domain, k = as_table(labelled), base.domain.matching, require_k(k)
     view = domain.view
     for name in learners:

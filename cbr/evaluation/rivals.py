@@ -10,8 +10,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 
 from cbr.evaluation.rankings import Ranked
 from cbr.retrieval import Found, Index, Term
-from cbr.schema import KEY, Schema
-from cbr.schema.rows import Queries
+from cbr.schema import KEY, Queries, Schema
 
 _ACCEPT = 0.5
 _WORD = r"[^\W_]+"
@@ -30,12 +29,14 @@ class BaselineInput:
     k: int
 
     def ranked(self, found: Found) -> Ranked:
+        """Return a rival's cases as ids, with its confidence."""
         ids = iter(self.index.cases[KEY].gather(found.positions[found.positions >= 0]))
         confidence = np.maximum(found.similarities[:, 0], 0)
         rows = [[next(ids) for _ in range(count)] for count in (found.positions >= 0).sum(axis=1)]
         return Ranked(rows, confidence, confidence >= _ACCEPT)
 
     def nothing_found(self) -> Found:
+        """Return an empty result to fill in."""
         shape = len(self.query_texts), min(self.k, len(self.case_texts))
         return Found(np.full(shape, -1), np.zeros(shape))
 

@@ -15,7 +15,10 @@ _FEWEST_CASES = 3
 
 @dataclass(frozen=True)
 class Split:
-    """`folds` is the k of kfold, and the repeats of subsampling. `test_share` is for holdout and subsampling."""
+    """How to hold cases out.
+
+    `folds` is the k of kfold, and the repeats of subsampling. `test_share` is for holdout and subsampling.
+    """
 
     kind: str = "kfold"
     folds: int = 10
@@ -40,6 +43,7 @@ class Split:
 
 
 def folds_of(split: Split, target: str, answers: np.ndarray, *, by_class: bool) -> list[Fold]:
+    """Return the positions of the seen and the held-out cases of each fold."""
     count = len(answers)
     needed = max(_FEWEST_CASES, split.folds if split.kind == "kfold" else 0)
     if count < needed:

@@ -27,13 +27,15 @@ class Number(str):
 
 
 class Table(NamedTuple):
+    """One table of a result, for the terminal or the report."""
+
     title: str
     header: list[str]
     rows: list[list[Any]]
 
 
 def tables(result: Prediction | Retrieval) -> Iterator[Table]:
-    """The comparison comes first."""
+    """Return a result's tables, the comparison first."""
     if isinstance(result, Prediction):
         yield named(f"Predicting {result.target}: {result.cases:,} cases, by {result.method}", "learner", result.scores)
         if result.confusion and len(classes := result.confusion.classes) <= _MOST_CLASSES:
@@ -51,12 +53,14 @@ def tables(result: Prediction | Retrieval) -> Iterator[Table]:
 
 
 def named(title: str, first: str, rows: Mapping[str, Figures]) -> Table:
+    """Return a table with a row of figures for each name."""
     columns = list(next(iter(rows.values())))
     body = [[name, *(cell(row[column], column) for column in columns)] for name, row in rows.items()]
     return Table(title, [first, *(_HEADINGS.get(column, column) for column in columns)], body)
 
 
 def cell(value: Any, column: str) -> Any:
+    """Write one figure."""
     if isinstance(value, list):
         return Number(" to ".join(cell(end, column) for end in value))
     if isinstance(value, bool):

@@ -10,13 +10,14 @@ import polars as pl
 from cbr.files import grid
 from cbr.files.formats import MAX_LINE
 from cbr.files.text import lines
-from cbr.schema.rows import ROW
+from cbr.schema import ROW
 
 _DELIMITERS = ",;\t|"
 _BLOCKS_AT_ONCE = 16
 
 
 def tables(blocks: Iterator[str], headless: grid.Headless | None, *, tabs: bool) -> Iterator[pl.DataFrame]:
+    """Yield delimited text as tables. The first has the columns and no rows."""
     csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_LINE))
     first, marks = next(blocks, ""), "\t" + _DELIMITERS if tabs else _DELIMITERS
     if hint := re.match(r"sep=(.) *(?=[\r\n])", first):

@@ -6,15 +6,16 @@ from typing import Any
 import polars as pl
 
 from cbr.errors import InputError, unknown
-from cbr.schema.rows import ROW, Rows, text_frame
+from cbr.schema import ROW, Rows, text_frame
 
 
 def as_table(rows: Rows) -> pl.DataFrame:
+    """Return any rows as a Polars frame."""
     return rows if isinstance(rows, pl.DataFrame) else text_frame(rows)
 
 
 def renamed(table: pl.DataFrame, columns: Mapping[str, str] | None) -> pl.DataFrame:
-    """With each mapped column under its field's name too."""
+    """Return the table with each mapped column under its field's name too."""
     for name in (columns or {}).values():
         if name not in table.columns:
             raise InputError(unknown("column", name, table.drop(ROW, strict=False).columns))

@@ -9,7 +9,7 @@ import polars as pl
 
 from cbr.errors import InputError
 from cbr.files.formats import MAX_COLUMNS
-from cbr.schema.rows import ROW
+from cbr.schema import ROW
 
 # Given a file's first row: the column names if that row is data, else None.
 Headless = Callable[[Sequence[str]], list[str] | None]
@@ -19,7 +19,7 @@ _AT_ONCE = 5_000
 
 
 def tables(rows: Iterable[Sequence[str]], headless: Headless | None) -> Iterator[pl.DataFrame]:
-    """The first table has the columns and no rows."""
+    """Yield rows of cells as tables. The first has the columns and no rows."""
     rows, head, count = iter(rows), list[Numbered](), 0
     while len(head) < LOOKAHEAD and (row := _taken(rows, 1, count)):
         count += 1

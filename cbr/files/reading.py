@@ -18,20 +18,26 @@ import polars as pl
 from cbr.errors import InputError
 from cbr.files import delimited, grid, text
 from cbr.files.formats import MAX_COLUMNS, MAX_WORKBOOK_BYTES, format_of
-from cbr.schema.rows import ROW, cell_text
+from cbr.schema import ROW, cell_text
 from cbr.source import STANDARD_STREAM, Source
 
 CHUNK_ROWS = 50_000
 
 
 def read_table(source: Source | str | PathLike[str], headless: grid.Headless | None = None) -> pl.DataFrame:
+    """Read a CSV, Excel, Parquet or JSON Lines file as one Polars frame.
+
+    Args:
+        source: a path, or a `Source` with an encoding or a sheet.
+        headless: takes the first row, and returns column names if that row is no header.
+    """
     return pl.concat(read_chunks(Source.of(source), CHUNK_ROWS, headless), rechunk=True)
 
 
 def read_chunks(
     source: Source, chunk_rows: int = CHUNK_ROWS, headless: grid.Headless | None = None
 ) -> Generator[pl.DataFrame, None, None]:
-    """Chunks with the same columns, the last of which is `ROW`."""
+    """Read a file as frames with the same columns. The last column, `cbr_row`, has each row's number in the file."""
     kind, packed = format_of(source.path)
     with _explained(source), _opened(source.path) as file:
         if kind == "parquet":
@@ -46,7 +52,10 @@ def read_chunks(
 
 
 def has_semicolons(source: Source) -> bool:
-    """Spreadsheets save so where the comma is the decimal mark. A stream cannot be read again to tell."""
+    """Say whether a file is delimited by semicolons.
+
+    Spreadsheets save so where the comma is the decimal mark. A stream cannot be read again to tell.
+    """
     kind, packed = format_of(source.path)
     if kind != "csv" or not source.path.is_file():
         return False

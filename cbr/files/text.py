@@ -15,7 +15,7 @@ _SAMPLE_BYTES = 16 * 1024**2
 
 
 def blocks(file: IO[bytes], *, packed: bool, encoding: str | None) -> Iterator[str]:
-    """Each block ends with a line."""
+    """Yield a file's text in blocks that end with a line."""
     stream: IO[bytes] = gzip.GzipFile(fileobj=file) if packed else file  # type: ignore[assignment]
     text = io.TextIOWrapper(stream, encoding=encoding or _encoding(stream), newline="")
     size = 0
@@ -29,6 +29,7 @@ def blocks(file: IO[bytes], *, packed: bool, encoding: str | None) -> Iterator[s
 
 
 def lines(block: str) -> Iterator[str]:
+    """Return the lines of a block, with their ends."""
     return io.StringIO(block, newline="")
 
 

@@ -17,7 +17,7 @@ import polars as pl
 
 from cbr.errors import InputError
 from cbr.files.formats import format_of
-from cbr.schema.rows import ROW
+from cbr.schema import ROW
 from cbr.source import STANDARD_STREAM
 
 Write = Callable[[pl.DataFrame], None]
@@ -26,6 +26,7 @@ _SHEET_CELL = 32_767
 
 
 def require_distinct(output: Path, *inputs: Path) -> None:
+    """Refuse an output that is one of the inputs."""
     for source in inputs:
         if output.exists() and source.exists() and output.samefile(source):
             raise InputError(f"The output {output} would overwrite {source}. Name another file.")
@@ -58,12 +59,14 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
 
 
 def write_table(path: Path, table: pl.DataFrame) -> None:
+    """Write a frame in the format that the path's extension names."""
     with table_writer(path) as write:
         write(table)
 
 
 @contextmanager
 def table_writer(path: Path) -> Iterator[Write]:
+    """Yield a function that writes one frame after another. The file appears only when all are written."""
     kind, packed = format_of(path)
     if kind == "excel" and path.suffix.lower() != ".xlsx":
         raise InputError(f"Cannot write {path}: Excel output must end in .xlsx.")

@@ -23,7 +23,7 @@ from cbr.files.reading import CHUNK_ROWS
 from cbr.jobs import workers
 from cbr.jobs.cluster import dask_pool
 from cbr.jobs.workers import Packed, Task, WorkerPool, local_pool
-from cbr.schema.headers import Columns
+from cbr.schema import Columns
 
 
 @dataclass

@@ -16,6 +16,7 @@ CONNECT_SECONDS = 10
 
 @contextmanager
 def dask_pool(scheduler: str, task: Task) -> Iterator[WorkerPool]:
+    """Yield the workers of a Dask scheduler, each with the case base open."""
     require_extra("dask", "distributed")
     from distributed import Client
 

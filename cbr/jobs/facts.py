@@ -11,7 +11,7 @@ from cbr.cycle.revise import DECISION, NEW, NONE
 from cbr.errors import InputError
 from cbr.files import require_distinct, write_table
 from cbr.retrieval.matches import shown
-from cbr.schema.rows import ROW, cell_text, text_frame
+from cbr.schema import ROW, cell_text, text_frame
 from cbr.store import FORMAT_VERSION, cases
 from cbr.store.decisions import Decision
 
@@ -19,6 +19,7 @@ _RULE_COLUMNS = ["kind", "scope", "typed", "meant", "decision", "action"]
 
 
 def info(base: CaseBase) -> dict[str, Any]:
+    """Return what `cbr info` shows."""
     view, domain = base.view, base.domain
     schema = view.reasoner.schema
     fields = {
@@ -56,6 +57,7 @@ def check(base: CaseBase) -> list[str]:
 
 
 def history(base: CaseBase) -> dict[str, list[dict[str, Any]]]:
+    """Return the actions, the decisions and the rules, with when and whence."""
     actions = {entry.id: entry for entry in base.history()}
     states = {d.number: "in force" for d in base.domain.memory.in_force.values()} | {
         d.number: f"stale: {why}" for d, why in base.domain.memory.stale
@@ -73,16 +75,18 @@ def history(base: CaseBase) -> dict[str, list[dict[str, Any]]]:
 
 
 def rules(base: CaseBase) -> list[dict[str, Any]]:
+    """Return the rules in force."""
     decisions = base.domain.memory.decisions
     return [rule._asdict() | {"decision": d.number, "action": d.action} for d in decisions for rule in d.rules]
 
 
 def stale_decisions(base: CaseBase) -> list[dict[str, object]]:
+    """Return the decisions that no longer apply, each with the reason."""
     return [_described(decision) | {"why": why} for decision, why in base.domain.memory.stale]
 
 
 def export(base: CaseBase, folder: Path, extension: str) -> dict[Path, int]:
-    """The files written, each with its number of rows."""
+    """Write the cases, decisions and rules, and return each file with its number of rows."""
     view = base.view
     tables = {
         "cases": view.snapshot.current(),

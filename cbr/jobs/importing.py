@@ -11,8 +11,7 @@ from cbr.errors import InputError
 from cbr.files import Source, read_table, require_distinct
 from cbr.files.reading import has_semicolons
 from cbr.registry import DEFAULT_DOMAIN, DOMAINS, PLAIN_DOMAIN
-from cbr.schema import Schema
-from cbr.schema.importing import ImportOptions, Listing
+from cbr.schema import ImportOptions, Listing, Schema
 from cbr.store.edition import require_room
 
 AUTO = "auto"

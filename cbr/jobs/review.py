@@ -10,8 +10,7 @@ from cbr.cycle.answer import Alternative
 from cbr.cycle.answers import in_batches
 from cbr.cycle.revise import retain_one
 from cbr.errors import InputError
-from cbr.schema.headers import Columns
-from cbr.schema.rows import Queries
+from cbr.schema import Columns, Queries
 from cbr.store import skips
 
 # A text as words, each with whether the other text lacks it.
@@ -47,6 +46,7 @@ class ReviewQueue:
 
     @property
     def rows_left(self) -> int:
+        """The number of rows still in doubt."""
         return sum(self._counts[key] for key in self._current())
 
     def groups(self) -> dict[str, list[str]]:
@@ -57,6 +57,7 @@ class ReviewQueue:
         return dict(sorted(groups.items(), key=lambda group: -sum(self._counts[key] for key in group[1])))
 
     def next(self) -> Group | None:
+        """Return the largest group that is not skipped, if there is one."""
         domain, skipped = self.base.domain, skips.read(self.base.view.database)
         for doubt, keys in self.groups().items():
             if doubt not in skipped:

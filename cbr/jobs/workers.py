@@ -15,7 +15,7 @@ import polars as pl
 from cbr.casebase import CaseBase
 from cbr.cycle.answers import results
 from cbr.errors import CbrError, StoreError
-from cbr.schema.headers import Columns
+from cbr.schema import Columns
 
 _opening = threading.Lock()
 

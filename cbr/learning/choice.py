@@ -13,6 +13,8 @@ _MEMORY = 10
 
 @dataclass(frozen=True)
 class Choices:
+    """Examples to learn from: a row of features per option, where each query's options start, and which are right."""
+
     features: np.ndarray
     starts: np.ndarray
     # From 0 to 1 for each option. Every query needs one above 0.
@@ -36,10 +38,12 @@ class Choices:
 
 
 def spread(per_query: np.ndarray, starts: np.ndarray, length: int) -> np.ndarray:
+    """Repeat each query's value for each of its options."""
     return np.repeat(per_query, np.diff(starts, append=length))
 
 
 def softmax(logits: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """Return each option's chance within its query."""
     if not len(starts):
         return logits
     odds = np.exp(logits - spread(np.maximum.reduceat(logits, starts), starts, len(logits)))

@@ -7,8 +7,7 @@ from cbr.learning.chances import Candidates
 from cbr.learning.model import Calibration
 from cbr.learning.weights import named
 from cbr.retrieval import Found
-from cbr.schema import Schema
-from cbr.schema.rows import Queries
+from cbr.schema import Queries, Schema
 
 # The softmax runs over this many cases, whatever k the caller asks for.
 RIVALS = 10

@@ -10,7 +10,7 @@ import numpy as np
 
 from cbr.learning.model import Blend
 from cbr.retrieval import Found, Index, Term
-from cbr.schema.rows import Queries
+from cbr.schema import Queries
 from cbr.similarity.numbers import positions as on_line
 
 NEIGHBOURS = 200
@@ -43,6 +43,7 @@ def _spread(values: np.ndarray) -> tuple[float, float]:
 
 
 def closeness(found: Found, sharpness: float) -> np.ndarray:
+    """Return each neighbour's share, as a softmax of the similarities."""
     present = found.positions >= 0
     similarities = np.where(present, found.similarities, 0)
     odds = np.exp(sharpness * (similarities - similarities.max(axis=1, keepdims=True))) * present

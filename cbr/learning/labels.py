@@ -11,8 +11,7 @@ from cbr.learning import choice, confidence
 from cbr.learning.model import Model
 from cbr.learning.weights import Coefficients, as_queries, named
 from cbr.retrieval import Found, Index, weighted_terms
-from cbr.schema import Field
-from cbr.schema.rows import Queries
+from cbr.schema import Field, Queries
 
 _CANDIDATES = 40
 _START_SHARPNESS = 20
@@ -22,18 +21,23 @@ _PRACTICE_QUERIES = 300
 
 @dataclass(frozen=True)
 class Labelled:
+    """Queries, each with the positions of its right cases."""
+
     queries: Queries
     # The positions of each query's right cases.
     truths: Sequence[Sequence[int]]
 
     def take(self, rows: Sequence[int] | np.ndarray) -> "Labelled":
+        """Return these queries."""
         return Labelled(self.queries.take(rows), [self.truths[row] for row in rows])
 
     def right(self, positions: np.ndarray) -> np.ndarray:
+        """Mark the right cases in a row of positions per query."""
         return np.array([np.isin(row, truth) for row, truth in zip(positions, self.truths, strict=True)])
 
 
 def learn_from_labels(index: Index, labelled: Labelled, source: str) -> Model:
+    """Return the weights and the confidence that labelled queries teach."""
     coefficients, queries, schema = Coefficients(index), labelled.queries, index.schema
     given = np.column_stack([np.ones(queries.count), *(named(queries, name) for name in schema.compared)])
     start = coefficients.start(_START_SHARPNESS)
@@ -57,7 +61,10 @@ def learn_from_labels(index: Index, labelled: Labelled, source: str) -> Model:
 
 
 def calibrate_on_own_cases(index: Index) -> Model:
-    """With no labels: damage some of the cases, hide a third of them, and see how well the rest are found again."""
+    """Learn the confidence.
+
+    With no labels: damage some of the cases, hide a third of them, and see how well the rest are found again.
+    """
     size, chance = index.cases.height, random.Random(0)
     if size < 2:
         return Model()

@@ -11,6 +11,8 @@ Number = pydantic.FiniteFloat
 
 
 class Learned(pydantic.BaseModel, frozen=True):
+    """One field's learned settings."""
+
     weight: Weight
     measure: dict[str, Weight]
     missing: Fraction = 0
@@ -34,6 +36,8 @@ class Blend(pydantic.BaseModel, frozen=True):
 
 
 class Model(pydantic.BaseModel, frozen=True):
+    """All that a base has learned, as plain data. `domain` holds the cost of each kind of evidence."""
+
     source: str = "the schema"
     fields: dict[str, Learned] = {}
     joined: Weight | None = None
@@ -53,4 +57,5 @@ class Model(pydantic.BaseModel, frozen=True):
         return schema.model_copy(update={"fields": fields, "joined": joined})
 
     def but(self, **changes: object) -> "Model":
+        """Return a copy with these changes."""
         return self.model_copy(update=changes)

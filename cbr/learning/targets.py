@@ -10,8 +10,7 @@ from cbr.learning import choice, influence
 from cbr.learning.model import Blend, Model
 from cbr.learning.weights import Coefficients, as_queries
 from cbr.retrieval import Found, Index, weighted_terms
-from cbr.schema import Schema
-from cbr.schema.rows import Queries
+from cbr.schema import Queries, Schema
 
 _MOST_QUERIES = 1500
 _MOST_CELLS = 12_000_000
@@ -24,12 +23,14 @@ _STRETCHES = (0, 0.25, 4)
 
 
 def solutions(index: Index) -> pl.Series:
+    """Return the cases' values of the target."""
     if index.schema.target is None:
         raise InputError("This case base has no target. Import it with --target COLUMN, or set `target` in its schema.")
     return index.series(index.schema.target)
 
 
 def require_learnable(index: Index) -> None:
+    """Refuse a target that nothing can be learned from."""
     known = solutions(index).drop_nulls()
     if known.n_unique() < 2:
         held = (
@@ -84,6 +85,7 @@ class _Trial:
 
 
 def learn_from_target(index: Index) -> Model:
+    """Return the weights under which each case's neighbours predict it best."""
     if solutions(index).count() < _FEWEST_SOLVED:
         return Model()
     coefficients = Coefficients(index)

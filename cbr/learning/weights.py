@@ -5,15 +5,17 @@ import numpy as np
 from cbr.learning.model import Learned, Model
 from cbr.retrieval import Index, weighted_terms
 from cbr.retrieval.terms import JOINED
-from cbr.schema import Schema
-from cbr.schema.rows import Queries
+from cbr.schema import Queries, Schema
 
 # A field keeps this much weight, so that a query that names only it is still answered.
 _LEAST_WEIGHT = 1e-3
 
 
 class Coefficients:
-    """Pinned fields share one coefficient, the last, which keeps their weights as the schema gives them."""
+    """A schema's weights as the learner fits them.
+
+    Pinned fields share one coefficient, the last, which keeps their weights as the schema gives them.
+    """
 
     def __init__(self, index: Index) -> None:
         self._index, schema = index, index.schema
@@ -30,6 +32,7 @@ class Coefficients:
         return np.array([*self._weights[~self._is_pinned], *missing, 1]) * sharpness / (self._weights.sum() or 1)
 
     def features(self, queries: Queries, positions: np.ndarray) -> np.ndarray:
+        """Return the features of each query's cases."""
         terms = [t if pinned else t._replace(missing=0) for t, pinned in zip(self._terms, self._is_pinned, strict=True)]
         scores = np.nan_to_num(self._index.term_scores(queries, terms, positions).astype(np.float32), copy=False)
         gaps = [
@@ -63,6 +66,7 @@ class Coefficients:
 
 
 def named(queries: Queries, field: str) -> np.ndarray:
+    """Say which queries have a value for a field."""
     return np.array([value is not None for value in queries.columns.get(field) or [None] * queries.count], dtype=bool)
 
 

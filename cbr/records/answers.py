@@ -10,8 +10,7 @@ import polars as pl
 from cbr.cycle import recall
 from cbr.cycle.answer import Alternative
 from cbr.cycle.answers import Answers
-from cbr.schema import KEY
-from cbr.schema.rows import cell_text
+from cbr.schema import KEY, cell_text
 from cbr.store.decisions import Decision
 
 _CASES_NOTED = 3

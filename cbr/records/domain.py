@@ -16,7 +16,7 @@ from cbr.learning.chances import Candidates
 from cbr.records.answers import Matches, Solutions
 from cbr.records.training import LabelTraining, TargetTraining
 from cbr.retrieval.matches import shown
-from cbr.schema.rows import Queries, typed_cases
+from cbr.schema import Queries, typed_cases
 from cbr.store.decisions import Case, Decision
 
 

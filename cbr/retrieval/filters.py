@@ -23,7 +23,10 @@ OPERATORS = {
 
 
 def allowed(index: Index, where: Mapping[str, Any] | None) -> np.ndarray | None:
-    """A condition is a value, a list of values, or a mapping such as `{"<=": 9000}`. A missing value meets none."""
+    """Mark the cases that meet all conditions.
+
+    A condition is a value, a list of values, or a mapping such as `{"<=": 9000}`. A missing value meets none.
+    """
     if not where:
         return None
     if not isinstance(where, Mapping):

@@ -11,7 +11,10 @@ _CASES_PER_GROUP = 12
 
 
 class Groups:
-    """`codes` has each group's value for the fields that fit; groups must stay far fewer than cases."""
+    """Cases grouped by equal values.
+
+    `codes` has each group's value for the fields that fit; groups must stay far fewer than cases.
+    """
 
     def __init__(self, segment: Segment, fields: Sequence[str]) -> None:
         group, columns = np.zeros(segment.size, dtype=np.intp), {name: segment.column(name) for name in fields}

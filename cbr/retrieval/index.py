@@ -12,8 +12,7 @@ from cbr.errors import InputError
 from cbr.retrieval import search
 from cbr.retrieval.segment import Segment
 from cbr.retrieval.terms import Term, query_values
-from cbr.schema import KEY, Schema
-from cbr.schema.rows import Queries
+from cbr.schema import KEY, Queries, Schema
 from cbr.similarity import CustomMeasure
 
 MAX_K = 10_000
@@ -22,20 +21,24 @@ _BLOCK_CELLS = 400_000
 
 @dataclass(frozen=True)
 class Found:
-    """A row per query, best first. Where there are fewer than k cases, the position is -1."""
+    """The cases found for a batch.
+
+    A row per query, best first. Where there are fewer than k cases, the position is -1.
+    """
 
     positions: np.ndarray
     similarities: np.ndarray
 
 
 def require_k(k: int) -> int:
+    """Return k, unless it is no usable number of cases."""
     if isinstance(k, bool) or not isinstance(k, int | np.integer) or not 1 <= k <= MAX_K:
         raise InputError(f"k must be a whole number from 1 to {MAX_K:,}, not {k!r}.")
     return k
 
 
 class Index:
-    """A case's position counts through the settled cases, then the recent ones."""
+    """Cases to search. A case's position counts through the settled cases, then the recent ones."""
 
     def __init__(self, segments: list[Segment], outdated: np.ndarray | None = None) -> None:
         self.schema = segments[0].schema
@@ -44,6 +47,7 @@ class Index:
 
     @classmethod
     def of(cls, schema: Schema, cases: pl.DataFrame, custom: Mapping[str, CustomMeasure] | None = None) -> "Index":
+        """Return the index of these cases."""
         return cls([Segment(schema, cases, custom or {})])
 
     def subset(self, cases: pl.DataFrame) -> "Index":
@@ -51,6 +55,7 @@ class Index:
         return Index.of(self.schema, cases, self.segments[0].custom)
 
     def with_changes(self, changed_ids: Sequence[str], recent: pl.DataFrame) -> "Index":
+        """Return the index with recent cases in place of the changed ones."""
         settled = self.segments[0]
         if not changed_ids:
             return Index([settled])
@@ -59,13 +64,15 @@ class Index:
 
     @cached_property
     def cases(self) -> pl.DataFrame:
-        """By position, outdated cases included."""
+        """The cases by position, outdated ones included."""
         return pl.concat([segment.cases for segment in self.segments], rechunk=False)
 
     def series(self, name: str) -> pl.Series:
+        """Return a field as it is compared, by position."""
         return pl.concat([segment.series(name) for segment in self.segments])
 
     def search(self, queries: Queries, terms: Sequence[Term], k: int, allowed: np.ndarray | None = None) -> Found:
+        """Return each query's exact top k among the allowed cases."""
         k = max(1, min(k, sum(segment.size for segment in self.segments)))
         found = Found(np.full((queries.count, k), -1), np.full((queries.count, k), -np.inf))
         for rows, given in self._blocks(queries, [term for term in terms if term.weight]):
@@ -75,7 +82,7 @@ class Index:
         return found
 
     def term_scores(self, queries: Queries, terms: Sequence[Term], positions: np.ndarray) -> np.ndarray:
-        """By query, case and term. NaN where the query lacks the field, or there is no case."""
+        """Return the similarities by query, case and term. NaN where the query lacks the field, or there is no case."""
         scores = np.full((len(terms), *positions.shape), np.nan)
         place = {term: at for at, term in enumerate(terms)}
         for block, given in self._blocks(queries, terms):

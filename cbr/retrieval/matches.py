@@ -10,21 +10,29 @@ import numpy as np
 
 from cbr.retrieval.index import Found, Index
 from cbr.retrieval.terms import JOINED, Term
-from cbr.schema import KEY, Schema
-from cbr.schema.rows import Queries
+from cbr.schema import KEY, Queries, Schema
 from cbr.schema.values import CONVERTED, present
 
 
 # Not frozen: an answer holds dozens, and frozen ones take three times as long to make.
 @dataclass
 class FieldScore:
+    """One field's similarity, and its weight in the whole."""
+
     similarity: float
     weight: float
 
 
 @dataclass(frozen=True)
 class Match:
-    """`similarity` is the weighted mean of `fields`. `confidence` is the chance that this is the case meant."""
+    """One retrieved case.
+
+    Attributes:
+        similarity: the weighted mean of `fields`, from 0 to 1.
+        fields: each queried field's `similarity` and `weight`.
+        confidence: the chance that this is the case meant. None in a base with a target.
+        decided_by: the decision that put it first.
+    """
 
     id: str
     case: dict[str, Any]
@@ -35,12 +43,14 @@ class Match:
 
 
 def shown(schema: Schema, stored: Mapping[str, Any]) -> dict[str, Any]:
+    """Return stored values as the Python values that a caller expects."""
     return {name: present(schema.fields[name], v) if name in schema.fields else v for name, v in stored.items()}
 
 
 def explained(
     index: Index, queries: Queries, terms: Sequence[Term], found: Found, confidences: np.ndarray | None = None
 ) -> list[list[Match]]:
+    """Return the cases found as matches."""
     scores = index.term_scores(queries, terms, found.positions)
     schema, columns = index.schema, index.cases.columns
     converted = [(name, field) for name, field in schema.fields.items() if field.type in CONVERTED]

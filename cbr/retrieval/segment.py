@@ -19,7 +19,7 @@ _MOST = 0.6
 
 
 class Segment:
-    """Columns and measures are made when a query first needs them."""
+    """One table of cases. Columns and measures are made when a query first needs them."""
 
     def __init__(
         self, schema: Schema, cases: pl.DataFrame, custom: Mapping[str, CustomMeasure], settled: "Segment | None" = None
@@ -35,6 +35,7 @@ class Segment:
 
     @cached_property
     def id_ranks(self) -> np.ndarray:
+        """Each case's place in the order of ids, which breaks ties."""
         return self.cases[KEY].rank("ordinal").to_numpy()
 
     def series(self, name: str) -> pl.Series:
@@ -67,6 +68,7 @@ class Segment:
         return self._columns[name]
 
     def measure(self, term: Term) -> Measure:
+        """Return a term's measure on this segment's values."""
         key = term.field, term.measure
         if key not in self._measures:
             basis = (self._settled or self).column(term.field)
@@ -97,6 +99,7 @@ class Segment:
         return np.take_along_axis(self.value_scores(term, queries, wanted), places.reshape(codes.shape), axis=1)
 
     def scores_at(self, term: Term, query: Any, positions: np.ndarray) -> np.ndarray:
+        """Return one query's similarity to the cases at these positions."""
         column, measure = self.column(term.field), self.measure(term)
         if len(positions) > _MOST * len(column.values):
             return self.value_scores(term, [query])[0].take(column.codes_at(positions))
@@ -107,6 +110,7 @@ class Segment:
         return self._with_gaps(term, positions, lambda codes: self.measure(term).ceilings(query, codes))
 
     def reordered(self, positions: np.ndarray) -> "Segment":
+        """Return a segment of the cases at these positions."""
         return Segment(self.schema, self.cases[positions], self.custom, self._settled or self)
 
     def _with_gaps(self, term: Term, positions: np.ndarray, score: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:

@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from cbr.errors import InputError, unknown
-from cbr.schema import Schema
-from cbr.schema.rows import Queries
+from cbr.schema import Queries, Schema
 from cbr.schema.values import as_text
 
 # Stands for all fields joined into one text. No field can have this name.
@@ -14,6 +13,8 @@ JOINED = "cbr_joined"
 
 
 class Term(NamedTuple):
+    """One measure on one field, with its weight and the similarity of a missing value."""
+
     field: str
     measure: str
     weight: float
@@ -21,6 +22,7 @@ class Term(NamedTuple):
 
 
 def weighted_terms(schema: Schema, own_weights: Mapping[str, float] | None = None) -> list[Term]:
+    """Return the terms of a schema, with a query's own weights applied."""
     own = dict(own_weights or {})
     for name, weight in own.items():
         if name not in schema.compared:
@@ -37,11 +39,13 @@ def weighted_terms(schema: Schema, own_weights: Mapping[str, float] | None = Non
 
 
 def joined_texts(columns: list[list[Any]], count: int) -> list[str | None]:
+    """Return each row's values as one text."""
     rows = zip(*columns, strict=True) if columns else [()] * count
     return [" ".join(as_text(value) for value in row if value is not None) or None for row in rows]
 
 
 def query_values(queries: Queries, field: str) -> list[Any]:
+    """Return each query's value for a field."""
     if field == JOINED:
         return joined_texts(list(queries.columns.values()), queries.count)
     return queries.columns.get(field) or [None] * queries.count

@@ -28,6 +28,7 @@ def matching_headers(names: Iterable[str], headers: Iterable[str]) -> dict[str, 
 
 
 def matching_header(name: str, headers: Iterable[str]) -> str | None:
+    """Return the column of one name, or None."""
     return matching_headers([name], headers).get(name)
 
 

@@ -89,6 +89,7 @@ def _infer_field(name: str, column: pl.Series, spelled: Mapping[str, str]) -> di
 
 
 def text_or_symbol(known: pl.Series) -> dict[str, Any]:
+    """Return the settings of a field that holds these texts."""
     distinct, length = known.n_unique(), known.str.len_chars().sum() / max(len(known), 1)
     if distinct <= _MOST_SYMBOLS and (distinct <= len(known) / 2 or length < 4) and length < 60:
         # Among codes of a letter or two, case may be all that tells two apart.

@@ -24,7 +24,10 @@ _TYPES: dict[Any, str] = {
 
 
 def describe_model(model: type[BaseModel]) -> dict[str, Any]:
-    """Settings beyond the annotations go in `json_schema_extra`, of a field or of the model's config."""
+    """Return a pydantic model as a schema's settings.
+
+    Settings beyond the annotations go in `json_schema_extra`, of a field or of the model's config.
+    """
     fields = {name: _describe_field(name, info) for name, info in model.model_fields.items() if name != "id"}
     extra = model.model_config.get("json_schema_extra")
     return {"fields": fields, **(extra if isinstance(extra, dict) else {})}

@@ -47,10 +47,12 @@ class Queries:
         return [self.row(index) for index in range(self.count)]
 
     def take(self, rows: Iterable[int]) -> "Queries":
+        """Return the queries at these positions."""
         chosen = list(rows)
         return Queries({name: [values[row] for row in chosen] for name, values in self.columns.items()}, len(chosen))
 
     def row(self, index: int) -> dict[str, Any]:
+        """Return one query, without its missing values."""
         return {name: values[index] for name, values in self.columns.items() if values[index] is not None}
 
 
@@ -74,6 +76,7 @@ class GivenRows:
         self.numbers: Sequence[int] | pl.Series = self.columns.pop(ROW, range(1, self.count + 1))
 
     def require_known(self, names: Sequence[str]) -> None:
+        """Refuse a column that is not among these names."""
         for name in self.columns:
             if name not in names:
                 raise InputError(unknown("field", name, names))
@@ -100,13 +103,14 @@ class GivenRows:
         return parsed
 
     def fault(self, name: str, index: int, problem: str) -> InputError:
+        """Return the error for one cell."""
         error = CellError(f"Column {name!r}, row {self.numbers[index]}: {problem}.")
         error.problem = problem
         return error
 
 
 def stored_types(schema: Schema) -> dict[str, Any]:
-    """A lenient number column is text, so that its strays are kept as typed."""
+    """Return each column's Polars type. A lenient number column is text, so that its strays are kept as typed."""
     native = {"number": pl.Float64, "boolean": pl.Boolean}
     types = {name: pl.String if f.lenient else native.get(f.type, pl.String) for name, f in schema.fields.items()}
     return {name: types.get(name, pl.String) for name in schema.columns}
@@ -164,6 +168,7 @@ def _text_column(values: Given) -> pl.Series:
 
 
 def cell_text(cell: Any) -> str | None:
+    """Return any cell as text, or None if it is missing."""
     if isinstance(cell, str):
         return cell.encode(errors="replace").decode()
     if isinstance(cell, list | tuple | set | frozenset):

@@ -35,10 +35,12 @@ class Schema(pydantic.BaseModel):
 
     @property
     def columns(self) -> list[str]:
+        """The id, the fields and the carried columns."""
         return [KEY, *self.fields, *self.carried]
 
     @property
     def predicts_number(self) -> bool:
+        """Whether the target is a number."""
         return self.target is not None and self.fields[self.target].type == "number"
 
     @classmethod
@@ -64,9 +66,11 @@ class Schema(pydantic.BaseModel):
         return cls.model_validate_json(text, context="stored")
 
     def changed(self, **settings: Any) -> "Schema":
+        """Return a copy with these settings, checked again."""
         return self.load(self.model_dump() | settings)
 
     def to_toml(self) -> str:
+        """Write the schema as TOML."""
         import tomli_w
 
         return tomli_w.dumps(self.model_dump(mode="json", exclude_defaults=True))

@@ -30,6 +30,7 @@ def folded(text: str) -> str:
 
 
 def read_number(text: str, decimal: str) -> float | None:
+    """Read a number as people write it."""
     bare = DECORATION.sub("", text).replace("\N{MINUS SIGN}", "-")
     if bare.startswith("(") and bare.endswith(")"):
         bare = "-" + bare[1:-1]
@@ -61,6 +62,7 @@ def decimal_mark(column: str, texts: Iterable[str]) -> str:
 
 
 def read_date(text: str, formats: Iterable[str]) -> date | None:
+    """Read a date in the first of these formats that fits."""
     bare = _TIME_OF_DAY.sub("", text)
     for pattern in formats:
         try:

@@ -7,14 +7,14 @@ from cbr.schema.spelling import DECORATION
 
 
 def require_clear_cases(column: pl.Series, *, semicolons: bool) -> None:
-    """Beside `955`, or in a file from where the decimal mark is a comma."""
+    """Refuse a point that could group thousands: beside `955`, or in a file whose decimal mark may be a comma."""
     marked = _could_group(column)
     if len(marked) and (semicolons or column.str.contains(r"^\s*-?\d{3}\s*$").any()):
         raise InputError(f"{_doubt(marked)} Name the decimal mark with --decimal.")
 
 
 def require_clear_queries(column: pl.Series, cases: pl.Series) -> None:
-    """Where the cases run into thousands, and as a fraction it would lie far below them all."""
+    """Refuse a point that could group thousands: where the cases run into them, and a fraction would lie far below."""
     if not len(marked := _could_group(column)):
         return
     sizes, smallest = cases.filter(cases != 0).abs(), marked.cast(pl.Float64).abs().sort()[0]

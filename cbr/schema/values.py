@@ -26,6 +26,7 @@ Parser = Callable[[Any], Any]
 
 
 def is_blank(value: Any) -> bool:
+    """Say whether a value is None, NaN or one of pandas' missing values."""
     if isinstance(value, str):
         return not value.strip()
     # pandas marks gaps with NA and NaT, and pandas need not be installed.
@@ -33,6 +34,7 @@ def is_blank(value: Any) -> bool:
 
 
 def as_text(value: Any) -> str:
+    """Return a single value as text."""
     value = value.value if isinstance(value, Enum) else value
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
         return str(int(value))

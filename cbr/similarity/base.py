@@ -18,6 +18,8 @@ T = TypeVar("T")
 
 
 class Measure(ABC):
+    """Compares queries with the distinct values of one field."""
+
     # A costly measure is spared the cases that cannot reach the top k.
     costly = False
     # A selective one spends nothing on the values that are not asked for.
@@ -46,16 +48,21 @@ class Basis:
         self.has_gaps = bool((self.codes == len(self.values)).any())
 
     def codes_at(self, positions: np.ndarray) -> np.ndarray:
-        """Where each case has a value of its own, the values stand in the cases' order."""
+        """Return the value codes of some cases.
+
+        Where each case has a value of its own, the values stand in the cases' order.
+        """
         return positions if len(self.values) == len(self.codes) else self.codes.take(positions)
 
     def statistic(self, name: str, compute: Callable[[], T]) -> T:
+        """Return a figure of the column, computed once."""
         if name not in self._statistics:
             self._statistics[name] = compute()
         return self._statistics[name]
 
 
 def picked(values: np.ndarray, codes: Codes) -> np.ndarray:
+    """Return the values at these codes, or all."""
     return values if codes is None else values.take(codes, axis=0)
 
 
@@ -69,6 +76,8 @@ class PairFunction(Measure):
 
     @classmethod
     def custom(cls, name: str, compare: CustomMeasure, values: Sequence[Any], basis: Basis) -> "PairFunction":
+        """Wrap a user's function, and check what it returns."""
+
         def checked(query: Any, value: Any) -> float:
             score = compare(present(basis.field, query), present(basis.field, value))
             if not (isinstance(score, int | float | np.number | np.bool_) and 0 <= float(score) <= 1):

@@ -26,6 +26,8 @@ _AT_ONCE = 50_000
 
 
 class Edits(Measure):
+    """Compares texts by one of RapidFuzz's scorers."""
+
     def __init__(self, name: str, values: Sequence[str], basis: Basis) -> None:
         self._name, self._scorer = name, SCORERS[name]
         self._top = 100 if name == "token_set" else 1

@@ -48,6 +48,8 @@ CURVES: dict[str, Callable[[np.ndarray, np.ndarray, float], np.ndarray]] = {
 
 
 class Scale(Measure):
+    """Compares numbers, dates and ordered symbols by their distance on a line."""
+
     def __init__(self, name: str, values: Sequence[Any], basis: Basis) -> None:
         self._name, self._field = name, basis.field
         self._values = positions(basis.field, values)
@@ -64,7 +66,10 @@ def _span(values: np.ndarray) -> float:
 
 
 class GreatCircle(Measure):
-    """Falls to 0 at `range` kilometres: by default, about the width of the area that the cases cover."""
+    """Compares points by distance.
+
+    Falls to 0 at `range` kilometres: by default, about the width of the area that the cases cover.
+    """
 
     def __init__(self, name: str, values: Sequence[str], basis: Basis) -> None:
         self._points = _on_globe(values)

@@ -18,6 +18,8 @@ _SMOOTHING = 2
 
 
 class Equal(Measure):
+    """Gives 1 for equal values, and 0 for others."""
+
     def __init__(self, name: str, values: Sequence[Any], basis: Basis) -> None:
         self._fold = basis.field.ignore_case
         self._numbers: dict[Any, int] = {}
@@ -32,7 +34,7 @@ class Equal(Measure):
 
 
 class ValueDifference(Measure):
-    """Two values are similar when their cases have the same solutions."""
+    """Takes two values for similar when their cases have the same solutions."""
 
     def __init__(self, name: str, values: Sequence[Any], basis: Basis) -> None:
         self._profile = basis.statistic("profiles", lambda: _profiler(basis))
@@ -92,6 +94,8 @@ OVERLAPS: dict[str, Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]] 
 
 
 class Overlap(Measure):
+    """Compares sets by the members that they share."""
+
     selective = False
 
     def __init__(self, name: str, values: Sequence[str], basis: Basis) -> None:

@@ -17,6 +17,7 @@ _TRIGGERS = {"INSERT": "(new.id)", "DELETE": "(old.id)", "UPDATE": "(old.id), (n
 
 
 def replace_all(session: Session, schema: Schema, cases: pl.DataFrame) -> None:
+    """Make the table of cases anew, with these cases in it."""
     connection = session.connection()
     table = _table(schema)
     table.drop(connection, checkfirst=True)
@@ -33,12 +34,14 @@ def replace_all(session: Session, schema: Schema, cases: pl.DataFrame) -> None:
 
 
 def insert(session: Session, cases: pl.DataFrame) -> None:
+    """Add cases."""
     statement = f"INSERT INTO cases ({_quoted(cases.columns)}) VALUES ({_slots(cases.width)})"
     for batch in cases.iter_slices(_BATCH):
         session.connection().exec_driver_sql(statement, batch.rows())
 
 
 def delete(session: Session, ids: Sequence[str]) -> None:
+    """Remove cases."""
     if ids:
         session.connection().exec_driver_sql("DELETE FROM cases WHERE id = ?", [(key,) for key in ids])
 
@@ -81,6 +84,7 @@ def highest_number(session: Session) -> int:
 
 
 def with_free_ids(session: Session, schema: Schema, new: pl.DataFrame) -> pl.DataFrame:
+    """Give new cases ids, and refuse one that is taken."""
     taken = read(session, schema, new[KEY].drop_nulls().to_list())[KEY]
     if len(taken):
         raise InputError(f"A case with the id {taken[0]!r} exists already. Update it, or give another id.")
@@ -88,6 +92,7 @@ def with_free_ids(session: Session, schema: Schema, new: pl.DataFrame) -> pl.Dat
 
 
 def revision(session: Session) -> int:
+    """Return the number of the last change to the cases."""
     return int(session.connection().exec_driver_sql("SELECT max(revision) FROM changes").scalar() or 0)
 
 

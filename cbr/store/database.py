@@ -34,6 +34,8 @@ _CAUSES = {
 
 
 class Database:
+    """One SQLite file, with its transactions."""
+
     def __init__(self, path: Path, *, shown_as: Path | None = None) -> None:
         self.path = path
         self._shown_as = shown_as or path
@@ -44,6 +46,7 @@ class Database:
 
     @classmethod
     def open(cls, path: Path) -> "Database":
+        """Open a case base, or say why the file is none."""
         if not path.is_file():
             raise StoreError(f"There is no case base at {path}. Make one with `cbr import FILE --db {path}`.")
         database = cls(path)
@@ -61,7 +64,7 @@ class Database:
         return database
 
     def version(self) -> tuple[str, int]:
-        """Changes with every write: the stamp of cbr's last one, and the revision of the cases."""
+        """Return what changes with every write: the stamp of cbr's last one, and the revision of the cases."""
         # Every query asks this, so it has a connection of its own, without the cost of the pool.
         with self._explained(), self._watching:
             self._watcher = self._watcher or self._connect()
@@ -70,6 +73,7 @@ class Database:
 
     @contextmanager
     def reading(self) -> Iterator[Session]:
+        """Yield a session that sees one moment."""
         with self._explained(), Session(self._engine, expire_on_commit=False) as session:
             session.connection().exec_driver_sql("BEGIN")
             yield session
@@ -94,6 +98,7 @@ class Database:
             session.commit()
 
     def initialise(self, session: Session) -> None:
+        """Create the tables of a new base."""
         connection = session.connection()
         connection.exec_driver_sql(f"PRAGMA application_id = {APPLICATION_ID}")
         connection.exec_driver_sql(f"PRAGMA user_version = {FORMAT_VERSION}")
@@ -107,6 +112,7 @@ class Database:
             return found + [f"a row of {row[0]} points at nothing" for row in run("PRAGMA foreign_key_check")]
 
     def close(self) -> None:
+        """Close the connection that watches for changes."""
         self._engine.dispose()
         with self._watching:
             if self._watcher:

@@ -30,6 +30,7 @@ def load(session: Session, name: str) -> tuple[int, dict[str, pl.DataFrame]] | N
 
 
 def save(session: Session, name: str, revision: int, parts: Parts) -> None:
+    """Store search data for one revision of the cases."""
     # A name's second word is the version of its layout, and the other versions are of no use now.
     session.exec(delete(Derived).where(col(Derived.name).startswith(name.split()[0])))
     for part, frame in parts.items():

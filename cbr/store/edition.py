@@ -38,6 +38,7 @@ def require_room(path: Path, *, replace: bool) -> None:
 
 
 def publish(path: Path, edition: Edition, *, replace: bool = False) -> None:
+    """Store an edition as a new base, or with `replace` in an existing one."""
     require_room(path, replace=replace)
     if not path.exists():
         _publish_new(path, edition)
@@ -51,6 +52,7 @@ def publish(path: Path, edition: Edition, *, replace: bool = False) -> None:
 
 
 def write(session: Session, edition: Edition) -> None:
+    """Write an edition inside the caller's transaction."""
     write_setting(session, "schema", edition.schema.model_dump_json(exclude_defaults=True))
     write_setting(session, "model", edition.model)
     cases.replace_all(session, edition.schema, edition.cases)

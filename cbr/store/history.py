@@ -31,6 +31,7 @@ class Entry:
 
 
 def begin(session: Session, kind: str, source: str) -> int:
+    """Record a new action, and return its number."""
     action = Action(kind=kind, at=datetime.now(UTC).isoformat(timespec="seconds"), source=source)
     session.add(action)
     session.flush()
@@ -39,10 +40,12 @@ def begin(session: Session, kind: str, source: str) -> int:
 
 
 def stored(session: Session, schema: Schema, ids: Sequence[str]) -> dict[str, Case]:
+    """Return the cases of those ids that exist, by id."""
     return {case[KEY]: case for case in cases.read(session, schema, list(set(ids))).iter_rows(named=True)}
 
 
 def require_cases(session: Session, schema: Schema, ids: Sequence[str]) -> dict[str, Case]:
+    """Return the cases of these ids, or name one that does not exist."""
     found = stored(session, schema, ids)
     for key in ids:
         if key not in found:
@@ -51,6 +54,7 @@ def require_cases(session: Session, schema: Schema, ids: Sequence[str]) -> dict[
 
 
 def edit(session: Session, schema: Schema, action: int, put: pl.DataFrame, removed: Sequence[str] = ()) -> None:
+    """Put and remove cases, and record how they were."""
     ids = [*put[KEY], *removed]
     before = stored(session, schema, ids)
     cases.delete(session, list(before))
@@ -85,6 +89,7 @@ def undo(session: Session, schema: Schema, number: int | None) -> int:
 
 
 def entries(session: Session, only: int | None = None) -> list[Entry]:
+    """Return the history, or `only` one action of it."""
     session.flush()
     wanted = select(Action.id) if only is None else [only]
     counted = select(DecisionRow.action_id, func.count()).where(col(DecisionRow.action_id).in_(wanted))

@@ -19,6 +19,8 @@ _MOST_CHANGED = 0.05
 
 @dataclass(frozen=True)
 class Snapshot:
+    """The cases at one revision: a settled table, and the changes since it was made."""
+
     settled: pl.DataFrame
     settled_at: int
     changed_ids: list[str]
@@ -28,9 +30,11 @@ class Snapshot:
 
     @classmethod
     def of(cls, settled: pl.DataFrame, revision: int = 0, *, is_saved: bool = True) -> "Snapshot":
+        """Return a snapshot with no changes."""
         return cls(settled, revision, [], settled.clear(), revision, is_saved)
 
     def current(self) -> pl.DataFrame:
+        """Return the cases with the changes applied."""
         if not self.changed_ids:
             return self.settled
         return cases.in_order(pl.concat([self.settled.filter(~pl.col(KEY).is_in(self.changed_ids)), self.recent]))

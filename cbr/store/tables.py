@@ -5,7 +5,10 @@ from sqlmodel import Field, Session, SQLModel
 
 
 class Table(SQLModel, registry=registry()):
-    """Has a registry of its own, so that these tables stay out of a host application's database."""
+    """The base of cbr's tables.
+
+    Has a registry of its own, so that these tables stay out of a host application's database.
+    """
 
 
 class Setting(Table, table=True):
@@ -82,9 +85,11 @@ class Edit(Table, table=True):
 
 
 def read_setting(session: Session, name: str) -> str:
+    """Return a setting, or an empty text."""
     found = session.connection().exec_driver_sql("SELECT value FROM settings WHERE name = ?", (name,)).scalar()
     return str(found or "")
 
 
 def write_setting(session: Session, name: str, value: str) -> None:
+    """Store a setting."""
     session.connection().exec_driver_sql("INSERT OR REPLACE INTO settings VALUES (?, ?)", (name, value))

@@ -14,7 +14,7 @@ from cbr.files.frames import as_table
 from cbr.jobs import facts
 from cbr.registry import DEFAULT_DOMAIN
 from cbr.retrieval import Match
-from cbr.schema.rows import GivenRows
+from cbr.schema import GivenRows
 from cbr.schema.values import MAX_CELL
 from cbr.store.history import Entry
 from cbr.web.replies import reply
@@ -38,18 +38,26 @@ Served = Annotated[ServerState, Depends(_server)]
 
 
 class Body(BaseModel):
+    """A request that may hold no unknown keys."""
+
     model_config = ConfigDict(extra="forbid")
 
 
 class Address(Body):
+    """One typed address."""
+
     address: Text
 
 
 class Addresses(Body):
+    """Several typed addresses."""
+
     addresses: list[Text | None] = Field(description=f"At most {MAX_BATCH:,}.")
 
 
 class Question(Body):
+    """A query of fields."""
+
     query: dict[Text, Value]
     k: int | None = None
     where: dict[Text, Value | dict[Text, Value]] | None = Field(None, description='Such as {"price": {"<=": 9000}}.')
@@ -57,63 +65,79 @@ class Question(Body):
 
 
 class Task(Question):
+    """A query to solve."""
+
     method: Method = "auto"
 
 
 class Decision(Body):
+    """What one input means."""
+
     address: Text | None = Field(None, description="The input, for an address list.")
     query: dict[Text, Value] = Field({}, description="The input, for any other case base.")
     decision: Single = Field(description="As cbr_decision: a case id, ok, none, new, or the right solution.")
 
 
 class Decisions(Body):
+    """Decisions to retain as one action."""
+
     decisions: list[Decision] = Field(min_length=1, description=f"At most {MAX_BATCH:,}.")
     source: str = Field("API", max_length=200, description="Shown in the history.")
 
 
 class Undo(Body):
+    """The action to take back."""
+
     action: int | None = Field(None, ge=1, description="A number from the history. By default the last action.")
 
 
 @routes.get("/health", response_model=dict[str, str])
 def health() -> Response:
+    """Say that the server is up."""
     return reply({"status": "ok"})
 
 
 @routes.get("/info", response_model=dict[str, Any])
 def info(server: Served) -> Response:
+    """Show what the case base holds."""
     return reply(facts.info(server.base))
 
 
 @routes.get("/history", response_model=dict[str, list[dict[str, Any]]])
 def history(server: Served) -> Response:
+    """List the actions, decisions and rules."""
     return reply(facts.history(server.base))
 
 
 @routes.post("/correct", response_model=Correction)
 def correct(body: Address, server: Served) -> Response:
+    """Correct one address."""
     return reply(corrections(_correcting(server.base.domain), [body.address])[0])
 
 
 @routes.post("/correct-many", response_model=list[Correction])
 def correct_many(body: Addresses, server: Served) -> Response:
+    """Correct several addresses."""
     _require_small(body.addresses)
     return reply(corrections(_correcting(server.base.domain), body.addresses))
 
 
 @routes.post("/retrieve", response_model=list[Match])
 def retrieve(body: Question, server: Served) -> Response:
+    """Find the most similar cases."""
     k = 10 if body.k is None else body.k
     return reply(server.base.retrieve(body.query, k, where=body.where, weights=body.weights))
 
 
 @routes.post("/solve", response_model=Solution)
 def solve(body: Task, server: Served) -> Response:
+    """Predict the target."""
     return reply(server.base.solve(body.query, body.k, method=body.method, where=body.where, weights=body.weights))
 
 
 @routes.post("/retain", response_model=Retained)
 def retain(body: Decisions, server: Served) -> Response:
+    """Keep decisions, all or none."""
     _require_small(body.decisions)
     domain = server.base.domain
     inputs = [
@@ -127,6 +151,7 @@ def retain(body: Decisions, server: Served) -> Response:
 
 @routes.post("/undo", response_model=Entry)
 def undo(server: Served, body: Undo | None = None) -> Response:
+    """Take back an action."""
     return reply(server.base.undo(body.action if body else None))
 
 

@@ -20,6 +20,7 @@ _STATIC = Path(__file__).with_name("static")
 
 
 def create_app(db: Path, rules: Rules) -> FastAPI:
+    """Return the application for one case base."""
     refusals = {status: {"model": Problem} for status in (400, 401, 403, 409, 413, 422)}
     # FastAPI's own documentation pages load scripts from the network.
     app = FastAPI(title="cbr", version=version("cbr"), docs_url=None, redoc_url=None, responses=refusals)  # type: ignore[arg-type]
@@ -46,7 +47,7 @@ def create_app(db: Path, rules: Rules) -> FastAPI:
 
 
 def serve(db: Path, host: str, port: int, rules: Rules, announce: Callable[[int], None]) -> None:
-    """`announce` gets the port once the server listens."""
+    """Run the server until it is stopped. `announce` gets the port once it listens."""
     app, family = create_app(db, rules), socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server((host, port), family=family)

@@ -24,13 +24,14 @@ _HEADERS = [
 
 @dataclass(frozen=True)
 class Rules:
-    """`hosts` are the names, beside loopback's, under which the server may be asked."""
+    """Who may ask the server. `hosts` are the names, beside loopback's, under which the server may be asked."""
 
     token: str | None = None
     hosts: tuple[str, ...] = ()
 
 
 def is_loopback(host: str) -> bool:
+    """Say whether a host is this machine's loopback."""
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
@@ -38,6 +39,8 @@ def is_loopback(host: str) -> bool:
 
 
 class Guard:
+    """Middleware that refuses the requests which the rules do not allow."""
+
     def __init__(self, app: ASGIApp, rules: Rules) -> None:
         self._app, self._rules = app, rules
 

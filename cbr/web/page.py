@@ -16,7 +16,7 @@ from cbr.files import Source, replacing
 from cbr.jobs import facts
 from cbr.jobs.review import ReviewQueue
 from cbr.registry import DEFAULT_DOMAIN, DOMAINS
-from cbr.schema.importing import ImportOptions
+from cbr.schema import ImportOptions
 from cbr.web.api import Body, Question, Served, Text
 from cbr.web.replies import reply
 from cbr.web.state import Progress
@@ -26,27 +26,36 @@ routes = APIRouter(prefix="/page")
 
 
 class Mapping(Body):
+    """The column for each field."""
+
     columns: dict[Text, Text] | None = None
 
 
 class Import(Mapping):
+    """How to import the uploaded list. `kind` is a domain."""
+
     kind: Text = DEFAULT_DOMAIN
     target: Text | None = None
 
 
 class Move(Body):
+    """One step of a review."""
+
     action: Literal["show", "decide", "skip", "unskip", "undo"]
     key: Text = ""
     value: Text = ""
 
 
 class Search(Body):
+    """A reviewer's search, with the typed text to compare the results with."""
+
     text: Text
     typed: Text
 
 
 @routes.get("/state")
 def state(server: Served) -> Response:
+    """Return all that the page needs to draw itself."""
     # Read first, so that a finished task never comes with the state from before its end.
     progress, upload = asdict(server.progress), server.file.upload
     if not server.has_base:
@@ -60,6 +69,7 @@ def state(server: Served) -> Response:
 
 @routes.post("/lookup")
 def lookup(body: Question, server: Served) -> Response:
+    """Answer one query."""
     if not body.query:
         raise InputError("Fill in at least one field.")
     return reply(server.base.answer(body.query))
@@ -69,6 +79,7 @@ def lookup(body: Question, server: Served) -> Response:
 async def upload(
     role: Literal["list", "file"], name: Annotated[str, Query(max_length=255)], request: Request, server: Served
 ) -> Response:
+    """Keep an uploaded file, and return its preview."""
     folder, about = server.list if role == "list" else server.file, Upload.named(name)
     draft = folder.draft(secrets.token_hex(4) + about.suffix)
 
@@ -92,11 +103,13 @@ async def upload(
 
 @routes.post("/preview")
 def preview(body: Import, server: Served) -> Response:
+    """Return the uploaded list's preview for another domain."""
     return reply(server.preview(server.list.source, body.kind))
 
 
 @routes.post("/import")
 def import_list(body: Import, server: Served) -> Response:
+    """Start importing the uploaded list."""
     # Any other name would be taken for the path of a schema.
     domain_type(body.kind)
     server.start(lambda progress: server.import_list(ImportOptions(body.kind, body.target, body.columns), progress))
@@ -105,6 +118,7 @@ def import_list(body: Import, server: Served) -> Response:
 
 @routes.post("/answer")
 def answer(body: Mapping, server: Served) -> Response:
+    """Start answering the uploaded file."""
     with server.idle():
         if body.columns is not None:
             server.file.require().columns = body.columns
@@ -115,6 +129,7 @@ def answer(body: Mapping, server: Served) -> Response:
 
 @routes.get("/download")
 def download(server: Served) -> Response:
+    """Return the results, with every decision applied."""
     with server.idle():
         if not server.is_fresh or not server.file.results.exists():
             server.answer_file(Progress())
@@ -124,6 +139,7 @@ def download(server: Served) -> Response:
 
 @routes.post("/review")
 def move(body: Move, server: Served) -> Response:
+    """Take one step of the review, and return the next doubt."""
     with server.idle():
         review, settled = server.review(), None
         match body.action:
@@ -142,6 +158,7 @@ def move(body: Move, server: Served) -> Response:
 
 @routes.post("/search")
 def search(body: Search, server: Served) -> Response:
+    """Return other choices for the doubt that is shown."""
     with server.idle():
         return reply(_marked(server.review(), body.typed, server.review().search(body.text)))
 

@@ -16,8 +16,7 @@ from cbr.jobs.batch import Job, Tally
 from cbr.jobs.importing import import_file
 from cbr.jobs.review import ReviewQueue
 from cbr.jobs.workers import local_pool
-from cbr.schema.importing import ImportOptions
-from cbr.schema.rows import ROW, text_frame
+from cbr.schema import ROW, ImportOptions, text_frame
 from cbr.web.uploads import UploadFolder
 
 _SAMPLE_ROWS = 3
@@ -26,6 +25,8 @@ _CHUNK_ROWS = 10_000
 
 @dataclass
 class Progress:
+    """How far the long task has come."""
+
     step: str = "Starting"
     done: int = 0
     total: int = 0
@@ -35,6 +36,8 @@ class Progress:
 
 
 class ServerState:
+    """The case base, the uploaded files, the review and the long task of one server."""
+
     def __init__(self, db: Path) -> None:
         self._db = db
         self._base = CaseBase.open(db) if db.exists() else None
@@ -45,10 +48,12 @@ class ServerState:
 
     @property
     def has_base(self) -> bool:
+        """Whether a case base exists yet."""
         return self._base is not None or self._db.exists()
 
     @property
     def base(self) -> CaseBase:
+        """The case base."""
         if not self.has_base:
             raise StoreError("There is no case base yet. Import one on the page, or with `cbr import`.")
         self._base = self._base or CaseBase.open(self._db)
@@ -56,17 +61,20 @@ class ServerState:
 
     @property
     def is_fresh(self) -> bool:
+        """Whether the file's results hold for the base as it is now."""
         return self.file.require().answered_at == self.base.view.version
 
     @contextmanager
     def idle(self) -> Iterator[None]:
-        """The file and its review serve one request at a time, and none while a task runs."""
+        """Hold the file and its review for one request, or refuse while a task runs."""
         with self._turn:
             if self.progress.running:
                 raise StoreError("A file is being worked on. Wait for it to finish.")
             yield
 
     def start(self, work: Callable[[Progress], None]) -> None:
+        """Run a long task in the background."""
+
         def run(progress: Progress) -> None:
             try:
                 work(progress)
@@ -101,11 +109,13 @@ class ServerState:
         }
 
     def import_list(self, options: ImportOptions, progress: Progress) -> None:
+        """Import the uploaded list."""
         imported = import_file(self.list.source, self._db, options, lambda step: setattr(progress, "step", step))
         progress.notes = (f"Imported {imported.cases.height:,} cases.", *imported.notes)
         self.list.clear()
 
     def answer_file(self, progress: Progress) -> None:
+        """Write the results of the uploaded file."""
         domain, upload = self.base.domain, self.file.require()
         progress.step, version = "Reading the file", domain.view.version
         progress.total = upload.rows or sum(c.height for c in read_chunks(self.file.source, headless=domain.header_of))
@@ -120,10 +130,12 @@ class ServerState:
         self.file.save()
 
     def review(self) -> ReviewQueue:
+        """Return the review of the uploaded file."""
         if self._review is None:
             upload, table = self.file.require(), read_table(self.file.source, self.base.domain.header_of)
             self._review = ReviewQueue(self.base, table, upload.columns, f"review of {upload.name}")
         return self._review
 
     def forget_review(self) -> None:
+        """Drop the review, as its file or columns have changed."""
         self._review = None

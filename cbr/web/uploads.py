@@ -11,7 +11,10 @@ from cbr.files.formats import format_of
 
 
 class Upload(pydantic.BaseModel):
-    """`name` is only ever shown. `answered_at` is the version of the base that the results hold for."""
+    """An uploaded file.
+
+    `name` is only ever shown. `answered_at` is the version of the base that the results hold for.
+    """
 
     name: str
     suffix: str
@@ -22,6 +25,7 @@ class Upload(pydantic.BaseModel):
 
     @classmethod
     def named(cls, name: str) -> "Upload":
+        """Describe a file by the name that the browser gave."""
         shown = Path(PureWindowsPath(name).name)
         _, is_packed = format_of(shown)
         suffix = (shown.with_suffix("").suffix + ".gz" if is_packed else shown.suffix).lower()
@@ -29,10 +33,12 @@ class Upload(pydantic.BaseModel):
 
     @property
     def result_suffix(self) -> str:
+        """The extension of the results file."""
         return ".xlsx" if self.suffix.startswith(".xls") else self.suffix
 
     @property
     def result_name(self) -> str:
+        """The name under which the results are downloaded."""
         return f"{self.name[: len(self.name) - len(self.suffix)]}-results{self.result_suffix}"
 
 
@@ -47,16 +53,19 @@ class UploadFolder:
             self.upload = Upload.model_validate_json(self._note.read_bytes())
 
     def require(self) -> Upload:
+        """Return the upload, or say that there is none."""
         if self.upload is None:
             raise InputError("No file has been dropped in yet.")
         return self.upload
 
     @property
     def source(self) -> Source:
+        """The uploaded file."""
         return Source(self._folder / f"input{self.require().suffix}", label=self.require().name)
 
     @property
     def results(self) -> Path:
+        """The path of its results."""
         return self._folder / f"results{self.require().result_suffix}"
 
     def draft(self, name: str) -> Path:
@@ -68,16 +77,19 @@ class UploadFolder:
         return self._folder / f"draft-{name}"
 
     def take(self, draft: Path, upload: Upload) -> None:
+        """Put a draft in place of the earlier file."""
         self.clear()
         self.upload = upload
         draft.replace(self.source.path)
         self.save()
 
     def save(self) -> None:
+        """Store what is known of the upload."""
         with replacing(self._note) as file:
             file.write(self.require().model_dump_json().encode())
 
     def clear(self) -> None:
+        """Remove the file and its results."""
         for path in (self._note, self.source.path, self.results) if self.upload else ():
             path.unlink(missing_ok=True)
         self.upload = None

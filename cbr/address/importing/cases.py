@@ -9,9 +9,7 @@ from cbr.address.parse.columns import Layout, as_text, parts_of
 from cbr.address.parse.vocabulary import UNIT_TYPES
 from cbr.bundled import CONFIG
 from cbr.errors import InputError
-from cbr.schema import KEY, Schema
-from cbr.schema.importing import Listing
-from cbr.schema.rows import ROW, typed_cases
+from cbr.schema import KEY, ROW, Listing, Schema, typed_cases
 from cbr.store import cases
 
 # These go into the fields only in part, so the list's own column is carried along too.
@@ -20,6 +18,7 @@ _DESIGNATOR = rf"(?i)^((?:{'|'.join(word for word in UNIT_TYPES if word != '#')}
 
 
 def listed_cases(table: pl.DataFrame, layout: Layout) -> Listing:
+    """Turn a list into cases. Its unused columns are carried along."""
     parts = parts_of(table, layout)
     if "address" in layout:
         parts = _from_one_column(parts, "address")
@@ -51,6 +50,7 @@ def split_fields(texts: pl.Series) -> pl.DataFrame:
 
 
 def address_fields(parts: pl.DataFrame) -> pl.DataFrame:
+    """Combine the parts that a list has into the fields of a case."""
     has_four = pl.col("zip").str.contains(r"^\d{5}$") & pl.col("zip4").str.contains(r"^\d{1,4}$")
     modifier_is_last = pl.col("postdirectional").is_not_null()
     parts = parts.with_columns(

@@ -16,6 +16,7 @@ _FEWEST_STREETS = 2
 
 
 def splitter_for(streets: Iterable[Words]) -> StreetSplitter:
+    """Return a splitter that knows the street types which these streets end in."""
     endings = Counter(words[-1] for words in set(streets) if len(words) > 1 and words[-1].isalpha())
     usual = [
         word for word, count in endings.items() if word in TYPES or (count >= _FEWEST_STREETS and 1 < len(word) < 5)

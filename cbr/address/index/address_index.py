@@ -26,6 +26,7 @@ _NEARBY = 4
 
 
 def joined(*names: str) -> pl.Expr:
+    """Join columns with spaces."""
     return pl.concat_str(names, separator=" ", ignore_nulls=True).fill_null("")
 
 
@@ -42,6 +43,7 @@ def _coded(texts: list[str], code: Callable[[str], int]) -> np.ndarray:
 
 
 def derive(cases: pl.DataFrame) -> dict[str, pl.DataFrame]:
+    """Return the tables of an `AddressIndex` for these cases."""
     spellings = [text for text in distinct_texts(cases, "street_type")[0] if text.isalpha()]
     own_types = local_types(spellings)
     street, parts = _streets(cases, StreetSplitter(own_types))
@@ -162,6 +164,8 @@ class Columns:
 
 
 class AddressIndex:
+    """A list's streets, towns, buildings and units, as sorted arrays for look-up."""
+
     def __init__(self, cases: pl.DataFrame, parts: Mapping[str, pl.DataFrame]) -> None:
         self.cases, self.parts = cases, parts
         self.buildings, self.segments = Columns(parts["buildings"]), Columns(parts["segments"])
@@ -196,15 +200,18 @@ class AddressIndex:
 
     @cached_property
     def segments_by_zip(self) -> tuple[np.ndarray, np.ndarray]:
+        """The sorted pairs of street and ZIP, and the segment of each."""
         return _sorted(pair(self.segments.street, self.segments.zip), np.arange(len(self.segments.zip)))
 
     @cached_property
     def segments_by_town(self) -> tuple[np.ndarray, np.ndarray]:
+        """The sorted pairs of street and town, and the segment of each."""
         segments = self.segments
         keys = np.concatenate([pair(segments.street, segments.town), pair(segments.street, segments.alt)])
         return _sorted(keys, np.tile(np.arange(len(segments.town)), 2))
 
     def has_street(self, street: int, town: int) -> bool:
+        """Say whether a town has a street."""
         keys, key = self.segments_by_town[0], pair(np.array([street]), town)
         return bool(np.searchsorted(keys, key, side="right") > np.searchsorted(keys, key))
 

@@ -53,6 +53,8 @@ def _sound() -> pl.Expr:
 
 
 class Names:
+    """The list's street names, searchable by spelling, by sound and by word."""
+
     def __init__(self, table: pl.DataFrame) -> None:
         self._table = table
         self._related = lru_cache(maxsize=100_000)(self._find_related)

@@ -16,6 +16,7 @@ _QUALIFIERS = frozenset(
 
 
 def town_name(text: str) -> str:
+    """Return a town's name with its words in full."""
     return " ".join(name_words(tuple(text.replace(",", " ").split())))
 
 
@@ -24,6 +25,8 @@ def _core(words: Words) -> str:
 
 
 class Towns:
+    """The list's towns, each with a code."""
+
     def __init__(self, names: list[str]) -> None:
         self.names = names
         self._keys = [name.replace(" ", "") for name in names]
@@ -31,6 +34,7 @@ class Towns:
         self.most_words = max((name.count(" ") + 1 for name in names), default=0)
 
     def code(self, name: str) -> int:
+        """Return the code of the town with exactly this name, or -1."""
         return self.codes.get(name.replace(" ", ""), -1)
 
     def meant(self, typed: Words, *, thorough: bool) -> dict[int, int]:

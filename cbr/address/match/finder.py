@@ -41,6 +41,8 @@ _COST_STEPS = 1e6
 
 
 class Effort(Enum):
+    """How widely a text is searched."""
+
     QUICK = auto()
     # The quick readings, with every street that they could be a slip of.
     ALL_STREETS = auto()
@@ -49,6 +51,8 @@ class Effort(Enum):
 
 @dataclass(frozen=True)
 class CandidateFinder:
+    """Finds the listed addresses that typed ones could mean, each with its faults."""
+
     index: AddressIndex
     reader: Reader
     template_maker: TemplateMaker

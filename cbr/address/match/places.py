@@ -37,7 +37,7 @@ class TypedPlaces:
         self._states = integers(STATE_NUMBERS.get(place.state, -1) for place in places)
 
     def judge(self, place: np.ndarray, zips: np.ndarray, segment: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The faults, and the city rule that was used."""
+        """Return the faults of typed places against segments, and the city rule used for each."""
         segments, positions = self._index.segments, np.arange(len(self._keys))
         town, alt = segments.town[segment], segments.alt[segment]
         link = look_up(self._keys, positions, pair(place, town))

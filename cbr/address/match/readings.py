@@ -1,4 +1,4 @@
-"""The plausible ways to divide a masked into door, street phrase, unit and place. The list chooses among them."""
+"""The plausible ways to divide a masked text into door, street phrase, unit and place. The list chooses among them."""
 
 import re
 from collections.abc import Iterator
@@ -20,12 +20,14 @@ _STATE_ENDINGS = {name.split()[-1] for name in STATES}
 
 
 class Place(NamedTuple):
+    """A typed city and state."""
+
     city: Words = ()
     state: str = ""
 
 
 class Context(NamedTuple):
-    """All of a reading but its street phrase. `door` and `unit` may hold the masked's marks."""
+    """All of a reading but its street phrase. `door` and `unit` may hold the marks of the masked text."""
 
     door: str
     unit: str
@@ -39,7 +41,10 @@ Ending = tuple[int, Place]
 
 
 class Reader:
-    """A quick reading takes only the first number for the door, and leaves no word after the street unexplained."""
+    """Divides masked texts into their parts.
+
+    A quick reading takes only the first number for the door, and leaves no word after the street unexplained.
+    """
 
     def __init__(self, index: AddressIndex) -> None:
         self._index = index
@@ -81,6 +86,7 @@ class Reader:
             yield f"{words[at]} {words[at + 1]}", at + 2
 
     def continues_door(self, word: str) -> bool:
+        """Say whether a word after a house number could be part of it."""
         is_letter = len(word) == 1 and word.isalpha() and word not in DIRECTIONS
         is_second_half = word.isdigit() and self._index.is_hyphenated
         return is_letter or is_second_half or word in self._index.suffixes or bool(_CONTINUES_DOOR.fullmatch(word))

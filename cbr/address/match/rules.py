@@ -15,6 +15,8 @@ from cbr.store.decisions import Decision, Rule
 
 @dataclass(frozen=True)
 class ListedRule:
+    """A rule, with its street and town found in the list."""
+
     taught: Rule
     decision: int
     # The place where a street or type rule holds, or the place that a city rule means.
@@ -24,16 +26,20 @@ class ListedRule:
 
     @property
     def name(self) -> str:
+        """The rule as `decided_by` names it."""
         kind, scope, typed, meant = self.taught
         return f"rule of decision {self.decision}: {kind} {typed} means {meant}" + (f" in {scope}" if scope else "")
 
     @property
     def faults(self) -> int:
+        """The faults of a candidate that this rule leads to."""
         own = faults.CITY_RULE if self.taught.kind == "city" else faults.STREET_RULE
         return own | (faults.RULE_SUGGESTS if self.only_suggests else 0)
 
 
 class Rules:
+    """The rules in force, by what is typed."""
+
     def __init__(self, decisions: Iterable[Decision], index: AddressIndex, streets: Streets) -> None:
         self._index, self._streets = index, streets
         meanings: dict[tuple[str, str, str], dict[str, tuple[Rule, int]]] = {}
@@ -52,7 +58,7 @@ class Rules:
                     self.all.append(rule)
 
     def extended(self, meanings: pl.DataFrame, phrases: pl.Series, splits: pl.DataFrame) -> pl.DataFrame:
-        """With the meanings that the rules give the phrases, in the phrases' order."""
+        """Add the meanings that the rules give the phrases, and keep the phrases' order."""
         if not self.all:
             return meanings
         found, retyped = [], []
@@ -71,6 +77,7 @@ class Rules:
         return [key for own, key in self._by_key if own == kind]
 
     def for_city(self, city: Words) -> list[int]:
+        """Return the positions in `all` of the rules for a typed city."""
         return self._by_key.get(("city", self._key("city", " ".join(city))), []) if self.all else []
 
     def _key(self, kind: str, typed: str) -> str:

@@ -22,6 +22,8 @@ _LIKELY_READINGS = 2
 
 
 class Meaning(NamedTuple):
+    """One listed street that a phrase could mean."""
+
     street: int
     faults: int
     start: int
@@ -30,6 +32,8 @@ class Meaning(NamedTuple):
 
 
 class Streets:
+    """Finds the listed streets that phrases could mean."""
+
     def __init__(self, index: AddressIndex) -> None:
         self._listed, self._names = index.parts["readings"], Names(index.parts["names"])
         self.batch_splitter = BatchSplitter(index.splitter)
@@ -62,6 +66,7 @@ class Streets:
         return ordered.select(list(MEANING)).filter(is_best).cast(pl.Schema(MEANING))
 
     def of_each(self, phrases: Sequence[str]) -> dict[str, list[Meaning]]:
+        """Return the quick meanings of a few phrases, by phrase."""
         found: dict[str, list[Meaning]] = {phrase: [] for phrase in phrases}
         if texts := [phrase for phrase in found if phrase]:
             batch = pl.Series(texts)

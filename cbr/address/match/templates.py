@@ -18,6 +18,8 @@ _IS_DOOR, _BREAKS, _CONTINUES_DOOR, _IN_PLACE, _MAY_CUT, _IS_NUMBER, _IS_FLOOR =
 
 
 class TemplateMaker:
+    """Makes the templates of masked texts."""
+
     def __init__(self, index: AddressIndex, reader: Reader) -> None:
         self._index, self._reader = index, reader
         self._roles = lru_cache(maxsize=100_000)(self._find_roles)

@@ -18,8 +18,7 @@ from cbr.address.parse.doors import door_value
 from cbr.cycle.acceptance import Verdicts
 from cbr.cycle.answer import Alternative
 from cbr.cycle.answers import Answers, at_rows
-from cbr.schema import KEY
-from cbr.schema.rows import Queries
+from cbr.schema import KEY, Queries
 from cbr.store.decisions import Decision
 
 # Only this many of a building's units are listed as alternatives, so that the cell fits in a spreadsheet.

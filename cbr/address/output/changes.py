@@ -72,6 +72,7 @@ def _phrase_parts(meanings: pl.DataFrame, which: np.ndarray) -> pl.DataFrame:
 
 
 def listed_parts() -> dict[str, pl.Expr]:
+    """Return the columns `listed_PART` for a frame of cases."""
     composed = {
         "number": formatting.door(),
         "directional": join("predirectional", "postdirectional"),
@@ -81,7 +82,7 @@ def listed_parts() -> dict[str, pl.Expr]:
 
 
 def described() -> pl.Expr:
-    """For a frame of typed and listed parts: `street: MIAN -> MAIN; zip: 53207 -> 53208`."""
+    """Describe the changes in a frame of typed and listed parts, as `street: MIAN -> MAIN; zip: 53207 -> 53208`."""
 
     def change(label: str | pl.Expr, typed: pl.Expr, listed: pl.Expr) -> pl.Expr:
         return pl.concat_str(
@@ -120,6 +121,7 @@ def described() -> pl.Expr:
 
 
 def reasons(row: Mapping[str, Any], costs: np.ndarray) -> Iterator[Reason]:
+    """Yield how each typed part of one answer compares with the listed one."""
     found = mask_of(row)
     for part in (*_PARTS, "text", "rule"):
         typed = row["ignored"] if part == "text" else row.get(f"typed_{part}")

@@ -11,22 +11,23 @@ _DESIGNATED = rf"(?i)^(?:#|\d+(?:ST|ND|RD|TH) FL|(?:{'|'.join(UNIT_TYPES)})(?:[\
 
 
 def join(*parts: str | pl.Expr, separator: str = " ") -> pl.Expr:
-    """Null where all the parts are."""
+    """Join parts, leaving out the missing ones. The result is null where all are."""
     return pl.concat_str(parts, separator=separator, ignore_nulls=True).replace("", None)
 
 
 def marked(unit: pl.Expr) -> pl.Expr:
-    """A unit with no designator gets a number sign, as Publication 28 has it."""
+    """Give a unit with no designator a number sign, as Publication 28 has it."""
     return pl.when(unit.str.contains(_DESIGNATED)).then(unit).otherwise("#" + unit)
 
 
 def door() -> pl.Expr:
+    """Write a case's house number with its suffix."""
     number, suffix = map(pl.col, DOOR_FIELDS)
     return pl.when(suffix.str.contains(r"^[A-Za-z]$")).then(number + suffix).otherwise(join(number, suffix))
 
 
 def address() -> pl.Expr:
-    """For a frame of cases."""
+    """Write a case as one line."""
     line = join(door(), *STREET_FIELDS, marked(join(*UNIT_FIELDS)))
     zip_code = pl.col("zip")
     has_nine = zip_code.str.contains(r"^\d{9}$")
@@ -35,7 +36,7 @@ def address() -> pl.Expr:
 
 
 def typed_texts(parts: pl.DataFrame) -> pl.Series:
-    """For the parts of typed input. A city, state or ZIP that the address already ends with is not said twice."""
+    """Join typed parts into one line. A city, state or ZIP that the address already ends with is not said twice."""
     if not any(column.count() for column in parts.drop("address")):
         return parts["address"]
     number = join(join("number_prefix", "number", separator=""), "number_suffix")

@@ -1,6 +1,6 @@
 """The first step, on whole columns: one spelling of punctuation, and the parts that vary most set aside.
 
-What is left is a masked such as `@ N MAIN ST % , SPRINGFIELD`, with `@` for the house number and `%` for the unit.
+What is left is a masked text such as `@ N MAIN ST % , SPRINGFIELD`, with `@` for the house number and `%` for the unit.
 Many addresses share one, and it is read only once.
 """
 
@@ -85,7 +85,7 @@ def _without_oddities(texts: pl.Series) -> pl.Series:
 
 
 def comparable(texts: pl.Series) -> pl.Series:
-    """Two inputs are the same input if they agree in this form."""
+    """Return the form in which two inputs that count as the same are equal."""
     return clean(texts).str.replace_all(" , ", " ", literal=True)
 
 

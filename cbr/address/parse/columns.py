@@ -9,7 +9,7 @@ import polars as pl
 from cbr.address.parse.vocabulary import STATES
 from cbr.bundled import settings
 from cbr.errors import InputError, unknown
-from cbr.schema.rows import ROW, cell_text
+from cbr.schema import ROW, cell_text
 
 Layout = dict[str, str]
 _CENSUS = ["id", "street", "city", "state", "zip"]
@@ -19,7 +19,7 @@ _LIST_ONLY = ("id", "hash", "alt_city", "building", "floor", "zip4")
 
 
 def census_header(first_row: Sequence[str]) -> list[str] | None:
-    """The Census Bureau's batch files have no header."""
+    """Return the names for a Census Bureau batch file, which has no header, or None for any other file."""
     if len(first_row) != len(_CENSUS):
         return None
     _, street, _, state, zip_code = (cell.strip().upper() for cell in first_row)
@@ -43,7 +43,7 @@ def find_layout(table: pl.DataFrame, given: Mapping[str, str] | None, *, is_list
         if found:
             layout[part], rivals[part] = found[0], found
     is_split = bool(layout.get("street") and layout.get("number"))
-    # A list's split columns say more than its label. TypedParts input is read as it was typed.
+    # A list's split columns say more than its label. Typed input is read as it was typed.
     if layout.get("address") and (is_whole or not is_split or not (is_list or "street" in (given or {}))):
         parts = list(ranks)
         unused = parts[parts.index("number_prefix") : parts.index("building")]
@@ -107,6 +107,7 @@ def parts_of(table: pl.DataFrame, layout: Layout) -> pl.DataFrame:
 
 
 def as_text(column: pl.Series) -> pl.Series:
+    """Return any column as trimmed text."""
     if column.dtype.is_nested():
         column = pl.Series([v if v is None else json.dumps(v, default=str) for v in column.to_list()], dtype=pl.String)
     elif column.dtype == pl.Binary:

@@ -18,7 +18,10 @@ UNIT_LEVELS = 3
 
 @lru_cache(maxsize=100_000)
 def door_key(text: str) -> str:
-    """`44-B` and `044 B` give `44B`. Between digits the gap stays: `34-17`, `530 1/2`."""
+    """Return one spelling of a house number.
+
+    `44-B` and `044 B` give `44B`. Between digits the gap stays: `34-17`, `530 1/2`.
+    """
     if text.isdigit():
         return text.lstrip("0") or "0"
     key = _PADDING.sub("", _LOOSE_SEPARATOR.sub("", text))

@@ -21,6 +21,8 @@ _ORDINAL = re.compile(r"\d+(?:ST|ND|RD|TH)")
 
 
 class Extras(NamedTuple):
+    """The words before or after a street, sorted into a unit and the rest."""
+
     unit: str
     is_bare: bool
     # Runs of words that are no unit.
@@ -29,11 +31,13 @@ class Extras(NamedTuple):
 
 
 def could_be_unit(word: str, unit_words: Container[str]) -> bool:
+    """Say whether a word could be a unit with no designator."""
     is_numbered = bool(_NUMBERED.search(word)) and not _ORDINAL.fullmatch(word)
     return is_numbered or len(word) == 1 and word.isalpha() or word in unit_words
 
 
 def read_extras(words: Words, unit_words: Container[str], *, allow_bare: bool) -> Extras:
+    """Sort words into a unit and strays. `unit_words` are those of the list's own units."""
     unit: list[str] = []
     strays: list[list[str]] = []
     is_bare, state = False, ""
@@ -72,6 +76,7 @@ def _fits(state: str, following: str) -> bool:
 
 
 def faults_before(extras: Extras) -> int:
+    """Return the faults of the words before the house number."""
     if not extras.strays:
         return 0
     last = extras.strays[-1]
@@ -85,6 +90,7 @@ def faults_before(extras: Extras) -> int:
 
 
 def faults_after(strays: tuple[Words, ...]) -> int:
+    """Return the faults of the stray words after the street."""
     is_doubtful = any(words[0] not in _REMARKS and _could_go_on(words) for words in strays)
     return (faults.STRAY_AFTER if strays else 0) | (faults.STRAY_DOUBT if is_doubtful else 0)
 
@@ -96,4 +102,5 @@ def _could_go_on(words: Words) -> bool:
 
 
 def is_remark(words: Words) -> bool:
+    """Say whether stray words are a remark, and so no city."""
     return words[0] in _REMARKS or any(map(_NUMBERED.search, words))

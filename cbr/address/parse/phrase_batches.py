@@ -1,4 +1,4 @@
-"""`StreetSplitter.readings` for a whole batch. Phrases with the same pattern of types and directions part alike."""
+"""`StreetSplitter.readings` for a whole batch. Phrases with the same pattern of types and directions split alike."""
 
 from functools import lru_cache
 from itertools import chain
@@ -24,6 +24,8 @@ _Row = tuple[int, int, int, str, int, bool, str | None]
 
 
 class BatchSplitter:
+    """Splits many phrases, and each pattern of words only once."""
+
     def __init__(self, splitter: StreetSplitter) -> None:
         self._splitter = splitter
         self._placeholder = lru_cache(maxsize=100_000)(splitter.placeholder)

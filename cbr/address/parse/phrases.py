@@ -1,4 +1,4 @@
-"""The few plausible ways to take a street phrase apart. TypedParts and listed streets both go through here."""
+"""The few plausible ways to take a street phrase apart. Typed and listed streets both go through here."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -68,14 +68,17 @@ class Parts(NamedTuple):
 
     @property
     def key(self) -> str:
+        """The name without its spaces."""
         return "".join(self.name)
 
     @property
     def is_route(self) -> bool:
+        """Whether the name is a route's number or letter."""
         return self.key.startswith(ROUTE) and len(self.name[0]) > 1
 
     @property
     def affixes(self) -> Words:
+        """All but the name."""
         return self.before, self.kind, self.after, self.modifier
 
 
@@ -107,7 +110,7 @@ def affects_neighbour(word: str) -> bool:
 
 
 def local_types(spellings: Iterable[str]) -> dict[str, str]:
-    """What a list's own types mean. `TR` is any common type that it abbreviates and the list spells no other way."""
+    """Return what a list's own types mean. `TR` is any common type that it fits and the list spells no other way."""
     words = set(spellings)
     standard = {TYPES[word] for word in words if word in TYPES}
     meanings = {}
@@ -122,18 +125,22 @@ def _abbreviated(word: str) -> list[str]:
 
 
 class StreetSplitter:
+    """Splits a street phrase into directionals, name, type and modifier."""
+
     def __init__(self, own_types: Mapping[str, str]) -> None:
         self.types = TYPES | dict(own_types)
 
     def ends_street(self, word: str) -> bool:
+        """Say whether a word is a type or a directional."""
         return word in self.types or word in DIRECTIONS
 
     def agree(self, typed: Parts, listed: Parts) -> bool:
+        """Say whether two readings name the same street."""
         affixes = (",".join(parts.affixes) for parts in (typed, listed))
         return typed.key == listed.key and not compare_affixes(*affixes, typed.is_route)
 
     def placeholder(self, word: str) -> str:
-        """A word that parts a phrase in the same way, unless the phrase is a route."""
+        """Return a word that splits a phrase in the same way as this one, unless the phrase is a route."""
         if word in self.types or word in DIRECTIONS:
             return TYPES.get(word) or DIRECTIONS.get(word, word)
         return (
@@ -141,7 +148,7 @@ class StreetSplitter:
         )
 
     def readings(self, words: Words, *, typos: bool = False) -> list[Parts]:
-        """The reading with the most parts comes first."""
+        """Return the ways to split a phrase, the one with the most parts first."""
         found: list[Parts] = []
         routes: list[Parts] = []
         for before, start, first_fault in _leading_directions(words, typos):

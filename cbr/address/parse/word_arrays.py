@@ -10,7 +10,7 @@ from cbr.address.arrays import distinct
 
 
 class WordArray:
-    """The words of text i lie from `bounds[i]` up to `bounds[i + 1]`. Texts have single spaces."""
+    """Texts as word codes. The words of text i lie from `bounds[i]` up to `bounds[i + 1]`. Texts have single spaces."""
 
     def __init__(self, texts: pl.Series) -> None:
         lists = texts.str.split(" ")
@@ -22,6 +22,7 @@ class WordArray:
         self._letters = np.concatenate([[0], np.cumsum(flat.str.len_chars().to_numpy().astype(np.int64) + 1)])
 
     def each(self, judge: Callable[[str], Any], dtype: type = bool) -> np.ndarray:
+        """Return a function's value for every word, calling it once per distinct word."""
         return np.fromiter(map(judge, self.words), dtype, len(self.words))[self.codes]
 
     def first(self, is_wanted: np.ndarray, starts: np.ndarray) -> np.ndarray:

@@ -1,11 +1,12 @@
 """The page, in headless Chromium."""
 
 import shutil
+from pathlib import Path
 
 import polars as pl
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from support import CASES, TYPED, read_rows, server
+from support import CASES, TYPED, install_examples, read_rows, server
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="no Chromium on the PATH, so the page is not tested")
@@ -79,3 +80,24 @@ def test_the_form_follows_the_schema_at_phone_width(page, flats):
         page.get_by_label("area").fill("70")
         press(page, "Enter", "rent: ")
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_a_third_domain_from_import_to_review(page, monkeypatch):
+    install_examples(monkeypatch)
+    Path("parts.csv").write_text("code,title\nN6,wing nut 6\nN8,wing nut 8\n")
+    Path("orders.csv").write_text("item\nwing nut 6\nbutterfly nut 6\nbutterfly nut 8\n")
+    with server() as url:
+        page.goto(url)
+        page.get_by_label("Drop the official list").set_input_files("parts.csv")
+        page.get_by_label("The list holds").select_option("parts")
+        page.get_by_label("title holds").select_option("name")
+        page.get_by_label("code holds").select_option("id")
+        page.get_by_role("button", name="Import").click()
+        page.get_by_label("Drop a file").set_input_files("orders.csv")
+        expect(page.get_by_role("row", name="needs your check")).to_contain_text("2")
+        page.get_by_role("button", name="Review the doubtful rows").click()
+        expect(page.locator(".card mark")).to_have_text(["butterfly"])
+        press(page, "1", "settled 1 other row")
+        page.get_by_role("link", name="Look up").click()
+        page.get_by_label("Item").fill("butterfly nut 8")
+        press(page, "Enter", "Id N8")

@@ -1,0 +1,40 @@
+"""Reading a batch equals reading each text."""
+
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cbr.address.match.templates import STREET
+from cbr.address.parse.phrase_batches import BatchSplitter
+from cbr.address.parse.phrases import StreetSplitter
+
+WORDS = """
+N WEST NORHT E ST AVE STRET LA PARK EXT MAIN O-NEIL 24 3RD TWENTY FIRST TH DR K ROUTE US CR RD 9A NO
+""".split()
+PHRASES = st.lists(st.sampled_from(WORDS), min_size=1, max_size=5).map(" ".join)
+
+
+@given(st.lists(PHRASES, min_size=20, max_size=40))
+def test_splitting_a_batch_equals_splitting_each_phrase(phrases):
+    splitter = StreetSplitter({})
+    found = BatchSplitter(splitter).splits(pl.Series(phrases))
+    assert set(found.select("phrase", "name", "affixes", "faults").iter_rows()) == {
+        (at, " ".join(parts.name), ",".join(parts.affixes), parts.faults)
+        for at, phrase in enumerate(phrases)
+        for parts in splitter.readings(tuple(phrase.split()), typos=True)
+    }
+
+
+@pytest.mark.parametrize("thorough", [False, True])
+@given(
+    st.sampled_from(["@", "ACME , @", "% @", "@ A"]),
+    PHRASES,
+    st.sampled_from(["", "%", "2ND FL", "REAR", "RING BELL"]),
+    st.sampled_from(["", "LARKMOR", ", TANSY CREEK , OH", "TANSY CREEK OHIO", "DUNMERE"]),
+)
+def test_reading_a_template_equals_reading_its_text(corrector, thorough, head, phrase, unit, place):
+    finder, masked = corrector.base.domain.finder, " ".join(filter(None, (head, phrase, unit, place)))
+    (template,), (street,) = finder.template_maker.templates(pl.Series([masked]), thorough=thorough)
+    filled = {(text.replace(STREET, street), context) for text, context in finder.reader.readings(template, thorough)}
+    assert filled == set(finder.reader.readings(masked, thorough))

@@ -1,0 +1,67 @@
+"""The columns of lists and of typed files."""
+
+import gzip
+import json
+from pathlib import Path
+
+import polars as pl
+import pytest
+from support import SHARED, as_json, cbr, corrected, needs_shared, refused, write_rows
+
+NENA = {"Add_Number": 12, "St_PreDir": "North", "St_Name": "Elm", "St_PosTyp": "Street", "Longitude": -71.1}
+OPEN = {"NUMBER": "12", "STREET": "N Elm St", "UNIT": "4", "CITY": "Ashby", "REGION": "", "POSTCODE": "2139", "ID": ""}
+LAYOUTS = {
+    "openaddresses": OPEN | {"HASH": "k"},
+    "nad": NENA | {"Unit": "Apt 4", "Inc_Muni": "Ashby", "State": "MA", "Zip_Code": "2139.0", "UUID": "k"},
+    "nena2": NENA | {"NGUID": "k", "State": "MA", "Post_Comm": "Ashby", "Post_Code": "02139", "Unit": "4"},
+    "nena3": NENA
+    | {"NGUID": "k", "A1": "MA", "A3": "Ashby", "Post_Code": "02139", "UnitPreTyp": "Apt", "UnitValue": 4},
+    "lines": {"ID": "k", "Address Line 1": "12 N Elm St", "Address Line 2": "Apt 4", "CITY": "Ashby", "Zip": "02139"},
+    "whole": {"id": "k", "address": "12 N Elm St Apt 4, Ashby, MA 02139"},
+}
+
+
+def assert_imports(path):
+    cbr("import", path)
+    found = as_json("correct", "12 North Elm Street #4, Ashby MA 02139")
+    assert (found["status"], found["id"], found["fields"]["zip"]) == ("exact", "k", "02139")
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_published_layouts(layout):
+    assert_imports(write_rows("list.csv", [LAYOUTS[layout]]))
+
+
+def test_geojson_lines():
+    properties = {name.lower(): value for name, value in LAYOUTS["openaddresses"].items()}
+    feature = {"type": "Feature", "properties": properties, "geometry": {"type": "Point", "coordinates": [1, 2]}}
+    Path("list.geojson.gz").write_bytes(gzip.compress(json.dumps(feature).encode()))
+    assert_imports("list.geojson.gz")
+
+
+def test_overture():
+    row = {"id": "k", "postcode": "02139", "street": "N Elm St", "number": "12", "unit": "4", "postal_city": None}
+    pl.DataFrame([row | {"address_levels": [{"value": "MA"}, {"value": "Ashby"}]}]).write_parquet("list.parquet")
+    assert_imports("list.parquet")
+
+
+def test_census_rows_have_no_header():
+    Path("list.csv").write_text("k,12 N Elm St Apt 4,Ashby,MA,02139\n")
+    assert_imports("list.csv")
+
+
+@needs_shared
+def test_a_citys_own_file():
+    assert as_json("import", SHARED / "addresses/baltimore/as_published.csv.gz")["columns"]["street"]
+
+
+def test_columns_of_one_role_belong_together(town):
+    row = {"Mailing Address": "12 N Main St", "Mailing Address 2": "Apt 4", "Mailing City": "Larkmoor", "City": "Rome"}
+    (found,) = corrected(write_rows("typed.csv", [row]))
+    assert (found["cbr_status"], found["cbr_id"]) == ("exact", "A009")
+
+
+def test_two_possible_columns_need_a_choice(town):
+    write_rows("typed.csv", [{"Address": "105 Juniper Ave", "Street Address": "2 N Main St"}])
+    assert "'Address' and 'Street Address'" in refused("correct", "--input", "typed.csv", "--output", "out.csv")
+    assert corrected("typed.csv", "--map", "address=Street Address")[0]["cbr_id"] == "A001"

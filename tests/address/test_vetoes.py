@@ -1,0 +1,70 @@
+"""What is never accepted without a decision, however likely it is."""
+
+import pytest
+from support import listed
+
+from cbr.address import Corrector, faults
+
+LIST = """
+    101 Alder Ave, Ashby 06010; 14 N Birch St, Ashby 06010; 90 County Road 12, Ashby 06010; 7 Cedar Ln, Ashby 06010
+    33 Dogwood Dr, Ashby 06010; 52 Old Elm Rd, Ashby 06010; 61 Fir Tree Way, Ashby 06010; 8 Mill St, Brent 06020
+    40 Oak St Apt 1, Ashby 06010; 40 Oak St Apt 2, Ashby 06010; 5 Pine St, Ashby 06010; 5 Pine St, Brent 06020
+    12 Hazel St Apt 3, Ashby 06010; 70 Larch St Apt 01, Ashby 06010; 70 Larch St Apt 001, Ashby 06010
+    9 Quince St, Ashby 06010; 9 Rowan St, Ashby 06010; 11 Rowan St, Ashby 06010; 300 Quince St, Ashby 06010
+"""
+VETOED = {
+    "number_in_range": "101-105 Alder Ave",
+    "direction_wrong": "14 S Birch St",
+    "route_wrong": "90 State Route 12",
+    "name_common_word": "7 Cedar Hill Ln",
+    "name_other_word": "52 Elm Rd",
+    "name_shares_word": "61 Fir Cone Way",
+    "city_unknown": "33 Dogwood Dr, Zenith",
+    "city_other": "33 Dogwood Dr, Brent",
+    "state_wrong": "33 Dogwood Dr, Ashby, TX",
+    "zip_foreign": "33 Dogwood Dr 77002",
+    "stray_doubt": "across from 33 Dogwood Dr",
+    "rule_suggests": "11 Quince St, Ashby",
+}
+
+
+@pytest.fixture(scope="module")
+def lenient(tmp_path_factory):
+    """Accepts at the lowest threshold, so that only a veto can hold back a likely answer."""
+    with Corrector.create(tmp_path_factory.mktemp("vetoes") / "list.db", listed(LIST)) as corrector:
+        corrector.retain("9 Quince St, Ashby", "9 Rowan St, Ashby")
+        corrector.accept = 0.5
+        yield corrector
+
+
+def test_every_veto_has_a_row():
+    assert VETOED.keys() == {fault.name for fault in faults.FAULTS if fault.bit & faults.VETOES}
+
+
+@pytest.mark.parametrize(("veto", "text"), VETOED.items())
+def test_a_veto_alone_holds_back_a_likely_answer(lenient, veto, text):
+    answer = lenient.correct(text)
+    notes = " ".join(reason.note for reason in answer.reasons)
+    assert [f.name for f in faults.FAULTS if f.name in VETOED and f.says in notes] == [veto]
+    assert (answer.status, answer.confidence > 0.5) == ("review", True)
+
+
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [
+        ("33 Dogwood Drive", "exact"),
+        ("33 Dogwod Dr", "corrected"),
+        ("5 Pine St", "ambiguous"),
+        ("12 Hazel St", "ambiguous"),
+        ("70 Larch St Apt 1", "ambiguous"),
+        ("40 Oak St Apt 3", "unknown_unit"),
+        ("35 Dogwood Dr", "unknown_number"),
+        ("35 Dogwood Dr, Ashby, TX", "no_match"),
+        ("61 Fir Cone Way, Zenith", "no_match"),
+        ("across from 35 Dogwood Dr", "no_match"),
+        ("40 E Oak Ave Apt 3, Ashbi 06020", "review"),
+        ("Dogwood Dr", "not_street"),
+    ],
+)
+def test_each_status_has_its_rule(lenient, text, status):
+    assert lenient.correct(text).status == status
