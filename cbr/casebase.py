@@ -43,6 +43,8 @@ class CaseBase:
     `history` shows.
 
     Example:
+        from cbr import CaseBase
+
         with CaseBase.create("flats.db", {"fields": {"rooms": {"type": "number"}}}) as base:
             base.add([{"rooms": 2}, {"rooms": 5}])
             print(base.retrieve({"rooms": 3}, k=1))

@@ -29,6 +29,8 @@ class Corrector:
         accept: the least confidence at which an answer is accepted.
 
     Example:
+        from cbr.address import Corrector
+
         with Corrector.create("town.db", "cases/town.csv") as corrector:
             print(corrector.correct("12 Mian Street").address)
     """

@@ -15,6 +15,7 @@ from cbr.errors import InputError, StoreError, unknown
 from cbr.learning.chances import Candidates
 from cbr.retrieval.matches import shown
 from cbr.schema import KEY, Columns, Queries, cell_text
+from cbr.schema.values import CONVERTED
 from cbr.store.decisions import Decision
 
 USUAL_K = 5
@@ -97,7 +98,9 @@ class Answers:
     def cases(self) -> list[dict[str, Any] | None]:
         """Each answer's stored case."""
         rows = at_rows(self.domain.cases, self.row).iter_rows(named=True)
-        return [None if case[KEY] is None else shown(self.domain.view.schema, case) for case in rows]
+        schema = self.domain.view.schema
+        is_plain = not any(field.type in CONVERTED for field in schema.fields.values())
+        return [None if case[KEY] is None else case if is_plain else shown(schema, case) for case in rows]
 
     def explanations(self) -> Iterator[dict[str, Any]]:
         """Yield the attributes that complete each answer: its label, its reasons and its alternatives."""

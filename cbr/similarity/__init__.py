@@ -33,6 +33,8 @@ def register_measure(name: str, function: CustomMeasure) -> None:
         function: takes the query's value and the case's, and returns their similarity from 0 to 1.
 
     Example:
+        from cbr import register_measure
+
         register_measure("initial", lambda query, case: float(query[0] == case[0]))
     """
     if name in BUILT_IN or name.startswith(CUSTOM_PREFIX):

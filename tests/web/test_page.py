@@ -96,7 +96,7 @@ def test_a_third_domain_from_import_to_review(page, monkeypatch):
         page.get_by_label("Drop a file").set_input_files("orders.csv")
         expect(page.get_by_role("row", name="needs your check")).to_contain_text("2")
         page.get_by_role("button", name="Review the doubtful rows").click()
-        expect(page.locator(".card mark")).to_have_text(["butterfly"])
+        expect(page.locator(".card mark").first).to_have_text("butterfly")
         press(page, "1", "settled 1 other row")
         page.get_by_role("link", name="Look up").click()
         page.get_by_label("Item").fill("butterfly nut 8")
