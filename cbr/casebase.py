@@ -129,13 +129,18 @@ class CaseBase:
             cases.insert(session, new)
         return new[KEY].to_list()
 
-    def answer(self, query: Query | str, *, accept: float | None = None) -> Answer:
-        """Say what one query means, in any domain. `accept` replaces the domain's threshold."""
-        return self.answer_many([query], accept=accept)[0]
+    def answer(self, query: Query | str, *, accept: float | None = None, level: str | None = None) -> Answer:
+        """Say what one query means, in any domain.
 
-    def answer_many(self, queries: Rows, *, accept: float | None = None) -> list[Answer]:
+        Args:
+            accept: replaces the domain's threshold.
+            level: for addresses, `building` accepts a building when only the unit is in doubt.
+        """
+        return self.answer_many([query], accept=accept, level=level)[0]
+
+    def answer_many(self, queries: Rows, *, accept: float | None = None, level: str | None = None) -> list[Answer]:
         """Answer mappings, a data frame, or lines of text where the domain takes those."""
-        typed = _queries(domain := self.domain, queries)
+        typed = _queries(domain := self.domain.at_level(level), queries)
         return [one for batch in in_batches(domain, typed, accept) for one in batch]
 
     def retrieve(self, query: Query, k: int = 10, *, where: Where = None, weights: Weights = None) -> list[Match]:

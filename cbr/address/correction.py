@@ -32,6 +32,8 @@ class Correction:
         alternatives: the rivals, likeliest first.
         decided_by: the decision or rule behind the answer.
         case: the stored case of that id.
+        reason: why the answer is not accepted, as a fixed word.
+        message: the same, as a sentence.
     """
 
     text: str
@@ -45,6 +47,8 @@ class Correction:
     alternatives: list[Candidate]
     decided_by: str | None
     case: dict[str, Any] | None
+    reason: str | None = None
+    message: str | None = None
 
     @classmethod
     def of(cls, answer: Answer) -> "Correction":
@@ -58,6 +62,8 @@ class Correction:
             changes=answer.notes,
             alternatives=others,
             case=answer.case,
+            reason=answer.reason,
+            message=answer.message,
         )
 
     @property

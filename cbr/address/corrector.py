@@ -27,6 +27,7 @@ class Corrector:
     Attributes:
         base: its `CaseBase`, with the history and `undo`.
         accept: the least confidence at which an answer is accepted.
+        level: `unit`, or `building` to accept a building when only the unit is in doubt.
 
     Example:
         from cbr.address import Corrector
@@ -35,11 +36,12 @@ class Corrector:
             print(corrector.correct("12 Mian Street").address)
     """
 
-    def __init__(self, base: CaseBase, *, accept: float | None = None) -> None:
+    def __init__(self, base: CaseBase, *, accept: float | None = None, level: str = "unit") -> None:
         if not isinstance(base.domain, Addresses):
             raise answers.holds_no_list(base.domain)
         require_threshold(accept)
-        self.base = base
+        self.base, self.level = base, level
+        base.domain.at_level(level)
         self.accept: float = Addresses.accept if accept is None else accept
 
     @classmethod
@@ -59,9 +61,9 @@ class Corrector:
         return cls.open(path)
 
     @classmethod
-    def open(cls, path: str | PathLike[str], *, accept: float | None = None) -> Self:
-        """Open the case base of an address list. `accept` replaces the usual threshold."""
-        return cls(CaseBase.open(path), accept=accept)
+    def open(cls, path: str | PathLike[str], *, accept: float | None = None, level: str = "unit") -> Self:
+        """Open the case base of an address list. `accept` and `level` set the attributes of those names."""
+        return cls(CaseBase.open(path), accept=accept, level=level)
 
     def close(self) -> None:
         """Close the case base."""
@@ -78,17 +80,23 @@ class Corrector:
         return self.correct_many([text])[0]
 
     def correct_many(self, texts: Iterable[str | None]) -> list[Correction]:
-        """Correct many addresses, which is far quicker than one at a time."""
-        return answers.corrections(self.base.domain, [texts] if isinstance(texts, str) else list(texts), self.accept)
+        """Correct many addresses, each by itself. This is far quicker than one at a time."""
+        return answers.corrections(
+            self.base.domain.at_level(self.level), [texts] if isinstance(texts, str) else list(texts), self.accept
+        )
 
-    def correct_table(self, table: Any, *, columns: Columns = None, keep: Sequence[str] = ()) -> Any:
+    def correct_table(
+        self, table: Any, *, columns: Columns = None, keep: Sequence[str] = (), learn: bool = True
+    ) -> Any:
         """Return a Polars or pandas frame with the `cbr_` columns added.
 
         Args:
             columns: the table's column for each field whose header is not recognised.
             keep: more of the list's columns to add.
+            learn: let the table show what its places stand for, and how complete the list is.
         """
-        return with_results(table, answers.results(self.base.domain, as_table(table), columns, keep, self.accept))
+        domain = answers.studied(self.base.domain, rows := as_table(table), columns, learn=learn, level=self.level)
+        return with_results(table, answers.results(domain, rows, keep, self.accept))
 
     def search(self, text: str, k: int = 9) -> list[Candidate]:
         """Return up to `k` listed addresses that a person could have meant. They carry no confidence."""

@@ -1,6 +1,7 @@
 """Addresses: what US addresses supply to the cycle."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -9,16 +10,21 @@ import polars as pl
 from cbr.address import faults
 from cbr.address.correction import Correction
 from cbr.address.fields import FIELDS, TEXT
+from cbr.address.importing.aliases import alias_rules
 from cbr.address.importing.cases import listed_cases, split_fields
 from cbr.address.index import address_index
+from cbr.address.index.retired import is_retired
 from cbr.address.match import passes, search
+from cbr.address.match.doubts import FileDoubts
 from cbr.address.match.finder import CandidateFinder, Effort
 from cbr.address.match.statuses import ACCEPTED
 from cbr.address.output import formatting
-from cbr.address.output.answers import AddressAnswers
+from cbr.address.output.answers import BUILDING, AddressAnswers
 from cbr.address.parse.cleaning import LONGEST, comparable
 from cbr.address.parse.columns import census_header, find_layout, parts_of
 from cbr.address.parse.phrases import name_words
+from cbr.address.study.layout import LayoutChooser
+from cbr.address.study.texts import study_texts
 from cbr.address.training import lessons, practice
 from cbr.bundled import CONFIG, settings
 from cbr.cycle.acceptance import Status, Verdicts
@@ -26,6 +32,7 @@ from cbr.cycle.answer import Alternative, Answer
 from cbr.cycle.answers import answer
 from cbr.cycle.domain import Domain, Evidence
 from cbr.cycle.refit import fit_costs
+from cbr.cycle.study import Study
 from cbr.errors import InputError
 from cbr.files.frames import as_table
 from cbr.learning import Model
@@ -50,17 +57,23 @@ class Addresses(Domain):
     }
     wording = {**Domain.wording, "file": "Correct a file", "rows": "typed addresses"}
     answers_type, result_type = AddressAnswers, Correction
+    studies_files, levels = True, ("unit", BUILDING)
+    reasons, causes = settings("correction")["reasons"], settings("correction")["causes"]
     header_of, result = staticmethod(census_header), staticmethod(Correction.of)
 
     @cached_property
     def finder(self) -> CandidateFinder:
-        """The search, with this moment's costs and rules. Its index outlives a decision."""
+        """The search, with this moment's costs and rules, and with what the file has shown."""
+        finder = self._plain_finder.having(self.costs, self.sourced_rules)
+        return replace(finder, file_doubts=self.study.details or FileDoubts())
 
-        def plain() -> CandidateFinder:
+    @property
+    def _plain_finder(self) -> CandidateFinder:
+        def made() -> CandidateFinder:
             parts = self.view.search_data(address_index.NAME, lambda: address_index.derive(self.cases))
             return CandidateFinder.of(address_index.AddressIndex(self.cases, parts))
 
-        return self.view.cached(address_index.NAME, plain).having(self.costs, self.memory.decisions)
+        return self.view.cached(address_index.NAME, made)
 
     @classmethod
     def case_fields(cls) -> list[str]:
@@ -90,6 +103,19 @@ class Addresses(Domain):
         texts = formatting.typed_texts(parts_of(table := as_table(table), self.query_columns(table, columns)))
         return Queries({TEXT: texts.fill_null("").to_list()}, len(texts))
 
+    def study_sample(self, sample: pl.DataFrame, columns: Columns, *, learn: bool) -> Study:
+        # With no decisions, a file shows the same before and after its review.
+        plain = Addresses(replace(self.view, decisions=(), rule_sets=()))
+        layout, notes = LayoutChooser(plain.finder, sample, columns).choose()
+        study = Study()
+        if learn:
+            texts = formatting.typed_texts(parts_of(sample, layout))
+            study = study_texts(texts, plain.finder, lambda some: answer(plain, plain.text_queries(some)))
+        return replace(study, columns=dict.fromkeys(self.query_fields, "") | layout, notes=(*notes, *study.notes))
+
+    def read_rules(self, table: pl.DataFrame, columns: Columns) -> tuple[list[Rule], list[str]]:
+        return alias_rules(table, columns, self.finder)
+
     def keys(self, queries: Queries) -> list[str]:
         return comparable(_texts(queries).str.head(2 * LONGEST)).to_list()
 
@@ -103,7 +129,7 @@ class Addresses(Domain):
         return passes.second_pass(self.finder, verdicts)
 
     def training_candidates(self, queries: Queries) -> Candidates:
-        return passes.first_pass(self.finder.having(self.costs, ()), _texts(queries), Effort.THOROUGH)
+        return passes.first_pass(self._plain_finder.having(self.costs), _texts(queries), Effort.THOROUGH)
 
     def field_weights(self, costs: np.ndarray) -> Mapping[str, float]:
         return {name: faults.cost_of(fault, costs) for name, fault in faults.DISAGREEMENTS.items()}
@@ -123,8 +149,9 @@ class Addresses(Domain):
         return ["".join(name_words(tuple(word.split()))) for word in cleaned]
 
     def identity(self, case: Case) -> object:
-        """Return the address's letters and digits. A new ZIP, or other columns, do not make it another address."""
-        return "".join(filter(str.isalnum, "".join(case.get(field) or "" for field in FIELDS[:-1]))).upper()
+        """Return the address's letters and digits, and whether it is retired. A new ZIP does not make it another."""
+        letters = "".join(filter(str.isalnum, "".join(case.get(field) or "" for field in FIELDS[:-1]))).upper()
+        return letters, is_retired(case)
 
     def rules_from(self, decisions: Sequence[Decision]) -> Iterable[Iterable[Rule]]:
         return lessons.taught([d.query[TEXT] for d in decisions], [d.case or {} for d in decisions], self.finder)

@@ -70,6 +70,10 @@ class FaultSets:
         """Return the sets with these faults added to the entries where the condition holds."""
         return FaultSets(w | own * where if own else w for w, own in zip(self.words, _words(mask), strict=True))
 
+    def without(self, mask: int, where: np.ndarray) -> "FaultSets":
+        """Return the sets with these faults taken from the entries where the condition holds."""
+        return FaultSets(w & ~(own * where) for w, own in zip(self.words, _words(mask), strict=True))
+
     def columns(self) -> list[pl.Series]:
         """Return the columns of a Polars frame that `has_faults` reads."""
         return [pl.Series(f"faults_{at}", word) for at, word in enumerate(self.words)]

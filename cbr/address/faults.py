@@ -34,7 +34,9 @@ NUMBER_ABSENT = _fault("number_absent", "number", "the street has no such number
 NUMBER_BEYOND = _fault("number_beyond", "number", "the number lies outside the street's range in that ZIP")
 NUMBER_RESPELLED = _fault("number_respelled", "number", "the same number, written another way")
 NUMBER_HOLDS_UNIT = _fault("number_holds_unit", "number", "the unit is joined to the number")
+NUMBER_JOINS_UNIT = _fault("number_joins_unit", "number", "a listed unit is joined to the number by a sign")
 NUMBER_IN_RANGE = _fault("number_in_range", "number", "one end of a range of numbers")
+NUMBER_RANGE_END = _fault("number_range_end", "number", "the one listed number in a range")
 DIRECTION_MISSING = _fault("direction_missing", "directional", "left out")
 DIRECTION_EXTRA = _fault("direction_extra", "directional", "the list has none")
 DIRECTION_MOVED = _fault("direction_moved", "directional", "on the other side of the name")
@@ -49,10 +51,14 @@ NAME_INITIAL = _fault("name_initial", "street", "another first letter")
 NAME_SOUND = _fault("name_sound", "street", "spelled as it sounds")
 NAME_PLURAL = _fault("name_plural", "street", "an S more or less")
 NAME_SHORTENED = _fault("name_shortened", "street", "shortened")
+NAME_ABBREVIATED = _fault("name_abbreviated", "street", "initials or an abbreviation")
+NAME_TITLE = _fault("name_title", "street", "a title or a middle initial more or less")
 NAME_COMMON_WORD = _fault("name_common_word", "street", "differs by a word such as Hill or Park")
 NAME_OTHER_WORD = _fault("name_other_word", "street", "a word more or less")
 NAME_SHARES_WORD = _fault("name_shares_word", "street", "only part of the name agrees")
 NAME_LISTED = _fault("name_listed", "street", "the typed name is itself in the list")
+STREET_UNLISTED = _fault("street_unlisted", "street", "the list lacks many streets, and the typed one may be such")
+STREET_RIVALLED = _fault("street_rivalled", "street", "another listed street fits the name or the type better")
 TYPE_MISSING = _fault("type_missing", "street_type", "left out")
 TYPE_EXTRA = _fault("type_extra", "street_type", "the list has none")
 TYPE_WRONG = _fault("type_wrong", "street_type", "another type")
@@ -61,8 +67,12 @@ MODIFIER = _fault("modifier", "street_type", "differs by a word such as Extensio
 ROUTE_UNSAID = _fault("route_unsaid", "street", "the kind of route is left out")
 ROUTE_SYSTEM = _fault("route_system", "street", "a state route for a US one, or the reverse")
 ROUTE_WRONG = _fault("route_wrong", "street", "another kind of route")
+ROUTE_BRANCH = _fault("route_branch", "street", "another branch of the route, such as Business or Spur")
+ROUTE_TYPO = _fault("route_typo", "street", "the kind of route is misspelled")
+ROUTE_COUNTY = _fault("route_county", "street", "the list does not name the route's county")
 UNIT_RESPELLED = _fault("unit_respelled", "unit", "the same unit, written another way")
 UNIT_BARE = _fault("unit_bare", "unit", "no word marks it as a unit")
+UNIT_LETTER = _fault("unit_letter", "unit", "a listed unit, and no directional")
 UNIT_UNVERIFIED = _fault("unit_unverified", "unit", "unverified, as the list has no units here")
 UNIT_UNKNOWN = _fault("unit_unknown", "unit", "the building has no such unit")
 UNIT_MISSING = _fault("unit_missing", "unit", "left out, and the building has no row of its own")
@@ -72,9 +82,14 @@ CITY_RELATED = _fault("city_related", "city", "a related name")
 CITY_BY_ZIP = _fault("city_by_zip", "city", "another name, but the ZIP agrees")
 CITY_UNKNOWN = _fault("city_unknown", "city", "not a place in the list")
 CITY_OTHER = _fault("city_other", "city", "another place in the list")
+CITY_LEARNED = _fault("city_learned", "city", "a name that other rows use for this place")
+CITY_OUTSIDE = _fault("city_outside", "city", "the file's other rows there are not in the list")
+URBANIZATION_OTHER = _fault("urbanization_other", "city", "another urbanization")
 STATE_WRONG = _fault("state_wrong", "state", "another state")
 ZIP_WRONG = _fault("zip_wrong", "zip", "another ZIP")
 ZIP_FOREIGN = _fault("zip_foreign", "zip", "not a ZIP of the list, and no city agrees")
+ZIP_LEARNED = _fault("zip_learned", "zip", "a ZIP that other rows use for this place")
+RETIRED = _fault("retired", "status", "the list marks this address as retired")
 STRAY_BEFORE = _fault("stray_before", "text", "words before the address are ignored")
 STRAY_AFTER = _fault("stray_after", "text", "words after the street are ignored")
 STRAY_DOUBT = _fault("stray_doubt", "text", "ignored words could name another door")
@@ -88,6 +103,12 @@ VETOES = (
     NUMBER_IN_RANGE
     | DIRECTION_WRONG
     | ROUTE_WRONG
+    | ROUTE_BRANCH
+    | STREET_UNLISTED
+    | STREET_RIVALLED
+    | CITY_OUTSIDE
+    | URBANIZATION_OTHER
+    | RETIRED
     | NAME_COMMON_WORD
     | NAME_OTHER_WORD
     | NAME_SHARES_WORD
@@ -98,14 +119,20 @@ VETOES = (
     | STRAY_DOUBT
     | RULE_SUGGESTS
 )
-FORMATTING = NUMBER_RESPELLED | NAME_SPACING | UNIT_RESPELLED | UNIT_BARE
+FORMATTING = NUMBER_RESPELLED | NAME_SPACING | UNIT_RESPELLED | UNIT_BARE | UNIT_LETTER
 OMISSIONS = DIRECTION_MISSING | TYPE_MISSING | ROUTE_UNSAID
 # An address that is not in the list is typed just as carelessly, so these count against "none of these" too.
 HABITS = OMISSIONS | CITY_TYPO | STRAY_BEFORE | STRAY_AFTER | UNIT_BARE | UNIT_UNVERIFIED | TYPE_TYPO
 NO_ADDRESS = UNLISTED | NUMBER_ABSENT
 UNIT_OPEN = UNIT_UNKNOWN | UNIT_MISSING | UNIT_SEVERAL
 # These say what was typed, not which case was meant, so practice cannot tell how common they are.
-FIXED = FORMATTING | STRAY_BEFORE | UNIT_UNVERIFIED | UNIT_MISSING
+FIXED = FORMATTING | STRAY_BEFORE | UNIT_UNVERIFIED | UNIT_MISSING | STREET_RIVALLED | RETIRED
+NAME_SLIPS = (
+    NAME_TYPO | NAME_TYPOS | NAME_FAR | NAME_SOUND | NAME_PLURAL | NAME_SHORTENED | NAME_ABBREVIATED | NAME_TITLE
+)
+OTHER_AFFIXES = TYPE_WRONG | TYPE_EXTRA | MODIFIER | DIRECTION_EXTRA
+# The typed city names the case's town in no way that the list or a rule vouches for.
+OTHER_CITY = CITY_UNKNOWN | CITY_OTHER | CITY_RELATED | CITY_OUTSIDE
 # A field's weight is the cost of disagreeing in it.
 DISAGREEMENTS = {
     **{"number": NUMBER_ABSENT, "number_suffix": NUMBER_ABSENT, "predirectional": DIRECTION_WRONG, "street": UNLISTED},
@@ -123,4 +150,4 @@ def of_field(*fields: str) -> int:
 
 def cost_of(mask: int, costs: np.ndarray = DEFAULT_COSTS) -> float:
     """Return the total cost of one set of faults."""
-    return float(sum(cost for fault, cost in zip(FAULTS, costs, strict=True) if fault.bit & mask))
+    return float(sum(cost for fault, cost in zip(FAULTS, costs, strict=True) if fault.bit & mask)) if mask else 0.0

@@ -19,6 +19,7 @@ from cbr.source import Source
 @click.option("--target", metavar="COLUMN", help="The column to predict.")
 @options.columns
 @click.option("--replace", is_flag=True, help="Swap the cases of an existing base, and keep its decisions.")
+@click.option("--aliases", is_flag=True, help="The file holds other names of the base's streets. Keep them as rules.")
 @click.option("--write-schema", type=options.FILE, metavar="FILE.toml", help="Also write the schema, to edit.")
 @click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, where the file leaves it open.")
 @click.option("--date-format", metavar="FORMAT", help="Such as %d/%m/%Y, where the file leaves it open.")
@@ -30,15 +31,24 @@ def import_(
     write_schema: Path | None,
     decimal: str | None,
     date_format: str | None,
+    aliases: bool,
     as_json: bool,
     **given: Any,
 ) -> None:
     """Make a case base from an address list or any table."""
     from cbr.files import replacing, require_distinct
     from cbr.jobs import facts
-    from cbr.jobs.importing import import_file
+    from cbr.jobs.importing import import_aliases, import_file
     from cbr.schema import ImportOptions
 
+    if aliases:
+        if given["replace"] or given["schema"] or given["target"] or write_schema:
+            raise click.UsageError("--aliases adds rules to a base, and goes with no option for its cases or schema.")
+        entry, notes = import_aliases(source, db, given["columns"])
+        for note in notes:
+            show.say(note)
+        show.print_json({"entry": entry, "notes": notes}) if as_json else show.line(show.kept_rules(entry))
+        return
     if write_schema:
         require_distinct(write_schema, source.path, db)
     spelling = {name: value for name, value in (("decimal", decimal), ("date_format", date_format)) if value}

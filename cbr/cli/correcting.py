@@ -1,5 +1,6 @@
 """`cbr correct`."""
 
+import shlex
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,9 +13,9 @@ from cbr.source import Source
 
 if TYPE_CHECKING:
     from cbr import Answer, Status
-    from cbr.jobs.batch import Tally
+    from cbr.jobs.tally import Tally
 
-_MOST_SHOWN = 10
+_MOST_SHOWN, _MOST_LEARNED = 10, 40
 
 
 @click.command()
@@ -25,6 +26,10 @@ _MOST_SHOWN = 10
 @options.columns
 @options.keep
 @options.accept
+@options.level
+@options.learn
+@click.option("--keep-learned", is_flag=True, help="Keep the places that the file taught as rules.")
+@click.option("--report", type=options.FILE, metavar="FILE.html", help="Also write one page about the results.")
 @click.option(
     "--workers", type=click.IntRange(1, 64), metavar="N", help="Processes to use.  [default: up to 4, for a long file]"
 )
@@ -43,7 +48,7 @@ def correct(
 ) -> None:
     """Correct one address, or a file of them.
 
-    A file needs a column named address, or split columns such as number, street, city and zip.
+    A file's columns are found by their headers, and by what the list confirms.
     """
     options.require_one(
         address or None,
@@ -53,7 +58,11 @@ def correct(
         keep=job["keep"],
         map=job["columns"],
         scheduler=job["scheduler"],
+        report=job["report"],
+        **{"keep-learned": job["keep_learned"]},
     )
+    if job["keep_learned"] and not job["learn"]:
+        raise click.UsageError("--keep-learned and --no-learn exclude each other.")
     if source is None:
         stopping.take_interrupts()
         from cbr.cycle.answers import holds_no_list
@@ -62,7 +71,7 @@ def correct(
             if not (domain := base.domain).can_correct:
                 raise holds_no_list(domain)
             query = " ".join(address) if domain.text_field else options.pairs(address, "FIELD=VALUE")
-            answer = base.answer(query, accept=job["accept"])
+            answer = base.answer(query, accept=job["accept"], level=job["level"])
         show.print_json(domain.result(answer)) if as_json else explain(answer, domain.statuses)
         return
     from cbr.cli.helpers import helpers
@@ -80,14 +89,24 @@ def correct(
             **job,
         )
     summarise(tally, output, as_json)
-    if output and str(output) != "-" and any(tally.statuses[name] for name, s in tally.meanings.items() if s.is_doubt):
-        show.say(f"To go through the doubtful rows: cbr review --db {db} --input {output}")
+    if job["report"]:
+        show.say(f"Wrote the report to {job['report']}.")
+    if job["keep_learned"]:
+        show.say(show.kept_rules(tally.kept))
+    doubts = sum(tally.statuses[name] for name, status in tally.meanings.items() if status.is_doubt)
+    if output and str(output) != "-" and doubts > tally.reasons["out_of_area"]:
+        same = [word for field, name in job["columns"].items() for word in ("--map", f"{field}={name}")]
+        same += ["--level", job["level"]] * bool(job["level"]) + ["--no-learn"] * (not job["learn"])
+        command = shlex.join(["cbr", "review", "--db", str(db), "--input", str(output), *same])
+        show.say(f"To go through the doubtful rows: {command}")
 
 
 def explain(answer: "Answer", statuses: "Mapping[str, Status]") -> None:
     """Print one answer with its reasons and alternatives."""
     verdict = "accepted" if answer.accepted else "not accepted"
     show.line(f"{answer.status}: {statuses[answer.status].meaning} ({verdict})", bold=True)
+    if answer.message:
+        show.line(f"{answer.reason}: {answer.message}" if answer.reason else answer.message)
     if answer.label:
         link = "nearest listed id" if answer.adapted else "id"
         show.line(answer.label)
@@ -117,13 +136,28 @@ def summarise(tally: "Tally", output: Path | None, as_json: bool) -> None:
     """Print what a job on a file has done."""
     is_file = output is not None and str(output) != "-"
     counts = {status: tally.statuses[status] for status in tally.meanings} if tally.statuses else {}
+    if tally.warning:
+        show.say(tally.warning)
     show.mapping(tally.columns)
+    for note in tally.notes:
+        show.say(note)
+    if tally.learned:
+        show.say("Learned from this file (--keep-learned keeps it as rules, --no-learn switches it off):")
+        learned = [(rule.kind, rule.typed, rule.meant, rows) for rule, rows in tally.learned]
+        show.table(["kind", "typed", "means", "addresses"], learned[:_MOST_LEARNED], err=True)
+        if (more := len(learned) - _MOST_LEARNED) > 0:
+            show.say(f"and {more} more; --report and --json list them")
     if counts:
         rows = [
             (status, number, f"{number / tally.rows:6.1%}", tally.meanings[status].meaning)
             for status, number in counts.items()
         ]
         show.table(["status", "rows", " share", "meaning"], rows, err=True)
+    if tally.reasons:
+        show.say("Not accepted: " + ", ".join(f"{reason} {rows:,}" for reason, rows in tally.commonest_reasons))
     show.say(f"Wrote {show.count(tally.rows, 'row')} to {output if is_file else 'standard output'}.")
     if as_json and is_file:
-        show.print_json({"rows": tally.rows, "statuses": counts, "columns": tally.columns, "output": str(output)})
+        about = {"rows": tally.rows, "statuses": counts, "columns": tally.columns, "output": str(output)}
+        taught = [rule._asdict() | {"rows": rows} for rule, rows in tally.learned]
+        notes = [*filter(None, [tally.warning]), *tally.notes]
+        show.print_json(about | {"reasons": dict(tally.commonest_reasons), "learned": taught, "notes": notes})

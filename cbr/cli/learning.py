@@ -25,13 +25,23 @@ if TYPE_CHECKING:
 )
 @options.columns
 @options.accept
-def review(db: Path, source: Source, output: Path | None, columns: dict[str, str], accept: float | None) -> None:
+@options.level
+@options.learn
+def review(
+    db: Path,
+    source: Source,
+    output: Path | None,
+    columns: dict[str, str],
+    accept: float | None,
+    level: str | None,
+    learn: bool,
+) -> None:
     """Decide the doubtful rows of a file, one key each.
 
     Every decision is stored at once. The next run goes on from there.
     """
     from cbr.cli.review_screen import go_through
-    from cbr.cycle.answers import results
+    from cbr.cycle.answers import results, studied
     from cbr.files import read_table, require_distinct, write_table
     from cbr.files.frames import with_results
     from cbr.jobs.review import ReviewQueue
@@ -44,10 +54,11 @@ def review(db: Path, source: Source, output: Path | None, columns: dict[str, str
         with show.progress() as step:
             step("Finding the doubtful rows")
             table = read_table(source, base.domain.header_of)
-            doubtful = ReviewQueue(base, table, columns, f"review of {source.path.name}", accept)
+            study = studied(base.domain, table, columns, learn=learn).study
+            doubtful = ReviewQueue(base, table, f"review of {source.path.name}", study, accept, level)
         go_through(doubtful)
         if output:
-            write_table(output, with_results(table, results(base.domain, table, columns, accept=accept)))
+            write_table(output, with_results(table, results(doubtful.domain, table, accept=accept)))
             show.say(f"Wrote {show.count(table.height, 'row')} to {output}.")
         else:
             show.say("Run the file again to apply the decisions, or add --output FILE here.")

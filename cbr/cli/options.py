@@ -38,6 +38,18 @@ keep = click.option(
 accept = click.option(
     "--accept", type=click.FloatRange(0.5, 1), metavar="P", help="The least confidence at which an answer is accepted."
 )
+level = click.option(
+    "--level",
+    type=click.Choice(["unit", "building"]),
+    help="With building, accept the building when only the unit is in doubt.  [default: unit]",
+)
+learn = click.option(
+    "--no-learn",
+    "learn",
+    flag_value=False,
+    default=True,
+    help="Do not let the file show what its places stand for, or how complete the list is.",
+)
 columns = click.option(
     "--map",
     "columns",

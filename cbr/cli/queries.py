@@ -196,8 +196,9 @@ def _answer_file(
             Solving(base.view, QueryOptions(**asked), method) if method else Records(base.view, QueryOptions(**asked))
         )
         # Whole columns at once, since one value can settle how all of a column's numbers or dates are read.
-        tally = Job(domain, source, output or Path("-"), columns, 100_000).run(
-            local_pool(lambda chunk: results(domain, chunk, columns, keep, k=k)),
+        job = Job(domain, source, output or Path("-"), 100_000).studied(columns)
+        tally = job.run(
+            local_pool(lambda chunk: results(job.domain, chunk, keep, k=k)),
             lambda so_far: step(f"Answered {so_far.rows:,} rows"),
         )
     summarise(tally, output, as_json)

@@ -3,13 +3,16 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from cbr.answers_json import json_text
 from cbr.cli import stopping
 from cbr.cli.options import printable
+
+if TYPE_CHECKING:
+    from cbr.store.history import Entry
 
 # Output that goes to a file or a pipe is not folded.
 _PIPE_WIDTH = 400
@@ -33,6 +36,13 @@ def print_json(value: Any) -> None:
 def count(number: int, noun: str) -> str:
     """Write a number with its noun."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def kept_rules(entry: "Entry | None") -> str:
+    """Say which action has stored rules, if one has."""
+    if entry is None:
+        return "There is no new rule to keep."
+    return f"Kept {count(entry.rules, 'rule')} as action {entry.id}. `cbr undo` takes it back."
 
 
 def table(

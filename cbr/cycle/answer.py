@@ -45,6 +45,8 @@ class Answer:
         alternatives: the rivals, likeliest first.
         matches: the most similar cases field by field, where the answer rests on them.
         decided_by: the decision or rule behind the answer.
+        reason: why the answer is not accepted, as a fixed word, where the domain has such words.
+        message: the same, as a sentence.
     """
 
     text: str
@@ -61,3 +63,5 @@ class Answer:
     alternatives: list[Alternative] = field(default_factory=list)
     matches: list[Match] = field(default_factory=list)
     decided_by: str | None = None
+    reason: str | None = None
+    message: str | None = None

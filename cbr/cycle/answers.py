@@ -11,6 +11,7 @@ from cbr.cycle import acceptance
 from cbr.cycle.acceptance import Verdicts
 from cbr.cycle.answer import Alternative, Answer, Reason
 from cbr.cycle.domain import Domain
+from cbr.cycle.study import Study, sample
 from cbr.errors import InputError, StoreError, unknown
 from cbr.learning.chances import Candidates
 from cbr.retrieval.matches import shown
@@ -144,8 +145,8 @@ class Answers:
             for key, group, doubted in zip(keys, self.groups(keys), is_open.tolist(), strict=True)
         ]
 
-    def groups(self, keys: list[str]) -> Sequence[str]:
-        """Return the name of each query's doubt: by default its key."""
+    def groups(self, keys: list[str]) -> Sequence[str | None]:
+        """Return the name of each query's doubt, by default its key, or None where a review cannot help."""
         return keys
 
 
@@ -185,13 +186,20 @@ def in_batches(
 def results(
     domain: Domain,
     table: pl.DataFrame,
-    columns: Columns = None,
     keep: Sequence[str] = (),
     accept: float | None = None,
     k: int | None = None,
 ) -> pl.DataFrame:
-    """Return the `cbr_` columns for a table of queries."""
-    return answer(domain, domain.queries(table, columns), accept, k).table(kept_columns(domain, keep))
+    """Return the `cbr_` columns for a table of queries, read as the domain's `study` says."""
+    return answer(domain, domain.queries(table, domain.study.columns), accept, k).table(kept_columns(domain, keep))
+
+
+def studied(
+    domain: Domain, table: pl.DataFrame, columns: Columns, *, learn: bool = True, level: str | None = None
+) -> Domain:
+    """Return the domain with what a whole table shows. Its `study.columns` say how to read that table."""
+    study = domain.study_sample(sample([table]), columns, learn=learn) if domain.studies_files else Study(columns)
+    return domain.for_file(study, level)
 
 
 def corrections(domain: Domain, texts: Sequence[Any], accept: float | None = None) -> list[Any]:

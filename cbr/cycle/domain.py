@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ import polars as pl
 from cbr.cycle.acceptance import STATUSES, Status, Verdicts
 from cbr.cycle.answer import Alternative, Answer
 from cbr.cycle.memory import Memory
+from cbr.cycle.study import LEARNED, Study
 from cbr.cycle.training import Examples, Training
 from cbr.cycle.view import View
 from cbr.errors import InputError, StoreError, unknown
@@ -76,7 +78,12 @@ class Domain:
     header_of: Any = None
     correction: Correction | None = None
     evaluated_at: float | None = None
-    can_add, can_correct, can_prune = True, True, False
+    can_add, can_correct, can_prune, studies_files = True, True, False, False
+    # How exactly a case may be asked for, the usual level first; each reason's sentence, and its likely cause.
+    levels: Sequence[str] = ()
+    reasons: Mapping[str, str] = {}
+    causes: Mapping[str, str] = {}
+    study, level = Study(), ""
 
     def __init__(self, view: View) -> None:
         self.view = view
@@ -88,8 +95,17 @@ class Domain:
 
     @cached_property
     def rules(self) -> list[Rule]:
-        """The rules of the decisions in force, oldest first."""
-        return [rule for decision in self.memory.decisions for rule in decision.rules]
+        """The rules in force, those of the decisions first."""
+        return [rule for rule, _ in self.sourced_rules]
+
+    @property
+    def sourced_rules(self) -> list[tuple[Rule, str]]:
+        """Each rule in force with its source: a decision, an action that stored rules alone, or the file."""
+        return [
+            *((rule, f"rule of {decision.name}") for decision in self.memory.decisions for rule in decision.rules),
+            *((rule, f"rule of action {kept.action}") for kept in self.view.rule_sets for rule in kept.rules),
+            *((rule, LEARNED) for rule, _ in self.study.rules),
+        ]
 
     def candidates(self, query: Case) -> Mapping[str, Mapping[str, float]]:
         """Return the cases that a query could mean: by id, the amount of each kind of evidence against it."""
@@ -172,6 +188,26 @@ class Domain:
         if not used:
             raise InputError(f"No column is named {self.text_field!r}. Name one with --map {self.text_field}=COLUMN.")
         return self.text_queries(given.columns[self.text_field])
+
+    def study_sample(self, sample: pl.DataFrame, columns: Columns, *, learn: bool) -> Study:
+        """Return what a sample of a file shows. Without `learn`, only its columns are chosen."""
+        return Study(columns)
+
+    def for_file(self, study: Study, level: str | None = None) -> "Domain":
+        """Return the domain with what a file has shown, and at one of its `levels`."""
+        if level and level not in self.levels:
+            raise InputError(unknown("level", level, self.levels) if self.levels else "These cases have no levels.")
+        own = type(self)(self.view) if self.studies_files else copy(self)
+        own.study, own.level = study, level or ""
+        return own
+
+    def at_level(self, level: str | None) -> "Domain":
+        """Return the domain at one of its `levels`, or itself for the usual one."""
+        return self if not level or level in self.levels[:1] else self.for_file(self.study, level)
+
+    def read_rules(self, table: pl.DataFrame, columns: Columns) -> tuple[list[Rule], list[str]]:
+        """Return the rules in a table of aliases, and notes on the rows that give none."""
+        raise InputError("Only an address list takes a table of aliases.")
 
     def text_queries(self, texts: Iterable[Any]) -> Queries:
         """Return one query for each line of text."""

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from cbr.cycle.domain import Domain
+from cbr.cycle.study import sample
 from cbr.cycle.training import DECISIONS, LABELS, Examples, Training, folds
 from cbr.errors import InputError
+from cbr.files.frames import as_table
 from cbr.learning import Model, choice
 from cbr.learning.model import Learned
 from cbr.schema import KEY, Columns, GivenRows, Queries, Rows, cell_text, matching_header
@@ -48,6 +50,8 @@ def learn(domain: Domain, labelled: Rows | None, columns: Columns = None, weight
         examples = Examples(queries, [[d.case_id] if d.case_id else [] for d in decisions], DECISIONS)
     else:
         truths = true_ids(given := GivenRows(labelled), set(view.whole.cases[KEY]))
+        if domain.studies_files:
+            columns = domain.study_sample(sample([as_table(given)]), columns, learn=False).columns
         examples = Examples(domain.queries(given, columns), truths, LABELS)
     training = domain.training(examples, weights) or CostTraining(domain, examples)
     if training.count < training.fewest:

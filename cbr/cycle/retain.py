@@ -7,7 +7,7 @@ from cbr.cycle.domain import Domain
 from cbr.errors import InputError
 from cbr.schema import KEY, Queries, typed_cases
 from cbr.store import cases, decisions, history
-from cbr.store.decisions import Case, Decision
+from cbr.store.decisions import Case, Decision, Rule
 from cbr.store.history import Entry
 
 FROM_PYTHON = "Python"
@@ -32,4 +32,15 @@ def retain(domain: Domain, decided: Sequence[Decision], source: str, other_cases
             decided = [replace(d, case_id=next(ids)) if d.new_case else d for d in decided]
         named = history.require_cases(session, schema, [d.case_id for d in decided if d.case_id is not None])
         decisions.write(session, action, decided, named)
+        return history.entries(session, action)[0]
+
+
+def retain_rules(domain: Domain, rules: Sequence[Rule], source: str) -> Entry | None:
+    """Store rules that rest on no decision. Return None if all are stored already."""
+    stored = {rule for kept in domain.view.rule_sets for rule in kept.rules}
+    if not (new := tuple(rule for rule in dict.fromkeys(rules) if rule not in stored)):
+        return None
+    with domain.view.database.writing() as session:
+        action = history.begin(session, "rules", source)
+        decisions.write(session, action, [Decision({}, rules=new)], {})
         return history.entries(session, action)[0]

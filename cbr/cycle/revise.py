@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from cbr.cycle.answers import results
+from cbr.cycle.answers import results, studied
 from cbr.cycle.domain import Domain
 from cbr.cycle.refit import listed_id
 from cbr.cycle.retain import retain
@@ -35,11 +35,14 @@ def retain_table(domain: Domain, table: pl.DataFrame, columns: Columns, source: 
         raise InputError(f"{source} has no column {DECISION!r}. Add one, and fill it with a case id, ok, none or new.")
     said = text_frame(table.select(name for name in table.columns if name.startswith("cbr_")))
     said = said.with_columns(pl.exclude(ROW).str.strip_chars().replace("", None))
-    is_decided = said[DECISION].is_not_null()
+    domain, is_decided = (
+        studied(domain, table, columns, learn="cbr_id" not in said.columns),
+        said[DECISION].is_not_null(),
+    )
     table, said = table.filter(is_decided), said.filter(is_decided)
     if not {"cbr_id", "cbr_solution"} & set(said.columns) and OK in said[DECISION].str.to_lowercase():
-        said = said.with_columns(text_frame(results(domain, table, columns)).drop(ROW))
-    queries, rows = domain.queries(table, columns), said.to_dicts()
+        said = said.with_columns(text_frame(results(domain, table)).drop(ROW))
+    queries, rows = domain.queries(table, domain.study.columns), said.to_dicts()
     known = _named_cases(domain, rows)
     problems: list[tuple[int, str]] = []
     by_key: dict[str, list[tuple[int, Decision]]] = {}

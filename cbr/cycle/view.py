@@ -34,7 +34,9 @@ class View:
     decisions: Sequence[Decision] = ()
     # None while an import works out what it will store.
     version: tuple[str, int] | None = None
-    # The search data that such an import has built, by name.
+    # Rules that were stored with no decision behind them.
+    rule_sets: Sequence[Decision] = ()
+    # The search data that an import has built, by name.
     unsaved: dict[str, derived.Parts] = field(default_factory=dict)
     _cache: dict[str, Any] = field(default_factory=dict)
     _lock: Any = field(default_factory=threading.RLock)
@@ -55,7 +57,9 @@ class View:
             derived.offer(database, snapshot.NAME, now.revision, {snapshot.NAME: now.settled})
         is_same = previous is not None and previous.snapshot.settled is now.settled
         settled = previous.index if previous and is_same else Index.of(schema, now.settled, measures)
-        view = cls(schema, now, settled.with_changes(now.changed_ids, now.recent), database, model, decided, version)
+        index = settled.with_changes(now.changed_ids, now.recent)
+        view = cls(schema, now, index, database, model, [d for d in decided if d.query], version)
+        view.rule_sets = [decision for decision in decided if not decision.query]
         if previous and previous.snapshot.revision == now.revision:
             view._cache, view._lock = previous._cache, previous._lock
         return view

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from cbr.casebase import CaseBase
-from cbr.cycle.answers import in_batches
+from cbr.cycle.answers import in_batches, studied
 from cbr.cycle.domain import Domain
 from cbr.cycle.refit import true_ids
 from cbr.errors import InputError, unknown
@@ -70,7 +70,8 @@ def evaluate_retrieval(
     truths = true_ids(GivenRows(table), set(view.whole.cases[KEY]))
     # A query that must not be accepted has no right case, whatever its truth names.
     truths = [[] if said == "abstain" else ids for ids, said in zip(truths, _column(table, "expect"), strict=True)]
-    queries = domain.queries(table, columns)
+    domain = studied(domain, table, columns)
+    queries = domain.queries(table, domain.study.columns)
     progress(f"Answering {table.height:,} queries")
     start = time.perf_counter()
     ranked = _ranked(domain, queries, k)

@@ -1,11 +1,12 @@
 """An evaluation as titled tables, for the terminal and the report alike."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from cbr.evaluation.metrics import ENGINE, Figures
 from cbr.evaluation.prediction import Prediction
 from cbr.evaluation.retrieval import Retrieval
+from cbr.files.pages import Number, Table
 
 _IN_PERCENT = ("accuracy", "error_rate", "top1", "recall_at_k", "resolved", "precision", "recall", "f1")
 _HEADINGS = {
@@ -20,18 +21,6 @@ _HEADINGS = {
 }
 _BY_KIND = ("queries", "top1", "resolved", "precision", "wrong", "ece")
 _MOST_CLASSES = 30
-
-
-class Number(str):
-    """A figure written out, to be set flush right."""
-
-
-class Table(NamedTuple):
-    """One table of a result, for the terminal or the report."""
-
-    title: str
-    header: list[str]
-    rows: list[list[Any]]
 
 
 def tables(result: Prediction | Retrieval) -> Iterator[Table]:

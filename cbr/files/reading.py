@@ -8,6 +8,7 @@ import zipfile
 import zlib
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
@@ -49,6 +50,19 @@ def read_chunks(
         else:
             blocks = text.blocks(file, packed=packed, encoding=source.encoding)
             yield from _in_chunks(delimited.tables(blocks, headless, tabs=kind == "tsv"), chunk_rows)
+
+
+@contextmanager
+def rereadable(source: Source) -> Iterator[Source]:
+    """Yield a source that can be read twice: itself, or a temporary copy of a stream."""
+    if str(source.path) != STANDARD_STREAM and (source.path.is_file() or source.path.is_dir()):
+        yield source
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder, f"input{''.join(source.path.suffixes)}")
+        with _explained(source), _opened(source.path) as file, copy.open("wb") as kept:
+            shutil.copyfileobj(file, kept)
+        yield replace(source, path=copy, label=str(source))
 
 
 def has_semicolons(source: Source) -> bool:

@@ -1,10 +1,10 @@
 """Answering a whole file, a chunk at a time, so that memory does not grow with it."""
 
-from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
-from contextlib import AbstractContextManager
-from dataclasses import dataclass, field, replace
+from contextlib import AbstractContextManager, ExitStack
+from dataclasses import dataclass, replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -14,27 +14,20 @@ import polars as pl
 
 from cbr.casebase import CaseBase
 from cbr.cycle import answers
-from cbr.cycle.acceptance import Status, require_threshold
+from cbr.cycle.acceptance import require_threshold
 from cbr.cycle.domain import Domain
+from cbr.cycle.retain import retain_rules
+from cbr.cycle.study import SAMPLE_ROWS, Study, sample
 from cbr.errors import InputError
 from cbr.files import Source, read_chunks, require_distinct, table_writer
 from cbr.files.frames import with_results
-from cbr.files.reading import CHUNK_ROWS
+from cbr.files.reading import CHUNK_ROWS, rereadable
 from cbr.jobs import workers
 from cbr.jobs.cluster import dask_pool
+from cbr.jobs.report import report_writer
+from cbr.jobs.tally import Tally
 from cbr.jobs.workers import Packed, Task, WorkerPool, local_pool
 from cbr.schema import Columns
-
-
-@dataclass
-class Tally:
-    """The rows that a job has answered, their count by status, and the column that it used for each field."""
-
-    rows: int = 0
-    statuses: Counter[str] = field(default_factory=Counter)
-    columns: dict[str, str] = field(default_factory=dict)
-    meanings: Mapping[str, Status] = field(default_factory=dict, repr=False, compare=False)
-
 
 Progress = Callable[[Tally], None]
 
@@ -47,6 +40,10 @@ def correct_file(
     columns: Columns = None,
     keep: Sequence[str] = (),
     accept: float | None = None,
+    level: str | None = None,
+    learn: bool = True,
+    keep_learned: bool = False,
+    report: str | PathLike[str] | None = None,
     chunk_rows: int = CHUNK_ROWS,
     helpers: Sequence[Executor] = (),
     scheduler: str | None = None,
@@ -59,24 +56,38 @@ def correct_file(
         columns: the file's column for each field whose header is not recognised.
         keep: more of the cases' columns to add.
         accept: the least confidence at which a row is accepted.
+        level: `building` accepts a building when only the unit is in doubt.
+        learn: let the file show what its places stand for, and how complete the list is.
+        keep_learned: store those places as rules.
+        report: where to write one HTML page about the results.
         helpers: process pools that take turns with this process.
         scheduler: the address of a Dask scheduler, whose workers then do all of it.
         worker_db: where those workers find the case base.
         progress: called after each chunk.
     """
-    with CaseBase.open(db) as base:
+    with CaseBase.open(db) as base, ExitStack() as stack:
         if not (domain := base.domain).can_correct:
             raise answers.holds_no_list(domain)
         require_threshold(accept)
-        task = Task(str(base.path.resolve()), columns, answers.kept_columns(domain, keep), accept)
+        task = Task(str(base.path.resolve()), answers.kept_columns(domain, keep), accept, level=level)
+        for helper in helpers:
+            helper.submit(workers.prepare, task)
+        given = Source.of(source)
+        page = report and stack.enter_context(report_writer(Path(report), Path(output), base.path, given.path))
+        given = stack.enter_context(rereadable(given)) if domain.studies_files else given
+        job = Job(domain.at_level(level), given, Path(output), chunk_rows).studied(columns, learn=learn)
+        task = replace(task, study=job.domain.study)
         if scheduler:
             pool = dask_pool(scheduler, replace(task, db=worker_db or task.db, version=domain.view.version))
         else:
-            for helper in helpers:
-                helper.submit(workers.prepare, task)
             others = [(helper, partial(workers.work, task)) for helper in helpers]
-            pool = local_pool(lambda chunk: answers.results(domain, chunk, columns, keep, accept), others)
-        return Job(domain, Source.of(source), Path(output), columns, chunk_rows).run(pool, progress)
+            pool = local_pool(lambda chunk: answers.results(job.domain, chunk, keep, accept), others)
+        tally = job.run(pool, progress, partial(page.add, job.domain) if page else None)
+        if keep_learned:
+            tally.kept = retain_rules(domain, [rule for rule, _ in tally.learned], Path(str(given)).name)
+        if page:
+            page.write(str(given), tally)
+        return tally
 
 
 @dataclass(frozen=True)
@@ -86,28 +97,55 @@ class Job:
     domain: Domain
     source: Source
     output: Path
-    columns: Columns
     chunk_rows: int = CHUNK_ROWS
+    # The chunks of a short file, which its study has read already.
+    held: Sequence[pl.DataFrame] = ()
 
-    def run(self, workers: AbstractContextManager[WorkerPool], progress: Progress | None) -> Tally:
-        """Read, answer and write the chunks in order."""
+    def __post_init__(self) -> None:
         if self.chunk_rows < 1:
             raise InputError(f"A chunk needs at least 1 row, not {self.chunk_rows}.")
         require_distinct(self.output, self.domain.view.database.path, *(part.path for part in self._parts()))
-        tally = Tally(meanings=self.domain.statuses)
+
+    def studied(self, columns: Columns, *, learn: bool = True) -> "Job":
+        """Return the job with what the whole file shows, so that no answer depends on how it is cut into chunks."""
+        domain, held, rows = self.domain, [], 0
+        if not domain.studies_files:
+            return replace(self, domain=domain.for_file(Study(columns), domain.level))
+
+        def chunks() -> Iterator[pl.DataFrame]:
+            nonlocal rows
+            for chunk in self._chunks():
+                rows += chunk.height
+                held.append(chunk) if rows <= SAMPLE_ROWS else held.clear()
+                yield chunk
+
+        study = domain.study_sample(sample(chunks()), columns, learn=learn)
+        return replace(self, domain=domain.for_file(study, domain.level), held=held)
+
+    def run(
+        self,
+        workers: AbstractContextManager[WorkerPool],
+        progress: Progress | None,
+        observe: Callable[[pl.DataFrame, pl.DataFrame], None] | None = None,
+    ) -> Tally:
+        """Read, answer and write the chunks in order. `observe` gets each one with its results."""
+        domain, study = self.domain, self.domain.study
+        tally = Tally(
+            meanings=domain.statuses, causes=domain.causes, notes=list(study.notes), learned=list(study.rules)
+        )
 
         def mapped() -> Iterator[pl.DataFrame]:
-            for chunk in self._chunks():
-                tally.columns = tally.columns or self.domain.query_columns(chunk, self.columns)
+            for chunk in self.held or self._chunks():
+                tally.columns = tally.columns or domain.query_columns(chunk, study.columns)
                 yield chunk
 
         with table_writer(self.output) as write, workers as pool:
             for chunk, results in _in_order(mapped(), pool):
                 results = results.frame if isinstance(results, Packed) else results
                 write(with_results(chunk, results))
-                tally.rows += chunk.height
-                if "cbr_status" in results.columns:
-                    tally.statuses.update(dict(results["cbr_status"].value_counts().iter_rows()))
+                tally.add(results)
+                if observe:
+                    observe(chunk, results)
                 if progress:
                     progress(tally)
         return tally

@@ -76,8 +76,12 @@ def history(base: CaseBase) -> dict[str, list[dict[str, Any]]]:
 
 def rules(base: CaseBase) -> list[dict[str, Any]]:
     """Return the rules in force."""
-    decisions = base.domain.memory.decisions
-    return [rule._asdict() | {"decision": d.number, "action": d.action} for d in decisions for rule in d.rules]
+    decisions = [*base.domain.memory.decisions, *base.view.rule_sets]
+    return [
+        rule._asdict() | {"decision": d.number if d.query else None, "action": d.action}
+        for d in decisions
+        for rule in d.rules
+    ]
 
 
 def stale_decisions(base: CaseBase) -> list[dict[str, object]]:
@@ -91,7 +95,7 @@ def export(base: CaseBase, folder: Path, extension: str) -> dict[Path, int]:
     tables = {
         "cases": view.snapshot.current(),
         "decisions": _decision_table(base),
-        "rules": pl.DataFrame(rules(base), _RULE_COLUMNS),
+        "rules": pl.DataFrame(rules(base), _RULE_COLUMNS, infer_schema_length=None),
     }
     try:
         folder.mkdir(parents=True, exist_ok=True)

@@ -7,12 +7,14 @@ from pathlib import Path
 from cbr.casebase import CaseBase
 from cbr.cycle.domain import domain_type
 from cbr.cycle.importing import import_table
+from cbr.cycle.retain import retain_rules
 from cbr.errors import InputError
 from cbr.files import Source, read_table, require_distinct
 from cbr.files.reading import has_semicolons
 from cbr.registry import DEFAULT_DOMAIN, DOMAINS, PLAIN_DOMAIN
-from cbr.schema import ImportOptions, Listing, Schema
+from cbr.schema import Columns, ImportOptions, Listing, Schema
 from cbr.store.edition import require_room
+from cbr.store.history import Entry
 
 AUTO = "auto"
 
@@ -28,6 +30,13 @@ def import_file(source: Source, db: Path, options: ImportOptions, report: Callab
     if table.is_empty():
         raise InputError(f"{source} has a header but no rows.")
     return import_table(kind, table, db, schema, replace(options, has_semicolons=has_semicolons(source)), report)
+
+
+def import_aliases(source: Source, db: Path, columns: Columns) -> tuple[Entry | None, list[str]]:
+    """Store a table of aliases as rules. Return the action, or None if none is new, and notes on unused rows."""
+    with CaseBase.open(db) as base:
+        rules, notes = base.domain.read_rules(read_table(source), columns)
+        return retain_rules(base.domain, rules, Path(str(source)).name), notes
 
 
 def _chosen_schema(db: Path, options: ImportOptions) -> Schema | None:

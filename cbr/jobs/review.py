@@ -8,9 +8,11 @@ import polars as pl
 from cbr.casebase import CaseBase
 from cbr.cycle.answer import Alternative
 from cbr.cycle.answers import in_batches
+from cbr.cycle.domain import Domain
 from cbr.cycle.revise import retain_one
+from cbr.cycle.study import Study
 from cbr.errors import InputError
-from cbr.schema import Columns, Queries
+from cbr.schema import Queries
 from cbr.store import skips
 
 # A text as words, each with whether the other text lacks it.
@@ -35,14 +37,30 @@ class Group:
 class ReviewQueue:
     """The doubtful rows of a table. Decisions and skips are stored at once, so a new queue goes on from there."""
 
-    def __init__(self, base: CaseBase, table: pl.DataFrame, columns: Columns, source: str, accept: float | None = None):
-        self.base, self._source, self._accept = base, source, accept
-        self._queries = base.domain.queries(table, columns)
+    def __init__(
+        self,
+        base: CaseBase,
+        table: pl.DataFrame,
+        source: str,
+        study: Study,
+        accept: float | None = None,
+        level: str | None = None,
+    ):
+        self.base, self._source, self._accept, self._level = base, source, accept, level
+        self._domain = base.domain.for_file(study, level)
+        self._queries = base.domain.queries(table, study.columns)
         keys = base.domain.keys(self._queries)
         self._counts, self._rows = Counter(keys), dict(zip(keys[::-1], range(len(keys))[::-1], strict=True))
         self._seen: set[int] | None = None
         self._version: object = None
         self._doubts: dict[str, str] = {}
+
+    @property
+    def domain(self) -> Domain:
+        """The base's domain as of now, with what the table has shown."""
+        if self._domain.view is not (now := self.base.domain).view:
+            self._domain = now.for_file(self._domain.study, self._level)
+        return self._domain
 
     @property
     def rows_left(self) -> int:
@@ -58,12 +76,12 @@ class ReviewQueue:
 
     def next(self) -> Group | None:
         """Return the largest group that is not skipped, if there is one."""
-        domain, skipped = self.base.domain, skips.read(self.base.view.database)
+        domain, skipped = self.domain, skips.read(self.base.view.database)
         for doubt, keys in self.groups().items():
             if doubt not in skipped:
                 queries = self._of(shown := sorted(keys, key=lambda key: -self._counts[key])[:4])
                 first, *others = next(in_batches(domain, queries, self._accept))
-                notes = [*first.notes, *filter(None, [first.decided_by])]
+                notes = [*filter(None, [first.message]), *first.notes, *filter(None, [first.decided_by])]
                 choices, rows = domain.choices(queries.row(0), first)[:_CHOICES], sum(self._counts[key] for key in keys)
                 return Group(shown[0], doubt, rows, first.text, first.status, notes, choices, [a.text for a in others])
         return None
@@ -73,7 +91,7 @@ class ReviewQueue:
         if key not in self._rows:
             raise InputError("That row is not in the file under review.")
         before = self.rows_left
-        retain_one(self.base.domain, key, self._queries.row(self._rows[key]), value, self._source)
+        retain_one(self.domain, key, self._queries.row(self._rows[key]), value, self._source)
         return max(before - self.rows_left - 1, 0)
 
     def undo(self) -> None:
@@ -104,7 +122,7 @@ class ReviewQueue:
         return self._queries.take(self._rows[key] for key in keys)
 
     def _current(self) -> dict[str, str]:
-        view = (domain := self.base.domain).view
+        view = (domain := self.domain).view
         if self._version != view.version:
             standing = {decision.number for decision in view.decisions}
             # After new decisions alone, only the rows in doubt are looked at again.

@@ -14,8 +14,8 @@ import polars as pl
 
 from cbr.casebase import CaseBase
 from cbr.cycle.answers import results
+from cbr.cycle.study import Study
 from cbr.errors import CbrError, StoreError
-from cbr.schema import Columns
 
 _opening = threading.Lock()
 
@@ -25,10 +25,11 @@ class Task:
     """What another process needs to answer a chunk. `version` is what a copy of the base must hold, if it has one."""
 
     db: str
-    columns: Columns
     keep: Sequence[str]
     accept: float | None
     version: tuple[str, int] | None = None
+    study: Study = Study()
+    level: str | None = None
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,8 @@ def local_pool(own: Work, others: Sequence[tuple[Executor, Work]] = ()) -> Itera
 def work(task: Task, chunk: pl.DataFrame) -> Packed:
     """Answer one chunk in another process."""
     prepare(task)
-    return Packed(results(_opened(task.db, task.version).domain, chunk, task.columns, task.keep, task.accept))
+    domain = _opened(task.db, task.version).domain.for_file(task.study, task.level)
+    return Packed(results(domain, chunk, task.keep, task.accept))
 
 
 def prepare(task: Task) -> None:

@@ -93,7 +93,9 @@ def entries(session: Session, only: int | None = None) -> list[Entry]:
     session.flush()
     wanted = select(Action.id) if only is None else [only]
     counted = select(DecisionRow.action_id, func.count()).where(col(DecisionRow.action_id).in_(wanted))
-    decisions = dict(session.exec(counted.group_by(col(DecisionRow.action_id))).all())
+    decisions = dict(
+        session.exec(counted.where(DecisionRow.query != as_json({})).group_by(col(DecisionRow.action_id))).all()
+    )
     rules = dict(session.exec(counted.join(RuleRow).group_by(col(DecisionRow.action_id))).all())
     edited: dict[int, list[str]] = {}
     for action, key in session.exec(select(Edit.action_id, Edit.case_id).where(col(Edit.action_id).in_(wanted))):

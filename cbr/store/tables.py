@@ -51,7 +51,10 @@ class Action(Table, table=True):
 
 
 class DecisionRow(Table, table=True):
-    """What a person said that one input means. No case id means "none of these"."""
+    """What a person said that one input means. No case id means "none of these".
+
+    A row with an empty query only holds rules.
+    """
 
     __tablename__ = "decisions"
     id: int | None = Field(default=None, primary_key=True)

@@ -7,14 +7,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import polars as pl
+
 from cbr.casebase import CaseBase
-from cbr.cycle.answers import results
+from cbr.cycle.answers import results, studied
 from cbr.cycle.domain import domain_type
+from cbr.cycle.study import sample
 from cbr.errors import CbrError, InputError, StoreError
 from cbr.files import Source, read_chunks, read_table
-from cbr.jobs.batch import Job, Tally
+from cbr.jobs.batch import Job
 from cbr.jobs.importing import import_file
 from cbr.jobs.review import ReviewQueue
+from cbr.jobs.tally import Tally
 from cbr.jobs.workers import local_pool
 from cbr.schema import ROW, ImportOptions, text_frame
 from cbr.web.uploads import UploadFolder
@@ -96,17 +100,23 @@ class ServerState:
         with closing(read_chunks(source, _SAMPLE_ROWS, kind.header_of)) as chunks:
             head, doubt = next(chunks), None
         try:
-            mapping = kind.case_columns(head) if list_of else self.base.domain.query_columns(head, None)
+            mapping = kind.case_columns(head) if list_of else self._typed_columns(source, head)
         except InputError as error:
             mapping, doubt = {}, str(error)
-        sample = text_frame(head).drop(ROW)
+        cells = text_frame(head).drop(ROW)
         return {
             "name": str(source),
             "fields": kind.case_fields() if list_of else self.base.domain.query_fields,
-            "sample": [{"column": column.name, "values": column.to_list()} for column in sample],
+            "sample": [{"column": column.name, "values": column.to_list()} for column in cells],
             "mapping": mapping,
             "doubt": doubt,
         }
+
+    def _typed_columns(self, source: Source, head: pl.DataFrame) -> dict[str, str]:
+        if not (domain := self.base.domain).studies_files:
+            return domain.query_columns(head, None)
+        study = domain.study_sample(sample(read_chunks(source, headless=domain.header_of)), None, learn=False)
+        return domain.query_columns(head, study.columns)
 
     def import_list(self, options: ImportOptions, progress: Progress) -> None:
         """Import the uploaded list."""
@@ -124,8 +134,11 @@ class ServerState:
         def advance(so_far: Tally) -> None:
             progress.done = so_far.rows
 
-        job = Job(domain, self.file.source, self.file.results, upload.columns, _CHUNK_ROWS)
-        tally = job.run(local_pool(lambda chunk: results(domain, chunk, upload.columns)), advance)
+        job = Job(domain, self.file.source, self.file.results, _CHUNK_ROWS).studied(upload.columns)
+        tally = job.run(local_pool(lambda chunk: results(job.domain, chunk)), advance)
+        upload.notes = [*filter(None, [tally.warning]), *tally.notes]
+        upload.reasons = [(reason, rows, domain.reasons[reason]) for reason, rows in tally.commonest_reasons]
+        upload.learned = [(rule.kind, rule.typed, rule.meant, rows) for rule, rows in tally.learned]
         upload.rows, upload.statuses, upload.answered_at = tally.rows, dict(tally.statuses), version
         self.file.save()
 
@@ -133,7 +146,8 @@ class ServerState:
         """Return the review of the uploaded file."""
         if self._review is None:
             upload, table = self.file.require(), read_table(self.file.source, self.base.domain.header_of)
-            self._review = ReviewQueue(self.base, table, upload.columns, f"review of {upload.name}")
+            study = studied(self.base.domain, table, upload.columns).study
+            self._review = ReviewQueue(self.base, table, f"review of {upload.name}", study)
         return self._review
 
     def forget_review(self) -> None:

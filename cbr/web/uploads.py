@@ -21,6 +21,9 @@ class Upload(pydantic.BaseModel):
     columns: dict[str, str] = {}
     rows: int = 0
     statuses: dict[str, int] = {}
+    notes: list[str] = []
+    reasons: list[tuple[str, int, str]] = []
+    learned: list[tuple[str, str, str, int]] = []
     answered_at: tuple[str, int] | None = None
 
     @classmethod

@@ -4,6 +4,8 @@ import polars as pl
 
 from cbr.address.fields import DOOR_FIELDS, FIELDS, STREET_FIELDS
 from cbr.address.importing.splitting import split_addresses, split_streets
+from cbr.address.index.retired import marking_columns, retired_rows
+from cbr.address.index.urbanizations import urbanization_column
 from cbr.address.output.formatting import STREET_PARTS, join
 from cbr.address.parse.columns import Layout, as_text, parts_of
 from cbr.address.parse.vocabulary import UNIT_TYPES
@@ -13,7 +15,7 @@ from cbr.schema import KEY, ROW, Listing, Schema, typed_cases
 from cbr.store import cases
 
 # These go into the fields only in part, so the list's own column is carried along too.
-_KEPT_AS_WELL = ("address", "line2", "hash", "building", "floor", "address_levels")
+_KEPT_AS_WELL = ("address", "line2", "hash", "building", "floor", "address_levels", "urbanization", "status")
 _DESIGNATOR = rf"(?i)^((?:{'|'.join(word for word in UNIT_TYPES if word != '#')})\.?|#) +(\S+)$"
 
 
@@ -36,12 +38,26 @@ def listed_cases(table: pl.DataFrame, layout: Layout) -> Listing:
         ids = parts["hash"].set(~parts["hash"].is_first_distinct(), None)
     used = {name for part, name in layout.items() if part not in _KEPT_AS_WELL and not (part == KEY and is_by_hash)}
     carried = _carried(table, [name for name in table.columns if name not in used and name != ROW])
+    carried += _for_index(parts, layout, [column.name for column in carried])
     schema = Schema.load(CONFIG / "address.toml").changed(carried=[column.name for column in carried])
     numbers = [table[ROW]] if ROW in table.columns else []
     listed = cases.numbered(typed_cases(schema, fields.with_columns(ids.alias(KEY), *carried, *numbers))[0])
     lost = cases.in_order(listed.filter(pl.col("number").is_null() | pl.col("street").is_null()))[KEY]
     note = f"Rows with no house number or no street are kept, but never matched: {len(lost):,}, such as id "
-    return Listing(schema, listed, layout, [f"{note}{', '.join(lost.head(5))}."] if len(lost) else [])
+    notes = [f"{note}{', '.join(lost.head(5))}."] if len(lost) else []
+    if retired := retired_rows(listed).sum():
+        marks = ", ".join(marking_columns(listed.columns))
+        notes.append(f"Retired addresses, by the column {marks}, are kept but never accepted: {retired:,}.")
+    return Listing(schema, listed, layout, notes)
+
+
+def _for_index(parts: pl.DataFrame, layout: Layout, carried: list[str]) -> list[pl.Series]:
+    """Return the status and the urbanization under the names that the index looks for, unless they have one."""
+    has = {"status": layout.get("status") in marking_columns(carried), "urbanization": urbanization_column(carried)}
+    names = {"status": "address_status", "urbanization": "urbanization"}
+    return [
+        parts[p].alias(name) for p, name in names.items() if parts[p].count() and not has[p] and name not in carried
+    ]
 
 
 def split_fields(texts: pl.Series) -> pl.DataFrame:
@@ -74,7 +90,9 @@ def address_fields(parts: pl.DataFrame) -> pl.DataFrame:
 def _from_one_column(parts: pl.DataFrame, source: str) -> pl.DataFrame:
     found = split_addresses(parts[source], has_places=not parts["city"].count())
     own = [found[name] for name in ("number", "number_suffix", "street")]
-    return parts.with_columns(*own, *(parts[name].fill_null(found[name]) for name in ("unit", "city", "state", "zip")))
+    return parts.with_columns(
+        *own, *(parts[name].fill_null(found[name]) for name in ("unit", "city", "state", "zip", "urbanization"))
+    )
 
 
 def _with_levels(parts: pl.DataFrame) -> pl.DataFrame:

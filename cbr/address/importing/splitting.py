@@ -6,8 +6,9 @@ from collections.abc import Iterable
 import polars as pl
 
 from cbr.address.fields import STREET_FIELDS
-from cbr.address.parse.cleaning import DOOR, UNIT, clean, comparable, extract_parts
+from cbr.address.parse.cleaning import DOOR, UNIT, clean, comparable
 from cbr.address.parse.extras import read_extras
+from cbr.address.parse.masking import extract_parts
 from cbr.address.parse.phrases import ROUTE, StreetSplitter, Words, local_types
 from cbr.address.parse.vocabulary import DIRECTIONS, STATES, TYPES, UNIT_TYPES
 
@@ -48,7 +49,7 @@ def _street_fields(own: list[str], words: Words, splitter: StreetSplitter) -> li
 
 
 def split_addresses(texts: pl.Series, *, has_places: bool) -> pl.DataFrame:
-    """`number`, `number_suffix`, `street`, `unit`, `city`, `state` and `zip`."""
+    """`number`, `number_suffix`, `street`, `unit`, `city`, `state`, `zip` and `urbanization`."""
     extracted = extract_parts(texts, pl.Series(dtype=pl.Int64))
     masked_texts = extracted["masked"].unique()
     stated = [_without_state(tuple(text.split())) for text in masked_texts]
@@ -61,7 +62,7 @@ def split_addresses(texts: pl.Series, *, has_places: bool) -> pl.DataFrame:
     return found.with_columns(
         _put_back(found[name], mark, extracted[value]).alias(name)
         for name, mark, value in (("number", DOOR, "door"), ("street", DOOR, "door"), ("unit", UNIT, "unit"))
-    ).with_columns(zip=clean(texts).str.extract(r" (\d{5}-\d{4})$").fill_null(short_zip))
+    ).with_columns(extracted["urbanization"], zip=clean(texts).str.extract(r" (\d{5}-\d{4})$").fill_null(short_zip))
 
 
 def _without_state(words: Words) -> tuple[Words, str]:

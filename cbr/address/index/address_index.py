@@ -3,6 +3,7 @@
 A segment is a street's part in one place and ZIP. A building is one house number on a segment.
 """
 
+import re
 from collections.abc import Callable, Mapping
 from functools import cached_property, lru_cache
 from typing import Any
@@ -13,16 +14,19 @@ import polars as pl
 from cbr.address.arrays import Codes, pair
 from cbr.address.fields import DOOR_FIELDS, STREET_FIELDS, UNIT_FIELDS
 from cbr.address.index.names import name_table
+from cbr.address.index.retired import retired_rows
 from cbr.address.index.towns import Towns, town_name
+from cbr.address.index.urbanizations import Urbanizations, urbanization_codes
 from cbr.address.parse.cleaning import clean
-from cbr.address.parse.doors import UNIT_LEVELS, door_key, door_readings, door_value, unit_keys
+from cbr.address.parse.doors import UNIT_LEVELS, door_key, door_readings, door_value, unit_keys, without_floor
 from cbr.address.parse.phrases import StreetSplitter, Words, local_types
 from cbr.address.parse.vocabulary import STATE_CODES, STATES
 
 # The name changes with the layout of the parts or the way they are made, so that older ones are rebuilt.
-NAME = "gazetteer 2"
+NAME = "gazetteer 3"
 STATE_NUMBERS = {spelling: STATE_CODES.index(code) for spelling, code in STATES.items()}
 _NEARBY = 4
+_PADDED = re.compile("0+[1-9]")
 
 
 def joined(*names: str) -> pl.Expr:
@@ -47,16 +51,19 @@ def derive(cases: pl.DataFrame) -> dict[str, pl.DataFrame]:
     spellings = [text for text in distinct_texts(cases, "street_type")[0] if text.isalpha()]
     own_types = local_types(spellings)
     street, parts = _streets(cases, StreetSplitter(own_types))
-    door, parts["doors"] = _doors(cases)
+    door, parts["doors"], parts["padded"] = _doors(cases, street)
     places, parts["towns"] = _places(cases)
-    rows = pl.DataFrame({"street": street, "door": door, **places}).with_row_index("row")
+    places["urbanization"], parts["urbanizations"] = urbanization_codes(cases)
+    rows = pl.DataFrame({"street": street, "door": door, "retired": retired_rows(cases), **places}).with_row_index(
+        "row"
+    )
     units, which_unit = distinct_texts(cases, *UNIT_FIELDS)
     rows = rows.with_columns(unit=which_unit, has_unit=np.array([bool(unit) for unit in units], dtype=bool)[which_unit])
     rows = rows.filter((pl.col("street") >= 0) & (pl.col("door") >= 0))
-    place = ["street", "town", "state", "zip"]
+    place = ["street", "town", "state", "zip", "urbanization"]
     segments = rows.group_by(place).agg(pl.col("alt").max(), low=pl.col("door").min(), high=pl.col("door").max())
     segments = segments.sort(place).with_row_index("segment")
-    rows = rows.join(segments.select("segment", *place), on=place).sort("street", "door", "segment", "row")
+    rows = rows.join(segments.select("segment", *place), on=place).sort("street", "door", "segment", "retired", "row")
     rows = rows.with_columns(building=pl.struct("door", "segment").rle_id())
     parts["segments"] = segments.drop("segment")
     parts["buildings"] = (
@@ -104,13 +111,20 @@ def _streets(cases: pl.DataFrame, splitter: StreetSplitter) -> tuple[np.ndarray,
     }
 
 
-def _doors(cases: pl.DataFrame) -> tuple[np.ndarray, pl.DataFrame]:
+def _doors(cases: pl.DataFrame, street: np.ndarray) -> tuple[np.ndarray, pl.DataFrame, pl.DataFrame]:
+    """Return each case's door, the doors, and the streets on which a leading zero makes another door."""
     texts, which = distinct_texts(cases, *DOOR_FIELDS)
-    keys = [door_key(text) for text in texts]
+    keys, has_zero = [door_key(text) for text in texts], np.array([bool(_PADDED.match(t)) for t in texts], bool)[which]
+    plain: Codes[str] = Codes()
+    doors = pair(street, _coded(keys, plain.__getitem__)[which])
+    padded = np.unique(street[has_zero][np.isin(doors[has_zero], doors[~has_zero])]) if has_zero.any() else street[:0]
+    if len(padded):
+        which = which + len(keys) * (has_zero & np.isin(street, padded))
+        keys += [f"0{key}" * bool(_PADDED.match(text)) for key, text in zip(keys, texts, strict=True)]
     ordered = sorted((door_value(key), key) for key in set(keys) if key)
     codes = {key: code for code, (_, key) in enumerate(ordered)}
-    doors = pl.DataFrame(ordered, {"value": pl.Int64, "key": pl.String}, orient="row")
-    return _coded(keys, lambda key: codes.get(key, -1))[which], doors
+    table = pl.DataFrame(ordered, {"value": pl.Int64, "key": pl.String}, orient="row")
+    return _coded(keys, lambda key: codes.get(key, -1))[which], table, pl.DataFrame({"street": padded})
 
 
 def _places(cases: pl.DataFrame) -> tuple[dict[str, Any], pl.DataFrame]:
@@ -138,10 +152,12 @@ def _units(rows: pl.DataFrame, texts: list[str]) -> dict[str, pl.DataFrame]:
     keys = keys.reshape(-1, UNIT_LEVELS)[rows["unit"].to_numpy()]
     building = rows["building"].to_numpy()
     levels = [
-        pl.DataFrame({"key": pair(building, keys[:, level]), "row": rows["row"], "exact": keys[:, 0]})
+        pl.DataFrame(
+            {"key": pair(building, keys[:, level]), "exact": keys[:, 0], **rows.select("row", "retired").to_dict()}
+        )
         for level in range(UNIT_LEVELS)
     ]
-    units = pl.concat(levels).group_by("key").agg(pl.col("row").min(), several=pl.col("exact").n_unique() > 1)
+    units = pl.concat(levels).group_by("key").agg(pl.col("row").first(), several=pl.col("exact").n_unique() > 1)
     return {
         "units": units.sort("key"),
         "unit_keys": pl.DataFrame({"key": list(codes)}, {"key": pl.String}),
@@ -172,7 +188,12 @@ class AddressIndex:
         self.units, self.members = Columns(parts["units"]), Columns(parts["members"])
         self.door_values = parts["doors"]["value"].to_numpy()
         self.door_codes = _positions(parts["doors"]["key"])
-        self.is_hyphenated = bool(parts["doors"]["key"].str.contains(r"^\d+-\d\d$").any())
+        self.has_hyphen = parts["doors"]["key"].str.contains(r"^\d+-\d\d$").to_numpy()
+        self.is_hyphenated = bool(self.has_hyphen.any())
+        self.padded_streets = parts["padded"]["street"].to_numpy()
+        self.is_padded = parts["doors"]["key"].str.starts_with("0").to_numpy()
+        self.is_retired = retired_rows(cases)
+        self.urbanizations = Urbanizations(parts["urbanizations"]["name"].to_list())
         self.towns = Towns(parts["towns"]["name"].to_list())
         self.zips = parts["segments"]["zip"].filter(parts["segments"]["zip"] >= 0).unique().cast(pl.Int64)
         words = parts["words"].rows()
@@ -183,20 +204,44 @@ class AddressIndex:
         self.doors_meant = lru_cache(maxsize=100_000)(self._doors_meant)
         self.unit_levels = lru_cache(maxsize=100_000)(self._unit_levels)
 
+    def door_key(self, text: str) -> str:
+        """Return one spelling of a typed house number. It keeps a leading zero if that counts anywhere in the list."""
+        return "0" * bool(len(self.padded_streets) and _PADDED.match(text)) + door_key(text)
+
     def _doors_meant(self, typed: str) -> list[tuple[int, str, int]]:
         """The listed doors that a typed one may stand for, each with a unit that it held and the faults."""
+        if _PADDED.match(typed):
+            as_typed = [(self.door_codes[typed], "", 0)] if typed in self.door_codes else []
+            return as_typed + self._doors_meant(typed.lstrip("0"))
         if typed.isdigit() and not self.is_hyphenated:
             return [(self.door_codes[typed], "", 0)] if typed in self.door_codes else []
         readings = ((typed, "", 0), *door_readings(typed, hyphenated=self.is_hyphenated))
         return [(self.door_codes[key], unit, fault) for key, unit, fault in readings if key in self.door_codes]
 
     def _unit_levels(self, typed: str) -> list[int]:
-        """The code of a typed unit at each level of strictness, or -1."""
-        return [self._unit_codes.get(f"{level}{key}", -1) for level, key in enumerate(unit_keys(typed))]
+        """The code of a typed unit at each level of strictness, and last without its floor, or -1."""
+        keys = [*enumerate(unit_keys(typed)), (UNIT_LEVELS - 1, unit_keys(without_floor(typed))[-1])]
+        return [self._unit_codes.get(f"{level}{key}", -1) for level, key in keys]
 
     @cached_property
     def _unit_codes(self) -> dict[str, int]:
         return _positions(self.parts["unit_keys"]["key"])
+
+    @cached_property
+    def street_keys(self) -> set[str]:
+        """The key of every street name."""
+        return set(self.parts["readings"]["key"])
+
+    @cached_property
+    def numbered_names(self) -> pl.Series:
+        """The first two words of the names that begin with a number, as `6 MILE`."""
+        return self.parts["readings"]["name"].str.extract(r"^\d+ [A-Z]+", 0).drop_nulls().unique()
+
+    @cached_property
+    def town_zips(self) -> np.ndarray:
+        """The sorted pairs of a town and one of its ZIPs."""
+        segments = self.segments
+        return np.unique([pair(segments.town, segments.zip), pair(segments.alt, segments.zip)])
 
     @cached_property
     def segments_by_zip(self) -> tuple[np.ndarray, np.ndarray]:
@@ -220,16 +265,20 @@ class AddressIndex:
         own = self.buildings.own[building]
         return np.where(own >= 0, own, self.buildings.first[building]).astype(np.int64)
 
-    def neighbours(self, segment: np.ndarray, value: np.ndarray) -> np.ndarray:
-        """The rows of that street and place with the nearest number, on the same side where that is as near."""
+    def neighbours(self, segment: np.ndarray, value: np.ndarray, count: int = 1) -> np.ndarray:
+        """Return `count` columns of the rows of that street and place with the nearest numbers, or -1.
+
+        Those on the same side come first where they are as near.
+        """
         stretches, keys, buildings = self._along_streets
         at = np.searchsorted(keys, pair(stretches[segment], value))[:, None] + np.arange(-_NEARBY, _NEARBY)
         near = buildings[at.clip(0, len(keys) - 1)]
         theirs = self.buildings.segment[near]
         apart = np.abs(self.door_values[self.buildings.door[near]] - value[:, None])
-        elsewhere = stretches[theirs] != stretches[segment, None]
+        elsewhere = (stretches[theirs] != stretches[segment, None]) | (at < 0) | (at >= len(keys))
         distance = 2 * apart + 3 * (apart & 1) + (theirs != segment[:, None]) + elsewhere * 2**40
-        return self.row_of(near[np.arange(len(near)), distance.argmin(axis=1)])
+        nearest = np.arange(len(near))[:, None], distance.argsort(axis=1, kind="stable")[:, :count]
+        return np.where(elsewhere[nearest], -1, self.row_of(near[nearest]))
 
     @cached_property
     def _along_streets(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -10,6 +10,7 @@ from rapidfuzz.distance import OSA
 from rapidfuzz.process import Matcher
 
 from cbr.address import faults
+from cbr.address.index.abbreviations import Abbreviations
 from cbr.address.parse.phrases import Words
 from cbr.address.parse.vocabulary import DIRECTIONS, MODIFIERS, ORDINALS, TYPES
 
@@ -121,7 +122,12 @@ class Names:
         telling = [word for word in words if word not in TYPES and word not in DIRECTIONS] or words
         groups = [self._by_start.get(word[:4], ()) for word in telling]
         listed = {pair for group in groups if len(group) <= _MOST_SHARING for pair in group}
-        return [(key, fault) for key, other in listed if other != words and (fault := _word_faults(words, other))]
+        found = [(key, fault) for key, other in listed if other != words and (fault := _word_faults(words, other))]
+        return [*found, *self._abbreviations.meant(words)]
+
+    @cached_property
+    def _abbreviations(self) -> Abbreviations:
+        return Abbreviations((key, tuple(name.split())) for key, name in self._table.select("key", "words").iter_rows())
 
     @cached_property
     def _matcher(self) -> Matcher:

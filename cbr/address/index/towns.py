@@ -1,5 +1,6 @@
 """Which of the list's places a typed city could mean."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 from rapidfuzz.distance import OSA
@@ -20,18 +21,27 @@ def town_name(text: str) -> str:
     return " ".join(name_words(tuple(text.replace(",", " ").split())))
 
 
-def _core(words: Words) -> str:
+def town_key(words: Words) -> str:
+    """Return the form in which two spellings of a town's name are equal."""
+    return "".join(name_words(words))
+
+
+def core_name(words: Words) -> str:
+    """Return a name without the words that only set one part of a town apart."""
     return "".join(word for word in words if word not in _QUALIFIERS)
 
 
 class Towns:
-    """The list's towns, each with a code."""
+    """The list's towns, each with a code. `aliases` are other names, each with the towns that it stands for."""
 
-    def __init__(self, names: list[str]) -> None:
-        self.names = names
+    def __init__(self, names: list[str], aliases: Sequence[tuple[str, int]] = ()) -> None:
+        self.names, self._all_names = names, [*names, *(name for name, _ in aliases)]
+        self._aliases: dict[str, dict[int, int]] = {}
+        for name, town in aliases:
+            self._aliases.setdefault(name.replace(" ", ""), {})[town] = faults.CITY_LEARNED
         self._keys = [name.replace(" ", "") for name in names]
         self.codes = {key: code for code, key in enumerate(self._keys)}
-        self.most_words = max((name.count(" ") + 1 for name in names), default=0)
+        self.most_words = max((name.count(" ") + 1 for name in self._all_names), default=0)
 
     def code(self, name: str) -> int:
         """Return the code of the town with exactly this name, or -1."""
@@ -44,8 +54,9 @@ class Towns:
         is_listed = key in self.codes
         found: dict[int, int] = {}
         if thorough:
-            cores = [_core(words), *(_core(words[:stop]) for stop in range(1, len(words)))]
+            cores = [core_name(words), *(core_name(words[:stop]) for stop in range(1, len(words)))]
             found = {code: faults.CITY_RELATED for core in cores for code in self._by_core.get(core, ())}
+        found |= self._aliases.get(key, {})
         if is_listed:
             return found | {self.codes[key]: 0}
         if len(key) > 3:
@@ -68,7 +79,7 @@ class Towns:
 
     @cached_property
     def _words(self) -> set[str]:
-        return {word for name in self.names for word in name.split()}
+        return {word for name in self._all_names for word in name.split()} | self._aliases.keys()
 
     @cached_property
     def _spellings(self) -> list[str]:
@@ -92,6 +103,6 @@ class Towns:
     def _by_core(self) -> dict[str, list[int]]:
         groups: dict[str, list[int]] = {}
         for code, name in enumerate(self.names):
-            if core := _core(tuple(name.split())):
+            if core := core_name(tuple(name.split())):
                 groups.setdefault(core, []).append(code)
         return groups

@@ -1,6 +1,6 @@
 """Finding the candidates of typed addresses: from readings to streets, to buildings, to units."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from itertools import chain
@@ -15,28 +15,26 @@ from cbr.address.arrays import (
     distinct,
     distinct_pairs,
     encoded,
-    expand,
     integers,
-    located,
     members,
     offsets,
     pair,
-    run_stops,
 )
 from cbr.address.fault_sets import FaultSets
 from cbr.address.index.address_index import AddressIndex
+from cbr.address.index.towns import Towns, town_name
 from cbr.address.match.candidates import AddressCandidates, TypedParts
+from cbr.address.match.doors import at_buildings, at_units
+from cbr.address.match.doubts import FileDoubts, with_file_doubts, with_own_doubts, with_rival_doubts
 from cbr.address.match.places import TypedPlaces
 from cbr.address.match.readings import Place, Reader
-from cbr.address.match.rules import Rules
+from cbr.address.match.rules import PLACE, Rules
 from cbr.address.match.streets import NO_RULE, Streets
 from cbr.address.match.templates import STREET, TemplateMaker
 from cbr.address.parse.cleaning import DOOR, UNIT
-from cbr.address.parse.doors import UNIT_LEVELS, door_key
 from cbr.learning.chances import run_starts
-from cbr.store.decisions import Decision
+from cbr.store.decisions import Rule
 
-_REPAIRS = faults.of_field("number", "directional", "street", "street_type") & ~faults.NO_ADDRESS | faults.STRAY_DOUBT
 _COST_STEPS = 1e6
 
 
@@ -59,26 +57,35 @@ class CandidateFinder:
     streets: Streets
     rules: Rules
     costs: np.ndarray
+    file_doubts: FileDoubts = FileDoubts()
 
     @classmethod
     def of(cls, index: AddressIndex) -> "CandidateFinder":
         """Return the search of a list, with the default costs and no rules."""
-        reader, streets = Reader(index), Streets(index)
+        reader, streets = Reader(index, index.towns), Streets(index)
         return cls(
             index, reader, TemplateMaker(index, reader), streets, Rules((), index, streets), faults.DEFAULT_COSTS
         )
 
-    def having(self, costs: np.ndarray, decisions: Sequence[Decision]) -> "CandidateFinder":
-        """Return the same search with these costs, and with the rules of these decisions."""
-        return replace(self, costs=costs, rules=Rules(decisions, self.index, self.streets))
+    def having(self, costs: np.ndarray, rules: Iterable[tuple[Rule, str]] = ()) -> "CandidateFinder":
+        """Return the same search with these costs, and with these rules, each given with its source."""
+        index = self.index
+        finder = replace(self, costs=costs, rules=Rules(rules, index, self.streets))
+        if aliases := [(town_name(rule.taught.typed), rule.town) for rule in finder.rules.of_kind(PLACE).values()]:
+            reader = Reader(index, Towns(index.towns.names, aliases))
+            return replace(finder, reader=reader, template_maker=TemplateMaker(index, reader))
+        return finder
 
     def find(
         self, extracted: pl.DataFrame, typed: TypedParts, effort: Effort = Effort.THOROUGH
     ) -> tuple[AddressCandidates, np.ndarray]:
-        """Return the candidates, by query and then by cost, and which queries read as a number and a street."""
+        """Return the candidates, by query and then by cost, and each query's most plausible context.
+
+        That is -1 for a query that does not read as a number and a street.
+        """
         thorough = effort is Effort.THOROUGH
         query, phrases, phrase, context = self._readings(extracted["masked"], typed, thorough)
-        is_read = np.bincount(query, minlength=extracted.height) > 0
+        usual = self._most_plausible(query, context, typed, extracted.height, thorough)
         splits = self.streets.batch_splitter.splits(phrases)
         meant = self.streets.meanings(phrases, splits, thorough=effort is not Effort.QUICK)
         meant = self.rules.extended(meant, phrases, splits)
@@ -89,9 +96,9 @@ class CandidateFinder:
         typed.meanings.append(meant.select("start", "stop", text=phrases.gather(meant["phrase"])))
 
         contexts = list(typed.contexts)
-        door = _filled([s.door for s in contexts], context, extracted["door"], query, DOOR, typed.doors, door_key)[
-            owner
-        ]
+        door = _filled(
+            [s.door for s in contexts], context, extracted["door"], query, DOOR, typed.doors, self.index.door_key
+        )[owner]
         unit = _filled([s.unit for s in contexts], context, extracted["unit"], query, UNIT, typed.units, str.strip)[
             owner
         ]
@@ -115,7 +122,18 @@ class CandidateFinder:
         zips = extracted["zip"].to_numpy()[query]
         listed, present = self._buildings(on_streets, street, typed, typed_places, place, zips)
         absent = self._absent(on_streets, street, typed_places, place, zips, present)
-        return self._cheapest(self._in_scope(self._with_units(listed, typed) + absent)), is_read
+        every = self._in_scope(at_units(listed, typed, self.index) + absent)
+        every = with_file_doubts(with_own_doubts(every, extracted, typed, usual, self.index), typed, self.file_doubts)
+        return with_rival_doubts(self._cheapest(every)), usual
+
+    def _most_plausible(
+        self, query: np.ndarray, context: np.ndarray, typed: TypedParts, count: int, thorough: bool
+    ) -> np.ndarray:
+        ranks = integers(self.reader.implausibility(own, thorough) for own in typed.contexts)[context]
+        usual, starts = np.full(count, -1), run_starts(query)
+        if len(starts):
+            usual[query[starts]] = context[np.minimum.reduceat(pair(ranks, np.arange(len(ranks))), starts) % 2**31]
+        return usual
 
     def _readings(
         self, masked_texts: pl.Series, typed: TypedParts, thorough: bool
@@ -143,25 +161,11 @@ class CandidateFinder:
         place: np.ndarray,
         zips: np.ndarray,
     ) -> tuple[AddressCandidates, "_Present"]:
-        index = self.index
-        doors, (used, which) = list(typed.doors), distinct(pl.Series(candidates.door))
-        readings = [index.doors_meant(doors[door]) for door in used]
-        source, at = members(offsets(map(len, readings)), which)
-        flat = list(chain.from_iterable(readings))
-        door, held_unit = integers(x for door, unit, _ in flat for x in (door, typed.units[unit])).reshape(-1, 2)[at].T
-        keys = pair(street[source], door)
-        start = located(index.building_keys, keys)
-        hits = np.flatnonzero(start >= 0)
-        hits = hits[(held_unit[hits] == 0) | (candidates.unit[source[hits]] == 0)]
-        hit, building = expand(start[hits], run_stops(index.building_keys, start[hits]))
-        hit = hits[hit]
-        source, segment = source[hit], index.buildings.segment[building]
-        place_faults, city_rule = places.judge(place[source], zips[source], segment)
-        listed, door_faults = candidates.take(source), FaultSets.of(fault for *_, fault in flat)[at[hit]]
-        found, unit = listed.faults | FaultSets([place_faults]) | door_faults, listed.unit + held_unit[hit]
-        listed = replace(listed, faults=found, unit=unit, segment=segment, building=building, city_rule=city_rule)
-        is_same_door = ~door_faults.has(~faults.FORMATTING)
-        return listed, _Present(source[is_same_door], door[hit][is_same_door], place_faults[is_same_door])
+        listed, source, is_same_door = at_buildings(candidates, street, typed, self.index)
+        place_faults, city_rule = places.judge(place[source], zips[source], listed.segment)
+        listed = replace(listed, faults=listed.faults | FaultSets([place_faults]), city_rule=city_rule)
+        door = self.index.buildings.door[listed.building]
+        return listed, _Present(source[is_same_door], door[is_same_door], place_faults[is_same_door])
 
     def _absent(
         self,
@@ -189,29 +193,7 @@ class CandidateFinder:
         found = (absent.faults | FaultSets([place_faults])).adding(faults.NUMBER_ABSENT)
         found = found.adding(faults.UNIT_UNVERIFIED, absent.unit > 0).adding(faults.NUMBER_BEYOND, is_beyond)
         absent = replace(absent, faults=found, segment=segment, city_rule=city_rule)
-        return absent.take(np.flatnonzero(self._cost(place_faults) < fitting[rows]))
-
-    def _with_units(self, candidates: AddressCandidates, typed: TypedParts) -> AddressCandidates:
-        index, building = self.index, candidates.building
-        own, has_units = index.buildings.own[building], index.buildings.units[building] > 0
-        row, is_typed = index.row_of(building), candidates.unit > 0
-        level, is_several = np.full(len(row), -1), np.zeros(len(row), dtype=bool)
-        if len(sought := np.flatnonzero(is_typed & has_units)):
-            keys = integers(chain.from_iterable(map(index.unit_levels, typed.units))).reshape(-1, UNIT_LEVELS)
-            for tried in range(UNIT_LEVELS):
-                at = located(index.units.key, pair(building[sought], keys[candidates.unit[sought], tried]))
-                hits, at, sought = sought[at >= 0], at[at >= 0], sought[at < 0]
-                row[hits], level[hits], is_several[hits] = index.units.row[at], tried, index.units.several[at]
-        found = (
-            candidates.faults.adding(faults.UNIT_MISSING, ~is_typed & (own < 0))
-            .adding(faults.UNIT_UNVERIFIED, is_typed & ~has_units)
-            .adding(faults.UNIT_UNKNOWN, is_typed & has_units & (level < 0))
-            .adding(faults.UNIT_RESPELLED, level > 0)
-            .adding(faults.UNIT_SEVERAL, is_several)
-        )
-        # 48A is another door than 48, unless 48 has a unit A.
-        is_other_door = found.has(faults.NUMBER_HOLDS_UNIT) & (level < 0)
-        return replace(candidates, row=row, faults=found).take(np.flatnonzero(~is_other_door))
+        return absent.take(np.flatnonzero((self._cost(place_faults) < fitting[rows]) & ~found.has(faults.UNIT_LETTER)))
 
     def _cost(self, place_faults: np.ndarray) -> np.ndarray:
         return FaultSets([place_faults]) @ self.costs
@@ -234,7 +216,7 @@ class CandidateFinder:
         by_answer = pair(candidates.query, answer + 2**30)
         order = np.lexsort((by_cost, by_answer))
         order = order[run_starts(by_answer[order])]
-        return _with_outdone(candidates.take(order[np.argsort(by_cost[order], kind="stable")]))
+        return candidates.take(order[np.argsort(by_cost[order], kind="stable")])
 
 
 class _Present(NamedTuple):
@@ -243,16 +225,6 @@ class _Present(NamedTuple):
     source: np.ndarray
     door: np.ndarray
     place_faults: np.ndarray
-
-
-def _with_outdone(candidates: AddressCandidates) -> AddressCandidates:
-    """Where the best case has the very door and street that were typed, one that needs them mended is less likely."""
-    starts = run_starts(candidates.query)
-    is_repaired = candidates.faults.has(_REPAIRS)
-    is_literal = ~candidates.faults[starts].has(_REPAIRS | faults.NO_ADDRESS | faults.VETOES)
-    is_outdone = np.repeat(is_literal, np.diff(starts, append=len(is_repaired))) & is_repaired
-    found = candidates.faults.adding(faults.OUTDONE, is_outdone & (candidates.street_rule == NO_RULE))
-    return replace(candidates, faults=found)
 
 
 def _filled(

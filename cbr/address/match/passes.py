@@ -1,21 +1,26 @@
 """Two passes over a batch: every text is read quickly, and thoroughly only where that leaves a doubt."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from cbr.address import faults
+from cbr.address.arrays import Codes, integers
 from cbr.address.match.candidates import AddressCandidates, TypedParts
 from cbr.address.match.finder import CandidateFinder, Effort
+from cbr.address.match.readings import Context, Place
 from cbr.address.match.statuses import CORRECTED, NO_MATCH, statuses
-from cbr.address.parse.cleaning import DOOR, extract_parts
+from cbr.address.parse.cleaning import DOOR
+from cbr.address.parse.masking import extract_parts
 from cbr.cycle.acceptance import Verdicts
 from cbr.learning.chances import Candidates, run_starts
 
 # A quick answer that needed repairs costing this much may have a rival that only a thorough search finds.
 _QUICK_DOUBT = 8
 _UNCLEAR = faults.NAME_TYPOS | faults.TYPE_EXTRA | faults.UNIT_BARE | faults.STRAY_BEFORE | faults.UNIT_UNKNOWN
+_NO_CONTEXT = Context("", "", Place(), 0, "")
 
 
 @dataclass(frozen=True)
@@ -26,19 +31,31 @@ class Search:
     extracted: pl.DataFrame
     typed: TypedParts
     found: AddressCandidates
-    is_read: np.ndarray
+    # Each text's most plausible context in `typed`, or -1 if it has no number and street.
+    usual: np.ndarray
 
     @property
     def is_street(self) -> np.ndarray:
         """Whether each text is a street address at all."""
-        return self.is_read & ~self.extracted["boxed"].to_numpy()
+        return (self.usual >= 0) & ~self.extracted["boxed"].to_numpy()
+
+    @cached_property
+    def places(self) -> tuple[list[Place], np.ndarray]:
+        """The batch's typed places, and which of them each text has: as its best case reads it, if that is sound."""
+        found, context = self.found, self.usual.copy()
+        starts = run_starts(found.query)
+        sound = starts[~found.faults[starts].has(faults.VETOES)]
+        context[found.query[sound]] = found.context[sound]
+        places: Codes[Place] = Codes()
+        which = integers(places[own.place] for own in (*self.typed.contexts, _NO_CONTEXT))[context]
+        return list(places), which
 
 
 def first_pass(finder: CandidateFinder, texts: pl.Series, effort: Effort = Effort.QUICK) -> Candidates:
     """Return the candidates of every text, found with one effort."""
     extracted, typed = extract_parts(texts, finder.index.zips), TypedParts()
-    found, is_read = finder.find(extracted, typed, effort)
-    return found.for_cycle(len(texts), Search(texts, extracted, typed, found, is_read))
+    found, usual = finder.find(extracted, typed, effort)
+    return found.for_cycle(len(texts), Search(texts, extracted, typed, found, usual))
 
 
 def second_pass(finder: CandidateFinder, quick: Verdicts) -> Candidates | None:
@@ -46,18 +63,23 @@ def second_pass(finder: CandidateFinder, quick: Verdicts) -> Candidates | None:
     search: Search = quick.candidates.details
     status, first = statuses(quick, search.is_street, finder.costs), search.found.faults.get(quick.candidates.first)
     is_settled = (status <= CORRECTED) & ((first & ~faults.HABITS) @ finder.costs < _QUICK_DOUBT)
+    # A similar street may have the typed type, and a directional that does not fit may be a unit.
+    may_be_unit = first.has(faults.DIRECTION_EXTRA | faults.DIRECTION_MOVED)
+    is_settled &= ~first.has(faults.TYPE_WRONG) & ~may_be_unit
     if is_settled.all():
         return None
     # With every word accounted for, only the street can be in doubt.
-    is_clear = ~first.has(faults.VETOES | _UNCLEAR) & (quick.candidates.first >= 0) & (status != NO_MATCH)
-    found, is_read = search.found.take(np.flatnonzero(is_settled[search.found.query])), search.is_read.copy()
+    is_clear = (
+        ~first.has(faults.VETOES | _UNCLEAR) & (quick.candidates.first >= 0) & (status != NO_MATCH) & ~may_be_unit
+    )
+    found, usual = search.found.take(np.flatnonzero(is_settled[search.found.query])), search.usual.copy()
     for effort, is_chosen in ((Effort.ALL_STREETS, is_clear), (Effort.THOROUGH, ~is_clear)):
         if len(doubtful := np.flatnonzero(is_chosen & ~is_settled)):
-            more, is_read[doubtful] = finder.find(search.extracted[doubtful], search.typed, effort)
+            more, usual[doubtful] = finder.find(search.extracted[doubtful], search.typed, effort)
             found += replace(more, query=doubtful[more.query])
     found = _with_glued_directions(found, finder, search, ~is_settled)
     found = found.take(np.argsort(found.query, kind="stable"))
-    return found.for_cycle(len(is_read), replace(search, found=found, is_read=is_read))
+    return found.for_cycle(len(usual), replace(search, found=found, usual=usual))
 
 
 def _with_glued_directions(

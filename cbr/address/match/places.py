@@ -1,6 +1,7 @@
 """How well the typed city, state and ZIP fit a street's segment."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
 
 import numpy as np
 
@@ -8,8 +9,10 @@ from cbr.address import faults
 from cbr.address.arrays import integers, look_up, pair
 from cbr.address.index.address_index import STATE_NUMBERS, AddressIndex
 from cbr.address.match.readings import Place, Reader
-from cbr.address.match.rules import Rules
+from cbr.address.match.rules import PLACE, ZIP, Rules
 from cbr.address.match.streets import NO_RULE
+
+_MOST_TOWNS = 4
 
 
 class TypedPlaces:
@@ -25,15 +28,21 @@ class TypedPlaces:
             meant = {town: (fault, NO_RULE) for town, fault in towns.items()}
             for number in rules.for_city(place.city):
                 rule = rules.all[number]
-                if rule.town not in meant or not rule.only_suggests:
+                is_own = rule.taught.kind == PLACE and towns.get(rule.town) in (0, faults.CITY_TYPO)
+                if rule.town not in meant or not (rule.only_suggests or is_own):
                     meant[rule.town] = rule.faults, number
             links += [(at, town, *meant[town]) for town in sorted(meant)]
-            likeliest.append(min(meant, key=lambda town: (meant[town][0] != faults.CITY_RULE, meant[town]), default=-2))
+            first = min(meant, key=lambda town: (meant[town][0] != faults.CITY_RULE, *_order(meant[town])), default=-2)
+            likeliest.append([first, *(town for town in meant if meant[town][0] == faults.CITY_LEARNED)])
             is_listed = any(fault != faults.CITY_RELATED for fault in towns.values())
             otherwise.append(0 if not place.city else faults.CITY_OTHER if is_listed else faults.CITY_UNKNOWN)
         owner, town, self._faults, self._rules = np.array([*links, (len(places), 0, 0, NO_RULE)], dtype=np.int64).T
         self._keys = pair(owner, town)
-        self._likeliest, self._otherwise = integers(likeliest), integers(otherwise)
+        self._likeliest = [integers(towns) for towns in zip_longest(*likeliest, fillvalue=-2)] or [integers(())]
+        self._otherwise, self._is_linked = integers(otherwise), np.isin(np.arange(len(places)), owner)
+        tied = sorted((int(rule.taught.typed), rule.town, at) for at, rule in rules.of_kind(ZIP).items())
+        self._tied_zips, towns_of_zips, self._zip_rules = np.array(tied, dtype=np.int64).reshape(-1, 3).T
+        self._zip_keys = pair(self._tied_zips, towns_of_zips)
         self._states = integers(STATE_NUMBERS.get(place.state, -1) for place in places)
 
     def judge(self, place: np.ndarray, zips: np.ndarray, segment: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -48,20 +57,37 @@ class TypedPlaces:
         listed_zip, state, listed_state = segments.zip[segment], self._states[place], segments.state[segment]
         zip_agrees = (zips >= 0) & (zips == listed_zip)
         zip_differs = (zips >= 0) & (listed_zip >= 0) & ~zip_agrees
+        rule, is_tied = self._rules[link], False
+        if len(self._zip_keys):
+            # A learned ZIP stands in for a city that is missing or unknown, and never overrules a known one.
+            tie, is_free = look_up(self._zip_keys, self._zip_rules, pair(zips, town)), ~self._is_linked[place]
+            is_tied = (tie >= 0) & (is_free | zip_differs & (link >= 0))
+            zip_differs = (zip_differs | is_free & np.isin(zips, self._tied_zips)) & ~is_tied
+            zip_agrees, rule = zip_agrees | is_tied, np.where(is_tied & (rule == NO_RULE), tie, rule)
         unlinked = np.where(town >= 0, self._otherwise[place], 0)
         found = np.where(
             link >= 0, self._faults[link], np.where(zip_agrees & (unlinked > 0), faults.CITY_BY_ZIP, unlinked)
         )
         found |= faults.STATE_WRONG * ((state >= 0) & (listed_state >= 0) & (state != listed_state))
-        found |= faults.ZIP_WRONG * zip_differs
+        found |= faults.ZIP_WRONG * zip_differs | faults.ZIP_LEARNED * is_tied
         rows = np.flatnonzero(zip_differs & (link < 0))
         found[rows[~np.isin(zips[rows], self._index.zips.to_numpy())]] |= faults.ZIP_FOREIGN
-        return found, self._rules[link]
+        return found, rule
 
     def segments_near(self, street: np.ndarray, place: np.ndarray, zips: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Two guesses at where on a street the typed address lies: by its ZIP, and by its city."""
         by_zip = look_up(*self._index.segments_by_zip, pair(street, zips))
-        by_town = look_up(*self._index.segments_by_town, pair(street, self._likeliest[place]))
+        by_town, towns = np.full(len(street), -1), [own[place] for own in self._likeliest]
+        if len(self._zip_keys):
+            first, last = (np.searchsorted(self._tied_zips, zips, side) for side in ("left", "right"))
+            of_zips = self._zip_keys - pair(self._tied_zips, 0)
+            towns += [np.where(first + n < last, of_zips.take(first + n, mode="clip"), -2) for n in range(_MOST_TOWNS)]
+        for town in towns:
+            by_town = np.where(by_town >= 0, by_town, look_up(*self._index.segments_by_town, pair(street, town)))
         anywhere = np.searchsorted(self._index.segments.street, street.astype(np.int32))
         by_town = np.where(by_town >= 0, by_town, np.where(by_zip >= 0, by_zip, anywhere))
         return np.where(by_zip >= 0, by_zip, by_town), by_town
+
+
+def _order(link: tuple[int, int]) -> tuple[float, int]:
+    return faults.cost_of(link[0]), link[1]

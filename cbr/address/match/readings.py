@@ -7,15 +7,18 @@ from typing import NamedTuple
 
 from cbr.address import faults
 from cbr.address.index.address_index import AddressIndex
+from cbr.address.index.towns import Towns
 from cbr.address.parse.cleaning import DOOR, UNIT
 from cbr.address.parse.extras import Extras, faults_after, faults_before, is_remark, read_extras
 from cbr.address.parse.phrases import Words
+from cbr.address.parse.routes import ROUTE_WORDS, read_route
 from cbr.address.parse.vocabulary import DIRECTIONS, STATES
 
 _LONGEST_PHRASE = 10
 _MOST_DOORS = 3
 _DOOR = re.compile(rf"{DOOR}|[NSEW]?\d+(?:-?[A-Z]|-\d+[A-Z]?|-?[NSEW]\d+)?")
 _CONTINUES_DOOR = re.compile(r"\d/\d.*|[NSEW]\d+")
+_GRID = ("N", "S", "E", "W")
 _STATE_ENDINGS = {name.split()[-1] for name in STATES}
 
 
@@ -46,12 +49,13 @@ class Reader:
     A quick reading takes only the first number for the door, and leaves no word after the street unexplained.
     """
 
-    def __init__(self, index: AddressIndex) -> None:
-        self._index = index
-        self._ending_words = index.towns.most_words + 1
-        self.towns = lru_cache(maxsize=100_000)(lambda words, thorough: index.towns.meant(words, thorough=thorough))
+    def __init__(self, index: AddressIndex, towns: Towns) -> None:
+        self._index, self.could_be_town = index, towns.could_hold
+        self._ending_words = towns.most_words + 1
+        self.towns = lru_cache(maxsize=100_000)(lambda words, thorough: towns.meant(words, thorough=thorough))
+        self.implausibility = lru_cache(maxsize=100_000)(self._implausibility)
         self.readings = lru_cache(maxsize=100_000)(self._readings)
-        self._context = lru_cache(maxsize=100_000)(self._read_context)
+        self._contexts = lru_cache(maxsize=100_000)(self._read_contexts)
         self._town_endings = lru_cache(maxsize=100_000)(self._find_towns)
 
     def _readings(self, masked: str, thorough: bool) -> list[Reading]:
@@ -63,8 +67,7 @@ class Reader:
         endings = self._endings(words, thorough) if doors else []
         found, ends_street = [], self._index.splitter.ends_street
         for at in (at for at in doors if at == doors[0] or not _only_place_follows(words, at, endings)):
-            for door, start in self._doors(words, at):
-                head = words[:at]
+            for head, door, direction, start in self._doors(words, at):
                 while start < len(words) and words[start] in (",", UNIT):
                     head = (*head, ",", UNIT) if words[start] == UNIT else head
                     start += 1
@@ -76,14 +79,31 @@ class Reader:
                     for stop in self._cuts(words, start, last) if thorough else (last,):
                         if start < stop <= start + _LONGEST_PHRASE:
                             is_closed = stop == limit or stop > start + 1 and ends_street(words[stop - 1])
-                            if context := self._context(head, door, words[stop:end], place, is_closed, thorough):
-                                found.append((" ".join(words[start:stop]), context))
+                            for context in self._contexts(head, door, words[stop:end], place, is_closed, thorough):
+                                found.append((" ".join((*direction, *words[start:stop])), context))
         return found
 
-    def _doors(self, words: Words, at: int) -> Iterator[tuple[str, int]]:
-        yield words[at], at + 1
+    def _implausibility(self, context: Context, thorough: bool) -> int:
+        """Rank readings with no help from the streets: the cleanest, with the longest known town, any town, a state."""
+        city, state = context.place
+        known = len(city) if city and self.towns(city, thorough) else 0
+        return (
+            round(10_000 * faults.cost_of(context.faults))
+            - 400 * known
+            - 200 * bool(city)
+            - 100 * bool(state)
+            - len(city)
+        )
+
+    def _doors(self, words: Words, at: int) -> Iterator[tuple[Words, str, Words, int]]:
+        """Yield the words before the door, the door, a directional typed before it, and where the street starts."""
+        if at == 1 and words[0] in _GRID:
+            yield (), words[0] + words[1], (), 2
+            yield (), words[1], words[:1], 2
+            return
+        yield words[:at], words[at], (), at + 1
         if at + 2 < len(words) and self.continues_door(words[at + 1]):
-            yield f"{words[at]} {words[at + 1]}", at + 2
+            yield words[:at], f"{words[at]} {words[at + 1]}", (), at + 2
 
     def continues_door(self, word: str) -> bool:
         """Say whether a word after a house number could be part of it."""
@@ -92,12 +112,15 @@ class Reader:
         return is_letter or is_second_half or word in self._index.suffixes or bool(_CONTINUES_DOOR.fullmatch(word))
 
     def _cuts(self, words: Words, start: int, last: int) -> range:
-        """A route's number is never cut off and taken for a unit."""
+        """A route's number or letter is never cut off and taken for a unit."""
         first = start + 1
         if any(word[0].isdigit() for word in words[first:last]):
             readings = self._index.splitter.readings(words[start:last])
             if readings and readings[0].is_route:
                 first = next(at for at in range(start, last) if any(map(str.isdigit, words[at]))) + 1
+        elif first < last and words[start] in ROUTE_WORDS:
+            routes = ((stop, read_route(words[start:stop], typos=False)) for stop in range(first, last + 1))
+            first = next((stop for stop, route in routes if route and route.is_sure), first)
         return range(first, last + 1)
 
     def _endings(self, words: Words, thorough: bool) -> list[Ending]:
@@ -124,6 +147,17 @@ class Reader:
             if self.towns(words[-length:], thorough):
                 found.append((length, words[-length:]))
         return found
+
+    def _read_contexts(
+        self, head: Words, door: str, tail: Words, place: Place, is_closed: bool, thorough: bool
+    ) -> list[Context]:
+        found = [self._read_context(head, door, tail, place, is_closed, thorough)]
+        rest = [word for word in tail if word != ","]
+        if len(rest) == 1 and len(rest[0]) < 3 and rest[0] in DIRECTIONS:
+            as_unit = self._read_context(head, door, ("#", rest[0]), place, is_closed, thorough)
+            bare = faults.UNIT_BARE | faults.UNIT_LETTER
+            found.append(as_unit and as_unit._replace(faults=as_unit.faults | bare))
+        return [context for context in found if context]
 
     def _read_context(
         self, head: Words, door: str, tail: Words, place: Place, is_closed: bool, thorough: bool

@@ -7,10 +7,13 @@ import polars as pl
 
 from cbr.address import faults
 from cbr.address.index.address_index import AddressIndex
-from cbr.address.index.towns import town_name
+from cbr.address.index.towns import town_key, town_name
 from cbr.address.match.streets import MEANING, Streets
 from cbr.address.parse.phrases import Words
-from cbr.store.decisions import Decision, Rule
+from cbr.store.decisions import Rule
+
+# The kinds of rule that a file teaches. Unlike a city rule, one of these may give a name several towns.
+PLACE, ZIP = "place", "zip"
 
 
 @dataclass(frozen=True)
@@ -18,7 +21,8 @@ class ListedRule:
     """A rule, with its street and town found in the list."""
 
     taught: Rule
-    decision: int
+    # Where it comes from, as `decided_by` says it.
+    source: str
     # The place where a street or type rule holds, or the place that a city rule means.
     town: int
     street: int
@@ -28,32 +32,33 @@ class ListedRule:
     def name(self) -> str:
         """The rule as `decided_by` names it."""
         kind, scope, typed, meant = self.taught
-        return f"rule of decision {self.decision}: {kind} {typed} means {meant}" + (f" in {scope}" if scope else "")
+        return f"{self.source}: {kind} {typed} means {meant}" + (f" in {scope}" if scope else "")
 
     @property
     def faults(self) -> int:
         """The faults of a candidate that this rule leads to."""
+        if self.taught.kind in (PLACE, ZIP):
+            return faults.CITY_LEARNED if self.taught.kind == PLACE else faults.ZIP_LEARNED
         own = faults.CITY_RULE if self.taught.kind == "city" else faults.STREET_RULE
         return own | (faults.RULE_SUGGESTS if self.only_suggests else 0)
 
 
 class Rules:
-    """The rules in force, by what is typed."""
+    """The rules in force, by what is typed. Each is given with its source."""
 
-    def __init__(self, decisions: Iterable[Decision], index: AddressIndex, streets: Streets) -> None:
+    def __init__(self, rules: Iterable[tuple[Rule, str]], index: AddressIndex, streets: Streets) -> None:
         self._index, self._streets = index, streets
-        meanings: dict[tuple[str, str, str], dict[str, tuple[Rule, int]]] = {}
-        for decision in decisions:
-            for taught in decision.rules:
-                same = meanings.setdefault((taught.kind, taught.scope, self._key(taught.kind, taught.typed)), {})
-                same.setdefault(taught.meant, (taught, decision.number))
+        meanings: dict[tuple[str, str, str], dict[str, tuple[Rule, str]]] = {}
+        for taught, source in rules:
+            same = meanings.setdefault((taught.kind, taught.scope, self._key(taught.kind, taught.typed)), {})
+            same.setdefault(taught.meant, (taught, source))
         of_streets = [taught for same in meanings.values() for taught, _ in same.values() if taught.kind == "street"]
         self._meant = streets.of_each([text for taught in of_streets for text in (taught.typed, taught.meant)])
         self.all: list[ListedRule] = []
         self._by_key: dict[tuple[str, str], list[int]] = {}
         for (kind, _, key), same in meanings.items():
-            for taught, number in same.values():
-                if rule := self._rule(taught, number, is_disputed=len(same) > 1):
+            for taught, source in same.values():
+                if rule := self._rule(taught, source, is_disputed=len(same) > 1):
                     self._by_key.setdefault((kind, key), []).append(len(self.all))
                     self.all.append(rule)
 
@@ -78,22 +83,30 @@ class Rules:
 
     def for_city(self, city: Words) -> list[int]:
         """Return the positions in `all` of the rules for a typed city."""
-        return self._by_key.get(("city", self._key("city", " ".join(city))), []) if self.all else []
+        key = town_key(city) if self.all else ""
+        return [*self._by_key.get((PLACE, key), ()), *self._by_key.get(("city", key), ())]
+
+    def of_kind(self, kind: str) -> dict[int, ListedRule]:
+        """Return the rules of one kind, by their position in `all`."""
+        return {at: rule for at, rule in enumerate(self.all) if rule.taught.kind == kind}
 
     def _key(self, kind: str, typed: str) -> str:
         if kind == "street" and (readings := self._index.splitter.readings(tuple(typed.split()))):
             return ",".join([readings[0].key, *readings[0].affixes])
-        return town_name(typed).replace(" ", "") if kind == "city" else typed
+        return town_name(typed).replace(" ", "") if kind in ("city", PLACE) else typed
 
-    def _rule(self, taught: Rule, number: int, *, is_disputed: bool) -> ListedRule | None:
+    def _rule(self, taught: Rule, source: str, *, is_disputed: bool) -> ListedRule | None:
         towns = self._index.towns
+        if taught.kind in (PLACE, ZIP):
+            town = towns.code(taught.meant)
+            return ListedRule(taught, source, town, -1, False) if town >= 0 else None
         if taught.kind == "city":
             town = towns.code(taught.meant)
             is_taken = towns.code(town_name(taught.typed)) >= 0
-            return ListedRule(taught, number, town, -1, is_disputed or is_taken) if town >= 0 else None
+            return ListedRule(taught, source, town, -1, is_disputed or is_taken) if town >= 0 else None
         town = towns.code(taught.scope.partition(",")[0])
         if taught.kind == "type":
-            return ListedRule(taught, number, town, -1, is_disputed)
+            return ListedRule(taught, source, town, -1, is_disputed)
         street = next((m.street for m in self._meant[taught.meant] if not m.faults & ~faults.FORMATTING), None)
         if street is None:
             return None
@@ -103,4 +116,4 @@ class Rules:
             and self._index.has_street(meaning.street, town)
             for meaning in self._meant[taught.typed]
         )
-        return ListedRule(taught, number, town, street, is_disputed or is_taken)
+        return ListedRule(taught, source, town, street, is_disputed or is_taken)

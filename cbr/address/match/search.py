@@ -5,8 +5,9 @@ import polars as pl
 
 from cbr.address.match.candidates import TypedParts
 from cbr.address.match.finder import CandidateFinder
-from cbr.address.parse.cleaning import DOOR, extract_parts
-from cbr.address.parse.doors import door_key, door_value
+from cbr.address.parse.cleaning import DOOR
+from cbr.address.parse.doors import door_value
+from cbr.address.parse.masking import extract_parts
 
 
 def loosely(finder: CandidateFinder, text: str, k: int) -> list[int]:
@@ -17,7 +18,7 @@ def loosely(finder: CandidateFinder, text: str, k: int) -> list[int]:
         extracted = extract_parts(pl.Series([f"0 {text}"]), index.zips)
     candidates, _ = finder.find(extracted, TypedParts())
     value = door_value(extracted["door"][0])
-    nearest = index.neighbours(candidates.segment, np.full(len(candidates.row), value))
+    nearest = index.neighbours(candidates.segment, np.full(len(candidates.row), value))[:, 0]
     return np.where(candidates.row >= 0, candidates.row, nearest)[:k].tolist() + same_door_in_town(finder, text, k)
 
 
@@ -27,7 +28,7 @@ def same_door_in_town(finder: CandidateFinder, text: str, k: int) -> list[int]:
     masked, door, zip_code = extract_parts(pl.Series([text]), index.zips).select("masked", "door", "zip").row(0)
     cities = {context.place.city for _, context in reader.readings(masked, False) if context.place.city}
     towns = [town for city in cities for town in reader.towns(city, False)]
-    buildings = np.flatnonzero(index.buildings.door == index.door_codes.get(door_key(door), -1))
+    buildings = np.flatnonzero(index.buildings.door == index.door_codes.get(index.door_key(door), -1))
     segment, segments = index.buildings.segment[buildings], index.segments
     in_town = np.isin(segments.town[segment], towns) | np.isin(segments.alt[segment], towns)
     in_zip = (segments.zip[segment] == zip_code) & (zip_code >= 0)

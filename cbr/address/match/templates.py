@@ -8,7 +8,8 @@ import polars as pl
 from cbr.address.index.address_index import AddressIndex
 from cbr.address.match.readings import Reader
 from cbr.address.parse.cleaning import DOOR, UNIT
-from cbr.address.parse.extras import could_be_unit
+from cbr.address.parse.extras import could_be_unit, misspelled_unit_word
+from cbr.address.parse.routes import ROUTE_WORDS
 from cbr.address.parse.vocabulary import STATES, UNIT_TYPES
 from cbr.address.parse.word_arrays import WordArray
 
@@ -50,11 +51,11 @@ class TemplateMaker:
         if word in (DOOR, ",", UNIT, ""):
             return _IS_DOOR if word == DOOR else _BREAKS
         index = self._index
-        is_unit = word in UNIT_TYPES or could_be_unit(word, index.unit_words)
+        is_unit = word in UNIT_TYPES or could_be_unit(word, index.unit_words) or bool(misspelled_unit_word(word))
         return (
             _CONTINUES_DOOR * self._reader.continues_door(word)
-            | _IN_PLACE * (word in _STATE_WORDS or index.towns.could_hold(word))
+            | _IN_PLACE * (word in _STATE_WORDS or self._reader.could_be_town(word))
             | _MAY_CUT * (is_unit or index.splitter.ends_street(word))
-            | _IS_NUMBER * (is_unit and not word.isalpha())
+            | _IS_NUMBER * (is_unit and not word.isalpha() or word in ROUTE_WORDS)
             | _IS_FLOOR * (UNIT_TYPES.get(word) == "FL")
         )

@@ -13,7 +13,7 @@ from cbr.address.fault_sets import has_faults as has
 from cbr.address.fields import FIELDS
 from cbr.address.match import statuses
 from cbr.address.match.passes import Search
-from cbr.address.output import changes, formatting
+from cbr.address.output import changes, formatting, reasons
 from cbr.address.parse.doors import door_value
 from cbr.cycle.acceptance import Verdicts
 from cbr.cycle.answer import Alternative
@@ -23,7 +23,10 @@ from cbr.store.decisions import Decision
 
 # Only this many of a building's units are listed as alternatives, so that the cell fits in a spreadsheet.
 MOST_ALTERNATIVES = 200
-_MOST_RIVALS = 5
+_MOST_RIVALS, _NEIGHBOURS = 5, 4
+BUILDING = "building"
+# Columns that came after the first release stand after the kept ones.
+_LAST = ["reason", "message"]
 # The least chance at which a rival is shown beside an accepted answer, and beside any other.
 _RIVAL_OF_ACCEPTED, _RIVAL_OF_DOUBTED = 0.01, 0.0005
 # How often a person who types a unit that the building lacks means the row that is shown.
@@ -41,18 +44,24 @@ class AddressAnswers(Answers):
         super().__init__(domain, queries, verdicts, k)
         # The candidate that explains each answer, and the row that its fields come from. -1 means none.
         self._candidate = np.where(self.status == statuses.UNKNOWN_NUMBER, verdicts.candidates.first, verdicts.best)
-        self._candidate[self.status == statuses.NOT_STREET] = -1
+        self._candidate[(self.status == statuses.NOT_STREET) | (self._reason == reasons.OUT_OF_AREA)] = -1
         self._shown = np.append(self._found.row, -1)[self._candidate]
         chances = np.append(verdicts.chances * self._share_of_unit(), 0)
         self.row, self.confidence, self.decided_by = self._shown.copy(), chances[self._candidate], self._rule_names()
-        if len(absent := np.flatnonzero(self.status == statuses.UNKNOWN_NUMBER)):
-            self._shown[absent], chance = self._neighbours(self._candidate[absent]), chances[verdicts.best[absent]]
+        self._absent = absent = np.flatnonzero(self.status == statuses.UNKNOWN_NUMBER)
+        self._near = np.zeros((0, _NEIGHBOURS), dtype=int)
+        if len(absent):
+            self._near = self._neighbours(self._candidate[absent])
+            self._shown[absent], chance = self._near[:, 0], chances[verdicts.best[absent]]
             is_rivalled = chance >= _RIVAL_OF_DOUBTED
             self.row[absent] = np.where(is_rivalled, self._found.row[verdicts.best[absent]], self._shown[absent])
             self.confidence[absent] = chance * is_rivalled
 
     def statuses(self) -> np.ndarray:
-        return statuses.statuses(self.verdicts, self._search.is_street, self.domain.costs)
+        by_building = self.domain.level == BUILDING
+        status = statuses.statuses(self.verdicts, self._search.is_street, self.domain.costs, by_building=by_building)
+        status, self._reason = reasons.with_reasons(status, self.verdicts, self._finder)
+        return status
 
     def remember(self, query: int, decision: Decision, row: int) -> None:
         start, stop = np.searchsorted(self._found.query, [query, query + 1])
@@ -60,6 +69,7 @@ class AddressAnswers(Answers):
         is_exact = self.status[query] == statuses.EXACT and self.row[query] == row
         super().remember(query, decision, row)
         self.status[query] = statuses.EXACT if is_exact else self.status[query]
+        self._reason[query] = None if row >= 0 else "decided_none"
         self._candidate[query], self._shown[query] = start + np.argmax(fits) if fits.any() else -1, row
 
     def table(self, keep: Sequence[str] = ()) -> pl.DataFrame:
@@ -71,14 +81,18 @@ class AddressAnswers(Answers):
         names = ["status", KEY, "address", "confidence", *FIELDS, "changes", "alternatives", "decided_by"]
         shown = self._parts.with_columns(alternatives=alternatives).select(names)
         kept = at_rows(self.domain.cases.select(keep), np.where(self.status == statuses.UNKNOWN_NUMBER, -1, self.row))
-        named = [column.alias(f"list_{column.name}" if column.name in names else column.name) for column in kept]
-        return shown.with_columns(named).select(pl.all().name.prefix("cbr_"))
+        named = [
+            column.alias(f"list_{column.name}" if column.name in names + _LAST else column.name) for column in kept
+        ]
+        return shown.with_columns(*named, *self._parts.select(_LAST)).select(pl.all().name.prefix("cbr_"))
 
     def explanations(self) -> Iterator[dict[str, Any]]:
         rivals = self.by_query(KEY, "address", "confidence")
         for row, others in zip(self._parts.iter_rows(named=True), rivals, strict=True):
             yield {
                 "label": row["address"],
+                "reason": row["reason"],
+                "message": row["message"],
                 "value": {field: row[field] for field in FIELDS},
                 "adapted": row["status"] == "unknown_number",
                 "notes": row["changes"].split(changes.SEPARATOR) if row["changes"] else [],
@@ -86,11 +100,13 @@ class AddressAnswers(Answers):
                 "alternatives": [Alternative(*other) for other in others],
             }
 
-    def groups(self, keys: list[str]) -> Sequence[str]:
+    def groups(self, keys: list[str]) -> Sequence[str | None]:
         """Name each doubt. A rule can settle a street's or a city's spelling for many doors; others are of one text."""
         by_rule = pl.col("status").is_in(["review", "no_match"]) & ~has(faults.RULE_SUGGESTS).fill_null(False)
         group = (
-            pl.when(by_rule & has(_STREET_DOUBT))
+            pl.when(pl.col("reason") == reasons.OUT_OF_AREA)
+            .then(None)
+            .when(by_rule & has(_STREET_DOUBT))
             .then("street " + pl.concat_str("phrase", "typed_city", separator=", ", ignore_nulls=True))
             .when(by_rule & has(_CITY_DOUBT))
             .then(pl.format("city {} for {}", "typed_city", "city"))
@@ -112,17 +128,21 @@ class AddressAnswers(Answers):
             is_explained=is_explained,
             text=search.texts,
             overlong=search.extracted["overlong"],
+            reason=pl.Series(self._reason.tolist(), dtype=pl.String),
+            neighbours=self._neighbour_numbers(),
         )
         return (
             frame.lazy()
             .with_columns(**changes.listed_parts())
-            .with_columns(changes=changes.described(), **_adapted())
+            .with_columns(changes=changes.described(), message=_message(), **_adapted())
             .with_columns(address=formatting.address())
             .with_columns(
                 changes=pl.when("overlong")
                 .then(pl.lit("the text is too long to be an address"))
                 .when(~pl.col("is_explained") & pl.col(KEY).is_not_null())
                 .then("address: " + pl.col("text").str.strip_chars() + " -> " + pl.col("address"))
+                .when(_is_building())
+                .then(pl.col("changes") + f"{changes.SEPARATOR}accepted as the building")
                 .otherwise("changes")
             )
             .collect()
@@ -130,30 +150,32 @@ class AddressAnswers(Answers):
 
     @cached_property
     def alternatives(self) -> pl.DataFrame:
-        """Rivals by falling chance. An ambiguous answer lists its own case too, so that all that fit stand together."""
+        """Rivals by falling chance, and an unlisted number's neighbours. An ambiguous answer lists its own case too."""
         candidates, chances, index = self._found, self.verdicts.chances, self._finder.index
         status = self.status[candidates.query]
         least = np.where(status <= statuses.CORRECTED, _RIVAL_OF_ACCEPTED, _RIVAL_OF_DOUBTED)
-        is_open = ~self.is_decided[candidates.query] & (status != statuses.NOT_STREET)
+        is_open = ~self.is_decided[candidates.query] & (self._candidate[candidates.query] >= 0)
         at = np.flatnonzero((candidates.row >= 0) & (chances >= least) & is_open)
         query, row, chance = candidates.query[at], candidates.row[at], (chances * self._share_of_unit())[at]
         with_units = np.flatnonzero(candidates.faults[at].has(faults.UNIT_OPEN) & (chances[at] >= _RIVAL_OF_ACCEPTED))
         building = candidates.building[at[with_units]]
         owner, member = expand(*(np.searchsorted(index.members.building, building, side) for side in ("left", "right")))
         owner = with_units[owner]
+        near, column = np.nonzero((self._near >= 0) & ~self.is_decided[self._absent, None])
         rivals = pl.DataFrame(
             {
-                "query": np.concatenate([query, query[owner]]),
-                "row": np.concatenate([row, index.members.row[member]]),
-                "confidence": np.concatenate([chance, chance[owner]]).round(4),
+                "query": np.concatenate([query, query[owner], self._absent[near]]),
+                "row": np.concatenate([row, index.members.row[member], self._near[near, column]]),
+                "confidence": np.concatenate([chance, chance[owner], np.zeros(len(near))]).round(4),
             }
         ).unique(["query", "row"], keep="first", maintain_order=True)
         query = rivals["query"].to_numpy()
         is_ambiguous = self.status[query] == statuses.AMBIGUOUS
+        is_absent = self.status[query] == statuses.UNKNOWN_NUMBER
         is_long = is_ambiguous | (self.status[query] == statuses.UNKNOWN_UNIT)
         rivals = (
-            rivals.with_columns(most=np.where(is_long, MOST_ALTERNATIVES, _MOST_RIVALS))
-            .filter(is_ambiguous | (rivals["row"].to_numpy() != self._shown[query]))
+            rivals.with_columns(most=np.where(is_long, MOST_ALTERNATIVES, _MOST_RIVALS + _NEIGHBOURS * is_absent))
+            .filter(is_ambiguous | is_absent | (rivals["row"].to_numpy() != self._shown[query]))
             .sort("query", "confidence", descending=[False, True], maintain_order=True)
             .filter(pl.int_range(pl.len()).over("query") < pl.col("most"))
         )
@@ -162,6 +184,8 @@ class AddressAnswers(Answers):
     def _share_of_unit(self) -> np.ndarray:
         """The chance that a candidate's row is right, given that its building is."""
         candidates = self._found
+        if self.domain.level == BUILDING:
+            return np.ones(len(candidates.row))
         units = self._finder.index.buildings.units[candidates.building]
         masks = [candidates.faults.has(bit) for bit in (faults.UNIT_MISSING, faults.UNIT_SEVERAL, faults.UNIT_UNKNOWN)]
         return np.select(masks, [1 / np.maximum(units, 1), 0.5, _UNKNOWN_UNIT_IS_ROW], 1.0)
@@ -179,7 +203,32 @@ class AddressAnswers(Answers):
     def _neighbours(self, absent: np.ndarray) -> np.ndarray:
         candidates, doors = self._found, list(self._search.typed.doors)
         values = integers(door_value(doors[door]) for door in candidates.door[absent].tolist())
-        return self._finder.index.neighbours(candidates.segment[absent], values)
+        return self._finder.index.neighbours(candidates.segment[absent], values, _NEIGHBOURS)
+
+    def _neighbour_numbers(self) -> pl.Series:
+        """For an unlisted number, the nearest listed ones in the street's order, as text."""
+        numbers = pl.repeat(None, self.queries.count, dtype=pl.String, eager=True)
+        near, column = np.nonzero(self._near >= 0)
+        if not len(near):
+            return numbers
+        doors = self.domain.cases[self._near[near, column]].select(door=formatting.door(), query=self._absent[near])
+        in_order = pl.col("door").sort_by(pl.col("door").str.extract(r"\d{1,9}", 0).cast(pl.Int64), "door")
+        listed = doors.group_by("query").agg(in_order.str.join(", ")).sort("query")
+        return numbers.scatter(listed["query"], listed["door"])
+
+
+def _is_building() -> pl.Expr:
+    return pl.col("status").is_in(statuses.ACCEPTED) & has(faults.UNIT_OPEN)
+
+
+def _message() -> pl.Expr:
+    return (
+        pl.when(pl.col("reason") == "unknown_number")
+        .then(pl.format("The street has no number {}. The nearest listed: {}.", "typed_number", "neighbours"))
+        .when(_is_building())
+        .then(pl.lit("Accepted as the building. The unit is not confirmed."))
+        .otherwise(pl.col("reason").replace_strict(reasons.MESSAGES, default=None))
+    )
 
 
 def _adapted() -> dict[str, pl.Expr]:

@@ -22,7 +22,16 @@ from cbr.cycle.answer import Reason
 SEPARATOR = "; "
 _PARTS = ("number", "directional", "street", "street_type", "unit", "city", "state", "zip")
 _DIRECTIONAL = faults.of_field("directional")
-_ROUTE = faults.ROUTE_UNSAID | faults.ROUTE_SYSTEM | faults.ROUTE_WRONG
+_ROUTE = (
+    faults.ROUTE_UNSAID
+    | faults.ROUTE_SYSTEM
+    | faults.ROUTE_WRONG
+    | faults.ROUTE_BRANCH
+    | faults.ROUTE_TYPO
+    | faults.ROUTE_COUNTY
+)
+_OTHER_NUMBER = faults.of_field("number") & ~(faults.NUMBER_ABSENT | faults.NUMBER_BEYOND | faults.FORMATTING)
+_STREET_DOUBTS = faults.STREET_RIVALLED | faults.STREET_UNLISTED
 _UNIT_STATES = {
     faults.UNIT_UNVERIFIED: " is unverified",
     faults.UNIT_UNKNOWN: " is not listed here",
@@ -104,17 +113,20 @@ def described() -> pl.Expr:
     side = pl.when(is_after).then(pl.lit("postdirectional")).otherwise(pl.lit("predirectional"))
     by_part = join(
         plain("directional", _DIRECTIONAL, side),
-        plain("street", faults.of_field("street") & ~faults.FORMATTING),
+        plain("street", faults.of_field("street") & ~faults.FORMATTING & ~_STREET_DOUBTS),
         plain("street_type", faults.of_field("street_type")),
         separator=SEPARATOR,
     )
     return join(
         pl.when(has(faults.NUMBER_ABSENT)).then("number: " + pl.col("typed_number") + " is not in the list"),
-        plain("number", faults.NUMBER_HOLDS_UNIT | faults.NUMBER_IN_RANGE),
+        plain("number", _OTHER_NUMBER),
         pl.when(has(whole_street)).then(change("street", pl.col("phrase"), join(*STREET_FIELDS))).otherwise(by_part),
         *(pl.when(has(bit)).then("unit: " + pl.col("typed_unit") + state) for bit, state in _UNIT_STATES.items()),
         pl.when(has(faults.UNIT_MISSING)).then(pl.lit("unit: none was typed")),
-        *(plain(part, faults.of_field(part)) for part in ("city", "state", "zip")),
+        pl.when(has(faults.URBANIZATION_OTHER)).then(pl.lit("urbanization: the list has another")),
+        plain("city", faults.of_field("city") & ~faults.URBANIZATION_OTHER),
+        plain("state", faults.STATE_WRONG),
+        pl.when(pl.col("listed_zip").is_not_null()).then(plain("zip", faults.of_field("zip"))),
         "ignored: " + pl.col("ignored"),
         separator=SEPARATOR,
     )
@@ -123,7 +135,7 @@ def described() -> pl.Expr:
 def reasons(row: Mapping[str, Any], costs: np.ndarray) -> Iterator[Reason]:
     """Yield how each typed part of one answer compares with the listed one."""
     found = mask_of(row)
-    for part in (*_PARTS, "text", "rule"):
+    for part in (*_PARTS, "status", "text", "rule"):
         typed = row["ignored"] if part == "text" else row.get(f"typed_{part}")
         listed = None if part == "number" and found & faults.NUMBER_ABSENT else row.get(f"listed_{part}")
         note, cost = _judged(found & _MASKS[part], costs.tobytes())
@@ -132,7 +144,7 @@ def reasons(row: Mapping[str, Any], costs: np.ndarray) -> Iterator[Reason]:
             yield Reason(part, typed or "", listed or "", note or agreement, cost)
 
 
-_MASKS = {part: faults.of_field(part) for part in (*_PARTS, "text", "rule")}
+_MASKS = {part: faults.of_field(part) for part in (*_PARTS, "status", "text", "rule")}
 
 
 @lru_cache(maxsize=1_000)

@@ -40,6 +40,7 @@ def typed_texts(parts: pl.DataFrame) -> pl.Series:
     if not any(column.count() for column in parts.drop("address")):
         return parts["address"]
     number = join(join("number_prefix", "number", separator=""), "number_suffix")
+    number = pl.when(~pl.col("street").str.starts_with(number + " ").fill_null(False)).then(number)
     street = join(number, "predirectional", *STREET_PARTS, "street_type", "postdirectional", "postmodifier")
     second = pl.when(pl.col("line2").str.contains(r"^\S{1,5}$")).then(marked(pl.col("line2"))).otherwise("line2")
     line = pl.col("address").fill_null(street)
@@ -52,7 +53,10 @@ def typed_texts(parts: pl.DataFrame) -> pl.Series:
         for has, name in ((has_city, "city"), (has_state, "state"), (has_zip, "zip"))
     )
     unit = marked(join(*UNIT_FIELDS))
-    return parts.select(join(line, second, unit, town, join(region, code), separator=", ").alias("address")).to_series()
+    urbanization = "URB " + pl.col("urbanization").str.replace(r"(?i)^URB\w*\.? +", "")
+    return parts.select(
+        join(urbanization, line, second, unit, town, join(region, code), separator=", ").alias("address")
+    ).to_series()
 
 
 def in_standard_words(texts: pl.Series) -> list[str]:

@@ -15,7 +15,7 @@ Layout = dict[str, str]
 _CENSUS = ["id", "street", "city", "state", "zip"]
 _ROLES = ("mailing", "mail", "site", "situs", "property", "home", "physical", "shipping", "billing", "service")
 # Parts that only a list has a use for.
-_LIST_ONLY = ("id", "hash", "alt_city", "building", "floor", "zip4")
+LIST_ONLY = ("id", "hash", "alt_city", "building", "floor", "zip4", "status")
 
 
 def census_header(first_row: Sequence[str]) -> list[str] | None:
@@ -27,16 +27,46 @@ def census_header(first_row: Sequence[str]) -> list[str] | None:
     return list(_CENSUS) if is_data else None
 
 
+def own_columns(table: pl.DataFrame) -> list[str]:
+    """Return a table's columns, less those of an earlier run."""
+    return [name for name in table.columns if name != ROW and not name.startswith("cbr_")]
+
+
 def find_layout(table: pl.DataFrame, given: Mapping[str, str] | None, *, is_list: bool) -> Layout:
-    """From each part to its column. `given` goes first, and there a blank column name drops a part."""
-    columns = [name for name in table.columns if name != ROW and not name.startswith("cbr_")]
+    """Return each part's column by the headers, or say why they do not settle it."""
+    layout, rivals = named_layout(own_columns(table), given, is_list=is_list)
+    for part in layout:
+        if len(rivals.get(part, ())) > 1:
+            first, second = rivals[part][:2]
+            raise InputError(
+                f"The columns {first!r} and {second!r} could both be the {part}. "
+                f'Choose one, as in --map "{part}={first}".'
+            )
+    if "address" not in layout and "street" not in layout:
+        raise InputError(
+            f"No column holds the street or the address. The columns are: {', '.join(own_columns(table)[:60])}. "
+            "Name one with --map address=COLUMN, or with --map number=COLUMN --map street=COLUMN."
+            + (" For a table of other cases, use --schema auto." if is_list else "")
+        )
+    return layout
+
+
+def named_layout(
+    columns: list[str], given: Mapping[str, str] | None, *, is_list: bool
+) -> tuple[Layout, dict[str, list[str]]]:
+    """Return each part's column, and all the columns that have its name.
+
+    `given` goes first, and there a blank column name drops a part.
+    """
     ranks: dict[str, list[list[str]]] = settings("layouts")
     layout = {part: _named(part, name, columns) for part, name in (given or {}).items()}
+    if layout.get("address") and layout.get("number") and not layout.get("street"):
+        layout |= {"street": layout["address"], "address": ""}
     is_whole = bool(layout.get("address")) and "street" not in layout
     rivals: dict[str, list[str]] = {}
     plain = _plain_names(columns, layout, ranks)
     for part, names in ranks.items():
-        if part in layout or (part in _LIST_ONLY and not is_list):
+        if part in layout or (part in LIST_ONLY and not is_list):
             continue
         free = [name for name in columns if name not in layout.values()]
         found = next((same for rank in names if (same := [name for name in free if plain[name] in rank])), [])
@@ -49,26 +79,12 @@ def find_layout(table: pl.DataFrame, given: Mapping[str, str] | None, *, is_list
         unused = parts[parts.index("number_prefix") : parts.index("building")]
     else:
         unused = ["address"]
-    layout = {part: layout[part] for part in ranks if layout.get(part) and part not in unused}
-    for part in layout:
-        if len(rivals.get(part, ())) > 1:
-            first, second = rivals[part][:2]
-            raise InputError(
-                f"The columns {first!r} and {second!r} could both be the {part}. "
-                f'Choose one, as in --map "{part}={first}".'
-            )
-    if "address" not in layout and "street" not in layout:
-        raise InputError(
-            f"No column holds the street or the address. The columns are: {', '.join(columns[:60])}. "
-            "Name one with --map address=COLUMN, or with --map number=COLUMN --map street=COLUMN."
-            + (" For a table of other cases, use --schema auto." if is_list else "")
-        )
-    return layout
+    return {part: layout[part] for part in ranks if layout.get(part) and part not in unused}, rivals
 
 
 def _plain_names(columns: list[str], given: Layout, ranks: dict[str, list[list[str]]]) -> dict[str, str]:
     """Where the address is a `Mailing Address`, its city is the `Mailing City`, and any plain `City` is another's."""
-    plain = {name: _plain(name) for name in columns}
+    plain = {name: plain_header(name) for name in columns}
     lines = {name for part in ("address", "street") for rank in ranks[part] for name in rank}
     chosen = [name for name in (given.get("address"), given.get("street")) if name] or columns
     roles = {role for role in _ROLES for name in chosen if plain[name].removeprefix(role) in lines - {plain[name]}}
@@ -122,7 +138,8 @@ def _levels(levels: pl.Series) -> tuple[pl.Series, pl.Series]:
     return levels.str.json_path_match("$[0].value"), levels.str.json_path_match("$[1].value")
 
 
-def _plain(name: str) -> str:
+def plain_header(name: str) -> str:
+    """Return a header without case, spaces or punctuation."""
     return re.sub(r"[\W_]", "", name.lower())
 
 
@@ -131,7 +148,7 @@ def _named(part: str, name: str, columns: list[str]) -> str:
         raise InputError(unknown("field", part, settings("layouts")))
     if not name or name in columns:
         return name
-    same = [column for column in columns if _plain(column) == _plain(name)]
+    same = [column for column in columns if plain_header(column) == plain_header(name)]
     if len(same) != 1:
         raise InputError(unknown("column", name, columns))
     return same[0]

@@ -10,7 +10,10 @@ from cbr.address.parse.vocabulary import CARDINALS, DISTINCT_UNIT_TYPES, ORDINAL
 _LOOSE_SEPARATOR = re.compile(r"(?<!\d)[ -]+|[ -]+(?![\d -])")
 _PADDING = re.compile(r"(?<![\d/-])0+(?=\d)")
 _RANGE = re.compile(r"(\d+)-(\d+)")
-_WITH_UNIT = re.compile(r"(\d+)(?:-(\w+)|([A-Z]))")
+_WITH_UNIT = re.compile(r"(\d+)(?:[-/](\w+)|([A-Z]))")
+_AFTER_UNIT = re.compile(r"(\d+[A-Z]?)[-/](\d+)")
+# A range of numbers spans a few lots at most.
+_WIDEST_RANGE = 100
 _DIGITS = re.compile(r"\d{1,9}")
 _ORDINAL = re.compile(r"(\d+)(?:ST|ND|RD|TH)")
 UNIT_LEVELS = 3
@@ -24,8 +27,8 @@ def door_key(text: str) -> str:
     """
     if text.isdigit():
         return text.lstrip("0") or "0"
-    key = _PADDING.sub("", _LOOSE_SEPARATOR.sub("", text))
-    return key if key.isalnum() else re.sub(r"[ -]+(?=\d+/)", " ", re.sub(r"[ -]+", "-", key))
+    key = _LOOSE_SEPARATOR.sub("", text)
+    return _PADDING.sub("", key if key.isalnum() else re.sub(r"[ -]+(?=\d+/)", " ", re.sub(r"[ -]+", "-", key)))
 
 
 def door_value(key: str) -> int:
@@ -47,8 +50,21 @@ def door_readings(key: str, *, hyphenated: bool) -> Iterator[tuple[str, str, int
             if len(low) == len(high) and low[:-kept] == high[:-kept]:
                 yield f"{low}-{high[-kept:]}", "", faults.NUMBER_RESPELLED
         yield low, "", faults.NUMBER_IN_RANGE
+        if len(high) >= len(low) and number_range(key):
+            yield high, "", faults.NUMBER_IN_RANGE
     if joined := _WITH_UNIT.fullmatch(key):
-        yield joined[1], joined[2] or joined[3], faults.NUMBER_HOLDS_UNIT
+        fault = faults.NUMBER_JOINS_UNIT if "/" in key else faults.NUMBER_HOLDS_UNIT
+        yield joined[1], joined[2] or joined[3], fault
+    if joined := _AFTER_UNIT.fullmatch(key):
+        yield joined[2], joined[1], faults.NUMBER_HOLDS_UNIT
+
+
+def number_range(key: str) -> range:
+    """Return the numbers that `1210-18` or `1210-1218` covers on its side of the street, or none."""
+    if not (ends := _RANGE.fullmatch(key)) or len(key) > 19:
+        return range(0)
+    low, high = int(ends[1]), int(ends[1][: max(0, len(ends[1]) - len(ends[2]))] + ends[2])
+    return range(low, high + 1, 1 if (high - low) % 2 else 2) if low < high <= low + _WIDEST_RANGE else range(0)
 
 
 def unit_parts(text: str) -> list[tuple[str, str]]:
@@ -91,3 +107,9 @@ def unit_keys(text: str) -> tuple[str, str, str]:
     plain = {(kind if kind in DISTINCT_UNIT_TYPES or not value else "") + value: kind for kind, value in parts}
     values = " ".join(sorted(plain))
     return f"{' '.join(sorted(plain.values()))}:{values}", values, _PADDING.sub("", values)
+
+
+def without_floor(text: str) -> str:
+    """Return a unit with its floor left out, or an empty text if it has no floor or nothing else."""
+    others = [part for part in unit_parts(text) if part[0] != "FL"]
+    return " ".join(f"{kind or '#'} {value}" for kind, value in others) if others != unit_parts(text) else ""

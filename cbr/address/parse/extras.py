@@ -2,19 +2,44 @@
 
 import re
 from collections.abc import Container
+from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
+
+from rapidfuzz.distance import OSA, LCSseq
 
 from cbr.address import faults
 from cbr.address.parse.cleaning import DOOR, UNIT
 from cbr.address.parse.phrases import Words
-from cbr.address.parse.vocabulary import COMMON_TYPES, DIRECTIONS, ORDINALS, TYPES, UNIT_TYPES, UNITS_WITHOUT_VALUE
+from cbr.address.parse.vocabulary import (
+    BRANCHES,
+    COMMON_TYPES,
+    DIRECTIONS,
+    ORDINALS,
+    TYPES,
+    UNIT_TYPES,
+    UNITS_WITHOUT_VALUE,
+)
 
 # What follows one of these is about the neighbourhood or the recipient, whatever numbers it holds.
 _REMARKS = frozenset(("AT", "&", "AND", "NEAR", "CORNER", "OFF", "C/O", "ATTN", "ATTENTION", "BOX"))
-# Before an address, these say that another place is meant.
-_ELSEWHERE = re.compile(
-    r"\b(?:ACROSS|BEHIND|BESIDE|BETWEEN|OPPOSITE|NEAR|NEXT|ADJACENT|ADJ|PAST|OF|FROM|CLOSE)(?: DOOR)?(?: TO)?$"
+# These say that another place than the door is meant.
+ELSEWHERE = frozenset(
+    """
+    ACROSS BEHIND BESIDE BETWEEN OPPOSITE OPP IFO NEAR NEARBY ADJACENT ADJ VICINITY OUTSIDE FACING BLOCK BLK
+    """.split()
 )
+# Directly before an address, so do these.
+LEADING_ON = frozenset("OF TO FROM BY NEXT DOOR PAST CLOSE BEYOND BEFORE AFTER ABOVE BELOW UNDER AROUND".split())
+# With no comma before the house number, only words like these show that the others name a recipient.
+_RECIPIENT = frozenset(
+    """
+    C/O ATTN ATTENTION MR MRS MS MISS DR REV RESIDENT RESIDENTS OCCUPANT OWNER TENANT FAMILY TRUST TRUSTEE ESTATE
+    INC INCORPORATED LLC LLP LP LTD PC PLLC CO COMPANY CORP CORPORATION ASSOCIATION ASSN DEPT DEPARTMENT
+    """.split()
+)
+_FILLERS = frozenset(("NO", "NUMBER", "NUM", "AT", "LOCATED", "ADDRESS", "ADDR"))
+_LONG_UNIT_WORDS = ("UNIT", "SUITE", "APARTMENT", "BUILDING", "FLOOR")
 _JOINING = frozenset(("&", "AND", "OR", "TO", "/", "THRU"))
 _NUMBERED = re.compile(rf"[0-9{DOOR}]")
 _ORDINAL = re.compile(r"\d+(?:ST|ND|RD|TH)")
@@ -36,12 +61,25 @@ def could_be_unit(word: str, unit_words: Container[str]) -> bool:
     return is_numbered or len(word) == 1 and word.isalpha() or word in unit_words
 
 
+@lru_cache(maxsize=100_000)
+def misspelled_unit_word(word: str) -> str:
+    """Return the designator that a word such as `SUIT`, `UNUT` or `UT` stands for, or an empty text."""
+    if len(word) < 2 or not word.isalpha() or word in UNIT_TYPES or word in DIRECTIONS or word in TYPES:
+        return ""
+    for full in _LONG_UNIT_WORDS:
+        if word[0] == full[0] and (OSA.distance(word, full) == 1 or LCSseq.similarity(word, full) == len(word)):
+            return full
+    return "APT" if sorted(word) == sorted("APT") else ""
+
+
 def read_extras(words: Words, unit_words: Container[str], *, allow_bare: bool) -> Extras:
     """Sort words into a unit and strays. `unit_words` are those of the list's own units."""
     unit: list[str] = []
     strays: list[list[str]] = []
     is_bare, state = False, ""
     for word, following in zip(words, (*words[1:], ","), strict=False):
+        if state in ("", "unit") and could_be_unit(following, ()):
+            word = misspelled_unit_word(word) or word
         kind = UNIT_TYPES.get(word)
         is_value = could_be_unit(word, unit_words) or bool(_ORDINAL.fullmatch(word))
         stands_alone = following in (",", UNIT) or following in UNIT_TYPES or bool(_NUMBERED.search(following))
@@ -77,14 +115,16 @@ def _fits(state: str, following: str) -> bool:
 
 def faults_before(extras: Extras) -> int:
     """Return the faults of the words before the house number."""
+    is_elsewhere = not ELSEWHERE.isdisjoint(chain(extras.unit.split(), *extras.strays))
     if not extras.strays:
-        return 0
+        return faults.STRAY_DOUBT * is_elsewhere
     last = extras.strays[-1]
     numbers = [index for index, word in enumerate(last) if _NUMBERED.search(word)]
     # A lone number, a number just before the door's, or a whole other address.
     after_number = last[numbers[-1] + 1 :] if numbers else ("",)
     is_doubtful = set(after_number) <= _JOINING or any(TYPES.get(word) in COMMON_TYPES for word in after_number)
-    is_doubtful |= extras.ends_in_stray and bool(_ELSEWHERE.search(" ".join(last)))
+    is_understood = _FILLERS.issuperset(last) or not _RECIPIENT.isdisjoint(last)
+    is_doubtful |= is_elsewhere or last[-1] in LEADING_ON or extras.ends_in_stray and not is_understood
     is_route = extras.ends_in_stray and TYPES.get(last[-1]) in ("ROUTE", "HIGHWAY")
     return faults.STRAY_BEFORE | (faults.STRAY_DOUBT if is_doubtful or is_route else 0)
 
@@ -92,12 +132,14 @@ def faults_before(extras: Extras) -> int:
 def faults_after(strays: tuple[Words, ...]) -> int:
     """Return the faults of the stray words after the street."""
     is_doubtful = any(words[0] not in _REMARKS and _could_go_on(words) for words in strays)
+    is_doubtful |= any(words[-1] in ELSEWHERE or words[0] in ELSEWHERE - _REMARKS for words in strays)
     return (faults.STRAY_AFTER if strays else 0) | (faults.STRAY_DOUBT if is_doubtful else 0)
 
 
 def _could_go_on(words: Words) -> bool:
     """Whether these words could be the rest of the street, or of the door."""
-    is_street = words[0] in TYPES or words[0] in DIRECTIONS or TYPES.get(words[-1]) in COMMON_TYPES
+    is_street = words[0] in TYPES or words[0] in DIRECTIONS or words[0] in BRANCHES
+    is_street |= TYPES.get(words[-1]) in COMMON_TYPES
     return is_street or any(map(_NUMBERED.search, words))
 
 

@@ -7,7 +7,8 @@ import numpy as np
 import polars as pl
 
 from cbr.address.arrays import distinct, distinct_pairs, expand, members, offsets
-from cbr.address.parse.phrases import MAYBE_ROUTE, Parts, StreetSplitter, affects_neighbour, name_word
+from cbr.address.parse.phrases import Parts, StreetSplitter, affects_neighbour, name_word
+from cbr.address.parse.routes import MAYBE_ROUTE
 from cbr.address.parse.vocabulary import ONLY_TYPES
 from cbr.address.parse.word_arrays import WordArray, spaced
 

@@ -9,6 +9,7 @@ from rapidfuzz.distance import OSA, LCSseq
 from rapidfuzz.process import extract
 
 from cbr.address import faults
+from cbr.address.parse.routes import ANY_ROUTE, Route, read_route
 from cbr.address.parse.vocabulary import (
     CARDINALS,
     COMMON_TYPES,
@@ -17,39 +18,17 @@ from cbr.address.parse.vocabulary import (
     NAME_WORDS,
     ONLY_TYPES,
     ORDINALS,
-    STATES,
     TITLES,
     TYPES,
 )
 
 Words = tuple[str, ...]
 ROUTE = "#"
-ANY_ROUTE = "ROUTE"
 
 _FULL_WORDS = TYPES | {word: full for word, full in DIRECTIONS.items() if word != "NO"} | NAME_WORDS
 _NUMBERS = CARDINALS | ORDINALS
 _ORDINAL = re.compile(r"0*(\d+)(?:[STNDRH]{2,3})?")
 _ORDINAL_ENDINGS = ("ST", "ND", "RD", "TH")
-_ROAD = r"(?:ROUTE|RTE|RT|HIGHWAY|HWY|HIWAY|ROAD|RD|TRUNK)"
-_ROUTE_KINDS = {
-    "US": r"US|U S|UNITED STATES",
-    "INTERSTATE": r"I|IH|INTERSTATE",
-    "COUNTY": r"COUNTY|CO|CNTY|CTY|CR|CTH",
-    "FARM": r"FM|FARM TO MARKET|FARM",
-    "RANCH": r"RM|RANCH TO MARKET|RANCH",
-    "TOWN": r"TOWN|TOWNSHIP|TWP|TH|TSR",
-    "FOREST": r"FOREST SERVICE|FOREST|FS|FR",
-    "STATE": rf"(?:(?:{'|'.join(STATES)}) )?(?:STATE|ST)|SR|SH|STH|{'|'.join(STATES)}",
-}
-_KIND = "|".join(f"(?P<{kind}>{spellings})" for kind, spellings in _ROUTE_KINDS.items())
-_ROUTE = re.compile(
-    rf"(?:(?:{_KIND})[ -]?)?(?P<road>(?:{_ROAD} ?)*)(?:NO |# )?"
-    r"0*(?P<number>\d+(?:-?[A-Z])?|(?<= )[A-Z]{1,2})(?: (?P<rest>.+))?"
-)
-_HAS_DIGIT_OR_ROAD = re.compile(rf"\d|{_ROAD} [A-Z]{{1,2}}\b")
-_ANY_KIND = "|".join(_ROUTE_KINDS.values())
-# Holds for every route, and for few other phrases.
-MAYBE_ROUTE = rf"(?:(?:^| )(?:{_ANY_KIND})|{_ROAD})[ -]?(?:NO |# )?\d|{_ROAD} (?:NO |# )?[A-Z]{{1,2}}(?: |$)"
 # Too long to be read as the letter of a route.
 _PLAIN_WORD = "XXX"
 
@@ -120,8 +99,8 @@ def local_types(spellings: Iterable[str]) -> dict[str, str]:
     return meanings
 
 
-def _abbreviated(word: str) -> list[str]:
-    return [full for full in COMMON_TYPES if full[0] == word[0] and LCSseq.similarity(word, full) == len(word)]
+def _abbreviated(word: str, among: Sequence[str] = COMMON_TYPES) -> list[str]:
+    return [full for full in among if full[0] == word[0] and LCSseq.similarity(word, full) == len(word)]
 
 
 class StreetSplitter:
@@ -152,7 +131,10 @@ class StreetSplitter:
         found: list[Parts] = []
         routes: list[Parts] = []
         for before, start, first_fault in _leading_directions(words, typos):
-            routes += self._routes(words, before, start)
+            if route := read_route(words[start:], typos=typos):
+                routes += self._routes(route, before, start, len(words), first_fault)
+                if route.is_sure and not first_fault:
+                    return routes
             for after, modifier, end in _endings(words, start):
                 for kind, stop, fault in self._kinds(words, start, end, typos):
                     name = name_words(words[start:stop])
@@ -164,6 +146,9 @@ class StreetSplitter:
                         and TYPES.get(words[start]) == "STREET"
                         and all(word in DIRECTIONS for word in words[start + 1 : stop])
                     )
+                    # Read whole, `S ST` is `SOUTH ST`, but a town may have both.
+                    if typos and not kind and len(name) == 2 and words[start] in DIRECTIONS and name[1] in ONLY_TYPES:
+                        fault |= faults.NAME_ABBREVIATED
                     if not is_only_a_type and (kind or not modifier):
                         found.append(Parts(before, name, kind, after, modifier, start, stop, first_fault | fault))
         found.sort(key=lambda parts: (not parts.kind, parts.stop - parts.start))
@@ -179,23 +164,13 @@ class StreetSplitter:
                 yield meant, end - 1, faults.TYPE_TYPO
         yield "", end, 0
 
-    def _routes(self, words: Words, before: str, start: int) -> list[Parts]:
-        text = " ".join(words[start:])
-        route = _HAS_DIGIT_OR_ROAD.search(text) and _ROUTE.fullmatch(text)
-        if not route:
-            return []
-        kind = next((kind for kind in _ROUTE_KINDS if route[kind]), ANY_ROUTE)
-        number, rest = route["number"].replace("-", ""), tuple((route["rest"] or "").split())
-        is_lettered = number.isalpha()
-        if not route["road"] and (kind == ANY_ROUTE or is_lettered) or is_lettered and number in self.types:
-            return []
-        whole = (ROUTE + number, *rest)
-        found = []
-        for after, modifier, end in _endings(whole, 0):
-            stop = len(words) - len(whole) + end
+    def _routes(self, route: Route, before: str, start: int, length: int, fault: int) -> Iterator[Parts]:
+        whole = (ROUTE + route.number, *route.rest)
+        for after, _, end in _endings(whole, 0):
+            stop = length - len(whole) + end
             end -= end > 1 and whole[end - 1] in self.types
-            found.append(Parts(before, (whole[0], *name_words(whole[1:end])), kind, after, modifier, start, stop))
-        return found
+            name = (whole[0], *name_words(whole[1:end]))
+            yield Parts(before, name, route.kind, after, route.branch, start, stop, fault | route.faults)
 
 
 def _leading_directions(words: Words, typos: bool) -> Iterator[tuple[str, int, int]]:
@@ -240,6 +215,8 @@ def _compound(first: str, second: str) -> str:
 
 
 _FULL_DIRECTIONS = tuple(dict.fromkeys(DIRECTIONS.values()))
+_VOWEL = re.compile("[AEIOU]")
+_RARE_TYPES = tuple(sorted(set(TYPES.values()) - set(COMMON_TYPES)))
 _LONG_TYPES = tuple(full for full in COMMON_TYPES if len(full) > 3)
 
 
@@ -250,7 +227,10 @@ def _misspelled(word: str, among: Sequence[str]) -> str:
 
 def _misspelled_type(word: str) -> str:
     """A slip, or an abbreviation of the typist's own."""
-    return _misspelled(word, _LONG_TYPES) or ("|".join(_abbreviated(word)) if 1 < len(word) < 5 else "")
+    is_skeleton = not _VOWEL.search(word[1:-1]) and word[-1] not in "AEIOU"
+    fitting = _abbreviated(word) if 1 < len(word) < 5 or len(word) == 5 and is_skeleton else []
+    fitting = fitting or (_abbreviated(word, _RARE_TYPES) if 3 < len(word) < 7 and is_skeleton else [])
+    return _misspelled(word, _LONG_TYPES) or "|".join(fitting)
 
 
 @lru_cache(maxsize=100_000)
@@ -258,7 +238,7 @@ def compare_affixes(typed: str, listed: str, is_route: bool) -> int:
     """The faults in everything around the name."""
     before, kind, after, modifier = typed.split(",")
     listed_before, listed_kind, listed_after, listed_modifier = listed.split(",")
-    found = faults.MODIFIER if modifier != listed_modifier else 0
+    found = (faults.ROUTE_BRANCH if is_route else faults.MODIFIER) * (modifier != listed_modifier)
     if is_route and kind != listed_kind:
         # A state numbers its routes around the US ones, so people mix the two up harmlessly.
         other = faults.ROUTE_SYSTEM if {kind, listed_kind} == {"US", "STATE"} else faults.ROUTE_WRONG

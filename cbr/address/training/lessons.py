@@ -10,9 +10,9 @@ from cbr.address.fields import DOOR_FIELDS, STREET_FIELDS
 from cbr.address.index.address_index import AddressIndex
 from cbr.address.index.towns import town_name
 from cbr.address.match.finder import CandidateFinder
-from cbr.address.match.readings import Reading
-from cbr.address.parse.cleaning import DOOR, comparable, extract_parts
+from cbr.address.parse.cleaning import DOOR, comparable
 from cbr.address.parse.doors import door_key
+from cbr.address.parse.masking import extract_parts
 from cbr.address.parse.vocabulary import STATES
 from cbr.store.decisions import Rule
 
@@ -35,31 +35,19 @@ def taught(texts: list[str], cases: Sequence[Mapping[str, Any]], finder: Candida
         strict=True,
     )
 
-    def implausibility(reading: Reading) -> tuple[float, ...]:
-        """Among the cleanest readings: the longest known town, any town, a state, and then the longest street."""
-        phrase, context = reading
-        city, state = context.place
-        return (
-            faults.cost_of(context.faults),
-            -len(city) * bool(reader.towns(city, True)),
-            not city,
-            not state,
-            -len(phrase),
-        )
-
     for (masked, door), (number, street, city, alt_city, state) in zip(typed, meant, strict=True):
         town, state = town_name(city), STATES.get(state, state)
         readings = [
             (phrase, context)
             for phrase, context in reader.readings(masked, True)
             if door_key(context.door.replace(DOOR, door)) == door_key(number)
-            and not context.faults & faults.STRAY_DOUBT
+            and not context.faults & (faults.STRAY_DOUBT | faults.UNIT_LETTER)
             and context.place.state in ("", state or context.place.state)
         ]
         if not readings or not street:
             yield ()
             continue
-        phrase, context = min(readings, key=implausibility)
+        phrase, context = min(readings, key=lambda own: (reader.implausibility(own[1], True), -len(own[0])))
         found = _street_rules(phrase, street, ", ".join(filter(None, (town, state))), index)
         typed_town = town_name(" ".join(context.place.city))
         if (

@@ -12,7 +12,7 @@ import polars as pl
 from cbr.address.fields import FIELDS
 from cbr.address.match.candidates import TypedParts
 from cbr.address.match.finder import CandidateFinder
-from cbr.address.parse.cleaning import extract_parts
+from cbr.address.parse.masking import extract_parts
 from cbr.address.parse.vocabulary import COMMON_TYPES
 from cbr.learning.choice import Choices
 

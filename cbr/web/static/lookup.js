@@ -38,7 +38,7 @@ function explained(answer, status) {
     h(
       "div",
       { class: "card" },
-      h("p", {}, badge(answer.status, status), " ", status.meaning),
+      h("p", {}, badge(answer.status, status), " ", answer.message ?? status.meaning),
       answer.label && [h("p", { class: "address" }, answer.label), soft(link)],
       answer.notes.length > 0 && h("ul", {}, answer.notes.map((change) => h("li", {}, change))),
       answer.decided_by && soft(`By ${answer.decided_by}`),

@@ -1,0 +1,118 @@
+"""Faults that lie not between a text and one case, but in what else the list or the file holds."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from cbr.address import faults
+from cbr.address.arrays import integers, located, pair
+from cbr.address.index.address_index import AddressIndex
+from cbr.address.index.towns import town_key
+from cbr.address.match.candidates import AddressCandidates, TypedParts
+from cbr.address.match.streets import NO_RULE
+from cbr.address.parse.cleaning import DOOR
+from cbr.address.parse.phrases import name_word
+from cbr.learning.chances import run_starts
+
+_REPAIRS = faults.of_field("number", "directional", "street", "street_type") & ~faults.NO_ADDRESS | faults.STRAY_DOUBT
+_SLIGHT = faults.TYPE_TYPO | faults.CITY_LEARNED
+_ONE_SLIP = faults.NAME_TYPO | faults.NAME_PLURAL | faults.NAME_SOUND
+_ELSEWHERE = faults.CITY_OTHER | faults.CITY_UNKNOWN | faults.ZIP_WRONG
+_VOUCHED = faults.CITY_BY_ZIP | faults.CITY_RULE | faults.CITY_LEARNED
+
+
+@dataclass(frozen=True)
+class FileDoubts:
+    """What a file has shown: the cities outside the list, and the repairs that its unlisted streets make unsafe."""
+
+    outside: frozenset[str] = frozenset()
+    unsafe: int = 0
+
+
+def with_own_doubts(
+    found: AddressCandidates, extracted: pl.DataFrame, typed: TypedParts, usual: np.ndarray, index: AddressIndex
+) -> AddressCandidates:
+    """Add the doubts that each text raises against the list. `usual` is each text's most plausible context."""
+    has, query = found.faults.has, found.query
+    doubts = found.faults.adding(faults.STRAY_DOUBT, _number_is_name(found, extracted, index))
+    doubts = doubts.adding(faults.CITY_OTHER, _overrules_place(found, extracted, typed, usual, index))
+    if index.urbanizations.names and extracted["urbanization"].count():
+        own = index.urbanizations.codes(extracted["urbanization"])[query]
+        listed = index.segments.urbanization[found.segment]
+        doubts = doubts.adding(faults.URBANIZATION_OTHER, (own != -1) & (listed >= 0) & (own != listed))
+    if (is_titled := has(faults.NAME_TITLE)).any():
+        # Where the town has both streets, the title is what tells them apart.
+        is_as_typed = ~has(faults.NAME_SLIPS | faults.TYPE_WRONG | faults.VETOES | _ELSEWHERE)
+        doubts = doubts.adding(faults.NAME_OTHER_WORD, is_titled & _any(is_as_typed, query))
+    return replace(found, faults=doubts)
+
+
+def with_file_doubts(found: AddressCandidates, typed: TypedParts, shown: FileDoubts) -> AddressCandidates:
+    """Add the doubts that the file's other rows raise."""
+    doubts = found.faults
+    if shown.unsafe:
+        doubts = doubts.adding(faults.STREET_UNLISTED, doubts.has(shown.unsafe) & (found.street_rule == NO_RULE))
+    if shown.outside:
+        is_outside = np.array([town_key(context.place.city) in shown.outside for context in typed.contexts], dtype=bool)
+        doubts = doubts.adding(faults.CITY_OUTSIDE, is_outside[found.context] & ~doubts.has(_VOUCHED))
+    return replace(found, faults=doubts)
+
+
+def with_rival_doubts(found: AddressCandidates) -> AddressCandidates:
+    """Add the doubts that a text's candidates raise against each other. They must be in order, and each there once."""
+    has, starts = found.faults.has, run_starts(found.query)
+    first, sizes = found.faults[starts], np.diff(starts, append=len(found.query))
+    # Where the best case has the very door, street and town that were typed, one that needs them mended is less likely.
+    is_literal = ~first.has(_REPAIRS & ~_SLIGHT | faults.NO_ADDRESS | faults.VETOES & ~faults.RETIRED)
+    is_worse = has(_REPAIRS & ~_SLIGHT) | has(_SLIGHT) & np.repeat(~first.has(_SLIGHT), sizes)
+    is_outdone = np.repeat(is_literal, sizes) & is_worse
+    doubts = found.faults.adding(faults.OUTDONE, is_outdone & (found.street_rule == NO_RULE))
+    return replace(found, faults=doubts.adding(faults.STREET_RIVALLED, _is_rivalled(found)))
+
+
+def _any(holds: np.ndarray, query: np.ndarray) -> np.ndarray:
+    """Say for each candidate whether something holds for any candidate of its query."""
+    return np.bincount(query, holds)[query] > 0
+
+
+def _is_rivalled(found: AddressCandidates) -> np.ndarray:
+    """Another type is no safe repair where the typed one exists in another town, or on a street one slip away."""
+    has, query = found.faults.has, found.query
+    is_door = (found.row >= 0) & (found.street_rule == NO_RULE)
+    is_door &= ~has(faults.VETOES & ~faults.OTHER_CITY | faults.DIRECTION_EXTRA | faults.UNIT_UNKNOWN)
+    is_retyped = is_door & has(faults.TYPE_WRONG)
+    keeps_type = is_door & ~has(faults.OTHER_AFFIXES | faults.TYPE_MISSING)
+    is_as_typed = keeps_type & ~has(faults.NAME_SLIPS)
+    is_in_doubt = _any(is_as_typed & ~has(faults.ZIP_WRONG), query) | _any(is_as_typed, query) & has(faults.ZIP_WRONG)
+    by_name = is_retyped & ~has(faults.NAME_SLIPS | _ELSEWHERE)
+    by_type = keeps_type & has(_ONE_SLIP) & ~has(_ELSEWHERE)
+    return is_retyped & is_in_doubt | by_name & _any(by_type, query) | by_type & _any(by_name, query)
+
+
+def _number_is_name(found: AddressCandidates, extracted: pl.DataFrame, index: AddressIndex) -> np.ndarray:
+    """`SIX MILE RD` is no door 6 on a Mile Street."""
+    spelled, is_name = extracted["spelled"].to_numpy(), np.zeros(extracted.height, dtype=bool)
+    if len(index.numbered_names):
+        rows = extracted["door"].is_in(index.numbered_names.str.extract(r"^\d+", 0).implode()).arg_true()
+        words = extracted["masked"].gather(rows).str.extract(rf"{DOOR} (\S+)").fill_null("-")
+        starts = [
+            f"{door} {name_word(word, '', '-')}"
+            for door, word in zip(extracted["door"].gather(rows), words, strict=True)
+        ]
+        is_name[rows.to_numpy()] = pl.Series(starts, dtype=pl.String).is_in(index.numbered_names.implode()).to_numpy()
+    is_loose = found.faults.has(faults.TYPE_WRONG | faults.TYPE_EXTRA | faults.NAME_PLURAL | faults.STRAY_AFTER)
+    return (spelled & is_name)[found.query] | (spelled | is_name)[found.query] & is_loose
+
+
+def _overrules_place(
+    found: AddressCandidates, extracted: pl.DataFrame, typed: TypedParts, usual: np.ndarray, index: AddressIndex
+) -> np.ndarray:
+    """`EAST HARTFORD` with its own ZIP is no `HARTFORD` after a street that ends in `EAST`."""
+    is_overruled = found.faults.has(faults.ZIP_WRONG) & (found.context != usual[found.query])
+    rows, contexts = np.flatnonzero(is_overruled), list(typed.contexts)
+    query, segment = found.query[rows], found.segment[rows]
+    town = integers(index.towns.codes.get(town_key(contexts[own].place.city), -2) for own in usual[query].tolist())
+    agrees = located(index.town_zips, pair(town, extracted["zip"].to_numpy()[query])) >= 0
+    is_overruled[rows] = agrees & (town != index.segments.town[segment]) & (town != index.segments.alt[segment])
+    return is_overruled

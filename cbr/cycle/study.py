@@ -1,0 +1,43 @@
+"""What a file of queries shows as a whole, found on a sample before any row is answered."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from cbr.schema import Columns
+from cbr.store.decisions import Rule
+
+SAMPLE_ROWS = 100_000
+LEARNED = "learned from this file"
+_RANK = "cbr_rank"
+
+
+@dataclass(frozen=True)
+class Study:
+    """What a file shows. It travels to other processes, so it is plain data.
+
+    Attributes:
+        columns: the column for each field.
+        notes: what the user should know of the columns, and of how well the cases cover the file.
+        rules: what the file's rows taught, each with the number of sampled rows that show it.
+        details: whatever else the domain found.
+    """
+
+    columns: Columns = None
+    notes: tuple[str, ...] = ()
+    rules: tuple[tuple[Rule, int], ...] = ()
+    details: Any = None
+
+
+def sample(chunks: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    """Return up to `SAMPLE_ROWS` rows, chosen and ordered by their content alone, so that row order cannot matter."""
+    kept: list[pl.DataFrame] = []
+    for chunk in chunks:
+        own = chunk.select(name for name in chunk.columns if not name.startswith("cbr_"))
+        plain = own.select(name for name, kind in own.schema.items() if not (kind.is_nested() or kind.is_object()))
+        kept.append(own.with_columns((plain.hash_rows() if plain.width else pl.lit(0)).alias(_RANK)))
+        if sum(part.height for part in kept[1:]) > SAMPLE_ROWS:
+            kept = [pl.concat(kept).bottom_k(SAMPLE_ROWS, by=_RANK)]
+    return pl.concat(kept).sort(_RANK).head(SAMPLE_ROWS).drop(_RANK)

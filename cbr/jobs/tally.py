@@ -1,0 +1,62 @@
+"""What a job on a file has found, counted as its chunks come in."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from cbr.cycle.acceptance import Status
+from cbr.store.decisions import Rule
+from cbr.store.history import Entry
+
+# Below this share of accepted rows, something about the whole file is likely wrong.
+_FEW = 0.5
+_FEWEST_ROWS = 3
+
+
+@dataclass
+class Tally:
+    """What a job has answered.
+
+    Attributes:
+        rows: the number of rows.
+        statuses: their count by status.
+        columns: the column that was used for each field.
+        reasons: the count of unaccepted rows by reason.
+        notes: what to know of the columns, and of how well the cases cover the file.
+        learned: the rules that the file taught, each with the number of sampled rows that show it.
+        kept: the action that stored those rules, if that was asked for and any was new.
+    """
+
+    rows: int = 0
+    statuses: Counter[str] = field(default_factory=Counter)
+    columns: dict[str, str] = field(default_factory=dict)
+    meanings: Mapping[str, Status] = field(default_factory=dict, repr=False, compare=False)
+    reasons: Counter[str] = field(default_factory=Counter)
+    notes: list[str] = field(default_factory=list)
+    learned: list[tuple[Rule, int]] = field(default_factory=list)
+    kept: Entry | None = None
+    causes: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
+
+    def add(self, results: pl.DataFrame) -> None:
+        """Count one chunk's results."""
+        self.rows += results.height
+        for name, counts in (("cbr_status", self.statuses), ("cbr_reason", self.reasons)):
+            if name in results.columns:
+                counts.update(dict(results[name].drop_nulls().value_counts().iter_rows()))
+
+    @property
+    def commonest_reasons(self) -> list[tuple[str, int]]:
+        """Each reason with its count, the commonest first."""
+        return sorted(self.reasons.items(), key=lambda own: (-own[1], own[0]))
+
+    @property
+    def warning(self) -> str | None:
+        """A sentence with the likely cause, where few rows are accepted."""
+        accepted = sum(count for name, count in self.statuses.items() if self.meanings[name].accepted)
+        if not self.reasons or accepted >= _FEW * self.rows or accepted and self.rows < _FEWEST_ROWS:
+            return None
+        reason, count = self.commonest_reasons[0]
+        cause = f" The likely cause: {self.causes[reason]}." if reason in self.causes else ""
+        return f"Few rows are accepted: {accepted:,} of {self.rows:,}. {count:,} have the reason {reason}.{cause}"
