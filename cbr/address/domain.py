@@ -13,7 +13,7 @@ from cbr.address.fields import FIELDS, TEXT
 from cbr.address.importing.aliases import alias_rules
 from cbr.address.importing.cases import listed_cases, split_fields
 from cbr.address.index import address_index
-from cbr.address.index.retired import is_retired
+from cbr.address.index.retired import is_retired, marking_columns
 from cbr.address.match import passes, search
 from cbr.address.match.doubts import FileDoubts
 from cbr.address.match.finder import CandidateFinder, Effort
@@ -87,6 +87,8 @@ class Addresses(Domain):
     def read_cases(cls, table: pl.DataFrame, schema: Schema | None, options: ImportOptions) -> Listing:
         if options.target:
             raise InputError("An address list has no target. Leave out --target, or use --schema auto.")
+        if (options.columns or {}).get("status") == "":
+            table = table.rename({name: f"list_{name}" for name in marking_columns(table.columns)})
         return listed_cases(table, find_layout(table, options.columns, is_list=True))
 
     def first_model(self) -> Model:
@@ -110,7 +112,7 @@ class Addresses(Domain):
         study = Study()
         if learn:
             texts = formatting.typed_texts(parts_of(sample, layout))
-            study = study_texts(texts, plain.finder, lambda some: answer(plain, plain.text_queries(some)))
+            study = study_texts(texts, plain.finder.index, lambda some: answer(plain, plain.text_queries(some)))
         return replace(study, columns=dict.fromkeys(self.query_fields, "") | layout, notes=(*notes, *study.notes))
 
     def read_rules(self, table: pl.DataFrame, columns: Columns) -> tuple[list[Rule], list[str]]:

@@ -18,7 +18,7 @@ from cbr.cycle.acceptance import require_threshold
 from cbr.cycle.domain import Domain
 from cbr.cycle.retain import retain_rules
 from cbr.cycle.study import SAMPLE_ROWS, Study, sample
-from cbr.errors import InputError
+from cbr.errors import InputError, require_extra
 from cbr.files import Source, read_chunks, require_distinct, table_writer
 from cbr.files.frames import with_results
 from cbr.files.reading import CHUNK_ROWS, rereadable
@@ -69,6 +69,8 @@ def correct_file(
         if not (domain := base.domain).can_correct:
             raise answers.holds_no_list(domain)
         require_threshold(accept)
+        if scheduler:
+            require_extra("dask", "distributed")
         task = Task(str(base.path.resolve()), answers.kept_columns(domain, keep), accept, level=level)
         for helper in helpers:
             helper.submit(workers.prepare, task)

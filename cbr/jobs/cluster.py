@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from cbr.errors import CbrError, require_extra
+from cbr.errors import CbrError
 from cbr.jobs.workers import Task, WorkerPool, prepare, work
 
 CONNECT_SECONDS = 10
@@ -17,7 +17,6 @@ CONNECT_SECONDS = 10
 @contextmanager
 def dask_pool(scheduler: str, task: Task) -> Iterator[WorkerPool]:
     """Yield the workers of a Dask scheduler, each with the case base open."""
-    require_extra("dask", "distributed")
     from distributed import Client
 
     try:

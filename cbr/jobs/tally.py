@@ -59,4 +59,5 @@ class Tally:
             return None
         reason, count = self.commonest_reasons[0]
         cause = f" The likely cause: {self.causes[reason]}." if reason in self.causes else ""
-        return f"Few rows are accepted: {accepted:,} of {self.rows:,}. {count:,} have the reason {reason}.{cause}"
+        few = f"Few rows are accepted: {accepted:,} of {self.rows:,}."
+        return f"{few} The commonest reason is {reason} ({count:,}).{cause}"

@@ -11,6 +11,7 @@ from cbr.address.parse.phrases import StreetSplitter
 
 WORDS = """
 N WEST NORHT E ST AVE STRET LA PARK EXT MAIN O-NEIL 24 3RD TWENTY FIRST TH DR K ROUTE US CR RD 9A NO
+COUNTY HWY MM BUS LOOP ROTUE S
 """.split()
 PHRASES = st.lists(st.sampled_from(WORDS), min_size=1, max_size=5).map(" ".join)
 

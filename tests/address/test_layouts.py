@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from support import SHARED, as_json, cbr, corrected, needs_shared, refused, write_rows
+from support import SHARED, as_json, cbr, corrected, needs_shared, write_rows
 
 NENA = {"Add_Number": 12, "St_PreDir": "North", "St_Name": "Elm", "St_PosTyp": "Street", "Longitude": -71.1}
 OPEN = {"NUMBER": "12", "STREET": "N Elm St", "UNIT": "4", "CITY": "Ashby", "REGION": "", "POSTCODE": "2139", "ID": ""}
@@ -61,7 +61,7 @@ def test_columns_of_one_role_belong_together(town):
     assert (found["cbr_status"], found["cbr_id"]) == ("exact", "A009")
 
 
-def test_two_possible_columns_need_a_choice(town):
+def test_of_two_possible_columns_one_is_taken_and_named(town):
     write_rows("typed.csv", [{"Address": "105 Juniper Ave", "Street Address": "2 N Main St"}])
-    assert "'Address' and 'Street Address'" in refused("correct", "--input", "typed.csv", "--output", "out.csv")
+    assert "'Address' and 'Street Address', 'Address' was taken" in cbr("correct", "--input", "typed.csv").stderr
     assert corrected("typed.csv", "--map", "address=Street Address")[0]["cbr_id"] == "A001"

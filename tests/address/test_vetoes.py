@@ -11,6 +11,8 @@ LIST = """
     40 Oak St Apt 1, Ashby 06010; 40 Oak St Apt 2, Ashby 06010; 5 Pine St, Ashby 06010; 5 Pine St, Brent 06020
     12 Hazel St Apt 3, Ashby 06010; 70 Larch St Apt 01, Ashby 06010; 70 Larch St Apt 001, Ashby 06010
     9 Quince St, Ashby 06010; 9 Rowan St, Ashby 06010; 11 Rowan St, Ashby 06010; 300 Quince St, Ashby 06010
+    103 Alder Ave, Ashby 06010; 88 US Highway 6, Ashby 06010; 21 Yew St, Ashby 06010; 21 Yew Rd, Brent 06020
+    2 Calle Sol, Ashby 06010; 6 Walnut St, Ashby 06010
 """
 VETOED = {
     "number_in_range": "101-105 Alder Ave",
@@ -25,20 +27,28 @@ VETOED = {
     "zip_foreign": "33 Dogwood Dr 77002",
     "stray_doubt": "across from 33 Dogwood Dr",
     "rule_suggests": "11 Quince St, Ashby",
+    "route_branch": "88 US 6 Business",
+    "street_rivalled": "21 Yew Rd, Ashby",
+    "urbanization_other": "Urb Los Pinos, 2 Calle Sol",
+    "retired": "6 Walnut St",
 }
+# Only a whole file raises these. They are tested in test_study.py.
+OF_FILES = {"street_unlisted", "city_outside"}
+EXTRA = {"2 Calle Sol": {"urbanization": "Las Palmas"}, "6 Walnut St": {"status": "Retired"}}
 
 
 @pytest.fixture(scope="module")
 def lenient(tmp_path_factory):
     """Accepts at the lowest threshold, so that only a veto can hold back a likely answer."""
-    with Corrector.create(tmp_path_factory.mktemp("vetoes") / "list.db", listed(LIST)) as corrector:
+    rows = [row | EXTRA.get(row["address"], {}) for row in listed(LIST)]
+    with Corrector.create(tmp_path_factory.mktemp("vetoes") / "list.db", rows) as corrector:
         corrector.retain("9 Quince St, Ashby", "9 Rowan St, Ashby")
         corrector.accept = 0.5
         yield corrector
 
 
 def test_every_veto_has_a_row():
-    assert VETOED.keys() == {fault.name for fault in faults.FAULTS if fault.bit & faults.VETOES}
+    assert VETOED.keys() | OF_FILES == {fault.name for fault in faults.FAULTS if fault.bit & faults.VETOES}
 
 
 @pytest.mark.parametrize(("veto", "text"), VETOED.items())

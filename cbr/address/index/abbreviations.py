@@ -11,8 +11,11 @@ from cbr.address import faults
 from cbr.address.parse.phrases import Words
 from cbr.address.parse.vocabulary import DIRECTIONS, HONORIFICS, TYPES
 
-# The way in which an English word can end. `HART` may be a name of its own, and `RESV` can only be short for one.
-_SPEAKABLE = re.compile(r"[AEIOUY](?:[LRNMW]?(?:T?CH|[SPT]H|CK|[SFCP]T|S[KP]|GHT?|NG|TZ|(.)\1?))?S?$")
+# The way in which an English word can begin and end. `HART` may be a name, and `RESV` can only be short for one.
+_SPEAKABLE = re.compile(
+    r"^(?:[^AEIOUY]{0,2}|S[CPT][HLR]|[CPST]HR)(?=[AEIOUY]).*[AEIOUY]"
+    r"(?:[LRNMW]?(?:T?CH|[SPT]H|CK|[SFCP]T|S[KP]|GHT?|NG|TZ|(.)\1?))?S?$"
+)
 # Names have their words in full, which also turned the initials of `M L` or `ML KING` into `MILL`.
 _AS_INITIALS = {full: short for short, full in (TYPES | DIRECTIONS).items() if len(short) < 3 and short[1:] != "O"}
 _FEWEST_LETTERS = 3

@@ -8,11 +8,11 @@ import polars as pl
 from cbr.address import faults
 from cbr.address.arrays import integers, located, pair
 from cbr.address.index.address_index import AddressIndex
-from cbr.address.index.towns import town_key
+from cbr.address.index.towns import Towns, town_key
 from cbr.address.match.candidates import AddressCandidates, TypedParts
 from cbr.address.match.streets import NO_RULE
 from cbr.address.parse.cleaning import DOOR
-from cbr.address.parse.phrases import name_word
+from cbr.address.parse.phrases import Words, name_word
 from cbr.learning.chances import run_starts
 
 _REPAIRS = faults.of_field("number", "directional", "street", "street_type") & ~faults.NO_ADDRESS | faults.STRAY_DOUBT
@@ -24,10 +24,20 @@ _VOUCHED = faults.CITY_BY_ZIP | faults.CITY_RULE | faults.CITY_LEARNED
 
 @dataclass(frozen=True)
 class FileDoubts:
-    """What a file has shown: the cities outside the list, and the repairs that its unlisted streets make unsafe."""
+    """What a file has shown: the repairs that its unlisted streets make `unsafe`, and the cities `outside` the list.
 
-    outside: frozenset[str] = frozenset()
+    Where nearly all its unknown cities are outside, so is any that is not among the `others` of the sample.
+    """
+
     unsafe: int = 0
+    outside: frozenset[str] = frozenset()
+    others: frozenset[str] | None = None
+
+    def is_outside(self, city: Words, towns: Towns) -> bool:
+        """Say whether a typed city lies outside the list."""
+        if not city or (key := town_key(city)) in self.outside:
+            return bool(city)
+        return self.others is not None and key not in self.others and not towns.meant(city, thorough=True)
 
 
 def with_own_doubts(
@@ -36,6 +46,9 @@ def with_own_doubts(
     """Add the doubts that each text raises against the list. `usual` is each text's most plausible context."""
     has, query = found.faults.has, found.query
     doubts = found.faults.adding(faults.STRAY_DOUBT, _number_is_name(found, extracted, index))
+    # In `OLD FORGE GRTH`, the word that was ignored may be the type of another street.
+    doubts = doubts.adding(faults.STRAY_DOUBT, has(faults.TYPE_MISSING) & has(faults.STRAY_AFTER))
+    doubts = doubts.adding(faults.NAME_OTHER_WORD, has(faults.DIRECTION_EXTRA) & has(faults.TYPE_WRONG))
     doubts = doubts.adding(faults.CITY_OTHER, _overrules_place(found, extracted, typed, usual, index))
     if index.urbanizations.names and extracted["urbanization"].count():
         own = index.urbanizations.codes(extracted["urbanization"])[query]
@@ -48,13 +61,14 @@ def with_own_doubts(
     return replace(found, faults=doubts)
 
 
-def with_file_doubts(found: AddressCandidates, typed: TypedParts, shown: FileDoubts) -> AddressCandidates:
+def with_file_doubts(found: AddressCandidates, typed: TypedParts, shown: FileDoubts, towns: Towns) -> AddressCandidates:
     """Add the doubts that the file's other rows raise."""
     doubts = found.faults
     if shown.unsafe:
         doubts = doubts.adding(faults.STREET_UNLISTED, doubts.has(shown.unsafe) & (found.street_rule == NO_RULE))
     if shown.outside:
-        is_outside = np.array([town_key(context.place.city) in shown.outside for context in typed.contexts], dtype=bool)
+        cities = {city: shown.is_outside(city, towns) for city in {context.place.city for context in typed.contexts}}
+        is_outside = np.array([cities[context.place.city] for context in typed.contexts], dtype=bool)
         doubts = doubts.adding(faults.CITY_OUTSIDE, is_outside[found.context] & ~doubts.has(_VOUCHED))
     return replace(found, faults=doubts)
 
@@ -109,10 +123,10 @@ def _overrules_place(
     found: AddressCandidates, extracted: pl.DataFrame, typed: TypedParts, usual: np.ndarray, index: AddressIndex
 ) -> np.ndarray:
     """`EAST HARTFORD` with its own ZIP is no `HARTFORD` after a street that ends in `EAST`."""
-    is_overruled = found.faults.has(faults.ZIP_WRONG) & (found.context != usual[found.query])
-    rows, contexts = np.flatnonzero(is_overruled), list(typed.contexts)
-    query, segment = found.query[rows], found.segment[rows]
-    town = integers(index.towns.codes.get(town_key(contexts[own].place.city), -2) for own in usual[query].tolist())
+    is_overruled = found.faults.has(faults.ZIP_WRONG) & ~found.faults.has(_VOUCHED)
+    query, segment = found.query[rows := np.flatnonzero(is_overruled)], found.segment[rows]
+    contexts, (used, which) = list(typed.contexts), np.unique(usual[query], return_inverse=True)
+    town = integers(index.towns.codes.get(town_key(contexts[own].place.city), -2) for own in used)[which]
     agrees = located(index.town_zips, pair(town, extracted["zip"].to_numpy()[query])) >= 0
     is_overruled[rows] = agrees & (town != index.segments.town[segment]) & (town != index.segments.alt[segment])
     return is_overruled

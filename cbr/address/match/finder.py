@@ -123,7 +123,8 @@ class CandidateFinder:
         listed, present = self._buildings(on_streets, street, typed, typed_places, place, zips)
         absent = self._absent(on_streets, street, typed_places, place, zips, present)
         every = self._in_scope(at_units(listed, typed, self.index) + absent)
-        every = with_file_doubts(with_own_doubts(every, extracted, typed, usual, self.index), typed, self.file_doubts)
+        every = with_own_doubts(every, extracted, typed, usual, self.index)
+        every = with_file_doubts(every, typed, self.file_doubts, self.index.towns)
         return with_rival_doubts(self._cheapest(every)), usual
 
     def _most_plausible(

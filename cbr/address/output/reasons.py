@@ -5,7 +5,6 @@ import polars as pl
 
 from cbr.address import faults
 from cbr.address.index.address_index import STATE_NUMBERS
-from cbr.address.index.towns import town_key
 from cbr.address.match import statuses
 from cbr.address.match.finder import CandidateFinder
 from cbr.address.match.passes import Search
@@ -113,7 +112,7 @@ def _is_outside(search: Search, rows: np.ndarray, is_unmatched: np.ndarray, find
             bool(
                 city and index.towns.names and not finder.reader.towns(city, True) and not finder.rules.for_city(city)
             ),
-            bool(city) and town_key(city) in finder.file_doubts.outside and not finder.rules.for_city(city),
+            finder.file_doubts.is_outside(city, index.towns) and not finder.rules.for_city(city),
             bool(state) and -1 not in states and STATE_NUMBERS[state] not in states,
             bool(state),
             bool(city),

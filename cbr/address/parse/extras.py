@@ -38,7 +38,7 @@ _RECIPIENT = frozenset(
     INC INCORPORATED LLC LLP LP LTD PC PLLC CO COMPANY CORP CORPORATION ASSOCIATION ASSN DEPT DEPARTMENT
     """.split()
 )
-_FILLERS = frozenset(("NO", "NUMBER", "NUM", "AT", "LOCATED", "ADDRESS", "ADDR"))
+_FILLERS = frozenset("NO NUMBER NUM AT LOCATED ADDRESS ADDR DELIVER SHIP SEND MAIL".split())
 _LONG_UNIT_WORDS = ("UNIT", "SUITE", "APARTMENT", "BUILDING", "FLOOR")
 _JOINING = frozenset(("&", "AND", "OR", "TO", "/", "THRU"))
 _NUMBERED = re.compile(rf"[0-9{DOOR}]")
@@ -123,8 +123,9 @@ def faults_before(extras: Extras) -> int:
     # A lone number, a number just before the door's, or a whole other address.
     after_number = last[numbers[-1] + 1 :] if numbers else ("",)
     is_doubtful = set(after_number) <= _JOINING or any(TYPES.get(word) in COMMON_TYPES for word in after_number)
-    is_understood = _FILLERS.issuperset(last) or not _RECIPIENT.isdisjoint(last)
-    is_doubtful |= is_elsewhere or last[-1] in LEADING_ON or extras.ends_in_stray and not is_understood
+    is_filler = last[0] in _FILLERS and _FILLERS.issuperset(word for word in last if word != "TO")
+    is_unknown = last[-1] in LEADING_ON or extras.ends_in_stray and _RECIPIENT.isdisjoint(last)
+    is_doubtful |= is_elsewhere or is_unknown and not is_filler
     is_route = extras.ends_in_stray and TYPES.get(last[-1]) in ("ROUTE", "HIGHWAY")
     return faults.STRAY_BEFORE | (faults.STRAY_DOUBT if is_doubtful or is_route else 0)
 

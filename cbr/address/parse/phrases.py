@@ -227,7 +227,7 @@ def _misspelled(word: str, among: Sequence[str]) -> str:
 
 def _misspelled_type(word: str) -> str:
     """A slip, or an abbreviation of the typist's own."""
-    is_skeleton = not _VOWEL.search(word[1:-1]) and word[-1] not in "AEIOU"
+    is_skeleton = not _VOWEL.search(word[1:-1]) and (word[-1] not in "AEIOU" or len(word) > 4)
     fitting = _abbreviated(word) if 1 < len(word) < 5 or len(word) == 5 and is_skeleton else []
     fitting = fitting or (_abbreviated(word, _RARE_TYPES) if 3 < len(word) < 7 and is_skeleton else [])
     return _misspelled(word, _LONG_TYPES) or "|".join(fitting)

@@ -80,7 +80,7 @@ def _as_written(words: tuple[str, ...]) -> Route | None:
         number = number[0] if len(number) > 2 else number
     elif not road and kind == ANY_ROUTE and not (branch and at == 0):
         return None
-    return Route(kind, number, branch, tuple((route["rest"] or "").split()), is_sure)
+    return Route(kind, number, branch, tuple((route["rest"] or "").split()), is_sure or bool(branch))
 
 
 def _respelled(word: str) -> str:

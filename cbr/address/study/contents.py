@@ -100,4 +100,9 @@ class Column:
 
     def _is_street(self, value: str) -> bool:
         words = tuple(value.split())
-        return len(words) < 8 and any(own.key in self.index.street_keys for own in self.index.splitter.readings(words))
+        return (
+            len(words) < 8
+            and len(value) > 2
+            and not value.isdigit()
+            and any(own.key in self.index.street_keys for own in self.index.splitter.readings(words))
+        )

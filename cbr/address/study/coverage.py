@@ -1,6 +1,6 @@
 """How many of a file's streets the list lacks, and whether a repair can then be trusted.
 
-About one address in 200 on an unlisted street has a listed twin with a similar name, and as many one with another type.
+About one address in 100 on an unlisted street has a listed twin: the same number on a similar street.
 In a file with many unlisted streets and few slips, such twins are much of what looks like a repair.
 """
 
@@ -11,10 +11,14 @@ from cbr.address.index.towns import town_name
 from cbr.address.match.passes import Search
 from cbr.learning.chances import run_starts
 
-_TWINS = 0.005
+_TWINS = 0.01
 _MOST_WRONG = 0.05
 _FEWEST_STREETS = 5
-_REPAIRS = {"a similar name": faults.NAME_SLIPS, "another type": faults.OTHER_AFFIXES}
+_REPAIRS = {
+    "a similar name": faults.NAME_SLIPS,
+    "another type": faults.OTHER_AFFIXES,
+    "a directional or a type more": faults.DIRECTION_MISSING | faults.TYPE_MISSING,
+}
 _OTHER_STREET = faults.NAME_SLIPS | faults.OTHER_AFFIXES | faults.VETOES & faults.of_field("street", "directional")
 
 
@@ -36,8 +40,9 @@ def unsafe_repairs(search: Search, is_counted: np.ndarray, inside: set[str]) -> 
         for name, mask in _REPAIRS.items()
         if streets >= _FEWEST_STREETS and _TWINS * missing >= _MOST_WRONG * max(first.faults.has(mask).sum(), 1)
     }
+    kinds = ", or ".join(unsafe)
     note = (
         f"The list lacks the streets of {missing / max(is_counted.sum(), 1):.0%} of the rows, "
-        f"so a street with {' or '.join(unsafe)} is not accepted in place of the typed one."
+        f"so the typed street is not replaced by one with {kinds}."
     )
     return sum(unsafe.values()), [note] * bool(unsafe)

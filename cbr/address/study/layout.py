@@ -9,7 +9,7 @@ from cbr.address import faults
 from cbr.address.fault_sets import FaultSets
 from cbr.address.index.address_index import STATE_NUMBERS
 from cbr.address.match import passes
-from cbr.address.match.finder import CandidateFinder
+from cbr.address.match.finder import CandidateFinder, Effort
 from cbr.address.output.formatting import typed_texts
 from cbr.address.parse.columns import Layout, as_text, find_layout, named_layout, own_columns, parts_of
 from cbr.address.study.contents import Column
@@ -19,7 +19,7 @@ _ROWS = 300
 _PARTS = list(settings("layouts"))
 _LINE = _PARTS[_PARTS.index("address") : _PARTS.index("building")]
 # Another choice must confirm this much more of the sample than the headers' own, and a mailing address than a site's.
-_CLEAR_GAIN, _MAILING_MARGIN = 0.05, 0.15
+_CLEAR_GAIN, _MAILING_MARGIN = 0.05, 0.25
 _LEAST_FIT, _GOOD_FIT = 0.2, 0.75
 _MOST_TRIED = 6
 # Repairs of this cost make a row count for about a third.
@@ -64,7 +64,7 @@ class LayoutChooser:
         """Return how well the list confirms each row, from 0 to 1, and the faults of its best case."""
         if (key := tuple(layout.items())) not in self._tried:
             texts = typed_texts(parts_of(self._table, layout)).fill_null("")
-            found = passes.first_pass(self._finder, texts)
+            found = passes.first_pass(self._finder, texts, Effort.THOROUGH)
             best = found.first_of(np.flatnonzero(found.row >= 0))
             own = found.evidence.get(best)
             fit = np.exp(-((own & ~_NOT_COUNTED) @ self._finder.costs) / _COST_SCALE)

@@ -1,13 +1,12 @@
 """Choosing the typed addresses that a study answers, and putting its parts together."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from cbr.address.index.address_index import AddressIndex
-from cbr.address.match.doubts import FileDoubts
-from cbr.address.match.finder import CandidateFinder
 from cbr.address.match.passes import Search
 from cbr.address.match.statuses import NOT_STREET
 from cbr.address.study.coverage import unsafe_repairs
@@ -18,17 +17,17 @@ from cbr.cycle.study import Study
 _ANY_ROWS, _UNPLACED_ROWS = 2_000, 20_000
 
 
-def study_texts(texts: pl.Series, finder: CandidateFinder, answered: Callable[[pl.Series], Answers]) -> Study:
+def study_texts(texts: pl.Series, index: AddressIndex, answered: Callable[[pl.Series], Answers]) -> Study:
     """Return what typed addresses show of their places and of the list. `answered` answers some with no rules."""
     texts = texts.drop_nulls().unique().to_frame("text").sort(pl.col("text").hash())["text"]
     if texts.is_empty():
         return Study()
-    answers = answered(pl.concat([texts.head(_ANY_ROWS), _unplaced(texts.slice(_ANY_ROWS), finder.index)]))
+    answers = answered(pl.concat([texts.head(_ANY_ROWS), _unplaced(texts.slice(_ANY_ROWS), index)]))
     search: Search = answers.verdicts.candidates.details
     is_counted = (answers.status != NOT_STREET) & (np.arange(len(search.texts)) < _ANY_ROWS)
-    places = study_places(search, finder)
+    places = study_places(search, index)
     unsafe, notes = unsafe_repairs(search, is_counted, places.inside)
-    return Study(notes=tuple(notes), rules=tuple(places.rules), details=FileDoubts(places.outside, unsafe))
+    return Study(notes=tuple(notes), rules=tuple(places.rules), details=replace(places.doubts, unsafe=unsafe))
 
 
 def _unplaced(texts: pl.Series, index: AddressIndex) -> pl.Series:
