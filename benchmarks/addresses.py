@@ -6,7 +6,9 @@ from pathlib import Path
 
 from common import ADDRESSES, CBR, SHARED, output, print_table, run
 
-SUITES = ["milwaukee", "josephine", "cambridge", "vermont", "hard"]
+SUITES = ["milwaukee", "josephine", "cambridge", "vermont", "hard", "reported"]
+# The published files, by the suite whose list they go with.
+PUBLISHED = {"vermont": "nonprofits", "milwaukee": "calls", "cambridge": "stores"}
 
 
 def score(db: Path, queries: Path) -> dict:
@@ -23,7 +25,10 @@ if __name__ == "__main__":
             suite, db = ADDRESSES / name, Path(folder, f"{name}.db")
             run(*CBR, "import", *suite.glob("reference.csv*"), "--db", db)
             rows[name] = score(db, queries := next(suite.glob("queries.csv*")))
+            if name in PUBLISHED:
+                rows[PUBLISHED[name]] = score(db, ADDRESSES / "published" / f"{PUBLISHED[name]}.csv")
             if (lessons := suite / "lessons.csv").exists():
+                score(db, queries)
                 before = db.with_suffix(".csv").read_bytes()
                 rows[f"{name} follow-ups, before the lessons"] = score(db, suite / "followups.csv")
                 run(*CBR, "retain", "--db", db, "--input", lessons)

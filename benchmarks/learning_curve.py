@@ -7,6 +7,7 @@ import polars as pl
 from common import ADDRESSES, print_table
 
 from cbr.address import Corrector
+from cbr.cycle.answers import studied
 from cbr.files import read_table
 from cbr.jobs.review import ReviewQueue
 
@@ -18,7 +19,8 @@ def curve(corrector: Corrector, table: pl.DataFrame) -> dict[str, dict]:
     domain = corrector.base.domain
     truths = [(truth or "none").split(";") for truth in table["truth"]]
     answers = dict(zip(domain.keys(domain.queries(table, None)), truths, strict=True))
-    review, rows, made = ReviewQueue(corrector.base, table, None, "labels"), {}, 0
+    study = studied(corrector.base.domain, table, None).study
+    review, rows, made = ReviewQueue(corrector.base, table, "labels", study), {}, 0
     while True:
         group = review.next()
         if made in SHOWN or group is None:

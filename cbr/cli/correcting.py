@@ -106,7 +106,7 @@ def explain(answer: "Answer", statuses: "Mapping[str, Status]") -> None:
     verdict = "accepted" if answer.accepted else "not accepted"
     show.line(f"{answer.status}: {statuses[answer.status].meaning} ({verdict})", bold=True)
     if answer.message:
-        show.line(f"{answer.reason}: {answer.message}" if answer.reason else answer.message)
+        show.line(f"{answer.message} ({answer.reason})" if answer.reason else answer.message)
     if answer.label:
         link = "nearest listed id" if answer.adapted else "id"
         show.line(answer.label)

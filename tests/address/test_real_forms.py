@@ -22,6 +22,7 @@ LIST = """
     5 Post Tpke, Ashby 06010; 5 Post St, Ashby 06010; 6 Saguaro Stra, Ashby 06010; 7 Caminito Rojo, Ashby 06010
     18 Calle Luna W, Ashby 06010; 18 Calle Luna E, Ashby 06010; 62A Birch Ln, Ashby 06010; 62B Birch Ln, Ashby 06010
     300 N Canal St, Ashby 06010; 300 S Canal St, Ashby 06010; 21 Old Forge Ct, Ashby 06010
+    48 Oak St, Colby 06020
 """
 
 
@@ -104,11 +105,11 @@ def test_accepted(ashby, text, meant):
         ("Lot adjacent 58 Wren St", "review", "near_address"),
         ("58 Wren St opposite, Ashby", "review", "near_address"),
         ("Hydrant fronting 58 Wren St", "review", "ignored_words"),
-        ("21 Old Forge Grth, Ashby", "review", "ignored_words"),
+        ("21 Old Forge Grth, Ashby", "review", "similar_street"),
         ("17 Harwicke St", "review", "similar_street"),
         ("50 Mill Rd, Brent 06020", "review", "similar_street"),
-        ("8 Main St East Brent 06030", "no_match", "unknown_street"),
-        ("9 W Pond Ln", "no_match", "unknown_street"),
+        ("8 Main St East Brent 06030", "review", "other_city"),
+        ("9 W Pond Ln", "review", "similar_street"),
         ("74 Hart St", "no_match", "unknown_street"),
         ("75 Dr Ida Wells St", "unknown_number", "unknown_number"),
         ("1500-04 Keel St", "review", "number_range"),
@@ -140,6 +141,7 @@ def test_an_unlisted_number_shows_its_neighbours(ashby):
     answer = ashby.correct("62 Birch Ln")
     assert answer.message == "The street has no number 62. The nearest listed: 62A, 62B."
     assert [other.id for other in answer.alternatives] == ["62A Birch Ln, Ashby", "62B Birch Ln, Ashby"]
+    assert ashby.correct("51 Oak St").message.endswith("listed: 48.")
 
 
 def test_the_building_level_forgives_only_the_unit(ashby):

@@ -72,7 +72,7 @@ def test_a_veto_alone_holds_back_a_likely_answer(lenient, veto, text):
         ("35 Dogwood Dr, Ashby, TX", "no_match"),
         ("61 Fir Cone Way, Zenith", "no_match"),
         ("across from 35 Dogwood Dr", "no_match"),
-        ("40 E Oak Ave Apt 3, Ashbi 06020", "review"),
+        ("40 Oat Ave Apt 3, Ashbi 06020", "review"),
         ("Dogwood Dr", "not_street"),
     ],
 )

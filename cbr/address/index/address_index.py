@@ -265,6 +265,14 @@ class AddressIndex:
         own = self.buildings.own[building]
         return np.where(own >= 0, own, self.buildings.first[building]).astype(np.int64)
 
+    def segment_with_nearest(self, street: np.ndarray, value: np.ndarray) -> np.ndarray:
+        """Return the segment of each street that has the nearest number."""
+        at = np.searchsorted(self.building_keys, pair(street, np.searchsorted(self.door_values, value)))
+        near = (at[:, None] + np.array([-1, 0])).clip(0, len(self.building_keys) - 1)
+        apart = np.abs(self.door_values[self.buildings.door[near]] - value[:, None])
+        apart += (self.buildings.street[near] != street[:, None]) * 2**40
+        return self.buildings.segment[near[np.arange(len(near)), apart.argmin(axis=1)]]
+
     def neighbours(self, segment: np.ndarray, value: np.ndarray, count: int = 1) -> np.ndarray:
         """Return `count` columns of the rows of that street and place with the nearest numbers, or -1.
 

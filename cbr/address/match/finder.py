@@ -32,6 +32,7 @@ from cbr.address.match.rules import PLACE, Rules
 from cbr.address.match.streets import NO_RULE, Streets
 from cbr.address.match.templates import STREET, TemplateMaker
 from cbr.address.parse.cleaning import DOOR, UNIT
+from cbr.address.parse.doors import door_value
 from cbr.learning.chances import run_starts
 from cbr.store.decisions import Rule
 
@@ -121,7 +122,7 @@ class CandidateFinder:
         typed_places = TypedPlaces(list(places), self.index, self.reader, self.rules, thorough)
         zips = extracted["zip"].to_numpy()[query]
         listed, present = self._buildings(on_streets, street, typed, typed_places, place, zips)
-        absent = self._absent(on_streets, street, typed_places, place, zips, present)
+        absent = self._absent(on_streets, street, typed, typed_places, place, zips, present)
         every = self._in_scope(at_units(listed, typed, self.index) + absent)
         every = with_own_doubts(every, extracted, typed, usual, self.index)
         every = with_file_doubts(every, typed, self.file_doubts, self.index.towns)
@@ -172,6 +173,7 @@ class CandidateFinder:
         self,
         candidates: AddressCandidates,
         street: np.ndarray,
+        typed: TypedParts,
         places: TypedPlaces,
         place: np.ndarray,
         zips: np.ndarray,
@@ -185,7 +187,8 @@ class CandidateFinder:
         door[present.source[in_other_zip]] = present.door[in_other_zip]
         rows = np.flatnonzero(fitting > 0)
         street, place, zips = street[rows], place[rows], zips[rows]
-        by_zip, by_town = places.segments_near(street, place, zips)
+        value = integers(map(door_value, typed.doors))[candidates.door[rows]]
+        by_zip, by_town = places.segments_near(street, place, zips, value)
         zip_faults, town_faults = (places.judge(place, zips, guess)[0] for guess in (by_zip, by_town))
         segment = np.where(self._cost(zip_faults) <= self._cost(town_faults), by_zip, by_town)
         place_faults, city_rule = places.judge(place, zips, segment)

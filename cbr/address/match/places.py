@@ -74,8 +74,10 @@ class TypedPlaces:
         found[rows[~np.isin(zips[rows], self._index.zips.to_numpy())]] |= faults.ZIP_FOREIGN
         return found, rule
 
-    def segments_near(self, street: np.ndarray, place: np.ndarray, zips: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Two guesses at where on a street the typed address lies: by its ZIP, and by its city."""
+    def segments_near(
+        self, street: np.ndarray, place: np.ndarray, zips: np.ndarray, value: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Two guesses at where on a street the typed address lies: by its ZIP, and by its city, or else its number."""
         by_zip = look_up(*self._index.segments_by_zip, pair(street, zips))
         by_town, towns = np.full(len(street), -1), [own[place] for own in self._likeliest]
         if len(self._zip_keys):
@@ -84,7 +86,7 @@ class TypedPlaces:
             towns += [np.where(first + n < last, of_zips.take(first + n, mode="clip"), -2) for n in range(_MOST_TOWNS)]
         for town in towns:
             by_town = np.where(by_town >= 0, by_town, look_up(*self._index.segments_by_town, pair(street, town)))
-        anywhere = np.searchsorted(self._index.segments.street, street.astype(np.int32))
+        anywhere = self._index.segment_with_nearest(street, value)
         by_town = np.where(by_town >= 0, by_town, np.where(by_zip >= 0, by_zip, anywhere))
         return np.where(by_zip >= 0, by_zip, by_town), by_town
 

@@ -86,7 +86,9 @@ class Reader:
     def _implausibility(self, context: Context, thorough: bool) -> int:
         """Rank readings with no help from the streets: the cleanest, with the longest known town, any town, a state."""
         city, state = context.place
-        known = len(city) if city and self.towns(city, thorough) else 0
+        towns = self.towns(city, thorough) if city else {}
+        swallows_state = len(city) > 1 and city[-1] in _STATE_ENDINGS and not state and 0 not in towns.values()
+        known = len(city) * (bool(towns) and not swallows_state)
         return (
             round(10_000 * faults.cost_of(context.faults))
             - 400 * known

@@ -31,6 +31,7 @@ def door_key(text: str) -> str:
     return _PADDING.sub("", key if key.isalnum() else re.sub(r"[ -]+(?=\d+/)", " ", re.sub(r"[ -]+", "-", key)))
 
 
+@lru_cache(maxsize=100_000)
 def door_value(key: str) -> int:
     """Where along the street a door lies."""
     digits = _DIGITS.search(key)
@@ -111,5 +112,7 @@ def unit_keys(text: str) -> tuple[str, str, str]:
 
 def without_floor(text: str) -> str:
     """Return a unit with its floor left out, or an empty text if it has no floor or nothing else."""
+    if "FL" not in text:
+        return ""
     others = [part for part in unit_parts(text) if part[0] != "FL"]
     return " ".join(f"{kind or '#'} {value}" for kind, value in others) if others != unit_parts(text) else ""

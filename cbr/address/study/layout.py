@@ -82,16 +82,11 @@ class LayoutChooser:
         fixed = {part: name for part, name in named.items() if part in self._given}
         taken = [name for part, name in layout.items() if part not in _LINE and part in self._given]
         free = [c for c in self._columns.values() if c.name not in (*taken, *fixed.values())]
-        if not any(
-            c.holds & {"address", "number", "street", "direction", "street_type"}
-            for c in free
-            if c.name not in named.values()
-        ) and named.keys() <= {"address", "line2", *fixed}:
+        others = {part for column in free if column.name not in named.values() for part in column.holds}
+        is_whole = "address" in named and "address" in self._columns[named["address"]].holds
+        if is_whole and others.isdisjoint({"address", "street", "direction", "street_type"}):
             return named
-        best, most = (
-            named,
-            max(self._fit(named) + _CLEAR_GAIN, 0 if named.keys() & {"address", "street"} else _LEAST_FIT),
-        )
+        best, most = named, self._fit(named) + _CLEAR_GAIN if named.keys() & {"address", "street"} else _LEAST_FIT
         for line in self._lines(named, fixed, free):
             if self._fit(line := self._extended(line, free)) > most:
                 best, most = line, self._fit(line)

@@ -14,7 +14,7 @@ from cbr.address.study.places import study_places
 from cbr.cycle.answers import Answers
 from cbr.cycle.study import Study
 
-_ANY_ROWS, _UNPLACED_ROWS = 2_000, 20_000
+_ANY_ROWS, _UNPLACED_ROWS = 1_000, 20_000
 
 
 def study_texts(texts: pl.Series, index: AddressIndex, answered: Callable[[pl.Series], Answers]) -> Study:
