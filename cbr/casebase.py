@@ -1,7 +1,8 @@
 """CaseBase: retrieve, reuse, revise and retain, on one SQLite file."""
 
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -18,17 +19,21 @@ from cbr.cycle.reasoner import QueryOptions
 from cbr.cycle.refit import Learning
 from cbr.cycle.retain import FROM_PYTHON, retain
 from cbr.cycle.reuse import Adaptation, Method, Solution
+from cbr.cycle.schemas import change_schema
 from cbr.cycle.view import View
 from cbr.errors import InputError
 from cbr.registry import DOMAINS, PLAIN_DOMAIN
 from cbr.retrieval import Match
 from cbr.retrieval.matches import shown
 from cbr.schema import KEY, GivenRows, Queries, Rows, Schema, matching_header, typed_cases, typed_queries
+from cbr.schema.noting import with_python_types
+from cbr.schema.rows import as_mapping
 from cbr.schema.schema import SchemaSource
 from cbr.similarity import CustomMeasure
-from cbr.store import Database, Edition, cases, history, publish
+from cbr.store import Database, Edition, cases, history, publish, replacing
 from cbr.store.decisions import Decision
 from cbr.store.history import Entry
+from cbr.store.tables import write_setting
 
 Query: TypeAlias = Mapping[str, Any] | BaseModel
 Where: TypeAlias = Mapping[str, Any] | None
@@ -114,6 +119,13 @@ class CaseBase:
             domain = self._domain = domain_type(view.schema.domain).for_view(view)
         return domain
 
+    @contextmanager
+    def locked(self) -> Iterator[Domain]:
+        """Yield the domain while no other writer can change the base. It is for cbr's own parts, and may change."""
+        self._database.version()
+        with self._database.writing():
+            yield self.domain
+
     def get(self, case_id: str) -> dict[str, Any]:
         """Return the case with that id, or raise `InputError`."""
         schema = self.view.schema
@@ -122,9 +134,8 @@ class CaseBase:
 
     def add(self, rows: Rows) -> list[str]:
         """Store mappings, models or a data frame, all or none, and return their ids."""
-        schema = self.view.schema
-        new, _ = typed_cases(schema, rows)
-        with self._database.writing() as session:
+        with self._changing(given := GivenRows(rows)) as (session, schema):
+            new, _ = typed_cases(schema, given)
             new = cases.with_free_ids(session, schema, new)
             cases.insert(session, new)
         return new[KEY].to_list()
@@ -201,28 +212,28 @@ class CaseBase:
 
     def retain(self, case: Query, solution: Any = None, *, source: str = FROM_PYTHON) -> Entry:
         """Keep a case with its revised solution. The same input gets that solution from then on."""
-        schema = self.view.schema
-        values = case.model_dump() if isinstance(case, BaseModel) else dict(case)
+        values, target = dict(as_mapping(case)), self.view.schema.target
         if solution is not None:
-            if schema.target is None:
+            if target is None:
                 raise InputError("This case base has no target, so a case has no solution. Use `decide` for a match.")
-            values[schema.target] = solution
-        new, _ = typed_cases(schema, [values])
-        if schema.target and new[schema.target].has_nulls():
-            raise InputError(f"A retained case needs a solution: a value for {schema.target!r}.")
-        decision = Decision(_one(domain := self.domain, values).row(0), new_case=values)
-        return retain(domain, [decision], source) if schema.target else retain(domain, [], source, [values])
+            values[target] = solution
+        with self._changing(GivenRows([values])) as (_, schema):
+            if typed_cases(schema, [values])[0][target or KEY].has_nulls() and target:
+                raise InputError(f"A retained case needs a solution: a value for {target!r}.")
+            domain = type(self.domain)(replace(self.view, schema=schema))
+            decision = Decision(_one(domain, values).row(0), new_case=values)
+            return retain(domain, [decision], source) if target else retain(domain, [], source, [values])
 
     def decide(self, query: Query | str, case_id: str | None, *, source: str = FROM_PYTHON) -> Entry:
         """Record which case a query means, or with None that it means none."""
-        domain = self.domain
-        typed = _queries(domain, [query]) if domain.text_field or isinstance(query, str) else _one(domain, query)
-        return retain(domain, [Decision(typed.row(0), None if case_id is None else str(case_id))], source)
+        with self.locked() as domain:
+            typed = _queries(domain, [query]) if domain.text_field or isinstance(query, str) else _one(domain, query)
+            return retain(domain, [Decision(typed.row(0), None if case_id is None else str(case_id))], source)
 
     def update(self, case_id: str, changes: Mapping[str, Any], *, source: str = FROM_PYTHON) -> Entry:
         """Change some values of a case, as an action that `undo` takes back."""
-        schema, key = self.view.schema, str(case_id)
-        with self._database.writing() as session:
+        key = str(case_id)
+        with self._changing(GivenRows([changes])) as (session, schema):
             case = history.require_cases(session, schema, [key])[key]
             values = {**shown(schema, case), **changes, KEY: key}
             action = history.begin(session, "update", source)
@@ -241,9 +252,16 @@ class CaseBase:
 
     def undo(self, action: int | None = None) -> Entry:
         """Take back an action of the history, by default the last, with the rules that rested on it."""
-        schema = self.view.schema
+        self._database.version()
         with self._database.writing() as session:
-            return history.entries(session, history.undo(session, schema, action))[0]
+            return replacing.undo(session, self.view.schema, action)
+
+    def change_schema(self, schema: SchemaSource, *, source: str = FROM_PYTHON) -> Entry:
+        """Add fields, or change their types or settings, as an action that `undo` takes back.
+
+        The cases and the history stay. A column that the new schema lacks is carried along.
+        """
+        return change_schema(self.domain, Schema.load(schema), source)
 
     def learn(self, labelled: Rows | None = None, *, weights: str = "learned") -> Learning:
         """Learn from labelled queries, else from the target, else from the decisions.
@@ -265,6 +283,17 @@ class CaseBase:
             if apply and pruning.ids
             else pruning
         )
+
+    @contextmanager
+    def _changing(self, given: GivenRows) -> Iterator[tuple[Any, Schema]]:
+        """Yield a transaction, and the schema with the Python types of these rows noted in it."""
+        self._database.version()
+        with self._database.writing() as session:
+            view = self.view
+            schema = with_python_types(view.schema, given, lambda name: view.snapshot.current()[name])
+            if schema != view.schema:
+                write_setting(session, "schema", schema.model_dump_json(exclude_defaults=True))
+            yield session, schema
 
     def _by_fields(self) -> Domain:
         """A domain that takes lines of text, or is not installed, has no decisions on queries of fields."""

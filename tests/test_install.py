@@ -55,7 +55,9 @@ def test_a_missing_extra_is_named(town, monkeypatch, module, words, extra):
 
 def test_no_module_uses_another_packages_private_names():
     def private(name):
-        return name.startswith("_") and not name.endswith("__") and name not in ("_asdict", "_replace", "_exit")
+        return (
+            name.startswith("_") and not name.endswith("__") and name not in ("_asdict", "_fields", "_replace", "_exit")
+        )
 
     defined, used = {}, set()
     for path in (ROOT / "cbr").rglob("*.py"):

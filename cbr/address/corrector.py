@@ -53,7 +53,7 @@ class Corrector:
         Args:
             addresses: a file, a data frame or mappings.
             columns: the list's column for each field whose header is not recognised.
-            replace: swap the cases of an existing base, and keep its decisions.
+            replace: swap the cases of an existing base, and keep its decisions and your own changes.
         """
         is_file = isinstance(addresses, str | PathLike)
         table = read_table(addresses, Addresses.header_of) if is_file else as_table(addresses)
@@ -108,8 +108,9 @@ class Corrector:
 
     def add(self, text: str, *, source: str = FROM_PYTHON) -> Entry:
         """Add a real address that the list lacks."""
-        domain, query = self.base.domain, {TEXT: cell_text(text) or ""}
-        return retain(domain, [Decision(query, new_case=domain.new_case(query))], source)
+        query = {TEXT: cell_text(text) or ""}
+        with self.base.locked() as domain:
+            return retain(domain, [Decision(query, new_case=domain.new_case(query))], source)
 
     def learn(self, labelled: Rows | None = None, *, columns: Columns = None) -> Learning:
         """Refit the costs from rows with a column `truth`, or else from the decisions. Only better ones are kept."""

@@ -1,5 +1,6 @@
 """Addresses: what US addresses supply to the cycle."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -10,6 +11,7 @@ import polars as pl
 from cbr.address import faults
 from cbr.address.correction import Correction
 from cbr.address.fields import FIELDS, TEXT
+from cbr.address.importing import identity
 from cbr.address.importing.aliases import alias_rules
 from cbr.address.importing.cases import listed_cases, split_fields
 from cbr.address.index import address_index
@@ -89,7 +91,7 @@ class Addresses(Domain):
             raise InputError("An address list has no target. Leave out --target, or use --schema auto.")
         if (options.columns or {}).get("status") == "":
             table = table.rename({name: f"list_{name}" for name in marking_columns(table.columns)})
-        return listed_cases(table, find_layout(table, options.columns, is_list=True))
+        return listed_cases(table, find_layout(table, options.columns, is_list=True), schema)
 
     def first_model(self) -> Model:
         return fit_costs(self, practice.examples(self.finder), "mistyped copies of the list's own rows")
@@ -150,10 +152,30 @@ class Addresses(Domain):
         cleaned = comparable(pl.Series(text.split(), dtype=pl.String).str.replace(r"^(\d{5})-\d{4}$|^#", "$1"))
         return ["".join(name_words(tuple(word.split()))) for word in cleaned]
 
-    def identity(self, case: Case) -> object:
-        """Return the address's letters and digits, and whether it is retired. A new ZIP does not make it another."""
-        letters = "".join(filter(str.isalnum, "".join(case.get(field) or "" for field in FIELDS[:-1]))).upper()
-        return letters, is_retired(case)
+    def identities(self, schema: Schema, cases: pl.DataFrame) -> pl.Series:
+        return identity.identities(cases)
+
+    def contents(self, schema: Schema, cases: pl.DataFrame) -> pl.Series:
+        return identity.identities(cases)
+
+    def lapse(self, then: Case, now: Case) -> str | None:
+        return "its address is retired now" if is_retired(now) and not is_retired(then) else None
+
+    def labels(self, cases: pl.DataFrame) -> list[str]:
+        return cases.select(formatting.address()).to_series().fill_null("").to_list()
+
+    def shown_cases(self, row: Case) -> dict[str, str]:
+        """`cbr_address` is the case's own label unless it holds a typed number or unit."""
+        own, changes = row.get("cbr_address"), row.get("cbr_changes") or ""
+        if own and " is unverified" in changes:
+            unit = " ".join(filter(None, (row.get("cbr_unit_type"), row.get("cbr_unit"))))
+            own = stripped if (stripped := re.sub(rf" #?{re.escape(unit)}(?=,|$)", "", own, count=1)) != own else None
+        elif "unit: " in changes or row.get("cbr_status") == "unknown_number":
+            own = None
+        return super().shown_cases({**row, "cbr_case": own})
+
+    def ids_of_labels(self, labels: Sequence[str]) -> list[list[str]]:
+        return identity.ids_of_labels(self.cases, list(labels))
 
     def rules_from(self, decisions: Sequence[Decision]) -> Iterable[Iterable[Rule]]:
         return lessons.taught([d.query[TEXT] for d in decisions], [d.case or {} for d in decisions], self.finder)
@@ -172,22 +194,14 @@ class Addresses(Domain):
             raise InputError(f"{text!r} cannot be added: it lacks a house number or a street.")
         return case
 
-    def require_choice(self, case: Case, row: Case, *, is_ok: bool) -> None:
-        if row.get("cbr_status") == "unknown_number":
-            if is_ok:
-                advice = "Write 'new', 'none' or an id"
-                raise InputError(f"'ok' would take the neighbour's door, as the list lacks this number. {advice}")
-        elif case[KEY] == row.get("cbr_id") and _has_moved(row, case):
-            raise InputError(
-                f"the id {case[KEY]!r} now names another address than the file shows. Correct the file again"
-            )
+    def listed_as(self, query: Case) -> str | None:
+        (own,) = answer(self, self.text_queries([query[TEXT]]))
+        return own.id if own.status == "exact" else None
 
-    def decision_cells(self, decision: Decision, said: str) -> Case:
-        cells = super().decision_cells(decision, said)
-        return {
-            **cells,
-            **{f"cbr_{n}": (decision.case or {}).get(n) for n in ("number", "street") if "cbr_id" in cells},
-        }
+    def require_ok(self, row: Case) -> None:
+        if row.get("cbr_status") == "unknown_number":
+            advice = "Write 'new', 'none' or an id"
+            raise InputError(f"'ok' would take the neighbour's door, as the list lacks this number. {advice}")
 
     def query_texts(self, queries: Queries) -> list[str]:
         return queries.columns[TEXT]
@@ -206,10 +220,3 @@ class Addresses(Domain):
 
 def _texts(queries: Queries) -> pl.Series:
     return pl.Series(queries.columns[TEXT], dtype=pl.String)
-
-
-def _has_moved(row: Case, case: Case) -> bool:
-    """A spreadsheet may rewrite a house number, so only plain digits are compared."""
-    street, number, listed = row.get("cbr_street"), row.get("cbr_number") or "", case["number"] or ""
-    is_other_number = number.isdecimal() and listed.isdecimal() and number.lstrip("0") != listed.lstrip("0")
-    return is_other_number or bool(street and street.casefold() != (case["street"] or "").casefold())

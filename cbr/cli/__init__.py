@@ -6,13 +6,13 @@ from typing import Any
 
 import click
 
-from cbr.cli import bases, correcting, demo, evaluating, learning, queries, serving, stopping
+from cbr.cli import bases, correcting, demo, evaluating, importing, learning, queries, serving, stopping
 from cbr.cli.options import OBJECTS_PER_COLLECTION, printable
 from cbr.errors import CbrError
 
 _COMMANDS = [
     demo.demo,
-    bases.import_,
+    importing.import_,
     correcting.correct,
     learning.review,
     learning.retain,
@@ -23,12 +23,16 @@ _COMMANDS = [
     learning.history,
     learning.undo,
     learning.prune,
+    importing.schema,
     bases.info,
     bases.export,
     evaluating.evaluate,
     serving.serve,
 ]
+_ONE_CHANGE = [importing.import_, importing.schema, learning.retain, learning.learn, learning.undo, learning.prune]
 for _command in _COMMANDS:
+    if _command.callback and _command in _ONE_CHANGE:
+        _command.callback = stopping.ends_with_commit(_command.callback)
     # `correct` takes the interrupts itself, once its helpers are under way.
     if _command.callback and _command is not correcting.correct:
         _command.callback = stopping.stoppable(_command.callback)

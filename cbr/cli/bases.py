@@ -1,4 +1,4 @@
-"""`cbr import`, `info` and `export`."""
+"""`cbr info` and `export`."""
 
 from pathlib import Path
 from typing import Any
@@ -7,75 +7,6 @@ import click
 
 import cbr
 from cbr.cli import options, show
-from cbr.source import Source
-
-
-@click.command("import")
-@click.argument("source", metavar="FILE", type=options.FILE)
-@options.db
-@click.option(
-    "--schema", metavar="DOMAIN|auto|FILE.toml", help="What the cases are.  [default: address; with --target, auto]"
-)
-@click.option("--target", metavar="COLUMN", help="The column to predict.")
-@options.columns
-@click.option("--replace", is_flag=True, help="Swap the cases of an existing base, and keep its decisions.")
-@click.option("--aliases", is_flag=True, help="The file holds other names of the base's streets. Keep them as rules.")
-@click.option("--write-schema", type=options.FILE, metavar="FILE.toml", help="Also write the schema, to edit.")
-@click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, where the file leaves it open.")
-@click.option("--date-format", metavar="FORMAT", help="Such as %d/%m/%Y, where the file leaves it open.")
-@options.reads_file
-@options.as_json
-def import_(
-    source: Source,
-    db: Path,
-    write_schema: Path | None,
-    decimal: str | None,
-    date_format: str | None,
-    aliases: bool,
-    as_json: bool,
-    **given: Any,
-) -> None:
-    """Make a case base from an address list or any table."""
-    from cbr.files import replacing, require_distinct
-    from cbr.jobs import facts
-    from cbr.jobs.importing import import_aliases, import_file
-    from cbr.schema import ImportOptions
-
-    if aliases:
-        if given["replace"] or given["schema"] or given["target"] or write_schema:
-            raise click.UsageError("--aliases adds rules to a base, and goes with no option for its cases or schema.")
-        entry, notes = import_aliases(source, db, given["columns"])
-        for note in notes:
-            show.say(note)
-        show.print_json({"entry": entry, "notes": notes}) if as_json else show.line(show.kept_rules(entry))
-        return
-    if write_schema:
-        require_distinct(write_schema, source.path, db)
-    spelling = {name: value for name, value in (("decimal", decimal), ("date_format", date_format)) if value}
-    with show.progress() as step:
-        imported = import_file(source, db, ImportOptions(spelling=spelling, **given), step)
-    show.mapping(imported.columns)
-    for note in imported.notes:
-        show.say(note)
-    if write_schema:
-        with replacing(write_schema) as file:
-            file.write(imported.schema.to_toml().encode())
-    with cbr.CaseBase.open(db) as base:
-        stale, count = facts.stale_decisions(base), imported.cases.height
-        fields = None if base.domain.schema else facts.info(base)
-    if as_json:
-        about = {"cases": count, "columns": imported.columns, "notes": imported.notes, "stale": stale}
-        show.print_json(about | {"schema": imported.schema.model_dump(mode="json", exclude_defaults=True)})
-        return
-    if fields:
-        _show_fields(fields)
-    if stale:
-        show.line("These decisions no longer apply:")
-        show.table(
-            ["decision", "input", "id", "why"],
-            [(d["decision"], d["input"], d["case_id"], d["why"]) for d in stale],
-        )
-    show.line(f"Imported {show.count(count, 'case')} into {db}.")
 
 
 @click.command()
@@ -101,7 +32,7 @@ def info(db: Path, check: bool, costs: bool, toml: bool, as_json: bool) -> None:
     learned = f"{show.count(about['decisions'], 'decision')} in force, {show.count(about['rules'], 'rule')}"
     stale = f", {about['stale_decisions']:,} stale" if about["stale_decisions"] else ""
     show.line(f"{db}: {show.count(about['cases'], 'case')}, format {about['format']}; {learned}{stale}")
-    _show_fields(about)
+    show_fields(about)
     if costs:
         show.line()
         show.table(["field", "fault", "cost"], [row.values() for row in about["costs"]])
@@ -125,7 +56,8 @@ def info(db: Path, check: bool, costs: bool, toml: bool, as_json: bool) -> None:
 def export(folder: Path | None, db: Path, output: Path | None, extension: str, as_json: bool) -> None:
     """Write the cases, decisions and rules as three tables.
 
-    Another base can take the decisions with `cbr retain --input FOLDER/decisions.csv`.
+    `cbr import FOLDER/cases.csv` and `cbr retain --input FOLDER/decisions.csv` make an equal base of them.
+    A plain table also needs --schema FOLDER/schema.toml.
     """
     from cbr.jobs import facts
 
@@ -137,7 +69,8 @@ def export(folder: Path | None, db: Path, output: Path | None, extension: str, a
         show.table(["file", "rows"], written.items())
 
 
-def _show_fields(about: dict[str, Any]) -> None:
+def show_fields(about: dict[str, Any]) -> None:
+    """Print the fields of `facts.info`."""
     if about["costs"]:
         show.table(["field", "weight"], [(name, float(field["weight"])) for name, field in about["fields"].items()])
     else:

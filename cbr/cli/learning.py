@@ -12,6 +12,8 @@ from cbr.source import Source
 if TYPE_CHECKING:
     from cbr.store.history import Entry
 
+_BY_KIND = {"replace": "the earlier edition is back", "schema": "the earlier schema is back"}
+
 
 @click.command()
 @options.db
@@ -43,7 +45,7 @@ def review(
     from cbr.cli.review_screen import go_through
     from cbr.cycle.answers import results, studied
     from cbr.files import read_table, require_distinct, write_table
-    from cbr.files.frames import with_results
+    from cbr.jobs.carrying import Carrier
     from cbr.jobs.review import ReviewQueue
 
     if str(source.path) == "-":
@@ -58,7 +60,10 @@ def review(
             doubtful = ReviewQueue(base, table, f"review of {source.path.name}", study, accept, level)
         go_through(doubtful)
         if output:
-            write_table(output, with_results(table, results(doubtful.domain, table, accept=accept)))
+            carrier = Carrier(doubtful.domain, output)
+            answered = carrier.joined(table, results(doubtful.domain, table, accept=accept))
+            carrier.require_all_placed()
+            write_table(output, answered)
             show.say(f"Wrote {show.count(table.height, 'row')} to {output}.")
         else:
             show.say("Run the file again to apply the decisions, or add --output FILE here.")
@@ -79,7 +84,9 @@ def retain(db: Path, source: Source, columns: dict[str, str], as_json: bool) -> 
     from cbr.files import read_table
 
     with cbr.CaseBase.open(db) as base:
-        retained = retain_table(base.domain, read_table(source), columns, source.path.name)
+        table = read_table(source)
+        with base.locked() as domain:
+            retained = retain_table(domain, table, columns, source.path.name)
     if as_json:
         show.print_json(retained)
     elif retained.entry:
@@ -216,4 +223,6 @@ def prune(db: Path, apply: bool, as_json: bool) -> None:
 
 def _contents(entry: "Entry") -> str:
     counts = {"decision": entry.decisions, "rule": entry.rules, "case": len(entry.cases)}
-    return ", ".join(show.count(number, noun) for noun, number in counts.items() if number) or "nothing"
+    return ", ".join(show.count(number, noun) for noun, number in counts.items() if number) or _BY_KIND.get(
+        entry.kind, "nothing"
+    )

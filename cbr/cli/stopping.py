@@ -19,6 +19,7 @@ _SIGNALS: dict[type, signal.Signals] = {KeyboardInterrupt: signal.SIGINT, System
 # An exception in these leaves a lock held, and a pool that needs it would never shut down.
 _LOCKING = (threading.Condition.__enter__.__code__, threading.Condition.__exit__.__code__)
 _received: list[int] = []
+_committed = threading.Event()
 
 
 def take_interrupts() -> None:
@@ -42,6 +43,22 @@ def stoppable(command: Command) -> Command:
     return run
 
 
+def ends_with_commit(command: Command) -> Command:
+    """Wrap a command that makes one change. Once that is being committed, Ctrl-C no longer stops it."""
+
+    @wraps(command)
+    def run(**options: Any) -> Any:
+        from cbr.store.database import before_commit
+
+        usual = before_commit.set(_commit)
+        try:
+            return command(**options)
+        finally:
+            before_commit.reset(usual)
+
+    return run
+
+
 @contextmanager
 def by_exception() -> Iterator[None]:
     """Make a signal to stop raise an exception.
@@ -50,6 +67,7 @@ def by_exception() -> Iterator[None]:
     """
     usual = sys.unraisablehook
     _received.clear()
+    _committed.clear()
     _handle(signal.SIGTERM, _stop)
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         _handle(signal.SIGINT, _stop)
@@ -98,7 +116,14 @@ def interrupts_held() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, usual)
 
 
+def _commit() -> None:
+    raise_if_stopped()
+    _committed.set()
+
+
 def _stop(number: int, frame: FrameType | None) -> None:
+    if _committed.is_set():
+        return
     if frame and frame.f_code in _LOCKING:
         _thread.start_new_thread(_send_soon, (signal.Signals(number),))
         return

@@ -16,10 +16,10 @@ from cbr.errors import InputError, StoreError, unknown
 from cbr.learning.chances import Candidates
 from cbr.retrieval.matches import shown
 from cbr.schema import KEY, Columns, Queries, cell_text
-from cbr.schema.values import CONVERTED
 from cbr.store.decisions import Decision
 
 USUAL_K = 5
+EDITION = "cbr_edition"
 _AT_ONCE = 25_000
 
 
@@ -52,6 +52,11 @@ class Answers:
         self.status[query] = accepted if row >= 0 else list(self.domain.statuses).index("no_match")
         self.row[query], self.confidence[query] = row, float(row >= 0)
         self.decided_by[query], self.is_decided[query] = decision.name, True
+
+    def reopen(self, query: int, decision: Decision) -> None:
+        """Send a query to review, as a new edition contradicts the decision on it."""
+        self.status[query] = list(self.domain.statuses).index("review")
+        self.decided_by[query] = f"{decision.name} is set aside, as {decision.stale}"
 
     @property
     def accepted(self) -> np.ndarray:
@@ -100,7 +105,7 @@ class Answers:
         """Each answer's stored case."""
         rows = at_rows(self.domain.cases, self.row).iter_rows(named=True)
         schema = self.domain.view.schema
-        is_plain = not any(field.type in CONVERTED for field in schema.fields.values())
+        is_plain = not schema.converted
         return [None if case[KEY] is None else case if is_plain else shown(schema, case) for case in rows]
 
     def explanations(self) -> Iterator[dict[str, Any]]:
@@ -172,6 +177,8 @@ def answer(domain: Domain, queries: Queries, accept: float | None = None, k: int
         rows = domain.rows_of(decision.case_id for decision in decided.values() if decision.case_id)
         for query, decision in decided.items():
             answers.remember(query, decision, rows.get(decision.case_id or "", -1))
+    for query, decision in domain.memory.outranked(queries).items():
+        answers.reopen(query, decision)
     return answers
 
 
@@ -191,7 +198,8 @@ def results(
     k: int | None = None,
 ) -> pl.DataFrame:
     """Return the `cbr_` columns for a table of queries, read as the domain's `study` says."""
-    return answer(domain, domain.queries(table, domain.study.columns), accept, k).table(kept_columns(domain, keep))
+    found = answer(domain, domain.queries(table, domain.study.columns), accept, k).table(kept_columns(domain, keep))
+    return found.with_columns(pl.lit(domain.view.edition).alias(EDITION)) if "cbr_id" in found.columns else found
 
 
 def studied(

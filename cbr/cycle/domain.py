@@ -1,7 +1,7 @@
 """Domain: what one kind of case supplies to the cycle."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -11,6 +11,7 @@ import polars as pl
 
 from cbr.cycle.acceptance import STATUSES, Status, Verdicts
 from cbr.cycle.answer import Alternative, Answer
+from cbr.cycle.keys import key_maker
 from cbr.cycle.memory import Memory
 from cbr.cycle.study import LEARNED, Study
 from cbr.cycle.training import Examples, Training
@@ -25,7 +26,8 @@ from cbr.retrieval.terms import JOINED, query_values
 from cbr.schema import KEY, GivenRows, Queries, Rows, Schema, cell_text, typed_queries
 from cbr.schema.headers import Columns, mapped_columns
 from cbr.schema.importing import ImportOptions, Listing, typed_listing
-from cbr.store.decisions import Case, Decision, Rule, as_json
+from cbr.store.cases import frame_of
+from cbr.store.decisions import Case, Decision, Rule
 
 _LONGEST_VALUE = 80
 
@@ -115,7 +117,11 @@ class Domain:
         """Return a text that is equal for two queries that count as the same, and empty for an empty query."""
         if self.text_field:
             return " ".join(re.findall(r"[^\W_]+", (query.get(self.text_field) or "").casefold()))
-        return as_json(query) if query else ""
+        return self._key_of_fields(query)
+
+    @cached_property
+    def _key_of_fields(self) -> Callable[[Case], str]:
+        return key_maker(self.view)
 
     def label(self, values: Case) -> str:
         """Return a case, or a query of fields, as one line for a person."""
@@ -233,7 +239,7 @@ class Domain:
     @cached_property
     def memory(self) -> Memory:
         """The decisions in force."""
-        return Memory(self.view, self.keys, self.identity)
+        return Memory(self.view, self.keys, self._objections)
 
     @property
     def matching(self) -> "Domain":
@@ -290,21 +296,58 @@ class Domain:
         """Return each word of a text in the form in which two spellings of it are equal."""
         return [word.strip(",").casefold() for word in text.split()]
 
-    def identity(self, case: Case) -> object:
-        """Return what makes a case the same case: its words, since a new price does not make it another product."""
-        fields = self.view.schema.compared
-        return [case.get(name) for name in [name for name in fields if fields[name].type == "text"] or fields]
-
     def own_decision(self, query: Case, said: str, row: Case) -> Decision | None:
         """Return what a `cbr_decision` means where the domain reads it in its own way, or raise `InputError`."""
         return None
 
-    def require_choice(self, case: Case, row: Case, *, is_ok: bool) -> None:
-        """Raise `InputError` where a reviewed row cannot mean the case that it names."""
+    def require_ok(self, row: Case) -> None:
+        """Raise `InputError` where `ok` cannot mean the case of a results row."""
+
+    def listed_as(self, query: Case) -> str | None:
+        """Return the id of a case that is just what the decision `new` would add for a query, if there is one."""
+        return None
 
     def decision_cells(self, decision: Decision, said: str) -> Case:
         """Return the `cbr_` cells with which an export writes a decision. `said` is its id, `none` or `new`."""
         return {"cbr_decision": said} | ({} if said == "new" != decision.case_id else {"cbr_id": decision.case_id})
+
+    # Finding a case again.
+
+    def identities(self, schema: Schema, cases: pl.DataFrame) -> pl.Series:
+        """Return what makes each case the same case: its words, since a new price does not make it another product."""
+        names = [name for name in schema.compared if name in cases.columns]
+        return _joined(cases, [name for name in names if schema.fields[name].type == "text"] or names)
+
+    def contents(self, schema: Schema, cases: pl.DataFrame) -> pl.Series:
+        """Return what two cases share if one makes the other needless: by default all their fields."""
+        return _joined(cases, list(schema.fields))
+
+    def lapse(self, then: Case, now: Case) -> str | None:
+        """Say why a decision no longer holds, although its case is still the same one."""
+        return None
+
+    def labels(self, cases: pl.DataFrame) -> list[str]:
+        """Return the `label` of each of some stored cases."""
+        return [self.label(shown(self.view.schema, case)) for case in cases.iter_rows(named=True)]
+
+    def shown_cases(self, row: Case) -> dict[str, str]:
+        """Return the label of each case that a results row shows, by its id."""
+        pieces = re.split(r"(?:^|; )([^;:]+): ", row.get("cbr_alternatives") or "")
+        own = {row["cbr_id"]: row["cbr_case"]} if row.get("cbr_id") and row.get("cbr_case") else {}
+        return dict(zip(pieces[1::2], pieces[2::2], strict=True)) | own
+
+    def ids_of_labels(self, labels: Sequence[str]) -> list[list[str]]:
+        """Return the ids of the cases that each label could have been written for."""
+        ids: dict[str, list[str]] = {}
+        for key, label in zip((cases := self.view.snapshot.current())[KEY], self.labels(cases), strict=True):
+            ids.setdefault(label, []).append(key)
+        return [ids.get(label, []) for label in labels]
+
+    def _objections(self, then: Sequence[Case], now: Sequence[Case]) -> list[str | None]:
+        schema = self.view.schema
+        was, became = (self.identities(schema, frame_of(schema, own)) for own in (then, now))
+        pairs = zip(then, now, was == became, strict=True)
+        return [self.lapse(old, new) if is_same else "its id now names something else" for old, new, is_same in pairs]
 
     # Learning and evaluating.
 
@@ -333,6 +376,11 @@ class Domain:
     def for_baselines(self, queries: Queries) -> tuple[Queries, list[str], list[str], str]:
         """Return the queries as fields, the cases and the queries as texts, and a pattern for an optional ending."""
         return queries, self.case_texts().to_list(), self.query_texts(queries), "$"
+
+
+def _joined(cases: pl.DataFrame, names: Sequence[str]) -> pl.Series:
+    texts = (pl.col(name).cast(pl.String).str.to_lowercase().fill_null("") for name in names)
+    return cases.select(pl.concat_str(texts, separator="\n").str.replace_all(r"[^\S\n]+", " ")).to_series()
 
 
 def domain_type(name: str | None) -> type[Domain]:

@@ -1,19 +1,46 @@
-"""From a table to a stored case base, in any domain."""
+"""From a table to a stored case base or its new edition, in any domain."""
 
+import json
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import polars as pl
 
 from cbr.cycle.domain import Domain
+from cbr.cycle.editions import Changes, Merge
 from cbr.cycle.refit import first_model
 from cbr.cycle.view import View
+from cbr.errors import StoreError
 from cbr.retrieval import Index
 from cbr.schema import ImportOptions, Listing, Schema
-from cbr.store import Database, Edition, cases, publish
+from cbr.schema.headers import matching_header
+from cbr.store import Database, Edition, cases, publish, replacing
+from cbr.store.edition import name_of, require_room
+from cbr.store.history import Entry
 from cbr.store.snapshot import Snapshot
+from cbr.store.tables import read_setting
+
+
+@dataclass(frozen=True)
+class Imported:
+    """The list as it was read, what it changes if it is a new edition, and the action that stored such a one."""
+
+    listing: Listing
+    changes: Changes | None = None
+    entry: Entry | None = None
+
+
+@dataclass(frozen=True)
+class Watcher:
+    """`step` gets each step's name. `approve` gets a new edition's changes, and says whether to store it."""
+
+    step: Callable[[str], None] = lambda _: None
+    approve: Callable[[Changes], bool] = lambda _: True
+
+
+_UNWATCHED = Watcher()
 
 
 def import_table(
@@ -22,15 +49,67 @@ def import_table(
     db: Path,
     schema: Schema | None,
     options: ImportOptions,
-    report: Callable[[str], None] = lambda _: None,
-) -> Listing:
-    """Read the cases, learn the first model, and store both in one transaction. `report` gets each step's name."""
+    watcher: Watcher = _UNWATCHED,
+) -> Imported:
+    """Read the cases, learn the first model, and store both in one transaction."""
+    require_room(db, replace=options.replace)
+    with closing(Database.open(db) if db.exists() else Database(db)) as database:
+        if db.exists():
+            return _new_edition(kind, table, database, schema, options, watcher)
+        listing = _listing(kind, table, schema, options)
+        watcher.step("Learning the weights")
+        view = _learned(kind, listing.schema, listing.cases, database)
+    watcher.step("Storing the cases")
+    publish(db, _edition(view, listing, options))
+    return Imported(listing)
+
+
+def _new_edition(
+    kind: type[Domain],
+    table: pl.DataFrame,
+    database: Database,
+    schema: Schema | None,
+    options: ImportOptions,
+    watcher: Watcher,
+) -> Imported:
+    old = View.load(database, {}, None)
+    with database.reading() as session:
+        chosen = json.loads(read_setting(session, "choices") or "{}")
+    given = dict(options.columns or {})
+    kept = {
+        field: name and matching_header(name, table.columns)
+        for field, name in chosen.get("columns", {}).items()
+        if name not in filter(None, given.values())
+    }
+    columns = {field: name for field, name in kept.items() if name is not None} | given
+    options = replace(options, columns=columns, spelling=chosen.get("spelling", {}) | dict(options.spelling))
+    listing = _listing(kind, table, schema or (old.schema if kind.schema and not options.schema else None), options)
+    if listing.schema.domain != old.schema.domain:
+        raise StoreError(f"{database.path} holds another kind of case than this import. Name another file.")
+    merge = Merge(kind.for_view(old), listing.schema, listing.cases, keeps_own=not options.fresh)
+    watcher.step("Learning the weights")
+    view = _learned(kind, listing.schema, merge.cases, database)
+    decisions = merge.decisions(kind.for_view(view))
+    changes = merge.changes(kind.for_view(replace(view, decisions=decisions)))
+    if not watcher.approve(changes):
+        return Imported(listing, changes)
+    watcher.step("Storing the cases")
+    edition = replace(_edition(view, listing, options), own=merge.own)
+    new = replacing.Replacement(edition, old.version, merge.before, merge.edits, decisions, merge.moves)
+    return Imported(listing, changes, replacing.replace(database, new, replacing.REPLACE, options.source))
+
+
+def _listing(kind: type[Domain], table: pl.DataFrame, schema: Schema | None, options: ImportOptions) -> Listing:
     listing = kind.read_cases(table, schema, options)
-    schema, listed = listing.schema, cases.in_order(cases.numbered(listing.cases))
-    report("Learning the weights")
-    with closing(Database(db)) as database:
-        view = View(schema, Snapshot.of(listed), Index.of(schema, listed), database)
-        model = first_model(kind.for_view(view)).model_dump_json(exclude_defaults=True)
-    report("Storing the cases")
-    publish(db, Edition(schema, listed, model, view.unsaved), replace=options.replace)
-    return replace(listing, cases=listed)
+    return replace(listing, cases=cases.in_order(cases.numbered(listing.cases)))
+
+
+def _learned(kind: type[Domain], schema: Schema, stored: pl.DataFrame, database: Database) -> View:
+    view = View(schema, Snapshot.of(stored), Index.of(schema, stored), database)
+    return replace(view, model=first_model(kind.for_view(view)))
+
+
+def _edition(view: View, listing: Listing, options: ImportOptions) -> Edition:
+    choices = json.dumps({"columns": dict(options.columns or {}), "spelling": dict(options.spelling)})
+    model = view.model.model_dump_json(exclude_defaults=True)
+    return Edition(view.schema, view.snapshot.settled, model, view.unsaved, choices, name_of(listing.cases))

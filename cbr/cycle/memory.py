@@ -3,27 +3,36 @@
 from collections.abc import Callable, Sequence
 
 from cbr.cycle.view import View
-from cbr.schema import KEY, Queries
+from cbr.schema import Queries
 from cbr.store.decisions import Case, Decision
+
+GONE = "its case is gone"
+OUTRANKED = "the new edition has a case that fits its input"
+# Takes cases as they were decided on and as they are now, and says for each why the decision no longer holds.
+Objections = Callable[[Sequence[Case], Sequence[Case]], Sequence[str | None]]
 
 
 class Memory:
     """For each query's key the latest decision, as long as its case is still the same case.
 
-    `in_force` has those by key. `stale` has the decisions that no longer apply, each with the reason.
+    `in_force` has those by key. `stale` has the decisions that no longer apply, each with why. `latest` has both.
     """
 
-    def __init__(self, view: View, keys: Callable[[Queries], Sequence[str]], identity: Callable[[Case], object]):
+    def __init__(self, view: View, keys: Callable[[Queries], Sequence[str]], objections: Objections):
         self._keys, queries = keys, Queries.of([decision.query for decision in view.decisions])
-        latest = dict(zip(keys(queries) if queries.count else [], view.decisions, strict=True))
-        cases = view.snapshot.find([decision.case_id for decision in latest.values() if decision.case_id is not None])
+        self.latest = dict(zip(keys(queries) if queries.count else [], view.decisions, strict=True))
+        named = [d for d in self.latest.values() if d.case_id is not None and not d.stale]
+        cases = view.snapshot.find([str(decision.case_id) for decision in named])
+        why: dict[int, str | None] = {d.number: GONE for d in named if d.case_id not in cases}
+        pairs = [(d.number, d.case, cases[d.case_id]) for d in named if d.case and d.case_id in cases]
+        if changed := [own for own in pairs if any(own[1].get(name) != value for name, value in own[2].items())]:
+            numbers, then, now = zip(*changed, strict=True)
+            why |= dict(zip(numbers, objections(then, now), strict=True))
         self.in_force: dict[str, Decision] = {}
         self.stale: list[tuple[Decision, str]] = []
-        for key, decision in latest.items():
-            if decision.case_id is not None and decision.case_id not in cases:
-                self.stale.append((decision, "its case is gone"))
-            elif decision.case and identity(cases[decision.case[KEY]]) != identity(decision.case):
-                self.stale.append((decision, "its id now names something else"))
+        for key, decision in self.latest.items():
+            if reason := decision.stale or why.get(decision.number):
+                self.stale.append((decision, reason))
             else:
                 self.in_force[key] = decision
 
@@ -34,9 +43,16 @@ class Memory:
 
     def decided(self, queries: Queries) -> dict[int, Decision]:
         """Return the decision on each query that has one, by its position."""
-        keys = self._keys(queries) if self.in_force else []
-        return {at: self.in_force[key] for at, key in enumerate(keys) if key in self.in_force}
+        return self._on(queries, self.in_force)
+
+    def outranked(self, queries: Queries) -> dict[int, Decision]:
+        """Return the decision on each query that a new edition contradicts, by its position."""
+        return self._on(queries, {key: own for key, own in self.latest.items() if own.stale == OUTRANKED})
 
     def earlier(self, query: Case) -> Decision | None:
         """Return the decision on one query, if there is one."""
         return self.decided(Queries.of([query])).get(0)
+
+    def _on(self, queries: Queries, by_key: dict[str, Decision]) -> dict[int, Decision]:
+        keys = self._keys(queries) if by_key else []
+        return {at: by_key[key] for at, key in enumerate(keys) if key in by_key}

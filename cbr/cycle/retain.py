@@ -13,8 +13,17 @@ from cbr.store.history import Entry
 FROM_PYTHON = "Python"
 
 
-def retain(domain: Domain, decided: Sequence[Decision], source: str, other_cases: Sequence[Case] = ()) -> Entry:
-    """Store decisions with the rules that they teach and the cases that they add, and any `other_cases`."""
+def retain(
+    domain: Domain,
+    decided: Sequence[Decision],
+    source: str,
+    other_cases: Sequence[Case] = (),
+    rules: Sequence[Rule] = (),
+) -> Entry:
+    """Store decisions with the rules that they teach and the cases that they add, and any `other_cases` and `rules`.
+
+    The caller holds the base's lock from before it took the domain, so that both see the same cases.
+    """
     view, schema = domain.view, domain.view.schema
     if "" in domain.keys(Queries.of([decision.query for decision in decided], domain.inputs)):
         raise InputError(
@@ -22,16 +31,18 @@ def retain(domain: Domain, decided: Sequence[Decision], source: str, other_cases
         )
     known = view.snapshot.find([decision.case_id for decision in decided if decision.case_id])
     taught = domain.rules_from([replace(decision, case=known.get(decision.case_id or "")) for decision in decided])
-    decided = [replace(decision, rules=tuple(rules)) for decision, rules in zip(decided, taught, strict=True)]
+    decided = [replace(decision, rules=tuple(own)) for decision, own in zip(decided, taught, strict=True)]
     with view.database.writing() as session:
         action = history.begin(session, "retain", source)
-        if added := [*(decision.new_case for decision in decided if decision.new_case), *other_cases]:
+        # Several decisions may add one and the same case.
+        wanted = {repr(decision.new_case): decision.new_case for decision in decided if decision.new_case}
+        if added := [*wanted.values(), *other_cases]:
             new = cases.with_free_ids(session, schema, typed_cases(schema, added)[0])
             history.edit(session, schema, action, new)
-            ids = iter(new[KEY])
-            decided = [replace(d, case_id=next(ids)) if d.new_case else d for d in decided]
+            ids = dict(zip(wanted, new[KEY], strict=False))
+            decided = [replace(d, case_id=ids[repr(d.new_case)]) if d.new_case else d for d in decided]
         named = history.require_cases(session, schema, [d.case_id for d in decided if d.case_id is not None])
-        decisions.write(session, action, decided, named)
+        decisions.write(session, action, [*decided, *[Decision({}, rules=tuple(rules))] * bool(rules)], named)
         return history.entries(session, action)[0]
 
 

@@ -1,21 +1,27 @@
 """Revise: from what a person wrote in `cbr_decision` to decisions, all of which are retained or none."""
 
+import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
-from cbr.cycle.answers import results, studied
+from cbr.cycle.answers import EDITION, in_batches, results, studied
+from cbr.cycle.choices import Choices, as_number
 from cbr.cycle.domain import Domain
-from cbr.cycle.refit import listed_id
+from cbr.cycle.pairing import find_again
 from cbr.cycle.retain import retain
 from cbr.errors import InputError
-from cbr.schema import ROW, Columns, text_frame
-from cbr.store.decisions import Case, Decision
+from cbr.retrieval.matches import shown
+from cbr.schema import KEY, ROW, Columns, Queries, Schema, text_frame
+from cbr.store.cases import frame_of
+from cbr.store.decisions import Case, Decision, Rule
 from cbr.store.history import Entry
 
 DECISION = "cbr_decision"
-OK, NONE, NEW = "ok", "none", "new"
+# An export's column, with a copy of what the decision names: its case, or a rule.
+CHOSEN = "cbr_chosen"
+OK, NONE, NEW, RULE = "ok", "none", "new", "rule"
 
 
 @dataclass(frozen=True)
@@ -26,33 +32,43 @@ class Retained:
     entry: Entry | None
 
 
-def retain_table(domain: Domain, table: pl.DataFrame, columns: Columns, source: str) -> Retained:
-    """Retain the decisions in a reviewed table, or name every row that is wrong."""
-    table = table.rename(
-        {name: plain for name in table.columns if (plain := "_".join(name.lower().split())).startswith("cbr_")}
-    )
-    if DECISION not in table.columns:
-        raise InputError(f"{source} has no column {DECISION!r}. Add one, and fill it with a case id, ok, none or new.")
+@dataclass(frozen=True)
+class Reviewed:
+    """One row with a decision: its query's key, its `cbr_` cells, and what it means or else what is wrong with it."""
+
+    key: str
+    cells: Case
+    decision: Decision | None = None
+    problem: str = ""
+
+
+def with_plain_names(table: pl.DataFrame) -> pl.DataFrame:
+    """Return a table with headers such as `CBR Decision` as `cbr_decision`."""
+    plain = {name: "_".join(name.lower().split()) for name in table.columns}
+    return table.rename({n: own for n, own in plain.items() if own.startswith("cbr_") and own not in table.columns})
+
+
+def read_decisions(domain: Domain, table: pl.DataFrame) -> list[Reviewed]:
+    """Return what each row with a `cbr_decision` means. The domain's `study` says how to read the table."""
     said = text_frame(table.select(name for name in table.columns if name.startswith("cbr_")))
     said = said.with_columns(pl.exclude(ROW).str.strip_chars().replace("", None))
-    domain, is_decided = (
-        studied(domain, table, columns, learn="cbr_id" not in said.columns),
-        said[DECISION].is_not_null(),
-    )
-    table, said = table.filter(is_decided), said.filter(is_decided)
+    table, said = table.filter(is_decided := said[DECISION].is_not_null()), said.filter(is_decided)
     if not {"cbr_id", "cbr_solution"} & set(said.columns) and OK in said[DECISION].str.to_lowercase():
         said = said.with_columns(text_frame(results(domain, table)).drop(ROW))
-    queries, rows = domain.queries(table, domain.study.columns), said.to_dicts()
-    known = _named_cases(domain, rows)
-    problems: list[tuple[int, str]] = []
+    return _read(domain, domain.queries(table, domain.study.columns), said.to_dicts())
+
+
+def retain_table(domain: Domain, table: pl.DataFrame, columns: Columns, source: str) -> Retained:
+    """Retain the decisions in a reviewed table, or name every row that is wrong."""
+    if DECISION not in (table := with_plain_names(table)).columns:
+        raise InputError(f"{source} has no column {DECISION!r}. Add one, and fill it with a case id, ok, none or new.")
+    domain = studied(domain, table, columns, learn="cbr_id" not in table.columns)
+    rows = read_decisions(domain, table)
+    problems = [(row.cells[ROW], row.problem) for row in rows if row.problem]
     by_key: dict[str, list[tuple[int, Decision]]] = {}
-    for query, key, row in zip(queries.rows(), domain.keys(queries), rows, strict=True):
-        try:
-            if not key:
-                raise InputError("it has a decision but no input")
-            by_key.setdefault(key, []).append((row[ROW], _decision(domain, query, row, known)))
-        except InputError as error:
-            problems.append((row[ROW], str(error).rstrip(".")))
+    for row in rows:
+        if row.decision and row.key:
+            by_key.setdefault(row.key, []).append((row.cells[ROW], row.decision))
     for same in by_key.values():
         for number, one in same:
             if rivals := [n for n, other in same if (other.case_id, other.new_case) != (one.case_id, one.new_case)]:
@@ -60,44 +76,114 @@ def retain_table(domain: Domain, table: pl.DataFrame, columns: Columns, source: 
     if problems:
         lines = "".join(f"\n  row {number}: {problem}." for number, problem in sorted(problems))
         raise InputError(f"Nothing was retained. Mend these rows of {source}:{lines}")
-    return _retain_changed(domain, {key: same[0][1] for key, same in by_key.items()}, source)
+    rules = [rule for row in rows if row.decision and not row.key for rule in row.decision.rules]
+    return _retain_changed(domain, {key: same[0][1] for key, same in by_key.items()}, source, rules)
 
 
-def retain_one(domain: Domain, key: str, query: Case, said: str, source: str) -> Retained:
-    """Retain one `cbr_decision` on the query of that key."""
+def retain_one(domain: Domain, query: Case, said: str, edition: str, source: str) -> Retained:
+    """Retain one `cbr_decision`, which was made with that edition in view."""
+    (row,) = _read(domain, Queries.of([query]), [{DECISION: said, EDITION: edition}])
+    if row.decision is None:
+        raise InputError(f"Not retained: {row.problem}.")
+    return _retain_changed(domain, {row.key: row.decision}, source)
+
+
+def is_in_force(domain: Domain, key: str, decision: Decision) -> bool:
+    """Say whether the base holds this decision already."""
+    held = domain.memory.in_force.get(key)
+    return held is not None and held.case_id == decision.case_id and not decision.new_case
+
+
+def _retain_changed(
+    domain: Domain, by_key: Mapping[str, Decision], source: str, rules: Sequence[Rule] = ()
+) -> Retained:
+    stored = {rule for kept in domain.view.rule_sets for rule in kept.rules}
+    rules = [rule for rule in dict.fromkeys(rules) if rule not in stored]
+    is_known = not rules and all(is_in_force(domain, *pair) for pair in by_key.items())
+    return Retained(len(by_key), None if is_known else retain(domain, list(by_key.values()), source, rules=rules))
+
+
+def _read(domain: Domain, queries: Queries, rows: Sequence[Case]) -> list[Reviewed]:
+    choices = Choices(domain, [(row, row[name]) for row in rows for name in (DECISION, "cbr_id") if row.get(name)])
+    copies = [_copy(row) for row in rows]
+    schema, found = domain.view.schema, []
+    named = {str(at): copy for at, copy in enumerate(copies) if KEY in copy}
+    listed = _find_copies(domain, named) if named else {}
+    unseen = _unseen_answers(domain, queries, rows, choices)
+    for at, (query, key, row) in enumerate(zip(queries.rows(), domain.keys(queries), rows, strict=True)):
+        try:
+            if set(Rule._fields) <= copies[at].keys() and not key:
+                decision = Decision({}, rules=(Rule(*(str(copies[at][name]) for name in Rule._fields)),))
+            elif not key:
+                raise InputError("it has a decision but no input")
+            elif str(at) in listed:
+                decision = Decision(query, listed[str(at)])
+            elif str(at) in named and row[DECISION] == NEW:
+                decision = Decision(query, new_case=_as_new(schema, copies[at]))
+            else:
+                decision = _decision(domain, query, row, choices, is_gone=str(at) in named)
+            if at in unseen and decision.case_id != unseen[at][0] and not is_in_force(domain, key, decision):
+                raise InputError(
+                    f"a newer edition has {unseen[at][1]} for it. Correct the file again, and decide this row anew"
+                )
+            found.append(Reviewed(key, row, decision))
+        except InputError as error:
+            found.append(Reviewed(key, row, problem=str(error).rstrip(".")))
+    return found
+
+
+def _copy(row: Case) -> Case:
+    """Return an exported row's copy of what it names, unless its decision has been changed since."""
     try:
-        decision = _decision(domain, query, {DECISION: said}, _named_cases(domain, [{DECISION: said}]))
-    except InputError as error:
-        raise InputError(f"Not retained: {str(error).rstrip('.')}.") from None
-    return _retain_changed(domain, {key: decision}, source)
+        copy = json.loads(row.get(CHOSEN) or "{}")
+    except (ValueError, RecursionError):
+        return {}
+    return copy if isinstance(copy, dict) and as_number(str(copy.get(DECISION))) == as_number(row[DECISION]) else {}
 
 
-def _retain_changed(domain: Domain, by_key: Mapping[str, Decision], source: str) -> Retained:
-    held = domain.memory.in_force
-    is_known = all(key in held and held[key].case_id == d.case_id and not d.new_case for key, d in by_key.items())
-    return Retained(len(by_key), None if is_known else retain(domain, list(by_key.values()), source))
+def _as_new(schema: Schema, copy: Case) -> Case:
+    try:
+        return shown(schema, frame_of(schema, [copy]).drop(KEY).row(0, named=True))
+    except ValueError:
+        raise InputError(f"its {CHOSEN} does not fit this base's schema") from None
 
 
-def _named_cases(domain: Domain, rows: Sequence[Case]) -> dict[str, Case]:
-    named = [row[name] for row in rows for name in (DECISION, "cbr_id") if row.get(name)]
-    return domain.view.snapshot.find([*named, *(name.removesuffix(".0") for name in named)])
+def _find_copies(domain: Domain, copies: Mapping[str, Case]) -> dict[str, str]:
+    """Return the id of the case that each copy is, by the copy's name."""
+    schema, by_content = domain.view.schema, {json.dumps(copy, sort_keys=True): copy for copy in copies.values()}
+    frame = frame_of(schema, by_content.values())
+    found = find_again(domain, schema, frame.filter(frame[KEY].is_unique()), domain.view.snapshot.current())
+    return {name: found[copy[KEY]] for name, copy in copies.items() if copy[KEY] in found}
 
 
-def _decision(domain: Domain, query: Case, row: Case, known: Mapping[str, Case]) -> Decision:
-    said = listed_id(row[DECISION], known)
-    row = {**row, "cbr_id": listed_id(row["cbr_id"], known)} if row.get("cbr_id") else row
+def _unseen_answers(
+    domain: Domain, queries: Queries, rows: Sequence[Case], choices: Choices
+) -> dict[int, tuple[str, str]]:
+    """Return the id and the label of each row's accepted answer, where its case came after the row's edition."""
+    found, chosen = {}, [at for at, row in enumerate(rows) if choices.is_outdated(row) and CHOSEN not in row]
+    plain = domain.for_view(replace(domain.view, decisions=())).matching
+    answers = (one for batch in in_batches(plain, queries.take(chosen)) for one in batch)
+    for at, answer in zip(chosen, answers, strict=True):
+        if answer.accepted and answer.id and choices.is_newer(rows[at], answer.id):
+            found[at] = answer.id, answer.label or answer.id
+    return found
+
+
+def _decision(domain: Domain, query: Case, row: Case, choices: Choices, *, is_gone: bool) -> Decision:
+    said = row[DECISION]
     if own := domain.own_decision(query, said, row):
         return own
-    word = said.lower() if said not in known else ""
+    if is_gone:
+        raise InputError(f"this base lacks the case that had the id {said!r}")
+    word = said.lower() if not choices.is_id(said) else ""
     if word == NONE:
         return Decision(query, None)
     if word == NEW and domain.can_add:
-        if (earlier := domain.memory.earlier(query)) and earlier.case_id:
-            return Decision(query, earlier.case_id)
-        return Decision(query, new_case=domain.new_case(query))
-    if word == OK and not (said := row.get("cbr_id") or ""):
-        raise InputError("'ok' needs a candidate, and this row has none")
-    if said not in known:
-        raise InputError(f"there is no case with the id {said!r}")
-    domain.require_choice(known[said], row, is_ok=word == OK)
-    return Decision(query, said)
+        earlier = domain.memory.earlier(query)
+        listed = earlier and earlier.case_id or domain.listed_as(query)
+        return Decision(query, listed) if listed else Decision(query, new_case=domain.new_case(query))
+    if word == OK:
+        domain.require_ok(row)
+        if not (said := row.get("cbr_id") or ""):
+            raise InputError("'ok' needs a candidate, and this row has none")
+    return Decision(query, choices.case_id(row, said))

@@ -14,10 +14,10 @@ from cbr.learning import Model
 from cbr.retrieval import Index
 from cbr.schema import Schema
 from cbr.similarity import CustomMeasure
-from cbr.store import Database, cases, decisions, derived, snapshot
+from cbr.store import Database, cases, decisions, derived, replacing, snapshot
 from cbr.store.decisions import Decision
 from cbr.store.snapshot import Snapshot
-from cbr.store.tables import read_setting
+from cbr.store.tables import edition_name, read_setting
 
 T = TypeVar("T")
 
@@ -34,6 +34,9 @@ class View:
     decisions: Sequence[Decision] = ()
     # None while an import works out what it will store.
     version: tuple[str, int] | None = None
+    # The edition's name, and the file that it was read from.
+    edition: str = ""
+    file: object = None
     # Rules that were stored with no decision behind them.
     rule_sets: Sequence[Decision] = ()
     # The search data that an import has built, by name.
@@ -51,7 +54,9 @@ class View:
                 model, decided = Model.model_validate_json(read_setting(session, "model")), decisions.read(session)
             except ValueError:
                 raise StoreError(f"{database.path} is damaged: its settings or decisions cannot be read.") from None
-            previous = previous if previous and previous.schema == schema else None
+            edition = edition_name(session)
+            if previous and (previous.schema, previous.edition, previous.file) != (schema, edition, database.file):
+                previous = None
             now = snapshot.load(session, schema, previous.snapshot if previous else None)
         if not now.is_saved and now.settled.height >= snapshot.SMALL:
             derived.offer(database, snapshot.NAME, now.revision, {snapshot.NAME: now.settled})
@@ -59,6 +64,7 @@ class View:
         settled = previous.index if previous and is_same else Index.of(schema, now.settled, measures)
         index = settled.with_changes(now.changed_ids, now.recent)
         view = cls(schema, now, index, database, model, [d for d in decided if d.query], version)
+        view.edition, view.file = edition, database.file
         view.rule_sets = [decision for decision in decided if not decision.query]
         if previous and previous.snapshot.revision == now.revision:
             view._cache, view._lock = previous._cache, previous._lock
@@ -79,6 +85,11 @@ class View:
         """The index as one segment with no outdated cases, as learning and evaluation need it."""
         return self.index.subset(self.snapshot.current()) if self.snapshot.changed_ids else self.index
 
+    @cached_property
+    def past_editions(self) -> list[replacing.Moves]:
+        """The moves of ids from each earlier edition to the next, oldest first."""
+        return replacing.past_editions(self.database)
+
     def cached(self, name: str, make: Callable[[], T]) -> T:
         """Return something that depends on the cases alone. It is made once, and outlives new decisions."""
         with self._lock:
@@ -92,7 +103,10 @@ class View:
             return self.unsaved.setdefault(name, build())
         with self.database.reading() as session:
             saved = derived.load(session, name)
-        if saved and saved[0] == self.snapshot.revision:
+            is_current = edition_name(session) == self.edition
+        if saved and is_current and saved[0] == self.snapshot.revision:
             return saved[1]
-        derived.offer(self.database, name, self.snapshot.revision, parts := build())
+        parts = build()
+        if is_current:
+            derived.offer(self.database, name, self.snapshot.revision, parts)
         return parts

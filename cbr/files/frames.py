@@ -25,6 +25,10 @@ def renamed(table: pl.DataFrame, columns: Mapping[str, str] | None) -> pl.DataFr
 def with_results(rows: Any, results: pl.DataFrame) -> Any:
     """The rows with the results after them, in place of those of an earlier run. A pandas frame stays one."""
     if hasattr(rows, "iloc"):
-        own = rows.drop(columns=[name for name in results.columns if name in rows.columns])
+        own = rows.drop(columns=list(filter(_is_result, rows.columns)))
         return own.assign(**results.to_dict(as_series=False))
-    return as_table(rows).drop(ROW, *results.columns, strict=False).hstack(results)
+    return (table := as_table(rows)).drop(filter(_is_result, table.columns)).hstack(results)
+
+
+def _is_result(name: object) -> bool:
+    return str(name).startswith("cbr_") and name != "cbr_decision"

@@ -44,7 +44,11 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
                 with nullcontext(sys.stdout.buffer) if str(path) == STANDARD_STREAM else path.open("wb") as stream:
                     shutil.copyfileobj(file, stream)
             return
+        if path.exists() and not (os.access(path, os.W_OK) and path.stat().st_mode & 0o222):
+            raise InputError(f"Cannot write {path}: it is read-only.")
         with draft.open("xb") as file:
+            if path.exists():
+                shutil.copymode(path, draft)
             yield file
             file.flush()
             os.fsync(file.fileno())
@@ -106,10 +110,21 @@ def _parquet(file: IO[bytes]) -> Iterator[Write]:
 
         def write(chunk: pl.DataFrame) -> None:
             parts.append(Path(folder, f"{len(parts)}.parquet"))
-            chunk.write_parquet(parts[-1])
+            with _as_os_error():
+                chunk.write_parquet(parts[-1])
 
         yield write
-        pl.scan_parquet(parts, glob=False).sink_parquet(file)
+        with _as_os_error():
+            pl.scan_parquet(parts, glob=False).sink_parquet(file)
+
+
+@contextmanager
+def _as_os_error() -> Iterator[None]:
+    """Polars reports a full disk as an error of its own."""
+    try:
+        yield
+    except pl.exceptions.PolarsError as error:
+        raise OSError(str(error).partition("\n")[0]) from None
 
 
 @contextmanager

@@ -20,9 +20,9 @@ from cbr.cycle.retain import retain_rules
 from cbr.cycle.study import SAMPLE_ROWS, Study, sample
 from cbr.errors import InputError, require_extra
 from cbr.files import Source, read_chunks, require_distinct, table_writer
-from cbr.files.frames import with_results
 from cbr.files.reading import CHUNK_ROWS, rereadable
 from cbr.jobs import workers
+from cbr.jobs.carrying import Carrier
 from cbr.jobs.cluster import dask_pool
 from cbr.jobs.report import report_writer
 from cbr.jobs.tally import Tally
@@ -71,7 +71,9 @@ def correct_file(
         require_threshold(accept)
         if scheduler:
             require_extra("dask", "distributed")
-        task = Task(str(base.path.resolve()), answers.kept_columns(domain, keep), accept, level=level)
+        task = Task(
+            str(base.path.resolve()), answers.kept_columns(domain, keep), accept, domain.view.version, level=level
+        )
         for helper in helpers:
             helper.submit(workers.prepare, task)
         given = Source.of(source)
@@ -80,11 +82,15 @@ def correct_file(
         job = Job(domain.at_level(level), given, Path(output), chunk_rows).studied(columns, learn=learn)
         task = replace(task, study=job.domain.study)
         if scheduler:
-            pool = dask_pool(scheduler, replace(task, db=worker_db or task.db, version=domain.view.version))
+            pool = dask_pool(scheduler, replace(task, db=worker_db or task.db))
         else:
             others = [(helper, partial(workers.work, task)) for helper in helpers]
             pool = local_pool(lambda chunk: answers.results(job.domain, chunk, keep, accept), others)
         tally = job.run(pool, progress, partial(page.add, job.domain) if page else None)
+        if base.view.edition != domain.view.edition:
+            tally.notes.append(
+                "The list got a new edition during this run. Every row is answered from the earlier one."
+            )
         if keep_learned:
             tally.kept = retain_rules(domain, [rule for rule, _ in tally.learned], Path(str(given)).name)
         if page:
@@ -141,15 +147,19 @@ class Job:
                 tally.columns = tally.columns or domain.query_columns(chunk, study.columns)
                 yield chunk
 
+        carrier = Carrier(domain, self.output)
         with table_writer(self.output) as write, workers as pool:
             for chunk, results in _in_order(mapped(), pool):
                 results = results.frame if isinstance(results, Packed) else results
-                write(with_results(chunk, results))
+                write(carrier.joined(chunk, results))
                 tally.add(results)
                 if observe:
                     observe(chunk, results)
                 if progress:
                     progress(tally)
+            carrier.require_all_placed()
+        if carrier.count:
+            tally.notes.append(f"Decisions in {self.output} that are not yet retained were kept: {carrier.count:,}.")
         return tally
 
     def _parts(self) -> list[Source]:

@@ -1,5 +1,6 @@
 """What a case base holds and has learned, as plain data."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -7,14 +8,17 @@ from typing import Any
 import polars as pl
 
 from cbr.casebase import CaseBase
-from cbr.cycle.revise import DECISION, NEW, NONE
+from cbr.cycle.revise import CHOSEN, DECISION, NEW, NONE, RULE
 from cbr.errors import InputError
-from cbr.files import require_distinct, write_table
+from cbr.files import replacing, require_distinct, write_table
 from cbr.retrieval.matches import shown
 from cbr.schema import ROW, cell_text, text_frame
-from cbr.store import FORMAT_VERSION, cases
-from cbr.store.decisions import Decision
+from cbr.store import cases
+from cbr.store.decisions import Decision, as_json
+from cbr.store.history import originals
+from cbr.store.tables import format_of
 
+SCHEMA_FILE = "schema.toml"
 _RULE_COLUMNS = ["kind", "scope", "typed", "meant", "decision", "action"]
 
 
@@ -22,12 +26,15 @@ def info(base: CaseBase) -> dict[str, Any]:
     """Return what `cbr info` shows."""
     view, domain = base.view, base.domain
     schema = view.reasoner.schema
+    with view.database.reading() as session:
+        stored_format = format_of(session)
     fields = {
         name: {"type": field.type, "measures": field.shares, "weight": field.weight, "values": list(field.values)}
         for name, field in schema.compared.items()
     }
     return {
-        "format": FORMAT_VERSION,
+        "format": stored_format,
+        "edition": view.edition,
         "cases": view.count,
         "domain": schema.domain,
         "target": schema.target,
@@ -84,13 +91,13 @@ def rules(base: CaseBase) -> list[dict[str, Any]]:
     ]
 
 
-def stale_decisions(base: CaseBase) -> list[dict[str, object]]:
-    """Return the decisions that no longer apply, each with the reason."""
-    return [_described(decision) | {"why": why} for decision, why in base.domain.memory.stale]
+def stale_decisions(stale: Sequence[tuple[Decision, str]]) -> list[dict[str, object]]:
+    """Return decisions that no longer apply, each with the reason, as plain data."""
+    return [_described(decision) | {"why": why} for decision, why in stale]
 
 
 def export(base: CaseBase, folder: Path, extension: str) -> dict[Path, int]:
-    """Write the cases, decisions and rules, and return each file with its number of rows."""
+    """Write the cases, decisions and rules, and a plain table's schema. Return each table with its number of rows."""
     view = base.view
     tables = {
         "cases": view.snapshot.current(),
@@ -106,17 +113,24 @@ def export(base: CaseBase, folder: Path, extension: str) -> dict[Path, int]:
         require_distinct(path := folder / f"{name}.{extension}", base.path)
         write_table(path, table)
         written[path] = table.height
+    if not base.domain.schema:
+        with replacing(folder / SCHEMA_FILE) as file:
+            file.write(base.schema.to_toml().encode())
     return written
 
 
 def _decision_table(base: CaseBase) -> pl.DataFrame:
-    """In the form that `cbr retain` reads. A case that a decision added is one that another base lacks."""
+    """In the form that `cbr retain` reads. Each row has a copy of what it names, as ids differ between bases."""
     domain, actions, rows = base.domain, {entry.id: entry for entry in base.history()}, []
-    added = {key for entry in actions.values() if entry.kind == "retain" for key in entry.cases}
+    with base.view.database.reading() as session:
+        added = {key for key, listed in originals(session, base.view.schema).items() if listed is None}
     for decision in domain.memory.decisions:
         said = domain.decision_cells(decision, NEW if decision.case_id in added else decision.case_id or NONE)
         when = {"cbr_at": actions[decision.action].at, "cbr_source": actions[decision.action].source}
-        rows.append({**shown(domain.view.schema, decision.query), **said, **when})
+        copy = decision.case and as_json({**decision.case, DECISION: cell_text(said[DECISION])})
+        rows.append({**shown(domain.view.schema, decision.query), **said, **when, CHOSEN: copy})
+    for rule in (rule for kept in base.view.rule_sets for rule in kept.rules):
+        rows.append({DECISION: RULE, CHOSEN: as_json({**rule._asdict(), DECISION: RULE})})
     empty = pl.DataFrame(schema=dict.fromkeys([*domain.inputs, DECISION], pl.String))
     return pl.concat([empty, text_frame(rows).drop(ROW)], how="diagonal") if rows else empty
 

@@ -1,35 +1,35 @@
 """From a user's file to a case base."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 from cbr.casebase import CaseBase
 from cbr.cycle.domain import domain_type
-from cbr.cycle.importing import import_table
+from cbr.cycle.importing import Imported, Watcher, import_table
 from cbr.cycle.retain import retain_rules
 from cbr.errors import InputError
 from cbr.files import Source, read_table, require_distinct
 from cbr.files.reading import has_semicolons
 from cbr.registry import DEFAULT_DOMAIN, DOMAINS, PLAIN_DOMAIN
-from cbr.schema import Columns, ImportOptions, Listing, Schema
+from cbr.schema import Columns, ImportOptions, Schema
 from cbr.store.edition import require_room
 from cbr.store.history import Entry
 
 AUTO = "auto"
 
 
-def import_file(source: Source, db: Path, options: ImportOptions, report: Callable[[str], None]) -> Listing:
-    """Make a case base from a file, or a new edition of one. `report` gets each step's name."""
+def import_file(source: Source, db: Path, options: ImportOptions, watcher: Watcher) -> Imported:
+    """Make a case base from a file, or a new edition of one."""
     require_distinct(db, source.path)
     require_room(db, replace=options.replace)
     schema = _chosen_schema(db, options)
     kind = domain_type(schema.domain if schema else None)
-    report("Reading the file")
+    watcher.step("Reading the file")
     table = read_table(source, kind.header_of)
     if table.is_empty():
         raise InputError(f"{source} has a header but no rows.")
-    return import_table(kind, table, db, schema, replace(options, has_semicolons=has_semicolons(source)), report)
+    options = replace(options, has_semicolons=has_semicolons(source), source=Path(str(source)).name)
+    return import_table(kind, table, db, schema, options, watcher)
 
 
 def import_aliases(source: Source, db: Path, columns: Columns) -> tuple[Entry | None, list[str]]:

@@ -32,6 +32,7 @@ class Group:
     notes: list[str]
     choices: list[Alternative]
     others: list[str]
+    edition: str
 
 
 class ReviewQueue:
@@ -54,6 +55,8 @@ class ReviewQueue:
         self._seen: set[int] | None = None
         self._version: object = None
         self._doubts: dict[str, str] = {}
+        # The editions in which the doubts were found, and in which the last choices were shown.
+        self._doubts_in = self._shown_in = base.view.edition
 
     @property
     def domain(self) -> Domain:
@@ -83,15 +86,17 @@ class ReviewQueue:
                 first, *others = next(in_batches(domain, queries, self._accept))
                 notes = [*filter(None, [first.message]), *first.notes, *filter(None, [first.decided_by])]
                 choices, rows = domain.choices(queries.row(0), first)[:_CHOICES], sum(self._counts[key] for key in keys)
-                return Group(shown[0], doubt, rows, first.text, first.status, notes, choices, [a.text for a in others])
+                self._shown_in, also = domain.view.edition, [answer.text for answer in others]
+                return Group(shown[0], doubt, rows, first.text, first.status, notes, choices, also, self._shown_in)
         return None
 
-    def decide(self, key: str, value: str) -> int:
-        """Keep a decision, and say how many other rows it settled."""
+    def decide(self, key: str, value: str, edition: str = "") -> int:
+        """Keep a decision, and say how many other rows it settled. `edition` is that of the choices that were shown."""
         if key not in self._rows:
             raise InputError("That row is not in the file under review.")
         before = self.rows_left
-        retain_one(self.domain, key, self._queries.row(self._rows[key]), value, self._source)
+        with self.base.locked():
+            retain_one(self.domain, self._queries.row(self._rows[key]), value, edition or self._shown_in, self._source)
         return max(before - self.rows_left - 1, 0)
 
     def undo(self) -> None:
@@ -111,6 +116,8 @@ class ReviewQueue:
 
     def search(self, text: str) -> list[Alternative]:
         """Return other choices, for a reviewer's own words."""
+        if self.base.view.edition != self._shown_in:
+            raise InputError("The list has got a new edition. Decide or skip this row, or open the review again.")
         return self.base.domain.search(text, _CHOICES)
 
     def marked(self, text: str, choice: Alternative) -> tuple[Marked, Marked]:
@@ -125,8 +132,9 @@ class ReviewQueue:
         view = (domain := self.domain).view
         if self._version != view.version:
             standing = {decision.number for decision in view.decisions}
+            is_same, self._doubts_in = self._doubts_in == view.edition, view.edition
             # After new decisions alone, only the rows in doubt are looked at again.
-            keys = list(self._doubts if self._seen is not None and self._seen < standing else self._counts)
+            keys = list(self._doubts if is_same and self._seen is not None and self._seen < standing else self._counts)
             doubts = [doubt for batch in in_batches(domain, self._of(keys), self._accept) for doubt in batch.doubts()]
             self._doubts = {key: doubt for key, doubt in zip(keys, doubts, strict=True) if doubt}
             self._version, self._seen = view.version, standing

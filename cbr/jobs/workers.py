@@ -14,6 +14,7 @@ import polars as pl
 
 from cbr.casebase import CaseBase
 from cbr.cycle.answers import results
+from cbr.cycle.domain import Domain
 from cbr.cycle.study import Study
 from cbr.errors import CbrError, StoreError
 
@@ -22,12 +23,12 @@ _opening = threading.Lock()
 
 @dataclass(frozen=True)
 class Task:
-    """What another process needs to answer a chunk. `version` is what a copy of the base must hold, if it has one."""
+    """What another process needs to answer a chunk. `version` is that of the base from which the job answers."""
 
     db: str
     keep: Sequence[str]
     accept: float | None
-    version: tuple[str, int] | None = None
+    version: tuple[str, int] | None
     study: Study = Study()
     level: str | None = None
 
@@ -75,23 +76,23 @@ def local_pool(own: Work, others: Sequence[tuple[Executor, Work]] = ()) -> Itera
 def work(task: Task, chunk: pl.DataFrame) -> Packed:
     """Answer one chunk in another process."""
     prepare(task)
-    domain = _opened(task.db, task.version).domain.for_file(task.study, task.level)
+    domain = _opened(task.db, task.version).for_file(task.study, task.level)
     return Packed(results(domain, chunk, task.keep, task.accept))
 
 
 def prepare(task: Task) -> None:
     """Open the case base in another process, and check that it is the right one."""
     with _opening:
-        domain = _opened(task.db, task.version).domain
-        domain.prepare()
-        if task.version not in (None, domain.view.version):
-            _opened.cache_clear()
-            raise StoreError(
-                f"A worker's {task.db} is another revision of the case base. "
-                "Copy the current file to every worker. Nothing was written."
-            )
+        _opened(task.db, task.version).prepare()
 
 
 @lru_cache(maxsize=1)
-def _opened(db: str, _version: tuple[str, int] | None) -> CaseBase:
-    return CaseBase.open(db)
+def _opened(db: str, version: tuple[str, int] | None) -> Domain:
+    """Return the domain of one moment, which a later change to the base leaves as it is."""
+    domain = CaseBase.open(db).domain
+    if domain.view.version != version:
+        raise StoreError(
+            f"A worker's {db} is another revision of the case base. Nothing was written. "
+            "If it was changed just now, run again. On a cluster, copy the current file to every worker."
+        )
+    return domain

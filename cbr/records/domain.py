@@ -6,6 +6,7 @@ from cbr.cycle import recall
 from cbr.cycle.answer import Alternative, Answer
 from cbr.cycle.answers import USUAL_K
 from cbr.cycle.domain import Domain
+from cbr.cycle.pairing import find_again
 from cbr.cycle.reasoner import NO_OPTIONS, QueryOptions
 from cbr.cycle.revise import DECISION, NONE, OK
 from cbr.cycle.training import DECISIONS, Examples, Training
@@ -16,7 +17,8 @@ from cbr.learning.chances import Candidates
 from cbr.records.answers import Matches, Solutions
 from cbr.records.training import LabelTraining, TargetTraining
 from cbr.retrieval.matches import shown
-from cbr.schema import Queries, typed_cases
+from cbr.schema import KEY, Queries, typed_cases
+from cbr.store.cases import frame_of
 from cbr.store.decisions import Case, Decision
 
 
@@ -42,6 +44,15 @@ class Records(Domain):
     def batch_candidates(self, queries: Queries, k: int | None = None) -> Candidates:
         """Return the exact top k."""
         return self.view.reasoner.candidates(queries, USUAL_K if k is None else k, self.options)[1]
+
+    def shown_cases(self, row: Case) -> dict[str, str]:
+        """A results row shows only ids and scores."""
+        return {}
+
+    def listed_as(self, query: Case) -> str | None:
+        """Return the id of a case with just these values."""
+        schema = self.view.schema
+        return find_again(self, schema, frame_of(schema, [{**query, KEY: ""}]), self.view.snapshot.current()).get("")
 
     def first_model(self) -> Model:
         """Calibrate the confidence on damaged copies of the cases."""

@@ -47,7 +47,7 @@ def allowed(index: Index, where: Mapping[str, Any] | None) -> np.ndarray | None:
 
 def _met(name: str, field: Field, column: pl.Series, sign: str, option: Any) -> pl.Series:
     try:
-        value = parser(name, field, [option])(option)
+        value = parser(name, field, [option], is_query=field.type in ("set", "date"))(option)
     except ValueError as expected:
         raise InputError(f"The filter on {name!r}: {option!r} is not {expected}.") from None
     if value is None:
@@ -56,8 +56,16 @@ def _met(name: str, field: Field, column: pl.Series, sign: str, option: Any) -> 
         if sign not in ("=", "!="):
             raise InputError(f"The field {name!r} has no order, so {sign} does not apply to it.")
         parts = (lambda text: text.split(";")) if field.type == "set" else field.lineage
-        holding = [held for held in column.drop_nulls().unique() if set(parts(value)) <= set(parts(held))]
+        known = column.drop_nulls().unique()
+        key = field.symbol_key(part for held in known for part in parts(held))
+        wanted = set(map(key, parts(value)))
+        holding = [held for held in known if wanted <= set(map(key, parts(held)))]
         column, value = column.is_in(holding), True
+    elif field.type == "symbol" and sign in ("=", "!="):
+        key = field.symbol_key(known := column.drop_nulls().unique())
+        column, value = column.is_in([held for held in known if key(held) == key(value)]), True
+    elif field.type == "date":
+        column = column.str.head(len(value))
     elif field.type == "ordered":
         column = column.replace_strict(list(field.values), range(len(field.values)), default=None)
         value = field.values.index(value)

@@ -11,7 +11,8 @@ import numpy as np
 from cbr.retrieval.index import Found, Index
 from cbr.retrieval.terms import JOINED, Term
 from cbr.schema import KEY, Queries, Schema
-from cbr.schema.values import CONVERTED, present
+from cbr.schema.python_types import decoded
+from cbr.schema.values import present
 
 
 # Not frozen: an answer holds dozens, and frozen ones take three times as long to make.
@@ -44,7 +45,13 @@ class Match:
 
 def shown(schema: Schema, stored: Mapping[str, Any]) -> dict[str, Any]:
     """Return stored values as the Python values that a caller expects."""
-    return {name: present(schema.fields[name], v) if name in schema.fields else v for name, v in stored.items()}
+    return {name: _presented(schema, name, value) for name, value in stored.items()}
+
+
+def _presented(schema: Schema, name: str, value: Any) -> Any:
+    return (
+        present(schema.fields[name], value) if name in schema.fields else decoded(schema.carried_types.get(name), value)
+    )
 
 
 def explained(
@@ -53,7 +60,7 @@ def explained(
     """Return the cases found as matches."""
     scores = index.term_scores(queries, terms, found.positions)
     schema, columns = index.schema, index.cases.columns
-    converted = [(name, field) for name, field in schema.fields.items() if field.type in CONVERTED]
+    converted = schema.converted
     answers: list[list[Match]] = []
     for row, (positions, totals) in enumerate(zip(found.positions.tolist(), found.similarities.tolist(), strict=True)):
         answers.append(matches := [])
@@ -67,8 +74,8 @@ def explained(
             if at < 0:
                 break
             case = dict(zip(columns, index.cases.row(at), strict=True))
-            for name, field in converted:
-                case[name] = present(field, case[name])
+            for name in converted:
+                case[name] = _presented(schema, name, case[name])
             fields = dict(zip(names, map(FieldScore, similarities, weights), strict=True))
             matches.append(Match(case[KEY], case, total, fields, chance))
     return answers

@@ -39,14 +39,15 @@ class Segment:
         return self.cases[KEY].rank("ordinal").to_numpy()
 
     def series(self, name: str) -> pl.Series:
-        """A field as it is compared: stray text among numbers is missing."""
+        """A field as it is compared: stray text among numbers, and an empty set, are missing."""
         if name == JOINED:
             columns = [self.series(field).to_list() for field in self.schema.compared]
             return pl.Series(joined_texts(columns, self.size), dtype=pl.String)
         if name in self.schema.fields and self.schema.fields[name].type == "number":
             numbers = self.cases[name].cast(pl.Float64, strict=False)
             return numbers.set(~numbers.is_finite().fill_null(True), None)
-        return self.cases[name]
+        is_set = name in self.schema.fields and self.schema.fields[name].type == "set"
+        return self.cases[name].replace("", None) if is_set else self.cases[name]
 
     def column(self, name: str) -> Basis:
         """The distinct values, and each case's code. A missing value has the code past the last."""

@@ -1,15 +1,21 @@
 """One field of a case: its type, and how two of its values are compared."""
 
+from collections import Counter
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Annotated, Any, Literal, Self
 
 import pydantic
 
 from cbr import registry
+from cbr.schema.spelling import folded
 
 FieldType = Literal["text", "symbol", "number", "boolean", "date", "ordered", "set", "taxonomy", "point"]
 Fraction = Annotated[float, pydantic.Field(ge=0, le=1)]
 Weight = Annotated[float, pydantic.Field(ge=0, allow_inf_nan=False)]
 
+SYMBOLIC = ("symbol", "ordered", "taxonomy", "set")
+_LONGEST_CODE = 2
 CUSTOM_PREFIX = "python:"
 _EDITS = ("indel", "levenshtein", "damerau", "jaro_winkler", "token_set")
 _PIECES = ("words", "trigrams", "code_words", "code_trigrams", "digits", "covered", "covered_digits")
@@ -41,7 +47,7 @@ class Field(pydantic.BaseModel):
     pinned: bool = False
     missing: Fraction = 0
     range: Annotated[float, pydantic.Field(gt=0, allow_inf_nan=False)] | None = None
-    ignore_case: bool = False
+    ignore_case: bool | None = None
     values: tuple[str, ...] = ()
     table: dict[str, dict[str, Fraction]] = {}
     parents: dict[str, str] = {}
@@ -51,6 +57,7 @@ class Field(pydantic.BaseModel):
     lenient: bool = False
     decimal: Literal[".", ","] | None = None
     date_format: str | None = None
+    python_type: str | None = None
 
     @property
     def shares(self) -> dict[str, float]:
@@ -58,6 +65,18 @@ class Field(pydantic.BaseModel):
         measures = self.measure or {"table" if self.table else MEASURES[self.type][0]: 1.0}
         total = sum(measures.values())
         return {name: share / total for name, share in measures.items()}
+
+    def symbol_key(self, known: Iterable[Any] = ()) -> Callable[[Any], Any]:
+        """Return the form in which two values are equal. `known` are the values that the cases have.
+
+        Unless `ignore_case` settles it, a symbol's case counts only where it tells apart two short codes, as `mW` and
+        `MW`, or two values that the schema names.
+        """
+        if self.type not in ("text", *SYMBOLIC) or self.type == "text" and not self.ignore_case:
+            return _as_it_is
+        codes = {value for value in known if len(value) <= _LONGEST_CODE} if self.ignore_case is None else ()
+        counts = Counter(map(folded, {*codes, *self.values, *self.table} if self.ignore_case is None else ()))
+        return partial(_symbol, self.ignore_case is not False, {key for key, count in counts.items() if count > 1})
 
     def lineage(self, node: str) -> tuple[str, ...]:
         """A taxonomy's path from its root down to `node`, by `parents` or as written in `a/b/c`."""
@@ -90,3 +109,12 @@ class Field(pydantic.BaseModel):
         for node in self.parents:
             self.lineage(node)
         return self
+
+
+def _as_it_is(value: Any) -> Any:
+    return value
+
+
+def _symbol(folds: bool, apart: set[str], value: str) -> str:
+    spaced = " ".join(value.split())
+    return folded(spaced) if folds and folded(spaced) not in apart else spaced

@@ -19,7 +19,10 @@ _TOTALS = ("total", "totals", "grand total", "sum")
 
 @dataclass(frozen=True)
 class ImportOptions:
-    """How to import. `schema` is a domain, `auto` or a TOML file; `spelling` may hold `decimal` and `date_format`."""
+    """How to import. `schema` is a domain, `auto` or a TOML file; `spelling` may hold `decimal` and `date_format`.
+
+    `fresh` drops the user's own changes to the old edition. `source` is what the history calls the new one.
+    """
 
     schema: str | None = None
     target: str | None = None
@@ -27,6 +30,8 @@ class ImportOptions:
     spelling: Mapping[str, str] = field(default_factory=dict)
     replace: bool = False
     has_semicolons: bool = False
+    fresh: bool = False
+    source: str = "Python"
 
 
 @dataclass(frozen=True)

@@ -93,7 +93,7 @@ def text_or_symbol(known: pl.Series) -> dict[str, Any]:
     distinct, length = known.n_unique(), known.str.len_chars().sum() / max(len(known), 1)
     if distinct <= _MOST_SYMBOLS and (distinct <= len(known) / 2 or length < 4) and length < 60:
         # Among codes of a letter or two, case may be all that tells two apart.
-        return {"type": "symbol", "ignore_case": length > 2}
+        return {"type": "symbol", "ignore_case": True if length > 2 else None}
     return {"type": "text", "measure": _LONG_TEXT if length > 100 else _WHOLE_TEXT, "ignore_case": True}
 
 

@@ -1,8 +1,10 @@
 """A pydantic model's annotations, put as the settings of a schema."""
 
 import math
+from collections.abc import Iterable
 from datetime import date
 from decimal import Decimal
+from difflib import get_close_matches
 from enum import Enum
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
@@ -11,7 +13,12 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from cbr.errors import SchemaError
+from cbr.schema.fields import Field
+from cbr.schema.python_types import python_type
+from cbr.schema.values import as_text
 
+_JSON_SCHEMA = ("examples", "example", "title", "description", "format", "default", "deprecated")
+_JSON_TYPES = ("string", "integer", "array", "object")
 # `bool` stands before `int`, of which it is a subclass.
 _TYPES: dict[Any, str] = {
     bool: "boolean",
@@ -28,9 +35,24 @@ def describe_model(model: type[BaseModel]) -> dict[str, Any]:
 
     Settings beyond the annotations go in `json_schema_extra`, of a field or of the model's config.
     """
-    fields = {name: _describe_field(name, info) for name, info in model.model_fields.items() if name != "id"}
     extra = model.model_config.get("json_schema_extra")
-    return {"fields": fields, **(extra if isinstance(extra, dict) else {})}
+    settings = _ours(extra, ("target", "carried", "joined", "domain"))
+    carried = settings.get("carried", ())
+    fields = {
+        name: _describe_field(name, info) for name, info in model.model_fields.items() if name not in ("id", *carried)
+    }
+    return {"fields": fields, **settings}
+
+
+def _ours(extra: Any, settings: Iterable[str]) -> dict[str, Any]:
+    """Leave out what is meant for other tools. A near miss of a setting stays, to be reported as a slip."""
+    names = list(settings)
+    given = extra if isinstance(extra, dict) else {}
+    return {
+        key: value
+        for key, value in given.items()
+        if key not in _JSON_SCHEMA and get_close_matches(key, names, cutoff=0.8)
+    }
 
 
 def _describe_field(name: str, info: FieldInfo) -> dict[str, Any]:
@@ -41,7 +63,9 @@ def _describe_field(name: str, info: FieldInfo) -> dict[str, Any]:
         annotation = get_args(annotation)[0]
     settings = _describe_type(annotation) | _describe_bounds(info)
     settings["required"] = info.is_required() and NoneType not in options
-    settings |= info.json_schema_extra if isinstance(info.json_schema_extra, dict) else {}
+    extra = _ours(info.json_schema_extra, Field.model_fields)
+    # JSON Schema has types of its own.
+    settings |= {key: value for key, value in extra.items() if key != "type" or value not in _JSON_TYPES}
     if "type" not in settings:
         raise SchemaError(
             f"The field {name!r} is a {annotation}, which has no field type. Name one in json_schema_extra."
@@ -52,11 +76,17 @@ def _describe_field(name: str, info: FieldInfo) -> dict[str, Any]:
 def _describe_type(annotation: Any) -> dict[str, Any]:
     origin = get_origin(annotation) or annotation
     if origin is Literal:
-        return {"type": "symbol", "values": [str(value) for value in get_args(annotation)]}
+        kinds = {python_type(type(value)) for value in get_args(annotation)}
+        values = [as_text(value) for value in get_args(annotation)]
+        return {"type": "symbol", "values": values, "python_type": kinds.pop() if len(kinds) == 1 else None}
     if not isinstance(origin, type):
         return {}
     if issubclass(origin, Enum):
-        return {"type": "symbol", "values": [str(member.value) for member in origin]}
+        return {
+            "type": "symbol",
+            "values": [str(member.value) for member in origin],
+            "python_type": python_type(origin),
+        }
     return next(({"type": name} for classes, name in _TYPES.items() if issubclass(origin, classes)), {})
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from enum import Enum
 from typing import Any, TypeAlias
 
 import polars as pl
@@ -9,8 +10,9 @@ from pydantic import BaseModel
 
 from cbr.errors import CellError, InputError, unknown
 from cbr.schema.fields import Field
+from cbr.schema.python_types import encoded
 from cbr.schema.schema import KEY, Schema
-from cbr.schema.values import MAX_CELL, as_text, is_blank, parser
+from cbr.schema.values import MAX_CELL, as_text, is_blank, parser, present
 
 # A file's reader adds this column, so that messages can give the row as the user's spreadsheet numbers it.
 ROW = "cbr_row"
@@ -70,7 +72,7 @@ class GivenRows:
             self.columns, self.count = {str(name): column.tolist() for name, column in rows.items()}, len(rows)
         else:
             single = isinstance(rows, Mapping | BaseModel | str) or not isinstance(rows, Iterable)
-            mappings = [_as_mapping(row) for row in ([rows] if single else rows)]
+            mappings = [as_mapping(row) for row in ([rows] if single else rows)]
             names = dict.fromkeys(name for row in mappings for name in row)
             self.columns, self.count = {name: [row.get(name) for row in mappings] for name in names}, len(mappings)
         self.numbers: Sequence[int] | pl.Series = self.columns.pop(ROW, range(1, self.count + 1))
@@ -102,6 +104,31 @@ class GivenRows:
                 parsed.append(value.strip())
         return parsed
 
+    def require_same_types(self, name: str, field: Field, stored: list[Any]) -> None:
+        """Refuse an enumeration's member, or a list's or a set's, that would come back as something else."""
+        given = self.columns[name]
+        for index, value in enumerate(() if isinstance(given, pl.Series) else given):
+            is_several = field.type == "set" and isinstance(value, list | set | frozenset | tuple)
+            if stored[index] and (is_several or isinstance(value, Enum)):
+                kept, members = present(field, stored[index]), value if is_several else [value]
+                wanted = (own.strip() if type(own) is str else own for own in members if not is_blank(own))
+                if any(own not in (kept if field.type == "set" else [kept]) for own in wanted):
+                    raise self.fault(
+                        name, index, f"{str(value)[:60]!r} is of another type than this field's other values"
+                    )
+
+    def encoded(self, name: str, python_type: str | None) -> Given:
+        """Return a carried column as text. A frame's column of text is taken as it is."""
+        given, texts = self.columns[name], list[str | None]()
+        if isinstance(given, pl.Series) and given.dtype == pl.String:
+            return given
+        for index, value in enumerate(map(plain_value, given.to_list() if isinstance(given, pl.Series) else given)):
+            try:
+                texts.append(None if is_blank(value) else encoded(python_type, value))
+            except ValueError as expected:
+                raise self.fault(name, index, f"{str(value)[:60]!r} is not {expected}") from None
+        return texts
+
     def fault(self, name: str, index: int, problem: str) -> InputError:
         """Return the error for one cell."""
         error = CellError(f"Column {name!r}, row {self.numbers[index]}: {problem}.")
@@ -124,12 +151,15 @@ def typed_cases(schema: Schema, rows: Rows) -> tuple[pl.DataFrame, list[Stray]]:
     columns = []
     for name, dtype in stored_types(schema).items():
         field = schema.fields.get(name, _PLAIN_TEXT)
+        if name in given.columns and name in schema.carried:
+            given.columns[name] = given.encoded(name, schema.carried_types.get(name))
         if name not in given.columns:
             column = pl.repeat(None, given.count, dtype=dtype, eager=True)
         elif (plain := _plain_column(given.columns[name], field)) is not None:
             column = plain
         else:
             values = given.parse(name, field, strays if field.lenient else None)
+            given.require_same_types(name, field, values)
             column = pl.Series([v if v is None or not field.lenient else as_text(v) for v in values], dtype=dtype)
         if field.required and column.has_nulls():
             raise given.fault(name, column.is_null().arg_true()[0], "a value is required")
@@ -187,14 +217,27 @@ def _plain_column(given: Given, field: Field) -> pl.Series | None:
             return None if (given.str.len_chars() > MAX_CELL).any() else given
     if field.type == "number" and field.decimal != "," and (given.dtype == pl.String or given.dtype.is_numeric()):
         numbers = given.cast(pl.Float64, strict=False)
-        if numbers.null_count() == given.null_count() and numbers.is_finite().all():
+        is_exact = not (given.dtype.is_integer() or given.dtype.is_decimal()) or (numbers.abs() < 2**53).all()
+        if numbers.null_count() == given.null_count() and numbers.is_finite().all() and is_exact:
             return given.cast(pl.String) if field.lenient else numbers
     return None
 
 
-def _as_mapping(row: Any) -> Mapping[str, Any]:
+def plain_value(value: Any) -> Any:
+    """Return one of NumPy's values as Python's own."""
+    return value.tolist() if getattr(value, "ndim", None) is not None else value
+
+
+def as_mapping(row: Any) -> Mapping[str, Any]:
+    """Return a mapping as it is, and a model's own fields."""
     if isinstance(row, BaseModel):
-        return row.model_dump()
+        try:
+            # Asking for each field makes SQLModel load an expired row again.
+            return {name: getattr(row, name) for name in type(row).model_fields} | (
+                getattr(row, "model_extra", None) or {}
+            )
+        except Exception as error:
+            raise InputError(f"The fields of this {type(row).__name__} cannot be read: {error}") from error
     if not isinstance(row, Mapping):
         raise InputError(f"A case or query must be a mapping or a pydantic model, not {type(row).__name__}.")
     return row

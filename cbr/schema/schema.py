@@ -11,6 +11,7 @@ import pydantic
 from cbr.errors import SchemaError, unknown
 from cbr.schema.fields import Field, Weight
 from cbr.schema.models import describe_model
+from cbr.schema.values import CONVERTED
 
 KEY = "id"
 RESERVED_PREFIX = "cbr_"
@@ -27,6 +28,7 @@ class Schema(pydantic.BaseModel):
     carried: tuple[str, ...] = ()
     joined: Weight = 0
     domain: str | None = None
+    carried_types: dict[str, str] = {}
 
     @property
     def compared(self) -> dict[str, Field]:
@@ -42,6 +44,11 @@ class Schema(pydantic.BaseModel):
     def predicts_number(self) -> bool:
         """Whether the target is a number."""
         return self.target is not None and self.fields[self.target].type == "number"
+
+    @property
+    def converted(self) -> list[str]:
+        """The columns whose Python values differ from their stored ones."""
+        return [*(name for name, f in self.fields.items() if f.type in CONVERTED or f.python_type), *self.carried_types]
 
     @classmethod
     def load(cls, source: SchemaSource) -> "Schema":

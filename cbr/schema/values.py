@@ -8,6 +8,7 @@ import math
 import re
 from collections.abc import Callable, Iterable, Sequence
 from datetime import date, datetime
+from decimal import Decimal
 from enum import Enum
 from functools import cache
 from typing import Annotated, Any
@@ -15,11 +16,13 @@ from typing import Annotated, Any
 import pydantic
 
 from cbr.schema import spelling
-from cbr.schema.fields import Field
+from cbr.schema.fields import SYMBOLIC, Field
+from cbr.schema.python_types import decoded
 
 MAX_CELL = 100_000
 NO_VALUE = frozenset({"", "?", "-", "--", "na", "n/a", "#n/a", "nan", "null", "none"})
-TEXTUAL = ("text", "symbol", "ordered", "taxonomy", "set")
+TEXTUAL = ("text", *SYMBOLIC)
+_MOMENT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\S*")
 # `present` leaves the other types as they are stored.
 CONVERTED = ("number", "date", "set", "point")
 Parser = Callable[[Any], Any]
@@ -46,10 +49,10 @@ def parser(name: str, field: Field, column: Sequence[Any], *, is_query: bool = F
     texts = (value.strip() for value in column if isinstance(value, str))
     if field.type == "number":
         decimal = field.decimal or spelling.decimal_mark(name, texts)
-        parse: Parser = lambda value: _number(value, field, decimal)  # noqa: E731
+        parse: Parser = lambda value: _number(value, field, decimal, is_query)  # noqa: E731
     elif field.type == "date":
         formats = [field.date_format, "%Y-%m-%d"] if field.date_format else spelling.date_formats(name, texts)
-        parse = lambda value: _date(value, formats)  # noqa: E731
+        parse = lambda value: _date(value, formats)[: 10 if is_query else None]  # noqa: E731
     else:
         # A symbol that no case may have is no error in a query: it equals nothing. An ordered one needs its rank.
         parse = _PARSERS.get(field.type) or _symbol_parser(field, is_open=is_query and field.type != "ordered")
@@ -64,7 +67,8 @@ def parser(name: str, field: Field, column: Sequence[Any], *, is_query: bool = F
                 raise ValueError(f"at most {MAX_CELL:,} characters long")
             if field.type not in TEXTUAL and value.strip().lower() in NO_VALUE:
                 return None
-        return parse(value)
+        stored = parse(value)
+        return None if is_query and stored == "" else stored
 
     return parse_or_skip
 
@@ -77,14 +81,16 @@ def present(field: Field, stored: Any) -> Any:
         number = spelling.read_number(stored, ".") if isinstance(stored, str) else stored
         if number is None:
             return stored
+        if field.python_type:
+            return decoded(field.python_type, as_text(number))
         return int(number) if float(number).is_integer() and abs(number) < 1e15 else number
     if field.type == "date":
-        return date.fromisoformat(stored)
+        return (datetime if "T" in stored else date).fromisoformat(stored)
     if field.type == "set":
-        return stored.split(";")
+        return [decoded(field.python_type, member) for member in stored.split(";") if member]
     if field.type == "point":
         return tuple(map(float, stored.split(",")))
-    return stored
+    return decoded(field.python_type, stored)
 
 
 @cache
@@ -102,8 +108,10 @@ def _validated(kind: str, value: Any, expected: str) -> Any:
         raise ValueError(expected) from None
 
 
-def _number(value: Any, field: Field, decimal: str) -> float:
+def _number(value: Any, field: Field, decimal: str, is_query: bool) -> float:
     number = _validated("number", spelling.read_number(value, decimal) if isinstance(value, str) else value, "a number")
+    if not is_query and isinstance(value, int | Decimal) and value not in (number, Decimal(repr(number))):
+        raise ValueError("a number that can be kept exactly, which has about 15 digits. Make the field a symbol")
     low = -math.inf if field.minimum is None else field.minimum
     high = math.inf if field.maximum is None else field.maximum
     if not low <= number <= high:
@@ -112,10 +120,13 @@ def _number(value: Any, field: Field, decimal: str) -> float:
 
 
 def _date(value: Any, formats: list[str]) -> str:
-    day = spelling.read_date(value.strip(), formats) if isinstance(value, str) else value
+    day = value
+    if isinstance(value, str):
+        day = decoded("datetime", value) if _MOMENT.fullmatch(value) else spelling.read_date(value.strip(), formats)
     if not isinstance(day, date):
         raise ValueError("a date, such as 2024-05-01")
-    return (day.date() if isinstance(day, datetime) else day).isoformat()
+    # pandas has no type for a day, and gives one as its midnight.
+    return day.isoformat().removesuffix("T00:00:00" if type(day).__name__ == "Timestamp" else "")
 
 
 def _symbol_parser(field: Field, *, is_open: bool) -> Parser:
@@ -124,14 +135,14 @@ def _symbol_parser(field: Field, *, is_open: bool) -> Parser:
     spellings: dict[str, str | None] = {}
     for text in named:
         # Between `mW` and `MW` there is no guessing.
-        key = spelling.folded(text)
+        key = _loosely(text)
         spellings[key] = None if key in spellings else text
 
     def parse(value: Any) -> str | None:
-        if isinstance(value, list | tuple | set | dict):
+        if isinstance(value, list | tuple | set | frozenset | dict | bytes | pydantic.BaseModel):
             raise ValueError("a single value")
         if (text := as_text(value)) not in named and named:
-            text = spellings.get(spelling.folded(text)) or text
+            text = spellings.get(_loosely(text)) or text
         if field.values and not is_open and text not in field.values:
             if field.type == "ordered" and text.lower() in NO_VALUE:
                 return None
@@ -141,12 +152,23 @@ def _symbol_parser(field: Field, *, is_open: bool) -> Parser:
     return parse
 
 
+def _loosely(text: str) -> str:
+    return spelling.folded(" ".join(text.split()))
+
+
 def _set(value: Any) -> str | None:
-    given = value if isinstance(value, Iterable) and not isinstance(value, str) else re.split("[;|]", as_text(value))
-    members = {as_text(member) for member in given if not is_blank(member)}
+    """A list keeps its order, and an empty one is stored as an empty text."""
+    if isinstance(value, dict | bytes | pydantic.BaseModel):
+        raise ValueError("a set or a list")
+    is_text = isinstance(value, str) or not isinstance(value, Iterable)
+    given = re.split("[;|]", as_text(value)) if is_text else list(value)
+    if any(isinstance(member, list | tuple | set | dict | pydantic.BaseModel) for member in given):
+        raise ValueError("a set of single values")
+    members = [as_text(member) for member in given if not is_blank(member)]
     if any(";" in member for member in members):
         raise ValueError("a set whose members hold no ';'")
-    return ";".join(sorted(members)) or None
+    text = ";".join(members if isinstance(value, list) else sorted(set(members)))
+    return text or None if is_text else text
 
 
 def _point(value: Any) -> str:

@@ -31,7 +31,7 @@ class Edits(Measure):
     def __init__(self, name: str, values: Sequence[str], basis: Basis) -> None:
         self._name, self._scorer = name, SCORERS[name]
         self._top = 100 if name == "token_set" else 1
-        self._fold = basis.field.ignore_case or name == "token_set"
+        self._fold = bool(basis.field.ignore_case) or name == "token_set"
         self._values = np.array(self._folded(values), dtype=object)
         self.costly = sum(map(len, values)) > _CHEAP_CHARACTERS
 

@@ -14,7 +14,7 @@ _EARTH_KM = 6371.0088
 def positions(field: Field, values: Sequence[Any]) -> np.ndarray:
     """Values on a line: days for dates, ranks for ordered symbols. NaN where there is no place for one."""
     if field.type == "date":
-        days = np.array(values, dtype="datetime64[D]")
+        days = np.array([value and value[:10] for value in values], dtype="datetime64[D]")
         return np.where(np.isnat(days), np.nan, days.astype(float))
     if field.type == "ordered":
         ranks = {value: rank for rank, value in enumerate(field.values)}

@@ -8,8 +8,6 @@ from typing import Any
 import numpy as np
 
 from cbr.errors import SchemaError
-from cbr.schema import Field
-from cbr.schema.spelling import folded
 from cbr.similarity.base import Basis, Codes, CustomMeasure, Measure, PairFunction, picked
 
 _BINS = 10
@@ -17,20 +15,24 @@ _BINS = 10
 _SMOOTHING = 2
 
 
+def _key(basis: Basis) -> Callable[[Any], Any]:
+    """Return the form in which two of a field's values, or two members of its sets, are equal."""
+    field = basis.field
+    known = (part for value in basis.values for part in (value.split(";") if field.type == "set" else [value]))
+    return basis.statistic("key", lambda: field.symbol_key(known))
+
+
 class Equal(Measure):
     """Gives 1 for equal values, and 0 for others."""
 
     def __init__(self, name: str, values: Sequence[Any], basis: Basis) -> None:
-        self._fold = basis.field.ignore_case
+        self._key = _key(basis)
         self._numbers: dict[Any, int] = {}
         self._values = np.array([self._numbers.setdefault(self._key(v), len(self._numbers)) for v in values])
 
     def scores(self, queries: Sequence[Any], codes: Codes = None) -> np.ndarray:
         wanted = np.array([self._numbers.get(self._key(query), -1) for query in queries])
         return (wanted[:, None] == picked(self._values, codes)).astype(float)
-
-    def _key(self, value: Any) -> Any:
-        return folded(value) if self._fold and isinstance(value, str) else value
 
 
 class ValueDifference(Measure):
@@ -67,7 +69,7 @@ def _profiler(basis: Basis) -> Callable[[Sequence[Any]], np.ndarray]:
         return totals / totals.sum(axis=1, keepdims=True)
 
     if basis.field.type != "number":
-        key = folded if basis.field.ignore_case else str
+        key = _key(basis)
         rows = {key(value): row for row, value in enumerate(basis.values)}
         same = np.array([rows[key(value)] for value in basis.values])
         return partial(_by_symbol, shares(same[groups], len(basis.values) + 1), rows, key)
@@ -100,32 +102,37 @@ class Overlap(Measure):
 
     def __init__(self, name: str, values: Sequence[str], basis: Basis) -> None:
         self._share = OVERLAPS[name]
+        self._key = _key(basis)
         holders: dict[str, list[int]] = {}
-        for code, value in enumerate(values):
-            for member in value.split(";"):
+        for code, members in enumerate(sets := list(map(self._members, values))):
+            for member in members:
                 holders.setdefault(member, []).append(code)
         self._holders = {member: np.array(codes) for member, codes in holders.items()}
-        self._sizes = np.array([value.count(";") + 1 for value in values])
+        self._sizes = np.array(list(map(len, sets)))
 
     def scores(self, queries: Sequence[str], codes: Codes = None) -> np.ndarray:
         shared = np.zeros((len(queries), len(self._sizes)))
-        for row, query in zip(shared, queries, strict=True):
-            for member in self._holders.keys() & query.split(";"):
+        for row, members in zip(shared, sets := list(map(self._members, queries)), strict=True):
+            for member in self._holders.keys() & members:
                 row[self._holders[member]] += 1
-        scores = self._share(shared, np.array([[query.count(";") + 1] for query in queries]), self._sizes)
+        scores = self._share(shared, np.array([[len(members)] for members in sets]), self._sizes)
         return scores if codes is None else scores[:, codes]
 
+    def _members(self, value: str) -> set[str]:
+        return set(map(self._key, value.split(";")))
 
-def _table(field: Field) -> CustomMeasure:
+
+def _table(basis: Basis) -> CustomMeasure:
     """A pair that is given one way round holds both ways, unless the other way is given too."""
-    return lambda query, value: field.table.get(query, {}).get(
-        value, field.table.get(value, {}).get(query, float(query == value))
-    )
+    key = _key(basis)
+    pairs = {(key(one), key(other)): score for one, row in basis.field.table.items() for other, score in row.items()}
+    pairs = {pair[::-1]: score for pair, score in pairs.items()} | pairs
+    return lambda query, value: pairs.get((key(query), key(value)), float(key(query) == key(value)))
 
 
-def _by_lineage(share: Callable[[int, int, int], float]) -> Callable[[Field], CustomMeasure]:
-    def relation(field: Field) -> CustomMeasure:
-        lineage = cache(field.lineage)
+def _by_lineage(share: Callable[[int, int, int], float]) -> Callable[[Basis], CustomMeasure]:
+    def relation(basis: Basis) -> CustomMeasure:
+        lineage = cache(lambda node: tuple(map(_key(basis), basis.field.lineage(node))))
         return lambda query, value: share(
             len(commonprefix([lineage(query), lineage(value)])), len(lineage(query)), len(lineage(value))
         )
@@ -133,7 +140,7 @@ def _by_lineage(share: Callable[[int, int, int], float]) -> Callable[[Field], Cu
     return relation
 
 
-RELATIONS: dict[str, Callable[[Field], CustomMeasure]] = {
+RELATIONS: dict[str, Callable[[Basis], CustomMeasure]] = {
     "table": _table,
     "ancestor": _by_lineage(lambda shared, query, case: 2 * shared / (query + case)),
     "is_a": _by_lineage(lambda shared, query, _: shared / query),
@@ -142,4 +149,4 @@ RELATIONS: dict[str, Callable[[Field], CustomMeasure]] = {
 
 def relation(name: str, values: Sequence[Any], basis: Basis) -> Measure:
     """Make a measure that follows the field's table or taxonomy."""
-    return PairFunction(RELATIONS[name](basis.field), values)
+    return PairFunction(RELATIONS[name](basis), values)

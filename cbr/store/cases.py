@@ -1,6 +1,6 @@
 """The table `cases`: a typed column for each field, and triggers that log every change, whoever makes it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import polars as pl
@@ -102,6 +102,27 @@ def changed_since(session: Session, since: int) -> list[str] | None:
     rows = session.connection().exec_driver_sql(log, (since,)).all()
     ids = [case_id for _, case_id in rows[1:]]
     return None if not rows or rows[0][0] != since or None in ids else sorted(set(ids))
+
+
+def changed_in_edition(session: Session) -> list[str]:
+    """Return the ids of the cases that were added, changed or removed since the edition was stored."""
+    log = "SELECT DISTINCT case_id FROM changes WHERE case_id IS NOT NULL"
+    return list(session.connection().exec_driver_sql(log).scalars())
+
+
+def log_changes(session: Session, ids: Sequence[str]) -> None:
+    """Mark cases of a new edition as the user's own changes to it."""
+    if ids:
+        session.connection().exec_driver_sql("INSERT INTO changes (case_id) VALUES (?)", [(key,) for key in ids])
+
+
+def frame_of(schema: Schema, stored: Iterable[Mapping[str, Any]]) -> pl.DataFrame:
+    """Return stored cases as a frame. A value that does not fit its column is missing."""
+    rows = list(stored)
+    columns = stored_types(schema).items()
+    return pl.DataFrame(
+        [pl.Series(name, [row.get(name) for row in rows], kind, strict=False) for name, kind in columns]
+    )
 
 
 def _series(name: str, dtype: pl.DataType, values: Sequence[object]) -> pl.Series:

@@ -7,8 +7,9 @@ A writer holds its pages in memory until it commits, so readers wait only for th
 import secrets
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 from sqlalchemy import QueuePool, create_engine
@@ -16,11 +17,13 @@ from sqlalchemy.exc import DBAPIError
 from sqlmodel import Session
 
 from cbr.errors import StoreError
-from cbr.store.tables import Table, write_setting
+from cbr.store.tables import Table, format_of, write_setting
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 APPLICATION_ID = int.from_bytes(b"CBRb")
 WAIT_SECONDS = 30
+# Called just before a change is committed. The command line sets it, to stop heeding Ctrl-C from there on.
+before_commit: ContextVar[Callable[[], None] | None] = ContextVar("before_commit", default=None)
 _VERSION = "SELECT (SELECT value FROM settings WHERE name = 'stamp'), (SELECT max(revision) FROM changes)"
 _CAUSES = {
     "SQLITE_BUSY": "is in use by another writer. Nothing was changed; try again when it has finished",
@@ -39,10 +42,14 @@ class Database:
     def __init__(self, path: Path, *, shown_as: Path | None = None) -> None:
         self.path = path
         self._shown_as = shown_as or path
-        self._uri = f"{path.resolve().as_uri()}?mode=rw"
+        self._resolved = path.resolve()
+        self._uri = f"{self._resolved.as_uri()}?mode=rw"
         self._engine = create_engine("sqlite://", creator=self._connect, poolclass=QueuePool, max_overflow=-1)
         self._watcher: sqlite3.Connection | None = None
         self._watching = threading.Lock()
+        self._file: tuple[int, int] | None = None
+        self._transaction = threading.local()
+        self._is_closed = False
 
     @classmethod
     def open(cls, path: Path) -> "Database":
@@ -67,9 +74,18 @@ class Database:
         """Return what changes with every write: the stamp of cbr's last one, and the revision of the cases."""
         # Every query asks this, so it has a connection of its own, without the cost of the pool.
         with self._explained(), self._watching:
+            if self._file != (file := self._identity()):
+                # Open connections would go on reading a file that was deleted or swapped.
+                self._disconnect()
+                self._file = file
             self._watcher = self._watcher or self._connect()
             stamp, revision = self._watcher.execute(_VERSION).fetchall()[0]
         return stamp, revision
+
+    @property
+    def file(self) -> tuple[int, int] | None:
+        """What tells the file of the last `version` from another at the same path."""
+        return self._file
 
     @contextmanager
     def reading(self) -> Iterator[Session]:
@@ -80,7 +96,15 @@ class Database:
 
     @contextmanager
     def writing(self, *, stamp: bool = True, wait: bool = True) -> Iterator[Session]:
-        """One transaction: all of it is stored, or none."""
+        """Yield one transaction: all of it is stored, or none. One that this thread has open already is joined.
+
+        Without `stamp`, the write changes no answer, and leaves the base's version and format as they are.
+        """
+        if self._is_closed:
+            raise StoreError(f"{self._shown_as} is closed. Open it again to change it.")
+        if joined := getattr(self._transaction, "session", None):
+            yield joined
+            return
         with self._explained(), Session(self._engine, expire_on_commit=False) as session:
             connection = session.connection()
             connection.exec_driver_sql(f"PRAGMA busy_timeout = {WAIT_SECONDS * 1000 if wait else 0}")
@@ -91,14 +115,25 @@ class Database:
             driver = connection.connection.driver_connection
             assert driver is not None
             changes_before = driver.total_changes
-            yield session
+            if stamp and format_of(session) < FORMAT_VERSION:
+                # Each format so far only adds tables, so the migration is part of the first change.
+                self.initialise(session)
+            self._transaction.session = session
+            try:
+                yield session
+            finally:
+                self._transaction.session = None
             session.flush()
-            if stamp and driver.total_changes != changes_before:
+            if driver.total_changes == changes_before:
+                return
+            if stamp:
                 write_setting(session, "stamp", secrets.token_hex(8))
+                if announce := before_commit.get():
+                    announce()
             session.commit()
 
     def initialise(self, session: Session) -> None:
-        """Create the tables of a new base."""
+        """Create the tables that the base lacks, and mark it with the present format."""
         connection = session.connection()
         connection.exec_driver_sql(f"PRAGMA application_id = {APPLICATION_ID}")
         connection.exec_driver_sql(f"PRAGMA user_version = {FORMAT_VERSION}")
@@ -112,12 +147,23 @@ class Database:
             return found + [f"a row of {row[0]} points at nothing" for row in run("PRAGMA foreign_key_check")]
 
     def close(self) -> None:
-        """Close the connection that watches for changes."""
-        self._engine.dispose()
+        """Close the connections. The base can no longer be changed through this object."""
         with self._watching:
-            if self._watcher:
-                self._watcher.close()
-            self._watcher = None
+            self._disconnect()
+            self._is_closed = True
+
+    def _disconnect(self) -> None:
+        self._engine.dispose()
+        if self._watcher:
+            self._watcher.close()
+        self._watcher = None
+
+    def _identity(self) -> tuple[int, int]:
+        try:
+            about = self._resolved.stat()
+        except OSError as error:
+            raise StoreError(f"There is no case base at {self._shown_as} any more: {error.strerror}.") from None
+        return about.st_dev, about.st_ino
 
     def _connect(self) -> sqlite3.Connection:
         connection = sqlite3.connect(self._uri, WAIT_SECONDS, uri=True, isolation_level=None, check_same_thread=False)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from sqlmodel import Session
 
-from cbr.store.tables import DecisionRow, RuleRow
+from cbr.store.tables import DecisionRow, Link, RuleRow, format_of
 
 Case = Mapping[str, Any]
 
@@ -32,7 +32,8 @@ class Decision:
         rules: what the decision teaches about other queries.
         number: its number in the history, once it is stored.
         action: the action that stored it.
-        case: the case as it was then.
+        case: the case as it was then, or as the last edition has it.
+        stale: why it has not applied since a new edition.
     """
 
     query: Case
@@ -42,6 +43,7 @@ class Decision:
     number: int = 0
     action: int = 0
     case: Case | None = None
+    stale: str | None = None
 
     @property
     def name(self) -> str:
@@ -63,11 +65,32 @@ def read(session: Session) -> list[Decision]:
     rows = run(
         'SELECT d.id, d.action_id, d.query, d.case_id, d."case" FROM decisions d '
         "JOIN actions a ON a.id = d.action_id WHERE NOT a.undone ORDER BY d.id"
+    ).all()
+    linked = (
+        'SELECT l.decision_id, l.query, l.case_id, l."case", l.stale FROM links l '
+        "JOIN actions a ON a.id = l.action_id WHERE NOT a.undone ORDER BY l.id"
     )
+    links = {number: link for number, *link in (run(linked) if format_of(session) > 1 else ())}
     return [
-        Decision(json.loads(query), key, rules=rules.get(n, ()), number=n, action=act, case=case and json.loads(case))
-        for n, act, query, key, case in rows
+        Decision(json.loads(str(query)), key, None, rules.get(n, ()), n, action, case and json.loads(case), stale)
+        for n, action, *own in rows
+        for query, key, case, stale in [links.get(n, (*own, None))]
     ]
+
+
+def link(session: Session, action: int, decisions: Sequence[Decision]) -> None:
+    """Record how stored decisions read from this action on."""
+    session.add_all(
+        Link(
+            action_id=action,
+            decision_id=d.number,
+            query=as_json(d.query),
+            case_id=d.case_id,
+            case=as_json(d.case) if d.case else None,
+            stale=d.stale,
+        )
+        for d in decisions
+    )
 
 
 def write(session: Session, action: int, decisions: Sequence[Decision], cases: Mapping[str, Case]) -> None:

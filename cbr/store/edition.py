@@ -1,7 +1,8 @@
-"""Writing a whole case base at once: a new file, or a new edition inside an old one."""
+"""Writing a whole case base at once: the cases, and all that was worked out for them."""
 
+import hashlib
 import secrets
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,7 +15,9 @@ from cbr.schema import Schema
 from cbr.store import cases, derived, snapshot
 from cbr.store.database import Database
 from cbr.store.derived import Parts
-from cbr.store.tables import Derived, Edit, read_setting, write_setting
+from cbr.store.tables import Derived, read_setting, write_setting
+
+IN_MEMORY = ":memory:"
 
 
 @dataclass(frozen=True)
@@ -25,10 +28,24 @@ class Edition:
     cases: pl.DataFrame
     model: str = "{}"
     derived: Mapping[str, Parts] = field(default_factory=dict)
+    # The user's choices of columns and spellings as JSON, for the next edition.
+    choices: str = "{}"
+    name: str = field(default_factory=lambda: f"e{secrets.token_hex(5)}")
+    # The ids of the cases that are the user's own changes to the list.
+    own: Sequence[str] = ()
+
+
+def name_of(listed: pl.DataFrame) -> str:
+    """Return the name of the edition with these cases: the same in every base, and never like a number."""
+    return f"e{hashlib.sha256(listed.write_csv().encode()).hexdigest()[:10]}"
 
 
 def require_room(path: Path, *, replace: bool) -> None:
     """Fail before any long work if the edition could not be published."""
+    if str(path) == IN_MEMORY:
+        raise StoreError(
+            f"A case base is a file, so it cannot be {IN_MEMORY}. Name one, perhaps in a temporary folder."
+        )
     if path.exists():
         if not replace:
             raise StoreError(f"{path} exists already. Use --replace to swap its cases, or name another file.")
@@ -37,25 +54,14 @@ def require_room(path: Path, *, replace: bool) -> None:
         raise StoreError(f"Cannot create {path}: the folder {path.parent} does not exist.")
 
 
-def publish(path: Path, edition: Edition, *, replace: bool = False) -> None:
-    """Store an edition as a new base, or with `replace` in an existing one."""
-    require_room(path, replace=replace)
-    if not path.exists():
-        _publish_new(path, edition)
-        return
-    with closing(Database.open(path)) as database, database.writing() as session:
-        if Schema.stored(read_setting(session, "schema")).domain != edition.schema.domain:
-            raise StoreError(f"{path} holds another kind of case than this import. Name another file.")
-        # Edits of the old cases cannot be undone on the new ones.
-        session.exec(delete(Edit))
-        write(session, edition)
-
-
 def write(session: Session, edition: Edition) -> None:
     """Write an edition inside the caller's transaction."""
     write_setting(session, "schema", edition.schema.model_dump_json(exclude_defaults=True))
     write_setting(session, "model", edition.model)
+    write_setting(session, "choices", edition.choices)
+    write_setting(session, "edition", edition.name)
     cases.replace_all(session, edition.schema, edition.cases)
+    cases.log_changes(session, edition.own)
     session.exec(delete(Derived))
     for name, parts in {snapshot.NAME: {snapshot.NAME: edition.cases}, **edition.derived}.items():
         derived.save(session, name, cases.revision(session), parts)
@@ -69,12 +75,13 @@ def save_model(database: Database, learned_on: Schema, model: str) -> None:
         write_setting(session, "model", model)
 
 
-def _publish_new(path: Path, edition: Edition) -> None:
+def publish(path: Path, edition: Edition) -> None:
+    """Store an edition as a new base."""
+    require_room(path, replace=False)
     draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.part")
     try:
         draft.touch(exist_ok=False)
         with closing(Database(draft, shown_as=path)) as database, database.writing() as session:
-            database.initialise(session)
             write(session, edition)
         require_room(path, replace=False)
         draft.rename(path)

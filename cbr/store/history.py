@@ -4,9 +4,10 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 import polars as pl
-from sqlmodel import Session, col, func, select
+from sqlmodel import Session, col, delete, func, select
 
 from cbr.errors import InputError
 from cbr.schema import KEY, Schema
@@ -28,6 +29,15 @@ class Entry:
     decisions: int
     rules: int
     cases: list[str]
+
+
+class CaseEdit(NamedTuple):
+    """One case before and after an action. None means that it did not exist."""
+
+    action: int
+    id: str
+    before: Case | None
+    after: Case | None
 
 
 def begin(session: Session, kind: str, source: str) -> int:
@@ -65,16 +75,21 @@ def edit(session: Session, schema: Schema, action: int, put: pl.DataFrame, remov
     )
 
 
-def undo(session: Session, schema: Schema, number: int | None) -> int:
-    """Take back an action: by default the last one that still stands."""
-    standing = select(Action).where(~col(Action.undone)).order_by(col(Action.id).desc())
-    action = session.exec(standing if number is None else standing.where(Action.id == min(number, 2**62))).first()
-    if action is None or action.id is None:
+def standing(session: Session, number: int | None) -> Action:
+    """Return an action that can be taken back: by default the last one that still stands."""
+    wanted = select(Action).where(~col(Action.undone)).order_by(col(Action.id).desc())
+    action = session.exec(wanted if number is None else wanted.where(Action.id == min(number, 2**62))).first()
+    if action is None:
         raise InputError(
             "There is nothing to undo."
             if number is None
             else f"Action {number} does not exist or is undone already. See `cbr history`."
         )
+    return action
+
+
+def undo_edits(session: Session, schema: Schema, action: Action) -> None:
+    """Put the cases that an action changed back as they were."""
     edits = session.exec(select(Edit).where(Edit.action_id == action.id)).all()
     now = stored(session, schema, [change.case_id for change in edits])
     for change in edits:
@@ -83,9 +98,28 @@ def undo(session: Session, schema: Schema, number: int | None) -> int:
     cases.delete(session, list(now))
     restored = [json.loads(change.before) for change in edits if change.before]
     cases.insert(session, pl.DataFrame(restored, schema=stored_types(schema)))
-    action.undone = True
-    session.add(action)
-    return action.id
+
+
+def standing_edits(session: Session) -> list[CaseEdit]:
+    """Return the edits of the actions that stand, oldest first."""
+    found = session.exec(select(Edit).join(Action).where(~col(Action.undone)).order_by(col(Edit.id)))
+    return [
+        CaseEdit(e.action_id, e.case_id, *(json.loads(own or "null") for own in (e.before, e.after))) for e in found
+    ]
+
+
+def replace_edits(session: Session, edits: Sequence[CaseEdit]) -> None:
+    """Store these edits in place of all others."""
+    session.exec(delete(Edit))
+    session.add_all(Edit(action_id=e.action, case_id=e.id, before=_json(e.before), after=_json(e.after)) for e in edits)
+
+
+def originals(session: Session, schema: Schema) -> dict[str, Case | None]:
+    """Return each case that the user has changed as the edition had it, or None for one that she added."""
+    first = {e.case_id: e.before for e in session.exec(select(Edit).order_by(col(Edit.id).desc()))}
+    found = {key: json.loads(first.get(key) or "null") for key in cases.changed_in_edition(session)}
+    now = stored(session, schema, list(found))
+    return {key: case for key, case in found.items() if _json(case) != _json(now.get(key))}
 
 
 def entries(session: Session, only: int | None = None) -> list[Entry]:

@@ -3,6 +3,8 @@
 from sqlalchemy.orm import registry
 from sqlmodel import Field, Session, SQLModel
 
+FIRST_EDITION = "e0"
+
 
 class Table(SQLModel, registry=registry()):
     """The base of cbr's tables.
@@ -12,7 +14,7 @@ class Table(SQLModel, registry=registry()):
 
 
 class Setting(Table, table=True):
-    """The schema and the learned model as JSON, and the stamp of the last write."""
+    """The schema, the learned model and the import's choices as JSON, the edition's name, and a stamp."""
 
     __tablename__ = "settings"
     name: str = Field(primary_key=True)
@@ -85,6 +87,44 @@ class Edit(Table, table=True):
     case_id: str = Field(index=True)
     before: str | None
     after: str | None
+
+
+class Link(Table, table=True):
+    """How a decision reads since an action that replaced the cases or the schema. `stale` says why it lapsed."""
+
+    __tablename__ = "links"
+    id: int | None = Field(default=None, primary_key=True)
+    action_id: int = Field(foreign_key="actions.id")
+    decision_id: int = Field(foreign_key="decisions.id")
+    query: str
+    case_id: str | None
+    case: str | None
+    stale: str | None
+
+
+class PastEdition(Table, table=True):
+    """An edition that another has followed, and where its ids went, as Parquet.
+
+    Only the last one keeps its `cases`, also as Parquet, and the `rest` of what an undo needs, as JSON.
+    """
+
+    __tablename__ = "editions"
+    id: int | None = Field(default=None, primary_key=True)
+    action_id: int = Field(foreign_key="actions.id")
+    name: str
+    moves: bytes
+    cases: bytes | None = None
+    rest: str | None = None
+
+
+def format_of(session: Session) -> int:
+    """Return the format in which the base is stored."""
+    return int(session.connection().exec_driver_sql("PRAGMA user_version").scalar_one())
+
+
+def edition_name(session: Session) -> str:
+    """Return the name of the edition, which results files carry. Format 1 gave none."""
+    return read_setting(session, "edition") or FIRST_EDITION
 
 
 def read_setting(session: Session, name: str) -> str:

@@ -146,7 +146,9 @@ def retain(body: Decisions, server: Served) -> Response:
     ]
     GivenRows(inputs).require_known(domain.inputs if domain.text_field else domain.view.schema.columns)
     rows = [values | {DECISION: one.decision} for values, one in zip(inputs, body.decisions, strict=True)]
-    return reply(retain_table(domain, as_table(rows), None, body.source))
+    with server.base.locked() as domain:
+        retained = retain_table(domain, as_table(rows), None, body.source)
+    return reply(retained)
 
 
 @routes.post("/undo", response_model=Entry)

@@ -44,6 +44,7 @@ class Move(Body):
     action: Literal["show", "decide", "skip", "unskip", "undo"]
     key: Text = ""
     value: Text = ""
+    edition: Text = ""
 
 
 class Search(Body):
@@ -144,7 +145,7 @@ def move(body: Move, server: Served) -> Response:
         review, settled = server.review(), None
         match body.action:
             case "decide":
-                settled = review.decide(body.key, body.value)
+                settled = review.decide(body.key, body.value, body.edition)
             case "skip":
                 review.skip(body.key)
             case "unskip":

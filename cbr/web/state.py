@@ -12,6 +12,7 @@ import polars as pl
 from cbr.casebase import CaseBase
 from cbr.cycle.answers import results, studied
 from cbr.cycle.domain import domain_type
+from cbr.cycle.importing import Watcher
 from cbr.cycle.study import sample
 from cbr.errors import CbrError, InputError, StoreError
 from cbr.files import Source, read_chunks, read_table
@@ -53,7 +54,7 @@ class ServerState:
     @property
     def has_base(self) -> bool:
         """Whether a case base exists yet."""
-        return self._base is not None or self._db.exists()
+        return self._db.exists()
 
     @property
     def base(self) -> CaseBase:
@@ -120,7 +121,9 @@ class ServerState:
 
     def import_list(self, options: ImportOptions, progress: Progress) -> None:
         """Import the uploaded list."""
-        imported = import_file(self.list.source, self._db, options, lambda step: setattr(progress, "step", step))
+        imported = import_file(
+            self.list.source, self._db, options, Watcher(lambda step: setattr(progress, "step", step))
+        ).listing
         progress.notes = (f"Imported {imported.cases.height:,} cases.", *imported.notes)
         self.list.clear()
 

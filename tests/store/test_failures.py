@@ -125,5 +125,10 @@ def test_files_that_are_no_usable_base(town):
     assert "cut off" in refused("info", "--db", "cut.db")
     sql("INSERT INTO decisions (action_id, query) VALUES (7, '{}')")
     assert "points at nothing" in refused("info", "--check")
-    sql("PRAGMA user_version = 2")
-    assert "newer format 2" in refused("correct", "2 N Main St")
+    sql("PRAGMA user_version = 3")
+    assert "newer format 3" in refused("correct", "2 N Main St")
+
+
+def test_a_full_disk_under_parquet_output_is_named(town):
+    assert "Cannot write out.parquet" in on_full_disk("correct", "--input", TYPED, "--output", "out.parquet")
+    assert not Path("out.parquet").exists()

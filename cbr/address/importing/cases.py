@@ -19,8 +19,8 @@ _KEPT_AS_WELL = ("address", "line2", "hash", "building", "floor", "address_level
 _DESIGNATOR = rf"(?i)^((?:{'|'.join(word for word in UNIT_TYPES if word != '#')})\.?|#) +(\S+)$"
 
 
-def listed_cases(table: pl.DataFrame, layout: Layout) -> Listing:
-    """Turn a list into cases. Its unused columns are carried along."""
+def listed_cases(table: pl.DataFrame, layout: Layout, given: Schema | None) -> Listing:
+    """Turn a list into cases. Its unused columns are carried along. A `given` schema supplies the fields' settings."""
     parts = parts_of(table, layout)
     if "address" in layout:
         parts = _from_one_column(parts, "address")
@@ -39,7 +39,10 @@ def listed_cases(table: pl.DataFrame, layout: Layout) -> Listing:
     used = {name for part, name in layout.items() if part not in _KEPT_AS_WELL and not (part == KEY and is_by_hash)}
     carried = _carried(table, [name for name in table.columns if name not in used and name != ROW])
     carried += _for_index(parts, layout, [column.name for column in carried])
-    schema = Schema.load(CONFIG / "address.toml").changed(carried=[column.name for column in carried])
+    usual = Schema.load(CONFIG / "address.toml")
+    schema = (given if given and given.fields.keys() == usual.fields.keys() else usual).changed(
+        carried=[column.name for column in carried]
+    )
     numbers = [table[ROW]] if ROW in table.columns else []
     listed = cases.numbered(typed_cases(schema, fields.with_columns(ids.alias(KEY), *carried, *numbers))[0])
     lost = cases.in_order(listed.filter(pl.col("number").is_null() | pl.col("street").is_null()))[KEY]

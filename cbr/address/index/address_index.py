@@ -202,6 +202,7 @@ class AddressIndex:
         self.unit_words = {word for use, word, _ in words if use == "unit"}
         self.building_keys = pair(self.buildings.street, self.buildings.door)
         self.doors_meant = lru_cache(maxsize=100_000)(self._doors_meant)
+        self.buildings_by = lru_cache(self._buildings_by)
         self.unit_levels = lru_cache(maxsize=100_000)(self._unit_levels)
 
     def door_key(self, text: str) -> str:
@@ -217,6 +218,11 @@ class AddressIndex:
             return [(self.door_codes[typed], "", 0)] if typed in self.door_codes else []
         readings = ((typed, "", 0), *door_readings(typed, hyphenated=self.is_hyphenated))
         return [(self.door_codes[key], unit, fault) for key, unit, fault in readings if key in self.door_codes]
+
+    def _buildings_by(self, part: str) -> tuple[np.ndarray, np.ndarray]:
+        """The sorted pairs of a door's first building and one part of a place, and the building of each."""
+        first, codes = np.searchsorted(self.building_keys, self.building_keys), getattr(self.segments, part)
+        return _sorted(pair(first, codes[self.buildings.segment]), np.arange(len(first)))
 
     def _unit_levels(self, typed: str) -> list[int]:
         """The code of a typed unit at each level of strictness, and last without its floor, or -1."""

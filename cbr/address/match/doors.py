@@ -1,5 +1,6 @@
 """From a candidate's street to the buildings with its house number, and from a building to its unit."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import chain
 
@@ -13,11 +14,14 @@ from cbr.address.index.address_index import AddressIndex
 from cbr.address.match.candidates import AddressCandidates, TypedParts
 from cbr.address.parse.doors import UNIT_LEVELS, number_range
 
+# From candidates to their typed places: for each part of a place, which candidates name one, and its codes.
+Sought = Callable[[np.ndarray], Iterable[tuple[str, np.ndarray, np.ndarray]]]
+_CROWDED, _FEW_OTHERS = 64, 16
 _SAME_DOOR = faults.FORMATTING | faults.NUMBER_RANGE_END
 
 
 def at_buildings(
-    candidates: AddressCandidates, street: np.ndarray, typed: TypedParts, index: AddressIndex
+    candidates: AddressCandidates, street: np.ndarray, typed: TypedParts, index: AddressIndex, places: Sought
 ) -> tuple[AddressCandidates, np.ndarray, np.ndarray]:
     """Return a candidate for each building that fits, the one that it came from, and whether it has the very door."""
     doors, (used, which) = list(typed.doors), distinct(pl.Series(candidates.door))
@@ -31,7 +35,7 @@ def at_buildings(
         has_zero = np.array([doors[own].startswith("0") for own in used], dtype=bool)[which[source]]
         is_hit &= ~(has_zero & np.isin(street[source], index.padded_streets)) | index.is_padded[door]
     hits = np.flatnonzero(is_hit)
-    hit, building = expand(start[hits], run_stops(index.building_keys, start[hits]))
+    hit, building = _buildings_to_weigh(start[hits], source[hits], places, index)
     hit = hits[hit]
     listed, found = candidates.take(source[hit]), FaultSets.of(fault for *_, fault in flat)[at[hit]]
     ends = np.flatnonzero(found.has(faults.NUMBER_IN_RANGE))
@@ -46,6 +50,26 @@ def at_buildings(
         building=building,
     )
     return listed, source[hit], ~found.has(~_SAME_DOOR)
+
+
+def _buildings_to_weigh(
+    start: np.ndarray, source: np.ndarray, places: Sought, index: AddressIndex
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return `expand` for the runs of buildings that begin there.
+
+    Of a door that very many towns have, only those in the typed place count, beside a few others.
+    """
+    stop = run_stops(index.building_keys, start)
+    crowded = np.flatnonzero(stop - start > _CROWDED)
+    stop[crowded] = start[crowded] + _FEW_OTHERS
+    found = [expand(start, stop)]
+    for part, owner, code in places(source[crowded]) if len(crowded) else ():
+        (keys, buildings), hit = index.buildings_by(part), crowded[owner]
+        low, high = (np.searchsorted(keys, pair(start[hit], code), side) for side in ("left", "right"))
+        own, at = expand(low, np.minimum(high, low + _FEW_OTHERS))
+        found.append((hit[own], buildings[at]))
+    hits, buildings = map(np.concatenate, zip(*found, strict=True))
+    return np.divmod(np.unique(pair(hits, buildings)), 2**31) if len(crowded) else (hits, buildings)
 
 
 def _is_alone(building: int, numbers: range, index: AddressIndex) -> bool:

@@ -163,7 +163,9 @@ class CandidateFinder:
         place: np.ndarray,
         zips: np.ndarray,
     ) -> tuple[AddressCandidates, "_Present"]:
-        listed, source, is_same_door = at_buildings(candidates, street, typed, self.index)
+        listed, source, is_same_door = at_buildings(
+            candidates, street, typed, self.index, lambda own: places.codes(place[own], zips[own])
+        )
         place_faults, city_rule = places.judge(place[source], zips[source], listed.segment)
         listed = replace(listed, faults=listed.faults | FaultSets([place_faults]), city_rule=city_rule)
         door = self.index.buildings.door[listed.building]

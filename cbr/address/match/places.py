@@ -6,7 +6,7 @@ from itertools import zip_longest
 import numpy as np
 
 from cbr.address import faults
-from cbr.address.arrays import integers, look_up, pair
+from cbr.address.arrays import expand, integers, look_up, pair
 from cbr.address.index.address_index import STATE_NUMBERS, AddressIndex
 from cbr.address.match.readings import Place, Reader
 from cbr.address.match.rules import PLACE, ZIP, Rules
@@ -73,6 +73,17 @@ class TypedPlaces:
         rows = np.flatnonzero(zip_differs & (link < 0))
         found[rows[~np.isin(zips[rows], self._index.zips.to_numpy())]] |= faults.ZIP_FOREIGN
         return found, rule
+
+    def codes(self, place: np.ndarray, zips: np.ndarray) -> list[tuple[str, np.ndarray, np.ndarray]]:
+        """Return for each part of a segment's place the entries that name one, and the codes that they name."""
+        owner, link = expand(*(np.searchsorted(self._keys, pair(own, 0)) for own in (place, place + 1)))
+        of_zip, tie = expand(*(np.searchsorted(self._tied_zips, zips, side) for side in ("left", "right")))
+        owner, towns = np.concatenate([owner, of_zip]), np.concatenate([self._keys[link], self._zip_keys[tie]]) % 2**31
+        named = [
+            (part, np.flatnonzero(own >= 0), own[own >= 0])
+            for part, own in (("zip", zips), ("state", self._states[place]))
+        ]
+        return [("town", owner, towns), ("alt", owner, towns), *named]
 
     def segments_near(
         self, street: np.ndarray, place: np.ndarray, zips: np.ndarray, value: np.ndarray

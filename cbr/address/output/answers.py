@@ -72,9 +72,14 @@ class AddressAnswers(Answers):
         self._reason[query] = None if row >= 0 else "decided_none"
         self._candidate[query], self._shown[query] = start + np.argmax(fits) if fits.any() else -1, row
 
+    def reopen(self, query: int, decision: Decision) -> None:
+        if self.status[query] <= statuses.CORRECTED:
+            super().reopen(query, decision)
+            self._reason[query] = "outranked"
+
     def table(self, keep: Sequence[str] = ()) -> pl.DataFrame:
         listed = self.alternatives.group_by("query", maintain_order=True).agg(
-            (pl.col(KEY) + ": " + pl.col("address")).str.join(changes.SEPARATOR).alias("alternatives")
+            pl.col("line").str.join(changes.SEPARATOR).alias("alternatives")
         )
         alternatives = pl.repeat(None, self.queries.count, dtype=pl.String, eager=True)
         alternatives.scatter(listed["query"], listed["alternatives"])
@@ -82,7 +87,10 @@ class AddressAnswers(Answers):
         shown = self._parts.with_columns(alternatives=alternatives).select(names)
         kept = at_rows(self.domain.cases.select(keep), np.where(self.status == statuses.UNKNOWN_NUMBER, -1, self.row))
         named = [
-            column.alias(f"list_{column.name}" if column.name in names + _LAST else column.name) for column in kept
+            column.alias(
+                f"list_{column.name}" if column.name in (*names, *_LAST, "edition", "decision") else column.name
+            )
+            for column in kept
         ]
         return shown.with_columns(*named, *self._parts.select(_LAST)).select(pl.all().name.prefix("cbr_"))
 
@@ -102,7 +110,11 @@ class AddressAnswers(Answers):
 
     def groups(self, keys: list[str]) -> Sequence[str | None]:
         """Name each doubt. A rule can settle a street's or a city's spelling for many doors; others are of one text."""
-        by_rule = pl.col("status").is_in(["review", "no_match"]) & ~has(faults.RULE_SUGGESTS).fill_null(False)
+        by_rule = (
+            pl.col("status").is_in(["review", "no_match"])
+            & (pl.col("reason") != "outranked")
+            & ~has(faults.RULE_SUGGESTS).fill_null(False)
+        )
         group = (
             pl.when(pl.col("reason") == reasons.OUT_OF_AREA)
             .then(None)
@@ -159,7 +171,8 @@ class AddressAnswers(Answers):
         query, row, chance = candidates.query[at], candidates.row[at], (chances * self._share_of_unit())[at]
         with_units = np.flatnonzero(candidates.faults[at].has(faults.UNIT_OPEN) & (chances[at] >= _RIVAL_OF_ACCEPTED))
         building = candidates.building[at[with_units]]
-        owner, member = expand(*(np.searchsorted(index.members.building, building, side) for side in ("left", "right")))
+        start, stop = (np.searchsorted(index.members.building, building, side) for side in ("left", "right"))
+        owner, member = expand(start, np.minimum(stop, start + MOST_ALTERNATIVES + 1))
         owner = with_units[owner]
         near, column = np.nonzero((self._near >= 0) & ~self.is_decided[self._absent, None])
         rivals = pl.DataFrame(
@@ -179,7 +192,10 @@ class AddressAnswers(Answers):
             .sort("query", "confidence", descending=[False, True], maintain_order=True)
             .filter(pl.int_range(pl.len()).over("query") < pl.col("most"))
         )
-        return rivals.with_columns(self.domain.cases[rivals["row"]].select(KEY, address=formatting.address()))
+        # A large building's units recur in many rows, and are written only once.
+        rows, which = np.unique(rivals["row"].to_numpy(), return_inverse=True)
+        labels = self.domain.cases[rows].select(KEY, address=formatting.address())
+        return rivals.with_columns(labels.with_columns(line=pl.col(KEY) + ": " + pl.col("address"))[which])
 
     def _share_of_unit(self) -> np.ndarray:
         """The chance that a candidate's row is right, given that its building is."""

@@ -44,7 +44,7 @@ export async function review(place, state) {
 
   function doubt({ group, rows_left }, undo) {
     const status = state.base.statuses[group.status];
-    const decide = (value) => () => move("decide", { key: group.key, value });
+    const decide = (value) => () => move("decide", { key: group.key, value, edition: group.edition });
     const typed = h("p", { class: "address" });
     const list = h("div");
 

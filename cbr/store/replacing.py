@@ -1,0 +1,136 @@
+"""Putting a new edition or schema in place of the stored one, as an action, and taking that back."""
+
+import io
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import polars as pl
+from sqlmodel import Session, col, select, update
+
+from cbr.errors import InputError, StoreError
+from cbr.schema import KEY, Schema
+from cbr.schema.rows import stored_types
+from cbr.store import cases, decisions, history
+from cbr.store.database import Database
+from cbr.store.decisions import Decision
+from cbr.store.edition import Edition, write
+from cbr.store.history import CaseEdit, Entry
+from cbr.store.tables import Action, Edit, PastEdition, edition_name, format_of, read_setting
+
+REPLACE, SCHEMA = "replace", "schema"
+# The ids that changed their meaning. A case that is gone has no `new` id, and one that is new has no `old` one.
+MOVES = pl.Schema({"old": pl.String, "new": pl.String})
+
+
+class Moves:
+    """How the ids of the edition of that `name` changed in the next one.
+
+    `later` has each changed id's new one, or None. `earlier` is its reverse, and `added` has the ids of the new cases.
+    """
+
+    def __init__(self, name: str, table: pl.DataFrame) -> None:
+        self.name, self.added = name, set(table.filter(pl.col("old").is_null())["new"])
+        self.later: dict[str, str | None] = dict(table.drop_nulls("old").iter_rows())
+        self.earlier = {new: old for old, new in self.later.items() if new}
+
+
+@dataclass(frozen=True)
+class Replacement:
+    """A new edition, and how the history reads against it. It was worked out on the cases `before`, at `version`."""
+
+    edition: Edition
+    version: tuple[str, int] | None
+    before: pl.DataFrame
+    edits: Sequence[CaseEdit]
+    decisions: Sequence[Decision]
+    moves: pl.DataFrame = field(default_factory=MOVES.to_frame)
+
+
+def replace(database: Database, new: Replacement, kind: str, source: str) -> Entry:
+    """Store a replacement in one transaction, unless the base has changed since it was worked out."""
+    with database.writing() as session:
+        if (read_setting(session, "stamp"), cases.revision(session)) != new.version:
+            raise StoreError(
+                f"{database.path} was changed meanwhile by another writer. Nothing was changed; try again."
+            )
+        rest = {name: read_setting(session, name) for name in ("schema", "model", "choices")}
+        own = {"own": cases.changed_in_edition(session), "edits": history.standing_edits(session)}
+        action, name = history.begin(session, kind, source), edition_name(session)
+        write(session, new.edition)
+        history.replace_edits(session, new.edits)
+        decisions.link(session, action, new.decisions)
+        session.exec(update(PastEdition).values(cases=None, rest=None))
+        kept = json.dumps(rest | own | {"revision": cases.revision(session)})
+        session.add(
+            PastEdition(action_id=action, name=name, moves=_packed(new.moves), cases=_packed(new.before), rest=kept)
+        )
+        return history.entries(session, action)[0]
+
+
+def undo(session: Session, schema: Schema, number: int | None) -> Entry:
+    """Take back any action: by default the last one that still stands."""
+    action = history.standing(session, number)
+    if action.kind in (REPLACE, SCHEMA):
+        _restore(session, schema, action)
+    else:
+        history.undo_edits(session, schema, action)
+    action.undone = True
+    session.add(action)
+    return history.entries(session, action.id)[0]
+
+
+def past_editions(database: Database) -> list[Moves]:
+    """Return the moves from each earlier edition to the next, oldest first."""
+    with database.reading() as session:
+        wanted = select(PastEdition.name, PastEdition.moves).order_by(col(PastEdition.id))
+        past = session.exec(wanted).all() if format_of(session) > 1 else []
+    return [Moves(name, pl.read_parquet(moves)) for name, moves in past]
+
+
+def _restore(session: Session, schema: Schema, action: Action) -> None:
+    past = session.exec(select(PastEdition).where(PastEdition.action_id == action.id)).one()
+    later = session.exec(select(Action.id).where(col(Action.id) > action.id, ~col(Action.undone))).all()
+    if past.cases is None or past.rest is None:
+        raise InputError(
+            f"Action {action.id} cannot be undone, as only the last change of the list or the schema can. "
+            "Import that edition again with --replace, or name an earlier action. See `cbr history`."
+        )
+    if later:
+        raise InputError(f"Later actions rest on action {action.id}. Undo them first: {', '.join(map(str, later))}.")
+    rest, before = json.loads(past.rest), pl.read_parquet(past.cases)
+    old, added = Schema.stored(rest["schema"]), _added_since(session, schema, rest["revision"])
+    if added.height and any(
+        kind != stored_types(old).get(name) and added[name].count() for name, kind in added.schema.items()
+    ):
+        raise InputError(
+            f"Case {added[KEY][0]!r} was added since action {action.id}, and does not fit the earlier schema."
+        )
+    back = pl.read_parquet(past.moves).select(old="new", new="old")
+    name = edition_name(session)
+    write(session, Edition(old, before, rest["model"], {}, rest["choices"], past.name, rest["own"]))
+    edits = [CaseEdit(*edit) for edit in rest["edits"]]
+    history.replace_edits(session, edits)
+    # What was taken back meanwhile stays taken back.
+    undone = select(Action).where(col(Action.undone), col(Action.id).in_({edit.action for edit in edits}))
+    for earlier in session.exec(undone.order_by(col(Action.id).desc())).all():
+        history.undo_edits(session, old, earlier)
+    taken = cases.read(session, old, added[KEY].to_list())[KEY]
+    kept = cases.frame_of(old, added.iter_rows(named=True)).with_columns(pl.col(KEY).replace(taken, None))
+    cases.insert(session, kept := cases.numbered(kept, cases.highest_number(session)))
+    back = pl.concat([back, pl.DataFrame({"old": added[KEY], "new": kept[KEY]})])
+    past.cases = past.rest = None
+    session.add_all([past, PastEdition(action_id=past.action_id, name=name, moves=_packed(back))])
+
+
+def _added_since(session: Session, schema: Schema, revision: int) -> pl.DataFrame:
+    """Return the cases that came after a revision with no action of their own."""
+    edited = set(session.exec(select(Edit.case_id)))
+    return cases.read(
+        session, schema, [key for key in cases.changed_since(session, revision) or () if key not in edited]
+    )
+
+
+def _packed(table: pl.DataFrame) -> bytes:
+    table.write_parquet(buffer := io.BytesIO())
+    return buffer.getvalue()
