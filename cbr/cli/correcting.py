@@ -85,7 +85,7 @@ def correct(
             source,
             output or "-",
             helpers=pools,
-            progress=lambda so_far: step(f"Corrected {so_far.rows:,} rows"),
+            progress=lambda so_far: step(f"Corrected {show.count(so_far.rows, 'row')}"),
             **job,
         )
     summarise(tally, output, as_json)

@@ -35,8 +35,9 @@ def sample(chunks: Iterable[pl.DataFrame]) -> pl.DataFrame:
     """Return up to `SAMPLE_ROWS` rows, chosen and ordered by their content alone, so that row order cannot matter."""
     kept: list[pl.DataFrame] = []
     for chunk in chunks:
-        own = chunk.select(name for name in chunk.columns if not name.startswith("cbr_"))
-        plain = own.select(name for name, kind in own.schema.items() if not (kind.is_nested() or kind.is_object()))
+        # By series, since Polars reads a name such as `*` as a pattern.
+        own = pl.DataFrame([column for column in chunk if not column.name.startswith("cbr_")])
+        plain = pl.DataFrame([column for column in own if not (column.dtype.is_nested() or column.dtype.is_object())])
         kept.append(own.with_columns((plain.hash_rows() if plain.width else pl.lit(0)).alias(_RANK)))
         if sum(part.height for part in kept[1:]) > SAMPLE_ROWS:
             kept = [pl.concat(kept).bottom_k(SAMPLE_ROWS, by=_RANK)]

@@ -59,7 +59,7 @@ def check(base: CaseBase) -> list[str]:
         if cases.revision(session) == view.snapshot.revision and not cases.read(session, view.schema).equals(
             view.snapshot.current()
         ):
-            faults.append("the cases differ from the search data. Export them, and import them with --replace")
+            faults.append("the cases differ from the search data. Export them, and import them with --replace --fresh")
     return faults
 
 

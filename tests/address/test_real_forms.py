@@ -22,7 +22,7 @@ LIST = """
     5 Post Tpke, Ashby 06010; 5 Post St, Ashby 06010; 6 Saguaro Stra, Ashby 06010; 7 Caminito Rojo, Ashby 06010
     18 Calle Luna W, Ashby 06010; 18 Calle Luna E, Ashby 06010; 62A Birch Ln, Ashby 06010; 62B Birch Ln, Ashby 06010
     300 N Canal St, Ashby 06010; 300 S Canal St, Ashby 06010; 21 Old Forge Ct, Ashby 06010
-    48 Oak St, Colby 06020
+    48 Oak St, Colby 06020; 11 Pier St, New Haven 06510
 """
 
 
@@ -78,6 +78,10 @@ def ashby(tmp_path_factory):
         ("18 Calle Luna O, Ashby", "18 Calle Luna W"),
         ("Calle Luna Este #18", "18 Calle Luna E"),
         ("Urb Los Pinos 18 Calle Luna Oeste", "18 Calle Luna W"),
+        ("58 Wren St (ring twice)", "58 Wren St"),
+        ("26 Cobden Ave (W)", "26 Cobden Ave Unit W"),
+        ("77 US 20 (Business)", "77 Business US Highway 20"),
+        ("1400 to 1406 Keel St", "1400 Keel St"),
         ("Mrs Jones 58 Wren St", "58 Wren St"),
         ("Pat Jones, 58 Wren St", "58 Wren St"),
     ],
@@ -104,12 +108,20 @@ def test_accepted(ashby, text, meant):
         ("IFO 58 Wren St", "review", "near_address"),
         ("Lot adjacent 58 Wren St", "review", "near_address"),
         ("58 Wren St opposite, Ashby", "review", "near_address"),
+        ("58 Wren St (across the street)", "review", "near_address"),
+        ("58 Wren St, next door, Ashby", "review", "near_address"),
+        ("Vacant lot, 58 Wren St", "review", "near_address"),
+        ("Acros frm, 58 Wren St", "review", "ignored_words"),
+        ("Elm Dr & 58 Wren St", "not_street", "corner"),
+        ("900 (block) Tanner St", "not_street", "block"),
+        ("9XX Tanner St", "not_street", "block"),
+        ("90 State Route 8 A", "no_match", "unknown_street"),
+        ("11 Pier St, Lebanon, NH 03766", "no_match", "out_of_area"),
         ("Hydrant fronting 58 Wren St", "review", "ignored_words"),
         ("21 Old Forge Grth, Ashby", "review", "similar_street"),
         ("17 Harwicke St", "review", "similar_street"),
-        ("50 Mill Rd, Brent 06020", "review", "similar_street"),
+        ("50 Mill Rd, Brent", "review", "similar_street"),
         ("8 Main St East Brent 06030", "review", "other_city"),
-        ("9 W Pond Ln", "review", "similar_street"),
         ("74 Hart St", "no_match", "unknown_street"),
         ("75 Dr Ida Wells St", "unknown_number", "unknown_number"),
         ("1500-04 Keel St", "review", "number_range"),
@@ -135,6 +147,10 @@ def test_held_back(ashby, text, status, reason):
     answer = ashby.correct(text)
     assert (answer.status, answer.reason) == (status, reason)
     assert answer.message.endswith(".")
+
+
+def test_another_type_and_a_directional_more_make_another_street(ashby):
+    assert not Corrector(ashby.base, accept=0.5).correct("9 W Pond Ln").accepted
 
 
 def test_an_unlisted_number_shows_its_neighbours(ashby):

@@ -77,6 +77,49 @@ def test_one_street_teaches_nothing():
     assert set(outcomes([f"{n} N Alder St, ABY" for n in (10, 20, 30)])) == {"unknown_city"}
 
 
+def test_streets_that_every_town_has_teach_nothing():
+    rows = [
+        {"address": f"{10 + at % 4} {name} St", "city": town}
+        for at, town in enumerate(NAMES)
+        for name in ("Main", "Elm", "High")
+    ]
+    cbr(
+        "import",
+        write_rows(
+            "state.csv", [*rows, *({"address": f"99 {n} St", "city": "Alder"} for n in ("Main", "Elm", "High"))]
+        ),
+        "--db",
+        "state.db",
+    )
+    assert set(outcomes([f"99 {name} St, Dover" for name in ("Main", "Elm", "High")], "--db", "state.db")) == {
+        "unknown_city"
+    }
+
+
+def test_any_city_may_be_right_where_the_list_gives_none():
+    rows = [{"address": f"10 {name} St", "city": "Ashby" * (at > 5)} for at, name in enumerate(NAMES)]
+    cbr("import", write_rows("part.csv", rows), "--db", "part.db")
+    assert set(outcomes([f"10 {name} St, Kerby" for name in NAMES[:5]], "--db", "part.db")) == {"exact"}
+
+
+@pytest.mark.parametrize(
+    ("columns", "outcome"),
+    [
+        ({"Block": "10", "Street": "N Alder St"}, "no_number"),
+        ({"Address": "30 N Alder St", "Flat No": "99", "*": "x"}, "unknown_unit"),
+        ({"Address": "10 N Alder St", "Township": "Brent"}, "other_city"),
+        ({"Address": "10 N Alder St", "CSZ": "Tulsa, OK 74103"}, "out_of_area"),
+    ],
+)
+def test_no_column_makes_a_wrong_door(columns, outcome):
+    assert corrected(write_rows("typed.csv", [columns]))[0]["cbr_reason"] == outcome
+
+
+def test_the_site_is_kept_although_the_mailing_address_fits_better():
+    rows = [{"Site Address": f"{n} N Alder St", "Mailing Address": "10 N Raven St"} for n in (10, 13)]
+    assert [row["cbr_street"] for row in corrected(write_rows("typed.csv", rows))] == ["Alder"] * 2
+
+
 def test_a_postal_town_may_cover_a_second_town():
     texts = [*typed(STREETS["Ashby"], "Ashby"), *typed(STREETS["Brent"][:4], "Ashby"), "12 N Raven St, Ashby"]
     assert outcomes(texts) == ["exact"] * 12 + ["corrected"] * 4 + ["unknown_number"]

@@ -48,9 +48,11 @@ def listed_cases(table: pl.DataFrame, layout: Layout, given: Schema | None) -> L
     lost = cases.in_order(listed.filter(pl.col("number").is_null() | pl.col("street").is_null()))[KEY]
     note = f"Rows with no house number or no street are kept, but never matched: {len(lost):,}, such as id "
     notes = [f"{note}{', '.join(lost.head(5))}."] if len(lost) else []
-    if retired := retired_rows(listed).sum():
-        marks = ", ".join(marking_columns(listed.columns))
-        notes.append(f"Retired addresses, by the column {marks}, are kept but never accepted: {retired:,}.")
+    is_retired = retired_rows(listed)
+    for name in marking_columns(listed.columns):
+        current = ", ".join(listed[name].filter(~is_retired).drop_nulls().unique().sort().head(8))
+        kept = f"Retired addresses are kept but never accepted: {is_retired.sum():,}."
+        notes.append(f"{kept} In the column {name}, these count as current: {current or 'blank cells'}.")
     return Listing(schema, listed, layout, notes)
 
 

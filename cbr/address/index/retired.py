@@ -11,6 +11,7 @@ from cbr.address.parse.columns import plain_header
 from cbr.bundled import settings
 
 _RETIRED = r"^(?:RETIRE|INACTIVE|NOT (?:ACTIVE|IN USE)|HISTORIC|DELETED|DEMOLISHED|OBSOLETE|EXPIRED|REMOVED|VOID)"
+_RETIRED += r"|^(?:RET|R|I|H|FORMER)$"
 # By a column's name, the values that retire a row. In a status column it is one of the words above.
 _FLAGS = {
     **dict.fromkeys(["active", "isactive", "current", "iscurrent"], r"^(?:N|NO|F|FALSE|0)$"),

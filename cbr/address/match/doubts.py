@@ -69,7 +69,9 @@ def with_file_doubts(found: AddressCandidates, typed: TypedParts, shown: FileDou
     if shown.outside:
         cities = {city: shown.is_outside(city, towns) for city in {context.place.city for context in typed.contexts}}
         is_outside = np.array([cities[context.place.city] for context in typed.contexts], dtype=bool)
-        doubts = doubts.adding(faults.CITY_OUTSIDE, is_outside[found.context] & ~doubts.has(_VOUCHED))
+        doubts = doubts.adding(
+            faults.CITY_OUTSIDE, is_outside[found.context] & doubts.has(faults.OTHER_CITY | faults.CITY_TYPO)
+        )
     return replace(found, faults=doubts)
 
 

@@ -9,10 +9,10 @@ from cbr.address import faults
 from cbr.address.index.address_index import AddressIndex
 from cbr.address.index.towns import Towns
 from cbr.address.parse.cleaning import DOOR, UNIT
-from cbr.address.parse.extras import Extras, faults_after, faults_before, is_remark, read_extras
+from cbr.address.parse.extras import Extras, faults_after, faults_before, is_remark, read_extras, says_elsewhere
 from cbr.address.parse.phrases import Words
 from cbr.address.parse.routes import ROUTE_WORDS, read_route
-from cbr.address.parse.vocabulary import DIRECTIONS, STATES
+from cbr.address.parse.vocabulary import DIRECTIONS, STATE_CODES, STATES
 
 _LONGEST_PHRASE = 10
 _MOST_DOORS = 3
@@ -120,6 +120,7 @@ class Reader:
             readings = self._index.splitter.readings(words[start:last])
             if readings and readings[0].is_route:
                 first = next(at for at in range(start, last) if any(map(str.isdigit, words[at]))) + 1
+                first += words[first:last] == tuple(readings[0].key[-1]) and readings[0].key[-1].isalpha()
         elif first < last and words[start] in ROUTE_WORDS:
             routes = ((stop, read_route(words[start:stop], typos=False)) for stop in range(first, last + 1))
             first = next((stop for stop, route in routes if route and route.is_sure), first)
@@ -135,7 +136,9 @@ class Reader:
             end -= words[end - 1] == ","
             bare.append((end, Place((), state)))
             for length, city in self._town_endings(words[max(0, end - self._ending_words) : end], thorough):
-                with_city.append((end - length, Place(city, state)))
+                # A last NH is New Hampshire, though it is also New Haven's initials.
+                if state or length > 1 or city[0] not in STATE_CODES:
+                    with_city.append((end - length, Place(city, state)))
         if with_city and not thorough:
             return with_city
         # A state after a comma is no part of a street or of an unknown city.
@@ -177,6 +180,7 @@ class Reader:
                 return None
             if "," not in tail:
                 found |= faults_after((city[:1],)) & faults.STRAY_DOUBT
+            found |= faults.STRAY_DOUBT * says_elsewhere(city)
             place, strays = Place(city, place.state), strays[:-1]
         elif after.ends_in_stray and place.city and _is_part_of_city(after, tail):
             return None

@@ -11,8 +11,7 @@ from cbr.address.match.passes import Search
 from cbr.address.match.rules import ZIP
 from cbr.address.parse import masking
 from cbr.address.parse.cleaning import LONGEST, clean
-from cbr.address.parse.extras import ELSEWHERE, LEADING_ON
-from cbr.address.parse.vocabulary import COMMON_TYPES, DIRECTIONS, TYPES
+from cbr.address.parse.vocabulary import COMMON_TYPES, DIRECTIONS, ELSEWHERE, LEADING_ON, TYPES
 from cbr.bundled import settings
 from cbr.cycle.acceptance import Verdicts
 
@@ -23,7 +22,7 @@ _BLOCK = r"(?:BLOCK|BLK|BLCK)"
 _JOINED = r"(?:&|AND|AT|/|X)"
 # Forms that can hold a number, which is no house number.
 _NO_DOOR = {
-    "block": rf"(?:^|,) (?:THE )?(?:{_BLOCK} (?:OF )?\d+|\d+ {_BLOCK}|\d+XX) ",
+    "block": rf"(?:^|,) (?:THE )?(?:{_BLOCK} (?:OF )?\d+|\d+ ?{_BLOCK}|\d+XX) ",
     "mile_marker": r" (?:MILE(?: ?POST| MARKER)?|MM|MP|KM) ?\d",
     "corner": rf"^ [A-Z][^,]* (?:{_TYPE}|{'|'.join(DIRECTIONS)}|\d+) {_JOINED} [^,]*[A-Z]|^ [^\d]*CORNER OF ",
 }
@@ -35,7 +34,9 @@ _NO_STREET = {
     "po_box": rf"{masking.PO_BOX}| P ?O BOX ",
     **_NO_DOOR,
 }
-_NEAR = rf" (?:{'|'.join(ELSEWHERE)}) |^\D* (?:{'|'.join(LEADING_ON)}|[NSEWRO]/[OS]) \d"
+_NEAR = rf" (?:{'|'.join(ELSEWHERE)}|NEXT DOOR) |^\D* (?:{'|'.join(LEADING_ON)}|[NSEWRO]/[OS]) \d"
+_FEW_TOWNS = 20
+_OTHER_STREET = faults.NAME_SLIPS | faults.VETOES & faults.of_field("street")
 _BY_FAULT = {
     "retired": faults.RETIRED,
     "ignored_words": faults.STRAY_DOUBT,
@@ -59,7 +60,9 @@ def with_reasons(status: np.ndarray, verdicts: Verdicts, finder: CandidateFinder
         return status, reason
     own, texts = status[rows], " " + clean(search.texts.gather(rows).str.head(LONGEST)) + " "
     has = verdicts.candidates.evidence.get(verdicts.best[rows]).has
+    first = verdicts.candidates.evidence.get(verdicts.candidates.first[rows])
     is_sound = (verdicts.candidates.first[rows] >= 0) & ~verdicts.is_vetoed[rows] & ~verdicts.none_wins[rows]
+    is_sound &= ~texts.str.contains(r"^ \d+XX ").to_numpy()
     is_no_street = own == statuses.NOT_STREET
     forms = [
         (texts.str.contains(pattern).to_numpy() & (~is_sound if word in _NO_DOOR else is_no_street), word)
@@ -78,12 +81,13 @@ def with_reasons(status: np.ndarray, verdicts: Verdicts, finder: CandidateFinder
     is_tied, is_likely = own == statuses.AMBIGUOUS, np.append(verdicts.chances, 0)[verdicts.best[rows]] > 0.6
     others = [
         (is_outside, OUT_OF_AREA),
+        ((own == statuses.NO_MATCH) & first.has(faults.CITY_UNKNOWN) & ~first.has(_OTHER_STREET), "unknown_city"),
         (own == statuses.NO_MATCH, "unknown_street"),
         (own == statuses.UNKNOWN_NUMBER, "unknown_number"),
         (own == statuses.UNKNOWN_UNIT, "unknown_unit"),
         (is_tied & has(faults.UNIT_OPEN) & is_likely, "missing_unit"),
         (is_tied & is_sound, "several_matches"),
-        (has(faults.STRAY_DOUBT) & texts.str.contains(_NEAR).to_numpy(), "near_address"),
+        (~is_sound & texts.str.contains(_NEAR).to_numpy(), "near_address"),
         *((has(mask), word) for word, mask in _BY_FAULT.items()),
     ]
     reason[rows] = np.select(*zip(*no_door, *others, strict=True), "low_confidence")  # type: ignore[call-overload]
@@ -126,6 +130,10 @@ def _is_outside(search: Search, rows: np.ndarray, is_unmatched: np.ndarray, find
     is_own_zip = np.isin(zips, known_zips)
     is_other_zip = (zips >= 0) & ~is_own_zip & (len(index.zips) > 0)
     is_unknown &= is_apart & ~is_own_zip
+    if len(index.towns.names) > _FEW_TOWNS:
+        # In a list of many towns, an unknown name with a listed street is as likely one of their villages.
+        has_street = np.bincount(search.found.query, ~search.found.faults.has(_OTHER_STREET), len(search.texts)) > 0
+        is_unknown &= ~has_street[rows] | is_other_state | is_other_zip
     return (
         is_shown & ~is_own_zip
         | is_unknown & (is_unmatched | is_other_state | is_other_zip)

@@ -4,6 +4,8 @@ from collections.abc import Callable
 
 import polars as pl
 
+from cbr.address.parse.vocabulary import BRANCHES, ELSEWHERE
+
 LONGEST = 500
 # What stands for the house number and the unit in a masked text.
 DOOR, UNIT = "@", "%"
@@ -27,6 +29,12 @@ _SPELLED = {
     "´": "",
 }
 UNIT_WORD = r"APT|APARTMENT|APTO|UNIT|STE|SUITE|SPC|SPACE|TRLR|TRAILER|RM|ROOM|LOT"
+# A bracket counts if it names a unit, a route's branch or another place. Any other is a remark.
+_TELLING_BRACKET = (
+    rf"[(\[]\s*((?:(?:{UNIT_WORD}|FL|FLOOR|BLDG)\b\.?|#)[^)\]]{{1,8}}|REAR|UPPER|LOWER"
+    rf"|[A-Z]|\d{{1,2}}[A-Z]?|{'|'.join(BRANCHES)}"
+    rf"|[^)\]]*\b(?:{'|'.join(sorted(ELSEWHERE - {'NEAR', 'BETWEEN', 'VACANT', 'DOORS'}))}|NEXT DOOR)\b[^)\]]*)[)\]]"
+)
 
 
 def change_where(texts: pl.Series, pattern: str, change: Callable[[pl.Series], pl.Series]) -> pl.Series:
@@ -58,10 +66,7 @@ def clean(texts: pl.Series) -> pl.Series:
 def _without_oddities(texts: pl.Series) -> pl.Series:
     texts = replace_where(texts, r"(\d)\.0+\b", "$1")
     texts = replace_where(texts, r"^\s*(\d+)\.5\b", "$1 1/2")
-    # A bracket that names a unit counts; any other is a remark.
-    texts = replace_where(
-        texts, rf"[(\[]\s*((?:(?:{UNIT_WORD}|FL|FLOOR|BLDG)\b\.?|#)[^)\]]{{1,8}}|REAR|UPPER|LOWER)[)\]]", " $1 "
-    )
+    texts = replace_where(texts, _TELLING_BRACKET, " $1 ")
     texts = replace_where(texts, r"\b([A-Z])\.([A-Z])\b\.?(?:([A-Z])\b)?", "$1$2$3 ")
     texts = texts.str.replace_all(r"<BR ?/?>|[(\[][^)\]]*[)\]]|[\r\n;|]", ",")
     texts = texts.str.replace_many({",": " , ", "#": " # ", "&": " & ", "@": " AT ", "'": "", "`": ""})

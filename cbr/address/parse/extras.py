@@ -15,6 +15,9 @@ from cbr.address.parse.vocabulary import (
     BRANCHES,
     COMMON_TYPES,
     DIRECTIONS,
+    ELSEWHERE,
+    LEADING_ON,
+    ONLY_TYPES,
     ORDINALS,
     TYPES,
     UNIT_TYPES,
@@ -23,19 +26,11 @@ from cbr.address.parse.vocabulary import (
 
 # What follows one of these is about the neighbourhood or the recipient, whatever numbers it holds.
 _REMARKS = frozenset(("AT", "&", "AND", "NEAR", "CORNER", "OFF", "C/O", "ATTN", "ATTENTION", "BOX"))
-# These say that another place than the door is meant.
-ELSEWHERE = frozenset(
-    """
-    ACROSS BEHIND BESIDE BETWEEN OPPOSITE OPP IFO NEAR NEARBY ADJACENT ADJ VICINITY OUTSIDE FACING BLOCK BLK
-    """.split()
-)
-# Directly before an address, so do these.
-LEADING_ON = frozenset("OF TO FROM BY NEXT DOOR PAST CLOSE BEYOND BEFORE AFTER ABOVE BELOW UNDER AROUND".split())
 # With no comma before the house number, only words like these show that the others name a recipient.
 _RECIPIENT = frozenset(
     """
-    C/O ATTN ATTENTION MR MRS MS MISS DR REV RESIDENT RESIDENTS OCCUPANT OWNER TENANT FAMILY TRUST TRUSTEE ESTATE
-    INC INCORPORATED LLC LLP LP LTD PC PLLC CO COMPANY CORP CORPORATION ASSOCIATION ASSN DEPT DEPARTMENT
+    C/O ATTN ATTENTION MR MRS MS MISS REV RESIDENT RESIDENTS OCCUPANT OWNER TENANT FAMILY TRUST TRUSTEE ESTATE
+    INC INCORPORATED LLC LLP LP LTD PC PLLC COMPANY CORP CORPORATION ASSOCIATION ASSN DEPT DEPARTMENT
     """.split()
 )
 _FILLERS = frozenset("NO NUMBER NUM AT LOCATED ADDRESS ADDR DELIVER SHIP SEND MAIL".split())
@@ -115,7 +110,7 @@ def _fits(state: str, following: str) -> bool:
 
 def faults_before(extras: Extras) -> int:
     """Return the faults of the words before the house number."""
-    is_elsewhere = not ELSEWHERE.isdisjoint(chain(extras.unit.split(), *extras.strays))
+    is_elsewhere = any(map(_points_elsewhere, chain(extras.unit.split(), *extras.strays)))
     if not extras.strays:
         return faults.STRAY_DOUBT * is_elsewhere
     last = extras.strays[-1]
@@ -124,7 +119,8 @@ def faults_before(extras: Extras) -> int:
     after_number = last[numbers[-1] + 1 :] if numbers else ("",)
     is_doubtful = set(after_number) <= _JOINING or any(TYPES.get(word) in COMMON_TYPES for word in after_number)
     is_filler = last[0] in _FILLERS and _FILLERS.issuperset(word for word in last if word != "TO")
-    is_unknown = last[-1] in LEADING_ON or extras.ends_in_stray and _RECIPIENT.isdisjoint(last)
+    is_recipient = not _RECIPIENT.isdisjoint(last) or len(last) > 1 and (last[0] == "DR" or last[-1] == "CO")
+    is_unknown = last[-1] in LEADING_ON or last[-1] in _JOINING or extras.ends_in_stray and not is_recipient
     is_doubtful |= is_elsewhere or is_unknown and not is_filler
     is_route = extras.ends_in_stray and TYPES.get(last[-1]) in ("ROUTE", "HIGHWAY")
     return faults.STRAY_BEFORE | (faults.STRAY_DOUBT if is_doubtful or is_route else 0)
@@ -133,8 +129,22 @@ def faults_before(extras: Extras) -> int:
 def faults_after(strays: tuple[Words, ...]) -> int:
     """Return the faults of the stray words after the street."""
     is_doubtful = any(words[0] not in _REMARKS and _could_go_on(words) for words in strays)
-    is_doubtful |= any(words[-1] in ELSEWHERE or words[0] in ELSEWHERE - _REMARKS for words in strays)
+    is_doubtful |= any(map(says_elsewhere, strays))
     return (faults.STRAY_AFTER if strays else 0) | (faults.STRAY_DOUBT if is_doubtful else 0)
+
+
+def says_elsewhere(words: Words) -> bool:
+    """Say whether words after a street name another place, as `NEXT DOOR` does and `NEAR THE PARK` does not."""
+    if words[0] in _REMARKS:
+        return words[-1] in ELSEWHERE
+    is_street = len(words) > 1 and TYPES.get(words[-1]) in ONLY_TYPES
+    return is_street or words[-2:] == ("NEXT", "DOOR") or not ELSEWHERE.isdisjoint(words)
+
+
+def _points_elsewhere(word: str) -> bool:
+    return (
+        word in ELSEWHERE or len(word) > 4 and any(len(own) > 5 and OSA.distance(word, own) == 1 for own in ELSEWHERE)
+    )
 
 
 def _could_go_on(words: Words) -> bool:

@@ -17,6 +17,9 @@ _REWRITES = [
     (r"^ (\d+)([A-Z]{3,}|[NS][EW]|MT|FT|DR) ", " $1 $2 "),
     # 730ST JOHN AVE. Only a number that ends in 1 has an ordinal in ST, and few streets are numbered past 999.
     (r"^ (\d*[02-9]|\d*11|\d{4,})ST ([A-Z]{3})", " $1 ST $2"),
+    # N 64 W 23760 is one number of a grid, and 1210 TO 1214 a range.
+    (r"^ ([NS]) (\d+) ([EW]) (\d+) ([A-Z]{3}\S* [A-Z])", " $1$2$3$4 $5"),
+    (r"^ (\d+) (?:TO|THRU) (\d+) ", " $1-$2 "),
     # SUITE 110-3405 ELM RD.
     (rf"^ ({UNIT_WORD}|#) ([A-Z]?\d+[A-Z]?|[A-Z])-(\d+[A-Z]?) ([A-Z]|\d+(?:ST|ND|RD|TH) )", " $1 $2 , $3 $4"),
     # After a house number, RR is a ranch road and no rural route.

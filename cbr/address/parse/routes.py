@@ -24,7 +24,7 @@ _KINDS = {
 _KIND = "|".join(f"(?P<{kind}>{spellings})" for kind, spellings in _KINDS.items())
 _ROUTE = re.compile(
     rf"(?:(?:HWY|HIGHWAY) (?=FM|RM|RR|US))?(?:(?:{_KIND})[ -]?)?(?P<road>(?:{_ROAD} ?)*)(?:NO |# )?"
-    r"0*(?P<number>\d+(?:-?[A-Z])?|(?<= )(?:[A-Z]{1,2}|NORTH|SOUTH|EAST|WEST))(?: (?P<rest>.+))?"
+    r"0*(?P<number>\d+(?:-?[A-Z]| [A-DF-MO-RT-VX-Z]$)?|(?<= )(?:[A-Z]{1,2}|NORTH|SOUTH|EAST|WEST))(?: (?P<rest>.+))?"
 )
 # Holds for every route, and for few other phrases.
 MAYBE_ROUTE = (
@@ -71,7 +71,7 @@ def _as_written(words: tuple[str, ...]) -> Route | None:
     if not (route := _ROUTE.fullmatch(" ".join(words[:at] + words[at + 1 :]))):
         return None
     kind = next((kind for kind in _KINDS if route[kind]), ANY_ROUTE)
-    number, road, is_sure = route["number"].replace("-", ""), route["road"].strip(), False
+    number, road, is_sure = re.sub("[ -]", "", route["number"]), route["road"].strip(), False
     if number.isalpha():
         is_highway = road not in ("", "RD", "ROAD") and kind in (ANY_ROUTE, "STATE")
         is_sure = is_highway and number not in TYPES or kind == "COUNTY" and bool(road or route[kind] in ("CR", "CTH"))

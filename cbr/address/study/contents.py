@@ -17,8 +17,10 @@ from cbr.bundled import settings
 _NO = "(?:no|nbr|num|number)"
 # Headers that suggest a part, beyond the names in config/layouts.toml.
 _HEADERS = {
-    "unit": rf"(?:(?:apt|apartment|suite|ste|unit|room|rm)(?:or)?)+(?:{_NO}|id|value)?",
-    "city": r"(?:(?:city|town|township|twp|municipality|muni|village|borough|postoffice)(?:or)?)+(?:name|nm)?",
+    "unit": rf"(?:(?:apt|apartment|suite|ste|unit|room|rm|flat|condo|trailer|secondary|subaddress)(?:or)?)+"
+    rf"(?:{_NO}|id|value)?",
+    "city": r"(?:(?:city|town|township|twp|municipality|muni|village|borough|postoffice)(?:or)?)+(?:name|nm)?"
+    r"|csz|lastline|cityst(?:ate)?(?:zip(?:code)?)?",
     "state": r"st|prov|state(?:or)?(?:province|prov|abbr|abbrev|abbreviation|cd|code|name)?",
     "zip": r".*zip.*|postal(?:cd|code)?|postcd",
     "number": rf"(?:house|hse|hs|street|st|bldg|building)?{_NO}|house|hn",
@@ -27,7 +29,8 @@ _HEADERS = {
     "building": rf"(?:building|bldg){_NO}",
 }
 _OF_PLACE = r"^(?:site|situs|property|prop|location|loc|physical|residence|residential|res|home|service|address|addr)"
-_OF_PERSON = re.compile(r"mail|owner|bill|ship|employer|birth|agent|contact|prev|former")
+_OF_PERSON = re.compile(r"mail|owner|bill|^ship|employer|birth|agent|contact|prev|former")
+_OTHER_NUMBER = re.compile(r"block|blk|mile|marker|^m[mp]$|^lot")
 _MOST_VALUES = 100
 
 
@@ -76,8 +79,10 @@ class Column:
         return sum(bool(test(value)) for value in self.values) / max(len(self.values), 1)
 
     def is_town(self, value: str) -> bool:
-        """Say whether a value is one of the list's towns."""
-        return town_key(tuple(value.split())) in self.index.towns.codes
+        """Say whether a value is one of the list's towns, with or without its state and ZIP."""
+        words = tuple(value.split())
+        state = next((at for at in range(1, len(words)) if words[at] in STATE_NUMBERS), len(words))
+        return any(town_key(own) in self.index.towns.codes for own in (words, words[:state]))
 
     @cached_property
     def holds(self) -> set[str]:
@@ -95,6 +100,9 @@ class Column:
             "state": share(STATE_NUMBERS.__contains__) >= 0.5,
             "zip": share(re.compile(r"\d{3,5}(?:[- ]?\d{4})?").fullmatch) >= 0.5,
         }
+        found["number"] &= not _OTHER_NUMBER.search(plain_header(self.name))
+        # Small whole numbers are units in any large building, and as often a count.
+        found["unit"] &= share(re.compile(r"\d\d?").fullmatch) < 1
         found["street"] = not found["address"] and share(self._is_street) >= 0.3
         return {part for part, holds in found.items() if holds}
 

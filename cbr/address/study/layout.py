@@ -18,9 +18,9 @@ from cbr.bundled import settings
 _ROWS = 300
 _PARTS = list(settings("layouts"))
 _LINE = _PARTS[_PARTS.index("address") : _PARTS.index("building")]
-# Another choice must confirm this much more of the sample than the headers' own, and a mailing address than a site's.
-_CLEAR_GAIN, _MAILING_MARGIN = 0.05, 0.25
-_LEAST_FIT, _GOOD_FIT = 0.2, 0.75
+# Another choice must confirm this much more than the headers' own. A mailing address loses this share of its fit.
+_CLEAR_GAIN, _MAILING_MARGIN = 0.05, 0.65
+_LEAST_FIT, _GOOD_FIT = 0.15, 0.75
 _MOST_TRIED = 6
 # Repairs of this cost make a row count for about a third.
 _COST_SCALE = 8

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from cbr.address import faults
+from cbr.address.arrays import pair
 from cbr.address.index.address_index import AddressIndex
 from cbr.address.index.towns import town_name
 from cbr.address.match.doubts import FileDoubts
@@ -18,6 +19,8 @@ from cbr.store.decisions import Rule
 # The share of rows that are found as typed for a place that the list covers.
 _FOUND_INSIDE = 0.75
 _OUTSIDE_ODDS = 0.1
+_COMMONEST = 0.6
+_NO_TOWN = -1
 _REPAIRS = faults.NAME_SLIPS | faults.OTHER_AFFIXES | faults.DIRECTION_MISSING | faults.DIRECTION_MOVED
 _NOT_FOUND = faults.VETOES & ~(faults.OTHER_CITY | faults.ZIP_FOREIGN | faults.RETIRED) | faults.NAME_FAR
 
@@ -39,8 +42,10 @@ def study_places(search: Search, index: AddressIndex) -> Places:
         meant = index.towns.meant(tuple(name.split()), thorough=True)
         group.own = {town for town, fault in meant.items() if fault != faults.CITY_RELATED}
         group.related = meant.keys() - group.own
+        # Where the list gives no town, any name may be right.
+        group.own |= {_NO_TOWN} if group.found(_NO_TOWN) else set()
     with_zip = ((f"{door.zip:05}", door) for door in doors if door.zip >= 0 and door.zip not in listed_zips)
-    zips = {code: Group(own) for code, own in grouped(with_zip)}
+    zips = {code: Group(own, {_NO_TOWN}) for code, own in grouped(with_zip)}
     tie(list(cities.values()))
     tie(list(zips.values()))
     unlisted = {name.replace(" ", ""): group for name, group in cities.items() if index.towns.code(name) < 0}
@@ -75,12 +80,14 @@ def _doors(search: Search, index: AddressIndex) -> list[Door]:
     hits, contexts, segments = found.take(np.flatnonzero(is_hit)), list(search.typed.contexts), index.segments
     columns = [segments.street[hits.segment], segments.town[hits.segment], segments.alt[hits.segment]]
     table = pl.DataFrame([hits.query, hits.context, ~hits.faults.has(_REPAIRS), *columns], orient="col")
+    towns = np.bincount(np.unique(pair(segments.street, segments.town + 1)) >> 31)
+    commonness = np.minimum(2 * (towns - 1) / (len(index.towns.names) + 1), _COMMONEST).tolist()
     for query, context, is_as_typed, street, town, alt in table.iter_rows():
-        if (door := of_query[query]) and town >= 0 and contexts[context].place.city == places[which[query]].city:
+        if (door := of_query[query]) and contexts[context].place.city == places[which[query]].city:
             town = alt if index.towns.code(door.city) == alt >= 0 else town
             door.found.add(town)
             if is_as_typed:
-                door.as_typed[town] = street
+                door.as_typed[town], door.commonness = street, commonness[street]
     return list(doors.values())
 
 

@@ -5,6 +5,7 @@ shares some addresses too, so most of its doors must then be accounted for.
 """
 
 import math
+import statistics
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -28,6 +29,8 @@ class Door:
     street: str
     found: set[int] = field(default_factory=set)
     as_typed: dict[int, int] = field(default_factory=dict)
+    # The chance that a town has this door by accident, as many towns have its street.
+    commonness: float = 0
 
 
 @dataclass
@@ -98,10 +101,12 @@ def _tie_one(group: Group, chances: dict[int, float], unlikely: float) -> None:
     while left:
         streets, found = _streets_found(left)
         for town, hits in found.most_common():
-            is_unlikely = _tail(hits, streets, chances[town]) < unlikely * (
+            # Every village has a 10 Main St, so such a street shows little.
+            own = {door.as_typed[town]: max(door.commonness, chances[town]) for door in left if town in door.as_typed}
+            is_unlikely = _tail(hits, streets, statistics.geometric_mean(own.values())) < unlikely * (
                 RELATED_ODDS if town in group.related else 1
             )
-            least_share = min(_FAR_MORE * chances[town], _MOST if group.own or group.ties else 0.5)
+            least_share = min(_FAR_MORE * chances[town], _MOST if len(left) < len(group.doors) else 0.5)
             if is_unlikely and hits >= max(_FEWEST_STREETS, least_share * streets):
                 group.ties[town] = sum(town in door.found for door in left)
                 left = [door for door in left if town not in door.found]
