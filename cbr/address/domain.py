@@ -14,7 +14,7 @@ from cbr.address.fields import FIELDS, TEXT
 from cbr.address.importing import identity
 from cbr.address.importing.aliases import alias_rules
 from cbr.address.importing.cases import listed_cases, split_fields
-from cbr.address.index import address_index
+from cbr.address.index import address_index, tables
 from cbr.address.index.retired import is_retired, marking_columns
 from cbr.address.match import passes, search
 from cbr.address.match.doubts import FileDoubts
@@ -72,10 +72,10 @@ class Addresses(Domain):
     @property
     def _plain_finder(self) -> CandidateFinder:
         def made() -> CandidateFinder:
-            parts = self.view.search_data(address_index.NAME, lambda: address_index.derive(self.cases))
+            parts = self.view.search_data(tables.NAME, lambda: tables.derive(self.cases))
             return CandidateFinder.of(address_index.AddressIndex(self.cases, parts))
 
-        return self.view.cached(address_index.NAME, made)
+        return self.view.cached(tables.NAME, made)
 
     @classmethod
     def case_fields(cls) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import polars as pl
 
 from cbr.address.fields import DOOR_FIELDS, STREET_FIELDS, UNIT_FIELDS
-from cbr.address.index.address_index import distinct_texts
+from cbr.address.index.tables import distinct_texts
 from cbr.address.index.towns import town_name
 from cbr.address.index.urbanizations import urbanization_column
 from cbr.address.output import formatting

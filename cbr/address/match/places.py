@@ -7,7 +7,8 @@ import numpy as np
 
 from cbr.address import faults
 from cbr.address.arrays import expand, integers, look_up, pair
-from cbr.address.index.address_index import STATE_NUMBERS, AddressIndex
+from cbr.address.index.address_index import AddressIndex
+from cbr.address.index.tables import STATE_NUMBERS
 from cbr.address.match.readings import Place, Reader
 from cbr.address.match.rules import PLACE, ZIP, Rules
 from cbr.address.match.streets import NO_RULE

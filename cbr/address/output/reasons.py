@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from cbr.address import faults
-from cbr.address.index.address_index import STATE_NUMBERS
+from cbr.address.index.tables import STATE_NUMBERS
 from cbr.address.match import statuses
 from cbr.address.match.finder import CandidateFinder
 from cbr.address.match.passes import Search

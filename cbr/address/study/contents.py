@@ -7,7 +7,8 @@ from functools import cached_property
 
 import polars as pl
 
-from cbr.address.index.address_index import STATE_NUMBERS, AddressIndex
+from cbr.address.index.address_index import AddressIndex
+from cbr.address.index.tables import STATE_NUMBERS
 from cbr.address.index.towns import town_key
 from cbr.address.parse.cleaning import LONGEST, comparable
 from cbr.address.parse.columns import LIST_ONLY, as_text, plain_header

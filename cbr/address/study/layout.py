@@ -7,7 +7,7 @@ import polars as pl
 
 from cbr.address import faults
 from cbr.address.fault_sets import FaultSets
-from cbr.address.index.address_index import STATE_NUMBERS
+from cbr.address.index.tables import STATE_NUMBERS
 from cbr.address.match import passes
 from cbr.address.match.finder import CandidateFinder, Effort
 from cbr.address.output.formatting import typed_texts
