@@ -130,6 +130,8 @@ def _show_changes(changes: "Changes") -> None:
     show.line(f"From {show.count(changes.before, 'case')} to {changes.after:,}: {counts}.")
     if examples := [(kind, *case) for kind, own in changes.examples.items() for case in own]:
         show.table(["", "id", "such as"], examples)
+    if changes.dropped:
+        show.line(f"The new list has no values in these columns, which had some: {', '.join(changes.dropped)}.")
     if kept := [f"{count:,} {kind}" for kind, count in changes.own.items() if count and kind != "listed"]:
         show.line(f"Your own changes to the cases stay: {', '.join(kept)}.")
     if changes.own["listed"]:

@@ -64,6 +64,8 @@ def review(
             answered = carrier.joined(table, results(doubtful.domain, table, accept=accept))
             carrier.require_all_placed()
             write_table(output, answered)
+            for note in carrier.notes:
+                show.say(note)
             show.say(f"Wrote {show.count(table.height, 'row')} to {output}.")
         else:
             show.say("Run the file again to apply the decisions, or add --output FILE here.")
@@ -82,11 +84,13 @@ def retain(db: Path, source: Source, columns: dict[str, str], as_json: bool) -> 
     """
     from cbr.cycle.revise import retain_table
     from cbr.files import read_table
+    from cbr.store.history import came_after
 
     with cbr.CaseBase.open(db) as base:
         table = read_table(source)
         with base.locked() as domain:
-            retained = retain_table(domain, table, columns, source.path.name)
+            is_old = any(e.kind == "replace" and not e.undone and came_after(e, source.path) for e in base.history())
+            retained = retain_table(domain, table, columns, source.path.name, is_old=is_old)
     if as_json:
         show.print_json(retained)
     elif retained.entry:

@@ -8,10 +8,11 @@ import polars as pl
 
 from cbr.cycle.answers import EDITION
 from cbr.cycle.domain import Domain
+from cbr.cycle.memory import GONE
 from cbr.errors import InputError
 from cbr.schema import KEY
 from cbr.store.cases import frame_of
-from cbr.store.decisions import Case
+from cbr.store.decisions import Case, Decision
 from cbr.store.replacing import Moves
 from cbr.store.tables import FIRST_EDITION
 
@@ -41,7 +42,7 @@ class Choices:
         self._domain, self._view = domain, domain.view
         shown = [pair for row, _ in rows for pair in domain.shown_cases(row).items()]
         self._now = self._view.snapshot.find([*(key for _, key in rows), *(key for key, _ in shown)])
-        labels = domain.labels(frame_of(self._view.schema, self._now.values())) if shown else []
+        labels = domain.marks(frame_of(self._view.schema, self._now.values())) if shown else []
         fitting = set(zip(self._now, labels, strict=False))
         odd = sorted({label for key, label in shown if (key, label) not in fitting})
         self._fitting, self._ids = fitting, dict(zip(odd, domain.ids_of_labels(odd), strict=True)) if odd else {}
@@ -65,6 +66,14 @@ class Choices:
                 return True
             key = moves.earlier.get(key, key)
         return False
+
+    def named_it_before(self, said: str, decision: Decision) -> bool:
+        """Say whether an id stood for a decision's case in an earlier edition, and now stands for another."""
+        key = decision.case_id
+        is_same = key == said and decision.stale == GONE
+        for moves in reversed(self._view.past_editions if key not in (None, said) else []):
+            is_same |= (key := moves.earlier.get(str(key), key)) == said
+        return is_same
 
     def case_id(self, row: Case, said: str) -> str:
         """Return today's id of the case that a row calls `said`, or raise `InputError`."""

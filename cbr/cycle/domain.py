@@ -330,16 +330,20 @@ class Domain:
         """Return the `label` of each of some stored cases."""
         return [self.label(shown(self.view.schema, case)) for case in cases.iter_rows(named=True)]
 
+    def marks(self, cases: pl.DataFrame) -> list[str]:
+        """Return what a results row holds of each case beside its id: by default its label."""
+        return self.labels(cases)
+
     def shown_cases(self, row: Case) -> dict[str, str]:
-        """Return the label of each case that a results row shows, by its id."""
+        """Return the mark of each case that a results row shows, by its id."""
         pieces = re.split(r"(?:^|; )([^;:]+): ", row.get("cbr_alternatives") or "")
         own = {row["cbr_id"]: row["cbr_case"]} if row.get("cbr_id") and row.get("cbr_case") else {}
         return dict(zip(pieces[1::2], pieces[2::2], strict=True)) | own
 
     def ids_of_labels(self, labels: Sequence[str]) -> list[list[str]]:
-        """Return the ids of the cases that each label could have been written for."""
+        """Return the ids of the cases that each mark could have been written for."""
         ids: dict[str, list[str]] = {}
-        for key, label in zip((cases := self.view.snapshot.current())[KEY], self.labels(cases), strict=True):
+        for key, label in zip((cases := self.view.snapshot.current())[KEY], self.marks(cases), strict=True):
             ids.setdefault(label, []).append(key)
         return [ids.get(label, []) for label in labels]
 

@@ -1,7 +1,7 @@
 """A new edition of the cases: what it changes, and how the user's own work and decisions go over to it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import polars as pl
 
@@ -11,7 +11,7 @@ from cbr.cycle.memory import GONE, OUTRANKED
 from cbr.cycle.pairing import find_again, paired
 from cbr.cycle.schemas import conformed, conformed_edits, conformed_query
 from cbr.errors import InputError
-from cbr.schema import KEY, Queries, Schema
+from cbr.schema import KEY, Queries, Schema, cell_text
 from cbr.store import cases, history
 from cbr.store.decisions import Case, Decision
 from cbr.store.history import CaseEdit
@@ -32,6 +32,7 @@ class Changes:
         counts: how many cases are `added`, `removed`, `changed` or only `renumbered`.
         examples: a few of each kind, as an id and a line.
         own: how many of the user's `added`, `edited` and `removed` cases stay so, and how many are `listed` now.
+        dropped: the columns that had values, and have none in the new list.
         stale: the decisions that do not apply to it, each with the reason.
     """
 
@@ -40,7 +41,8 @@ class Changes:
     counts: dict[str, int]
     examples: dict[str, list[tuple[str, str]]]
     own: dict[str, int]
-    stale: list[tuple[Decision, str]] = field(default_factory=list)
+    dropped: list[str]
+    stale: list[tuple[Decision, str]]
 
     @property
     def warning(self) -> str | None:
@@ -73,7 +75,7 @@ class Merge:
         published = [self.before.filter(~is_own), cases.frame_of(view.schema, filter(None, originals.values()))]
         self._published = conformed(pl.concat(published), view.schema, schema, strict=False)
         self._pairs = paired(old, schema, self._published, listed)
-        self.ids: dict[str, str] = dict(self._pairs.select("old", "new").iter_rows())
+        self.ids: dict[str, str] = dict(self._pairs.filter("is_same").select("old", "new").iter_rows())
         self.counts = dict.fromkeys(["added", "edited", "removed", "listed"], 0)
         self.cases, self.own, self.edits = listed, list[str](), list[CaseEdit]()
         if keeps_own and originals:
@@ -84,7 +86,8 @@ class Merge:
             current = conformed(current, self._old.view.schema, self._schema)
         except InputError as error:
             raise InputError(f"A case of your own does not fit the new schema. {error} --fresh drops them.") from None
-        loose = current.filter(~pl.col(KEY).is_in([key for key in current[KEY] if key in self.ids]))
+        edited = dict(self._pairs.filter(pl.col("old").is_in(list(originals))).select("old", "new").iter_rows())
+        loose = current.filter(~pl.col(KEY).is_in(list(edited)))
         free = self._listed.filter(~pl.col(KEY).is_in(self._pairs["new"].implode()))
         absorbed = find_again(self._old, self._schema, loose, free)
         added = loose.filter(~pl.col(KEY).is_in(list(absorbed)))
@@ -93,7 +96,6 @@ class Merge:
         is_taken = pl.col(KEY).is_in(self._listed[KEY].implode())
         renamed = cases.numbered(added.with_columns(pl.when(~is_taken).then(KEY)), highest)
         moved = dict(zip(added[KEY], renamed[KEY], strict=True))
-        edited = {key: self.ids[key] for key in originals if key in self.ids}
         theirs = _by_id(self._listed, list(edited.values()))
         was, now = _by_id(self._published, list(edited)), _by_id(current, list(edited))
 
@@ -165,7 +167,20 @@ class Merge:
         counts["renumbered"] = pairs.filter("is_equal", pl.col("old") != pl.col("new")).height
         heads = {kind: own.head(_EXAMPLES) for kind, own in kinds.items()}
         examples = {kind: list(zip(own[KEY], new.labels(own), strict=True)) for kind, own in heads.items()}
-        return Changes(self._published.height, listed.height, counts, examples, self.counts, new.memory.stale)
+        changed = pairs.filter(pl.col("new").is_in(heads["changed"][KEY].implode())).select("old", "new").rows()
+        was, now = _by_id(self._published, [key for key, _ in changed]), _by_id(listed, [key for _, key in changed])
+        examples["changed"] = [(key, _differences(was[earlier], now[key])) for earlier, key in changed]
+        dropped = [
+            c.name for c in self.before if c.count() and not (c.name in listed.columns and listed[c.name].count())
+        ]
+        return Changes(self._published.height, listed.height, counts, examples, self.counts, dropped, new.memory.stale)
+
+
+def _differences(was: Case, now: Case) -> str:
+    changed = (name for name in now if name != KEY and was[name] != now[name])
+    return "; ".join(
+        f"{name}: {cell_text(was[name]) or '(none)'} -> {cell_text(now[name]) or '(none)'}" for name in changed
+    )
 
 
 def _by_id(table: pl.DataFrame, ids: list[str]) -> dict[str, Case]:

@@ -83,6 +83,13 @@ def _new_edition(
     }
     columns = {field: name for field, name in kept.items() if name is not None} | given
     options = replace(options, columns=columns, spelling=chosen.get("spelling", {}) | dict(options.spelling))
+    if schema and not kind.schema:
+        # A field that the user added to the schema is in no edition of the list.
+        before = old.snapshot.current()
+        own = [c.name for c in before if c.name in schema.fields and c.name not in columns and 2 * c.count() < len(c)]
+        table = table.with_columns(
+            pl.lit(None, pl.String).alias(n) for n in own if not matching_header(n, table.columns)
+        )
     listing = _listing(kind, table, schema or (old.schema if kind.schema and not options.schema else None), options)
     if listing.schema.domain != old.schema.domain:
         raise StoreError(f"{database.path} holds another kind of case than this import. Name another file.")

@@ -11,13 +11,14 @@ _STABLE = 0.9
 
 
 def paired(domain: Domain, schema: Schema, old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
-    """Return the columns `old` and `new`: the ids of the cases that are the same, and `is_equal` in all they share.
+    """Return the columns `old` and `new`: the ids of the cases that go together, with `is_equal` and `is_same`.
 
     Equal cases pair first. Then so do those of the same identity, where no other case could be meant.
+    Where ids are stable, a case that keeps its id and most of its values pairs too, though it may not be the same.
     """
     shared = [name for name in schema.columns[1:] if old[name].count() and new[name].count()]
     fields = [name for name in shared if name in schema.fields]
-    found = [pl.DataFrame(schema={"old": pl.String, "new": pl.String, "is_equal": pl.Boolean})]
+    found = [pl.DataFrame(schema={"old": pl.String, "new": pl.String, "is_equal": pl.Boolean, "is_same": pl.Boolean})]
     if not any(name in schema.compared for name in shared):
         return found[0]
     sides = everything = [side.select(KEY, *shared) for side in (old, new)]
@@ -31,7 +32,7 @@ def paired(domain: Domain, schema: Schema, old: pl.DataFrame, new: pl.DataFrame)
             for side, end in zip(sides, ("old", "new"), strict=True)
         )
         both = left.join(right, on=[*names, _NTH], nulls_equal=True)
-        found.append(both.select(old="cbr_old", new="cbr_new", is_equal=pl.lit(is_equal)))
+        found.append(both.select(old="cbr_old", new="cbr_new", is_equal=pl.lit(is_equal), is_same=pl.lit(True)))
         sides = [
             side.filter(~pl.col(KEY).is_in(found[-1][end].implode()))
             for side, end in zip(sides, ("old", "new"), strict=True)
@@ -48,6 +49,7 @@ def paired(domain: Domain, schema: Schema, old: pl.DataFrame, new: pl.DataFrame)
             pair([_IDENTITY, *carried])
         if is_stable:
             pair([_IDENTITY, KEY])
+            found.append(_edited_in_place(schema, *(side.drop(_IDENTITY) for side in sides)))
         else:
             # Of two cases with one identity, the one that is left over need not be the one that was meant.
             twins = pl.concat(
@@ -56,6 +58,16 @@ def paired(domain: Domain, schema: Schema, old: pl.DataFrame, new: pl.DataFrame)
             sides = [side.filter(~pl.col(_IDENTITY).is_in(twins.implode())) for side in sides]
             pair([_IDENTITY])
     return pl.concat(found)
+
+
+def _edited_in_place(schema: Schema, old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
+    """With no text to name a case, an id that is more than a row's number says that it is still the same."""
+    both, names = old.join(new, on=KEY, suffix=" cbr_new"), old.columns[1:]
+    agreeing = pl.sum_horizontal((pl.col(name) == pl.col(f"{name} cbr_new")).fill_null(False) for name in names)
+    differing = pl.sum_horizontal(pl.col(name).ne_missing(pl.col(f"{name} cbr_new")) for name in names)
+    is_unnamed = all(field.type != "text" for field in schema.compared.values())
+    is_same = pl.col(KEY).str.contains(r"\D") & is_unnamed
+    return both.filter(agreeing > differing).select(old=KEY, new=KEY, is_equal=pl.lit(False), is_same=is_same)
 
 
 def find_again(domain: Domain, schema: Schema, copies: pl.DataFrame, among: pl.DataFrame) -> dict[str, str]:

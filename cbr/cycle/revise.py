@@ -14,13 +14,15 @@ from cbr.cycle.retain import retain
 from cbr.errors import InputError
 from cbr.retrieval.matches import shown
 from cbr.schema import KEY, ROW, Columns, Queries, Schema, text_frame
-from cbr.store.cases import frame_of
+from cbr.store.cases import frame_of, log_changes
 from cbr.store.decisions import Case, Decision, Rule
 from cbr.store.history import Entry
 
 DECISION = "cbr_decision"
 # An export's column, with a copy of what the decision names: its case, or a rule.
 CHOSEN = "cbr_chosen"
+# Marks a decision whose case could not be found when its file was corrected again.
+LOST = "decide again, was: "
 OK, NONE, NEW, RULE = "ok", "none", "new", "rule"
 
 
@@ -53,18 +55,26 @@ def read_decisions(domain: Domain, table: pl.DataFrame) -> list[Reviewed]:
     said = text_frame(table.select(name for name in table.columns if name.startswith("cbr_")))
     said = said.with_columns(pl.exclude(ROW).str.strip_chars().replace("", None))
     table, said = table.filter(is_decided := said[DECISION].is_not_null()), said.filter(is_decided)
-    if not {"cbr_id", "cbr_solution"} & set(said.columns) and OK in said[DECISION].str.to_lowercase():
+    if not {"cbr_id", "cbr_solution", EDITION} & set(said.columns) and OK in said[DECISION].str.to_lowercase():
         said = said.with_columns(text_frame(results(domain, table)).drop(ROW))
     return _read(domain, domain.queries(table, domain.study.columns), said.to_dicts())
 
 
-def retain_table(domain: Domain, table: pl.DataFrame, columns: Columns, source: str) -> Retained:
-    """Retain the decisions in a reviewed table, or name every row that is wrong."""
+def retain_table(
+    domain: Domain, table: pl.DataFrame, columns: Columns, source: str, *, is_old: bool = False
+) -> Retained:
+    """Retain the decisions in a reviewed table, or name every row that is wrong.
+
+    `is_old` says that its file was saved before the last edition came.
+    """
     if DECISION not in (table := with_plain_names(table)).columns:
         raise InputError(f"{source} has no column {DECISION!r}. Add one, and fill it with a case id, ok, none or new.")
     domain = studied(domain, table, columns, learn="cbr_id" not in table.columns)
     rows = read_decisions(domain, table)
     problems = [(row.cells[ROW], row.problem) for row in rows if row.problem]
+    problems += (
+        _retained_before(domain, rows) if is_old and not {"cbr_id", EDITION, CHOSEN} & set(table.columns) else []
+    )
     by_key: dict[str, list[tuple[int, Decision]]] = {}
     for row in rows:
         if row.decision and row.key:
@@ -77,7 +87,23 @@ def retain_table(domain: Domain, table: pl.DataFrame, columns: Columns, source: 
         lines = "".join(f"\n  row {number}: {problem}." for number, problem in sorted(problems))
         raise InputError(f"Nothing was retained. Mend these rows of {source}:{lines}")
     rules = [rule for row in rows if row.decision and not row.key for rule in row.decision.rules]
-    return _retain_changed(domain, {key: same[0][1] for key, same in by_key.items()}, source, rules)
+    retained = _retain_changed(domain, {key: same[0][1] for key, same in by_key.items()}, source, rules)
+    # An export's list holds the cases that its user added. They must outlive the next edition here too.
+    added = {r.decision.case_id for r in rows if r.decision and r.cells[DECISION] == NEW and r.cells.get(CHOSEN)}
+    if retained.entry and (own := sorted(filter(None, added))):
+        with domain.view.database.writing() as session:
+            log_changes(session, own)
+    return retained
+
+
+def _retained_before(domain: Domain, rows: Sequence[Reviewed]) -> list[tuple[int, str]]:
+    """Name the rows that were retained under an earlier edition, and whose ids mean other cases now."""
+    choices, latest = Choices(domain, []), domain.memory.latest
+    return [
+        (row.cells[ROW], f"it was retained before the last edition, and {row.cells[DECISION]!r} now names another case")
+        for row in rows
+        if row.decision and row.key in latest and choices.named_it_before(row.cells[DECISION], latest[row.key])
+    ]
 
 
 def retain_one(domain: Domain, query: Case, said: str, edition: str, source: str) -> Retained:
@@ -171,6 +197,8 @@ def _unseen_answers(
 
 def _decision(domain: Domain, query: Case, row: Case, choices: Choices, *, is_gone: bool) -> Decision:
     said = row[DECISION]
+    if said.startswith(LOST):
+        raise InputError(f"it awaits a new decision, as the old one ({said.removeprefix(LOST)}) no longer fits")
     if own := domain.own_decision(query, said, row):
         return own
     if is_gone:

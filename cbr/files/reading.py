@@ -65,6 +65,18 @@ def rereadable(source: Source) -> Iterator[Source]:
         yield replace(source, path=copy, label=str(source))
 
 
+def sheets_of(path: Path) -> list[Source]:
+    """Return a source for each sheet of a workbook, or the one of any other file."""
+    if format_of(path)[0] != "excel":
+        return [Source(path)]
+    import fastexcel
+
+    try:
+        return [Source(path, sheet=name) for name in fastexcel.read_excel(path).sheet_names]
+    except fastexcel.FastExcelError:
+        return []
+
+
 def has_semicolons(source: Source) -> bool:
     """Say whether a file is delimited by semicolons.
 

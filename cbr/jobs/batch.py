@@ -158,8 +158,7 @@ class Job:
                 if progress:
                     progress(tally)
             carrier.require_all_placed()
-        if carrier.count:
-            tally.notes.append(f"Decisions in {self.output} that are not yet retained were kept: {carrier.count:,}.")
+        tally.notes += carrier.notes
         return tally
 
     def _parts(self) -> list[Source]:

@@ -1,19 +1,20 @@
 """Decisions that were typed into a results file, carried over when the file is answered again."""
 
+from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
 import polars as pl
 
+from cbr.cycle.answers import EDITION
 from cbr.cycle.domain import Domain
-from cbr.cycle.revise import DECISION, NEW, NONE, OK, Reviewed, is_in_force, read_decisions, with_plain_names
+from cbr.cycle.revise import DECISION, LOST, NEW, NONE, OK, Reviewed, read_decisions, with_plain_names
 from cbr.errors import InputError
 from cbr.files import Source, read_chunks, read_table
 from cbr.files.frames import with_results
-from cbr.schema import cell_text
-
-# Marks a decision whose case cannot be found any more. `cbr retain` refuses its row.
-_LOST = "decide again, was: "
+from cbr.files.reading import sheets_of
+from cbr.schema import ROW, cell_text
+from cbr.store import history
 
 
 class Carrier:
@@ -24,78 +25,113 @@ class Carrier:
 
     def __init__(self, domain: Domain, output: Path) -> None:
         self._domain, self._output = domain, output
-        self._waiting = {row.key: row for row in self._typed_into(output) if not self._is_retained(row)}
-        self._placed: set[str] = set()
+        # By each input's key, and which of the rows with that key it is.
+        typed = self._typed_into(output)
+        self._waiting = {place: row for place, row in typed.items() if not self._is_settled(row)}
+        self._settled, self._placed, self._seen = len(typed) - len(self._waiting), 0, Counter[str]()
 
     @property
-    def count(self) -> int:
-        """The number of decisions that were taken over from the old output."""
-        return len(self._placed)
+    def notes(self) -> list[str]:
+        """What became of the decisions in the old output."""
+        counts = {"are not yet retained were kept": self._placed, "the base has settled were left out": self._settled}
+        return [f"Decisions in {self._output} that {what}: {count:,}." for what, count in counts.items() if count]
 
     def joined(self, rows: pl.DataFrame, results: pl.DataFrame) -> pl.DataFrame:
         """Return the rows with their results, and with a column of decisions where there are any."""
         domain, rows = self._domain, with_plain_names(rows)
         if DECISION not in rows.columns and not self._waiting:
             return with_results(rows, results)
-        keys = domain.keys(domain.queries(rows, domain.study.columns))
-        given = (
-            [(cell_text(cell) or "").strip() for cell in rows[DECISION]]
-            if DECISION in rows.columns
-            else [""] * len(keys)
-        )
+        given = _decisions_in(rows)
         # Decisions with no results beside them name today's ids, and stay as they are.
-        has_results = any(given) and not {"cbr_id", "cbr_solution"}.isdisjoint(rows.columns)
+        has_results = any(given) and not {"cbr_id", "cbr_solution", EDITION}.isdisjoint(rows.columns)
         own, cells = iter(read_decisions(domain, rows) if has_results else ()), []
-        for key, said, result in zip(keys, given, results.iter_rows(named=True), strict=True):
-            row = next(own) if said and has_results else None
-            if key in self._waiting:
-                row = self._waiting[key]
-                self._placed.add(key)
-            cells.append(_rewritten(row, result) if row else said or None)
+        for place, said, result in zip(
+            self._places(rows, self._seen), given, results.iter_rows(named=True), strict=True
+        ):
+            cell = _rewritten(next(own), result) if said and has_results else said
+            if row := self._waiting.get(place):
+                if cell not in ("", kept := _rewritten(row, result)):
+                    raise self._refusal(f"and its row {row.cells[ROW]} says {kept!r} where the input says {cell!r}")
+                cell, self._placed = kept, self._placed + 1
+            cells.append(cell or None)
         return with_results(rows, results).with_columns(pl.Series(DECISION, cells, pl.String))
 
     def require_all_placed(self) -> None:
         """Refuse to replace the output if a decision in it has found no row."""
-        if lost := len(self._waiting.keys() - self._placed):
+        if lost := len(self._waiting) - self._placed:
             raise self._refusal(f"{lost:,} of them on rows that this input lacks")
 
-    def _typed_into(self, output: Path) -> list[Reviewed]:
+    def _places(self, rows: pl.DataFrame, seen: Counter[str]) -> list[tuple[str, int]]:
+        places = []
+        for key in self._domain.keys(self._domain.queries(rows, self._domain.study.columns)):
+            seen[key] += 1
+            places.append((key, seen[key]))
+        return places
+
+    def _typed_into(self, output: Path) -> dict[tuple[str, int], Reviewed]:
+        tables = [
+            table
+            for sheet in (sheets_of(output) if output.is_file() else ())
+            if (table := _reviewed(sheet)) is not None
+        ]
+        if len(tables) > 1:
+            raise self._refusal("on several sheets")
         try:
-            if not output.is_file():
-                return []
-            with closing(read_chunks(Source(output), 1)) as chunks:
-                if DECISION not in with_plain_names(next(chunks)).columns:
-                    return []
-            table = with_plain_names(read_table(output))
-        except InputError:
-            return []
-        try:
-            return (
-                read_decisions(self._domain, table)
-                if table[DECISION].cast(pl.String).str.strip_chars().ne("").any()
-                else []
+            places = [
+                p for t in tables for p, said in zip(self._places(t, Counter()), _decisions_in(t), strict=True) if said
+            ]
+            return dict(
+                zip(places, (row for table in tables for row in read_decisions(self._domain, table)), strict=True)
             )
         except InputError:
             raise self._refusal("on another file's rows") from None
 
-    def _is_retained(self, row: Reviewed) -> bool:
-        stored = self._domain.memory.latest.get(row.key)
-        is_lapsed = stored is not None and row.key not in self._domain.memory.in_force
-        return is_lapsed or bool(row.decision and is_in_force(self._domain, row.key, row.decision))
+    def _is_settled(self, row: Reviewed) -> bool:
+        """Say whether the base has this decision, has set it aside, or has got a later one."""
+        if (stored := self._domain.memory.latest.get(row.key)) is None:
+            return False
+        if row.decision and row.decision.case_id == stored.case_id and not row.decision.new_case:
+            return True
+        with self._domain.view.database.reading() as session:
+            is_later = history.came_after(history.entries(session, stored.action)[0], self._output)
+        return is_later or row.decision is None and row.key not in self._domain.memory.in_force
 
     def _refusal(self, why: str) -> InputError:
         advice = f"Keep them with `cbr retain --input {self._output}`, or name another output."
         return InputError(f"{self._output} holds decisions, {why}. Nothing was written. {advice}")
 
 
+def _decisions_in(table: pl.DataFrame) -> list[str]:
+    return (
+        [(cell_text(cell) or "").strip() for cell in table[DECISION]]
+        if DECISION in table.columns
+        else [""] * table.height
+    )
+
+
+def _reviewed(source: Source) -> pl.DataFrame | None:
+    """Return a table if it holds decisions. One that cannot be read holds none."""
+    try:
+        with closing(read_chunks(source, 1)) as chunks:
+            if DECISION not in with_plain_names(next(chunks)).columns:
+                return None
+        table = with_plain_names(read_table(source))
+    except InputError:
+        return None
+    return table if any(_decisions_in(table)) else None
+
+
 def _rewritten(row: Reviewed, result: dict[str, object]) -> str:
     said: str = row.cells[DECISION]
-    if "cbr_id" not in row.cells:
+    # A number is a solution in the results of `solve`, and an id in any others.
+    if ("cbr_solution" in row.cells) != ("cbr_solution" in result):
+        return said if said.startswith(LOST) else LOST + said
+    if "cbr_solution" in row.cells:
         is_changed = said.lower() == OK and row.cells.get("cbr_solution") != cell_text(result.get("cbr_solution"))
-        return row.cells.get("cbr_solution") or _LOST + said if is_changed else said
+        return row.cells.get("cbr_solution") or LOST + said if is_changed else said
     if row.decision is None:
         shown = row.cells.get("cbr_address") or row.cells.get("cbr_id") if said.lower() == OK else None
-        return said if said.startswith(_LOST) else f"{_LOST}{said}{f' for {shown}' * bool(shown)}"
+        return said if said.startswith(LOST) else f"{LOST}{said}{f' for {shown}' * bool(shown)}"
     if said.lower() in (NONE, NEW) or row.decision.case_id is None:
         return said
     is_shown = result.get("cbr_id") == row.decision.case_id and result.get("cbr_status") != "unknown_number"

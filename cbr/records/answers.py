@@ -9,7 +9,7 @@ import polars as pl
 
 from cbr.cycle import recall
 from cbr.cycle.answer import Alternative
-from cbr.cycle.answers import Answers
+from cbr.cycle.answers import Answers, at_rows
 from cbr.schema import KEY, cell_text
 from cbr.store.decisions import Decision
 
@@ -52,7 +52,9 @@ class Matches(Answers):
         own = self.frame.with_columns(
             similarity=pl.Series(self.similarity, nan_to_null=True), alternatives=pl.Series(others, dtype=pl.String)
         )
-        return self.with_kept(own.select(KEY, "similarity", "confidence", "alternatives", "decided_by"), keep)
+        marks = pl.Series(self.domain.marks(at_rows(self.domain.cases, self.row)), dtype=pl.String)
+        table = self.with_kept(own.select(KEY, "similarity", "confidence", "alternatives", "decided_by"), keep)
+        return table.with_columns(cbr_fingerprint=marks.set(own[KEY].is_null(), None))
 
 
 class Solutions(Answers):

@@ -1,6 +1,9 @@
 """Records and Solving: what a plain table supplies to the cycle."""
 
+import zlib
+
 import numpy as np
+import polars as pl
 
 from cbr.cycle import recall
 from cbr.cycle.answer import Alternative, Answer
@@ -45,9 +48,13 @@ class Records(Domain):
         """Return the exact top k."""
         return self.view.reasoner.candidates(queries, USUAL_K if k is None else k, self.options)[1]
 
+    def marks(self, cases: pl.DataFrame) -> list[str]:
+        """Return each case's fingerprint, as a results row shows no more of a case."""
+        return [f"f{zlib.crc32(own.encode()):08x}" for own in self.identities(self.view.schema, cases)]
+
     def shown_cases(self, row: Case) -> dict[str, str]:
-        """A results row shows only ids and scores."""
-        return {}
+        """Return the fingerprint of the row's own case."""
+        return {row["cbr_id"]: row["cbr_fingerprint"]} if row.get("cbr_id") and row.get("cbr_fingerprint") else {}
 
     def listed_as(self, query: Case) -> str | None:
         """Return the id of a case with just these values."""

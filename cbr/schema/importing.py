@@ -52,7 +52,8 @@ def typed_listing(given: pl.DataFrame, schema: Schema | None, options: ImportOpt
         schema, notes = infer_schema(table, target, options.spelling)
     else:
         if absent := [name for name in schema.fields if name not in table.columns]:
-            raise InputError(unknown("column", absent[0], table.drop(ROW).columns) + f" Use --map {absent[0]}=COLUMN.")
+            advice = f" Use --map {absent[0]}=COLUMN, or a --schema without that field."
+            raise InputError(unknown("column", absent[0], table.drop(ROW).columns) + advice)
         others = [name for name in table.columns if name not in (*schema.columns, ROW)]
         notes = [f"The column {name!r} is not in the schema, so it is only carried along." for name in others]
         fields = {name: f.model_dump() | dict(options.spelling) for name, f in schema.fields.items()}

@@ -1,25 +1,38 @@
 """Python values in columns of text. A column's Python type says how to read its text back.
 
-It is `json` for numbers, booleans, lists and mappings, `date`, `datetime`, `decimal`, or `enum:MODULE:NAME`.
+It is `json` for numbers, booleans, lists and mappings, `enum:MODULE:NAME`, or a name in `_NAMES`.
 """
 
 import json
 import sys
 from collections.abc import Callable
-from datetime import date, datetime
+from datetime import date, datetime, time
 from decimal import Decimal
 from enum import Enum
 from functools import reduce
+from pathlib import Path
 from typing import Any
+from uuid import UUID
 
 JSON, _ENUM = "json", "enum:"
 # `datetime` stands before `date`, of which it is a subclass.
-_NAMES = {datetime: "datetime", date: "date", Decimal: "decimal", (bool, int, float, list, dict): JSON}
+_NAMES = {
+    datetime: "datetime",
+    date: "date",
+    time: "time",
+    Decimal: "decimal",
+    UUID: "uuid",
+    Path: "path",
+    (bool, int, float, list, dict): JSON,
+}
 _READERS: dict[str, Callable[[str], Any]] = {
     JSON: json.loads,
     "date": date.fromisoformat,
     "datetime": datetime.fromisoformat,
+    "time": time.fromisoformat,
     "decimal": Decimal,
+    "uuid": UUID,
+    "path": Path,
 }
 _seen_enums: dict[str, type[Enum]] = {}
 
@@ -56,8 +69,10 @@ def encoded(name: str | None, value: Any) -> str:
     except (TypeError, ValueError):
         text = None
     if text is None or decoded(name, text) != value:
-        held = f"this column's {name.partition(':')[0]} values" if name else "this column's text"
-        raise ValueError(f"a value that can be kept as it is beside {held}. Give it as text, a number, a date or JSON")
+        held = f"{name.partition(':')[0]} values" if name else "text"
+        raise ValueError(
+            f"a value that this column can keep: it is a {type(value).__name__}, and the column holds {held}"
+        )
     return text
 
 

@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import NamedTuple
 
 import polars as pl
@@ -29,6 +30,11 @@ class Entry:
     decisions: int
     rules: int
     cases: list[str]
+
+
+def came_after(entry: Entry, path: Path) -> bool:
+    """Say whether an action came after a file was last saved. In the same second, it counts as before."""
+    return path.is_file() and datetime.fromisoformat(entry.at).timestamp() > path.stat().st_mtime
 
 
 class CaseEdit(NamedTuple):

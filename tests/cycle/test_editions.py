@@ -289,6 +289,7 @@ def test_export_import_and_retain_give_an_equal_base(numbered):
         answers[db] = [(row["cbr_status"], row["cbr_address"]) for row in corrected(asked, "--db", db)]
     assert answers["cases.db"] == answers["copy.db"] == answers["newer.db"]
     assert [as_json("info", "--db", db)["cases"] for db in answers] == [75, 75, 76]
+    assert as_json("import", "edition.csv", "--replace", "--db", "copy.db")["own"]["added"] == 1
 
 
 def test_an_export_of_solutions_gives_an_equal_base(flats):
@@ -318,3 +319,57 @@ def test_an_open_base_follows_a_file_that_was_made_anew(numbered):
         corrector.retain("the corner shop", "2")
     with closing(sqlite3.connect("cases.db")) as connection:
         assert connection.execute("SELECT count(*) FROM decisions").fetchone() == (1,)
+
+
+def test_a_case_that_another_base_added_is_not_taken_for_one_s_own():
+    write_rows("list.csv", [{"title": title} for title in ("red kettle", "green lamp", "blue toaster")])
+    for db, title in (("hers.db", "purple cow"), ("mine.db", "orange dog")):
+        cbr("import", "list.csv", "--schema", "auto", "--db", db)
+        cbr("retain", "--db", db, "--input", write_rows("new.csv", [{"title": title, "cbr_decision": "new"}]))
+    cbr("retrieve", "--db", "hers.db", "--input", write_rows("asked.csv", [{"title": "purple cw"}]), "-o", "found.csv")
+    write_rows("found.csv", [row | {"cbr_decision": "ok"} for row in read_rows("found.csv")])
+    assert "row 2:" in refused("retain", "--db", "mine.db", "--input", "found.csv")
+
+
+def test_rows_with_one_input_keep_their_own_decisions_and_a_conflict_is_named(numbered):
+    rows = corrected(write_rows("typed.csv", [{"address": TWO}] * 3))
+    write_rows("results.csv", [row | {"cbr_decision": said} for row, said in zip(rows, ["11", "", "19"], strict=True)])
+    assert [row["cbr_decision"] for row in corrected("typed.csv")] == ["11", "", "19"]
+    write_rows("typed.csv", [{"address": TWO, "cbr_decision": "none"}] * 3)
+    assert "row 2 says '11' where the input says 'none'" in refused("correct", "-i", "typed.csv", "-o", "results.csv")
+
+
+def test_a_later_decision_in_the_base_is_not_overwritten_by_the_old_output(numbered):
+    os.utime(write_rows("results.csv", reviewed({TWO: "11"})), (0, 0))
+    decide({TWO: "19"})
+    assert "settled were left out: 1" in cbr("correct", "-i", "typed.csv", "-o", "results.csv").stderr
+
+
+def test_a_file_of_decisions_alone_is_not_retained_again_with_shifted_ids(numbered):
+    decide({RENAMED: "54"})
+    os.utime("decisions.csv", (0, 0))
+    replace([FIRST, *TOWN])
+    assert "now names another case" in refused("retain", "--input", "decisions.csv")
+
+
+def test_a_solution_is_not_carried_over_as_an_id(flats):
+    cbr("solve", "--input", write_rows("asked.csv", [{"area": 77}]), "--output", "out.csv")
+    write_rows("out.csv", [row | {"cbr_decision": "900"} for row in read_rows("out.csv")])
+    cbr("retrieve", "--input", "asked.csv", "--output", "out.csv")
+    assert "awaits a new decision" in refused("retain", "--input", "out.csv")
+
+
+def test_a_case_with_a_stable_id_may_change_a_value_and_a_field_may_be_one_s_own(flats):
+    with CaseBase.open("cases.db") as base:
+        base.change_schema(
+            base.schema.changed(fields=base.schema.model_dump()["fields"] | {"floor": {"type": "number"}})
+        )
+        base.update("F001", {"rent": 1111, "floor": 2})
+        base.remove("F002")
+        base.decide({"area": 5}, "F003")
+    rows = [row | {"area": str(int(row["area"]) + (at < 3))} for at, row in enumerate(read_rows(CASES / "flats.csv"))]
+    said = replace(rows).stdout
+    assert "0 added, 0 removed, 3 changed" in said and "area: 71 -> 72" in said
+    with CaseBase.open("cases.db") as base:
+        assert (len(base), base.retrieve({"area": 5})[0].id) == (len(rows) - 1, "F003")
+        assert [base.get("F001")[name] for name in ("area", "rent", "floor")] == [72, 1111, 2]
