@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 
-import numpy as np
 from rapidfuzz.distance import LCSseq
-from rapidfuzz.process import cdist
+from rapidfuzz.process import extract
 
 from cbr.address import faults
 from cbr.address.parse.phrases import Words
@@ -25,23 +24,29 @@ class Abbreviations:
     """The list's names, searchable for those of which a typed name is a shorter or a longer form."""
 
     def __init__(self, names: Iterable[tuple[str, Words]]) -> None:
-        groups: dict[str, list[tuple[str, str, Words, Words]]] = {}
+        # By first letter. Of two names, one must have a title or a short word, so those are also grouped apart.
+        self._groups: dict[tuple[str, bool], tuple[list[str], list[tuple[str, Words, Words]]]] = {}
         for key, words in names:
             for form in _forms(words):
-                groups.setdefault(form[0][0], []).append(("".join(form), key, form, words))
-        self._groups = {
-            letter: (group, texts := [text for text, *_ in group], np.array(list(map(len, texts))))
-            for letter, group in groups.items()
-        }
+                for is_marked in {False, _is_marked(form, words)}:
+                    texts, own = self._groups.setdefault((form[0][0], is_marked), ([], []))
+                    texts.append("".join(form))
+                    own.append((key, form, words))
 
     def meant(self, typed: Words) -> Iterator[tuple[str, int]]:
         """Yield the key and the faults of each such name."""
-        for form in (form for form in _forms(typed) if form[0][0] in self._groups):
-            (group, texts, lengths), text = self._groups[form[0][0]], "".join(form)
-            shared = cdist([text], texts, scorer=LCSseq.similarity)[0]
-            for _, key, other, words in map(group.__getitem__, np.flatnonzero(shared == lengths.clip(0, len(text)))):
-                if (found := _faults(form, other, typed, words)) and words != typed:
-                    yield key, found
+        for form in _forms(typed):
+            texts, own = self._groups.get((form[0][0], not _is_marked(form, typed)), ([], []))
+            text = "".join(form)
+            for other, shared, at in extract(text, texts, scorer=LCSseq.similarity, score_cutoff=2, limit=None):
+                if shared == len(text) or shared == len(other):
+                    key, other_form, words = own[at]
+                    if words != typed and (found := _faults(form, other_form, typed, words)):
+                        yield key, found
+
+
+def _is_marked(form: Words, words: Words) -> bool:
+    return form != words or any(len(word) == 1 or not _SPEAKABLE.search(word) for word in words)
 
 
 def _forms(words: Words) -> set[Words]:

@@ -98,8 +98,9 @@ class TypedPlaces:
             towns += [np.where(first + n < last, of_zips.take(first + n, mode="clip"), -2) for n in range(_MOST_TOWNS)]
         for town in towns:
             by_town = np.where(by_town >= 0, by_town, look_up(*self._index.segments_by_town, pair(street, town)))
-        anywhere = self._index.segment_with_nearest(street, value)
-        by_town = np.where(by_town >= 0, by_town, np.where(by_zip >= 0, by_zip, anywhere))
+        by_town = np.where(by_town >= 0, by_town, by_zip)
+        lost = np.flatnonzero(by_town < 0)
+        by_town[lost] = self._index.segment_with_nearest(street[lost], value[lost])
         return np.where(by_zip >= 0, by_zip, by_town), by_town
 
 
