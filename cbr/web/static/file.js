@@ -42,11 +42,15 @@ function summary({ file, base }) {
   const used = Object.entries(file.columns).filter(([, column]) => column);
   return [
     h("h2", {}, `${file.name}: ${count(file.rows, "row")}`),
+    // Advice on a command's options is of no use here.
     file.notes.map((note) => h("p", {}, note.replace(/[^.]*--\w[^.]*\./g, ""))),
     soft(`Columns used: ${used.map(([field, column]) => (field === column ? column : `${column} as ${spaced(field)}`)).join(", ")}`),
     h("div", { class: "row" }, button("Review the doubtful rows", () => (location.hash = "review"), "main"), download()),
     Object.keys(file.statuses).length > 0 && table(["Status", "Rows", "Meaning"], rows),
-    file.reasons.length > 0 && table(["Not accepted", "Rows", "Meaning"], file.reasons.map(([reason, ...rest]) => [spaced(reason), ...rest])),
+    file.reasons.length > 0 && [
+      h("h2", {}, "Why rows are not accepted"),
+      table(["Reason", "Rows", "Meaning"], file.reasons.map(([reason, ...rest]) => [spaced(reason), ...rest])),
+    ],
     file.learned.length > 0 && [h("h2", {}, "Learned from this file"), table(["Kind", "Typed", "Means", "Addresses"], file.learned)],
   ];
 }

@@ -74,7 +74,7 @@ export async function review(place, state) {
         soft(group.rows > 1 ? `Typed. ${count(group.rows, "row")} share this doubt.` : "Typed"),
         typed,
         h("p", {}, badge(group.status, status), " ", status.meaning),
-        group.notes.length > 0 && soft(group.notes.join("; ")),
+        group.notes.length > 0 && group.notes.map((note) => soft(note)),
         group.others.length > 0 && soft(`Also: ${group.others.join(" · ")}`),
       ),
       h("h2", {}, "Which is meant?"),
