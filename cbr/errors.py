@@ -1,5 +1,6 @@
 """Every error that cbr raises on purpose. Each message names the cause and is fit to show a user."""
 
+import errno
 from collections.abc import Iterable
 from difflib import get_close_matches
 from importlib.util import find_spec
@@ -39,3 +40,8 @@ def require_extra(extra: str, *modules: str) -> None:
     """Say what to install, unless these modules are there."""
     if not all(map(find_spec, modules)):
         raise CbrError(f'This needs the extra {extra!r}. In a clone of cbr, run: pip install ".[{extra}]"')
+
+
+def is_closed_pipe(error: OSError) -> bool:
+    """Say whether writing failed because the reader has gone. Windows calls that an invalid argument."""
+    return error.errno == errno.EPIPE or error.errno == errno.EINVAL and error.filename is None

@@ -9,12 +9,22 @@ STANDARD_STREAM = "-"
 
 @dataclass(frozen=True)
 class Source:
-    """A file, and what cannot be told from the file itself."""
+    """A file, and what cannot be told from the file itself.
+
+    Attributes:
+        encoding: the encoding of a text file.
+        sheet: the sheet of a workbook. By default it is the first visible one that holds a table.
+        label: what messages call the file.
+        header_row: the number of the header's row, or 0 if there is none.
+        all_sheets: read every visible sheet with the same columns, and add the column `sheet`.
+    """
 
     path: Path
     encoding: str | None = None
     sheet: str | None = None
     label: str | None = None
+    header_row: int | None = None
+    all_sheets: bool = False
 
     @classmethod
     def of(cls, source: "Source | str | PathLike[str]") -> "Source":

@@ -7,9 +7,11 @@ import re
 import subprocess
 import sys
 import tomllib
+import zipfile
 from contextlib import contextmanager
 from pathlib import Path
 
+import openpyxl
 import pytest
 from click.testing import CliRunner
 
@@ -57,6 +59,39 @@ def write_rows(path, rows):
         writer = csv.DictWriter(file, list(dict.fromkeys(name for row in rows for name in row)))
         writer.writeheader()
         writer.writerows(rows)
+    return path
+
+
+def write_grid(path, rows):
+    """Rows of cells, with no header of their own, as CSV or as a workbook."""
+    if str(path).endswith(".xlsx"):
+        return write_book(path, {"Sheet": rows})
+    with Path(path).open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows(rows)
+    return path
+
+
+def write_book(path, sheets, *hidden):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        sheet.sheet_state = "hidden" if name in hidden else "visible"
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+def edit_part(path, part, change):
+    """Give a workbook's part other XML, or make replacements in it."""
+    with zipfile.ZipFile(path) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    for old, new in ({parts[part].decode(): change} if isinstance(change, str) else change).items():
+        parts[part] = parts[part].replace(old.encode(), new.encode())
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, data in parts.items():
+            archive.writestr(name, data)
     return path
 
 

@@ -14,9 +14,10 @@ from cbr.cycle.acceptance import require_threshold
 from cbr.cycle.importing import import_table
 from cbr.cycle.refit import Learning
 from cbr.cycle.retain import FROM_PYTHON, retain
-from cbr.files import read_table
 from cbr.files.frames import as_table, with_results
+from cbr.files.reading import opened
 from cbr.schema import Columns, ImportOptions, Rows, cell_text
+from cbr.source import Source
 from cbr.store.decisions import Decision
 from cbr.store.history import Entry
 
@@ -55,9 +56,10 @@ class Corrector:
             columns: the list's column for each field whose header is not recognised.
             replace: swap the cases of an existing base, and keep its decisions and your own changes.
         """
-        is_file = isinstance(addresses, str | PathLike)
-        table = read_table(addresses, Addresses.header_of) if is_file else as_table(addresses)
-        import_table(Addresses, table, Path(path), None, ImportOptions(columns=columns, replace=replace))
+        if isinstance(addresses, str | PathLike):
+            with opened(Source.of(addresses), Addresses.hints(None)) as file:
+                addresses = file.table()
+        import_table(Addresses, as_table(addresses), Path(path), None, ImportOptions(columns=columns, replace=replace))
         return cls.open(path)
 
     @classmethod

@@ -23,7 +23,7 @@ from cbr.address.match.statuses import ACCEPTED
 from cbr.address.output import formatting
 from cbr.address.output.answers import BUILDING, AddressAnswers
 from cbr.address.parse.cleaning import LONGEST, comparable
-from cbr.address.parse.columns import census_header, find_layout, parts_of
+from cbr.address.parse.columns import find_layout, headless_names, part_named, parts_of
 from cbr.address.parse.phrases import name_words
 from cbr.address.study.layout import LayoutChooser
 from cbr.address.study.texts import study_texts
@@ -37,6 +37,7 @@ from cbr.cycle.refit import fit_costs
 from cbr.cycle.study import Study
 from cbr.errors import InputError
 from cbr.files.frames import as_table
+from cbr.files.header import Hints
 from cbr.learning import Model
 from cbr.learning.chances import Candidates
 from cbr.schema import KEY, Columns, ImportOptions, Listing, Queries, Rows, Schema
@@ -61,7 +62,7 @@ class Addresses(Domain):
     answers_type, result_type = AddressAnswers, Correction
     studies_files, levels = True, ("unit", BUILDING)
     reasons, causes = settings("correction")["reasons"], settings("correction")["causes"]
-    header_of, result = staticmethod(census_header), staticmethod(Correction.of)
+    result = staticmethod(Correction.of)
 
     @cached_property
     def finder(self) -> CandidateFinder:
@@ -76,6 +77,10 @@ class Addresses(Domain):
             return CandidateFinder.of(address_index.AddressIndex(self.cases, parts))
 
         return self.view.cached(tables.NAME, made)
+
+    @classmethod
+    def hints(cls, schema: Schema | None) -> Hints:
+        return Hints(part_named, headless_names, as_shown=True)
 
     @classmethod
     def case_fields(cls) -> list[str]:

@@ -1,14 +1,17 @@
 """The command line. Each command imports what it needs when it runs, so that `--help` is instant."""
 
 import atexit
+import errno
 import gc
+import io
+import sys
 from typing import Any
 
 import click
 
 from cbr.cli import bases, correcting, demo, evaluating, importing, learning, queries, serving, stopping
 from cbr.cli.options import OBJECTS_PER_COLLECTION, printable
-from cbr.errors import CbrError
+from cbr.errors import CbrError, is_closed_pipe
 
 _COMMANDS = [
     demo.demo,
@@ -45,11 +48,20 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         gc.set_threshold(OBJECTS_PER_COLLECTION)
         atexit.register(gc.freeze)
+        for stream in (sys.stdout, sys.stderr):
+            # A Windows console or pipe may be in an encoding that lacks a user's letters.
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(errors="backslashreplace")
         try:
             with stopping.by_exception():
                 return super().invoke(ctx)
         except CbrError as error:
             raise click.ClickException("\n".join(map(printable, str(error).split("\n")))) from None
+        except OSError as error:
+            if is_closed_pipe(error):
+                # Click ends quietly on this one.
+                raise BrokenPipeError(errno.EPIPE, error.strerror) from None
+            raise
 
 
 @click.group(cls=_Commands, commands=_COMMANDS, context_settings={"help_option_names": ["-h", "--help"]})

@@ -25,6 +25,7 @@ _MOST_SHOWN, _MOST_LEARNED = 10, 40
 @options.output
 @options.columns
 @options.keep
+@options.keep_layout
 @options.accept
 @options.level
 @options.learn
@@ -59,7 +60,7 @@ def correct(
         map=job["columns"],
         scheduler=job["scheduler"],
         report=job["report"],
-        **{"keep-learned": job["keep_learned"]},
+        **{"keep-learned": job["keep_learned"], "keep-layout": job["keep_layout"]},
     )
     if job["keep_learned"] and not job["learn"]:
         raise click.UsageError("--keep-learned and --no-learn exclude each other.")
@@ -97,6 +98,7 @@ def correct(
     if output and str(output) != "-" and doubts > tally.reasons["out_of_area"]:
         same = [word for field, name in job["columns"].items() for word in ("--map", f"{field}={name}")]
         same += ["--level", job["level"]] * bool(job["level"]) + ["--no-learn"] * (not job["learn"])
+        same += ["--all-sheets"] * (source.all_sheets and job["keep_layout"])
         command = shlex.join(["cbr", "review", "--db", str(db), "--input", str(output), *same])
         show.say(f"To go through the doubtful rows: {command}")
 

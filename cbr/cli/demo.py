@@ -27,7 +27,10 @@ def demo() -> None:
     from cbr.bundled import CASES
     from cbr.files import read_table
 
-    with TemporaryDirectory() as folder, Corrector.create(Path(folder, "town.db"), CASES / "town.csv") as corrector:
+    with (
+        TemporaryDirectory(ignore_cleanup_errors=True) as folder,
+        Corrector.create(Path(folder, "town.db"), CASES / "town.csv") as corrector,
+    ):
         show.line(f"1. Typed addresses against a list of {len(corrector.base)}", bold=True)
         answers = corrector.correct_many(read_table(CASES / "typed.csv")["address"])
         show.table(["typed", "status", "best case"], [(a.text, a.status, a.address) for a in answers])

@@ -47,7 +47,7 @@ def evaluate(
     from cbr import evaluation
     from cbr.evaluation.report import require_reportable
     from cbr.evaluation.tables import Number, tables
-    from cbr.files import read_table, require_distinct
+    from cbr.files import require_distinct
     from cbr.files.frames import renamed
 
     if regions and not report:
@@ -57,7 +57,7 @@ def evaluate(
         if report:
             require_reportable(base, report, regions or ())
             require_distinct(report, *([source.path] if source else []))
-        table, target = read_table(source) if source else None, base.schema.target
+        table, target = show.read(source, base.domain.file_hints) if source else None, base.schema.target
         if table is None and target is None:
             raise cbr.InputError(f"{db} has no target to predict. Give labelled queries with --input FILE.")
         if table is not None and (target is None or "truth" in {n.lower() for n in table.columns} - {target.lower()}):

@@ -1,5 +1,6 @@
 """`cbr review`, `retain`, `learn`, `history`, `undo` and `prune`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -25,6 +26,7 @@ _BY_KIND = {"replace": "the earlier edition is back", "schema": "the earlier sch
     metavar="FILE",
     help="On leaving, write the results with the decisions applied.",
 )
+@options.keep_layout
 @options.columns
 @options.accept
 @options.level
@@ -33,6 +35,7 @@ def review(
     db: Path,
     source: Source,
     output: Path | None,
+    keep_layout: bool,
     columns: dict[str, str],
     accept: float | None,
     level: str | None,
@@ -44,7 +47,9 @@ def review(
     """
     from cbr.cli.review_screen import go_through
     from cbr.cycle.answers import results, studied
-    from cbr.files import read_table, require_distinct, write_table
+    from cbr.files.layout import ResultsWriter
+    from cbr.files.outputs import require_distinct, require_writable
+    from cbr.files.reading import opened
     from cbr.jobs.carrying import Carrier
     from cbr.jobs.review import ReviewQueue
 
@@ -52,19 +57,26 @@ def review(
         raise click.UsageError("The keys come from standard input, so the file cannot. Name a file.")
     if output:
         require_distinct(output, source.path, db)
-    with cbr.CaseBase.open(db) as base:
+        require_writable(output)
+    elif keep_layout:
+        raise click.UsageError("--keep-layout goes with --output FILE.")
+    with cbr.CaseBase.open(db) as base, opened(source, base.domain.file_hints) as file:
+        writer = output and ResultsWriter(file, output, keep_layout=keep_layout, choices=base.domain.decision_words)
         with show.progress() as step:
             step("Finding the doubtful rows")
-            table = read_table(source, base.domain.header_of)
+            table = file.table()
             study = studied(base.domain, table, columns, learn=learn).study
             doubtful = ReviewQueue(base, table, f"review of {source.path.name}", study, accept, level)
+        for note in file.notes:
+            show.say(note)
         go_through(doubtful)
-        if output:
+        if output and writer:
             carrier = Carrier(doubtful.domain, output)
             answered = carrier.joined(table, results(doubtful.domain, table, accept=accept))
             carrier.require_all_placed()
-            write_table(output, answered)
-            for note in carrier.notes:
+            with writer.writing() as write:
+                write(table, answered)
+            for note in [*carrier.notes, *writer.notes]:
                 show.say(note)
             show.say(f"Wrote {show.count(table.height, 'row')} to {output}.")
         else:
@@ -83,11 +95,11 @@ def retain(db: Path, source: Source, columns: dict[str, str], as_json: bool) -> 
     In the results of `cbr solve` it holds ok or the right solution. Blank rows are skipped.
     """
     from cbr.cycle.revise import retain_table
-    from cbr.files import read_table
     from cbr.store.history import came_after
 
     with cbr.CaseBase.open(db) as base:
-        table = read_table(source)
+        # Results that were added to several sheets are retained together.
+        table = show.read(replace(source, all_sheets=not source.sheet), base.domain.file_hints)
         with base.locked() as domain:
             is_old = any(e.kind == "replace" and not e.undone and came_after(e, source.path) for e in base.history())
             retained = retain_table(domain, table, columns, source.path.name, is_old=is_old)
@@ -116,12 +128,13 @@ def retain(db: Path, source: Source, columns: dict[str, str], as_json: bool) -> 
 def learn(db: Path, source: Source | None, weights: str, columns: dict[str, str], as_json: bool) -> None:
     """Learn the weights anew, and keep them if they score better."""
     from cbr.cycle import refit
-    from cbr.files import read_table
 
     with cbr.CaseBase.open(db) as base, show.progress() as step:
         step("Learning")
         old = base.schema.compared
-        learning = refit.learn(base.domain, read_table(source) if source else None, columns, weights)
+        learning = refit.learn(
+            base.domain, show.read(source, base.domain.file_hints) if source else None, columns, weights
+        )
     if as_json:
         show.print_json(learning)
         return

@@ -35,6 +35,9 @@ output = click.option(
 keep = click.option(
     "--keep", multiple=True, metavar="COLUMN", help="Add this column of the matched case to the results."
 )
+keep_layout = click.option(
+    "--keep-layout", is_flag=True, help="Write the same workbook or CSV file, with the result columns added."
+)
 accept = click.option(
     "--accept", type=click.FloatRange(0.5, 1), metavar="P", help="The least confidence at which an answer is accepted."
 )
@@ -74,13 +77,18 @@ def pairs(given: Sequence[str], form: str) -> dict[str, str]:
 
 
 def reads_file(command: Command) -> Command:
-    """Add `--encoding` and `--sheet`, and hand the command's `source` over as a `Source`."""
+    """Add the options for reading a file, and hand the command's `source` over as a `Source`."""
 
     @click.option("--encoding", metavar="NAME", help="The file's encoding, if not UTF-8, UTF-16 or Windows-1252.")
-    @click.option("--sheet", metavar="NAME", help="The sheet of an Excel file.  [default: the first]")
+    @click.option("--sheet", metavar="NAME", help="The sheet of an Excel file.  [default: the first with a table]")
+    @click.option("--all-sheets", is_flag=True, help="Read every visible sheet that has the same columns.")
+    @click.option("--header-row", type=click.IntRange(0), metavar="N", help="The header's row, or 0 if there is none.")
     @wraps(command)
-    def with_source(source: Path | None, encoding: str | None, sheet: str | None, **options: Any) -> Any:
-        return command(source=source and Source(source, encoding, sheet), **options)
+    def with_source(source: Path | None, **options: Any) -> Any:
+        reading = {name: options.pop(name) for name in ("encoding", "sheet", "all_sheets", "header_row")}
+        if reading["sheet"] and reading["all_sheets"]:
+            raise click.UsageError("--sheet and --all-sheets exclude each other.")
+        return command(source=source and Source(source, **reading), **options)
 
     return with_source
 

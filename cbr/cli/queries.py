@@ -38,6 +38,7 @@ def _asks(command: options.Command) -> options.Command:
     for option in (
         options.as_json,
         options.columns,
+        options.keep_layout,
         options.output,
         options.input_file("A file with one query per row, or - for standard input."),
         click.option(
@@ -75,13 +76,16 @@ def retrieve(
     columns: dict[str, str],
     keep: tuple[str, ...],
     as_json: bool,
+    keep_layout: bool,
     **asked: Any,
 ) -> None:
     """Find the most similar cases, for one query or a file of them."""
 
-    options.require_one(query or None, source, "FIELD=VALUE", output=output, keep=keep, map=columns)
+    options.require_one(
+        query or None, source, "FIELD=VALUE", output=output, keep=keep, map=columns, **{"keep-layout": keep_layout}
+    )
     if source:
-        _answer_file(db, source, output, columns, as_json, k, None, keep, **asked)
+        _answer_file(db, source, output, columns, as_json, k, None, keep, keep_layout, **asked)
         return
     with cbr.CaseBase.open(db) as base:
         matches, target = (
@@ -113,13 +117,16 @@ def solve(
     output: Path | None,
     columns: dict[str, str],
     as_json: bool,
+    keep_layout: bool,
     **asked: Any,
 ) -> None:
     """Predict the target, with the cases behind the answer."""
 
-    options.require_one(query or None, source, "FIELD=VALUE", output=output, map=columns)
+    options.require_one(
+        query or None, source, "FIELD=VALUE", output=output, map=columns, **{"keep-layout": keep_layout}
+    )
     if source:
-        _answer_file(db, source, output, columns, as_json, k, method, (), **asked)
+        _answer_file(db, source, output, columns, as_json, k, method, (), keep_layout, **asked)
         return
     with cbr.CaseBase.open(db) as base:
         solution, target = (
@@ -159,12 +166,11 @@ def recommend(
 ) -> None:
     """Recommend items from similar users' ratings."""
     from cbr.estimators import Recommender
-    from cbr.files import read_table
 
     if (user is None) == (not ratings):
         raise click.UsageError("Give either --user USER or a new user's ITEM=RATING.")
     own = {item: click.FLOAT(value) for item, value in options.pairs(ratings, "ITEM=RATING").items()}
-    recommender = (Recommender(k) if k else Recommender()).fit(read_table(source), columns=columns)
+    recommender = (Recommender(k) if k else Recommender()).fit(show.read(source), columns=columns)
     found = recommender.recommend(own if user is None else user, n)
     if as_json:
         show.print_json(found)
@@ -182,21 +188,23 @@ def _answer_file(
     k: int | None,
     method: str | None,
     keep: Sequence[str],
+    keep_layout: bool,
     **asked: Any,
 ) -> None:
     """With no `method`, the answers are cases."""
     from cbr.cycle.answers import results
     from cbr.cycle.reasoner import QueryOptions
+    from cbr.files.reading import opened
     from cbr.jobs.batch import Job
     from cbr.jobs.workers import local_pool
     from cbr.records.domain import Records, Solving
 
-    with cbr.CaseBase.open(db) as base, show.progress() as step:
+    with cbr.CaseBase.open(db) as base, opened(source, base.domain.file_hints) as file, show.progress() as step:
         domain = (
             Solving(base.view, QueryOptions(**asked), method) if method else Records(base.view, QueryOptions(**asked))
         )
         # Whole columns at once, since one value can settle how all of a column's numbers or dates are read.
-        job = Job(domain, source, output or Path("-"), 100_000).studied(columns)
+        job = Job(domain, file, output or Path("-"), 100_000, keep_layout).studied(columns)
         tally = job.run(
             local_pool(lambda chunk: results(job.domain, chunk, keep, k=k)),
             lambda so_far: step(f"Answered {so_far.rows:,} rows"),

@@ -12,6 +12,10 @@ from cbr.cli import stopping
 from cbr.cli.options import printable
 
 if TYPE_CHECKING:
+    import polars as pl
+
+    from cbr.files.header import Hints
+    from cbr.source import Source
     from cbr.store.history import Entry
 
 # Output that goes to a file or a pipe is not folded.
@@ -26,6 +30,17 @@ def line(text: object = "", **style: Any) -> None:
 def say(text: object = "") -> None:
     """Print a message on standard error."""
     click.echo(printable(text), err=True)
+
+
+def read(source: "Source", hints: "Hints | None" = None) -> "pl.DataFrame":
+    """Read a user's table, and say how it was read."""
+    from cbr.files.reading import NO_HINTS, opened
+
+    with opened(source, hints or NO_HINTS) as file:
+        table = file.table()
+    for note in file.notes:
+        say(note)
+    return table
 
 
 def print_json(value: Any) -> None:

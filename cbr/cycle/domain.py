@@ -17,6 +17,7 @@ from cbr.cycle.study import LEARNED, Study
 from cbr.cycle.training import Examples, Training
 from cbr.cycle.view import View
 from cbr.errors import InputError, StoreError, unknown
+from cbr.files.header import Hints
 from cbr.learning import Model
 from cbr.learning.chances import Candidates, Correction
 from cbr.registry import DOMAINS, PLAIN_DOMAIN
@@ -24,7 +25,7 @@ from cbr.retrieval.matches import shown
 from cbr.retrieval.queries import queries_among
 from cbr.retrieval.terms import JOINED, query_values
 from cbr.schema import KEY, GivenRows, Queries, Rows, Schema, cell_text, typed_queries
-from cbr.schema.headers import Columns, mapped_columns
+from cbr.schema.headers import Columns, mapped_columns, unspaced
 from cbr.schema.importing import ImportOptions, Listing, typed_listing
 from cbr.store.cases import frame_of
 from cbr.store.decisions import Case, Decision, Rule
@@ -77,7 +78,6 @@ class Domain:
     # The built-in domains also set these. They, and the methods that the API reference leaves out, may change.
     answers_type: Any = None
     result_type: Any = Answer
-    header_of: Any = None
     correction: Correction | None = None
     evaluated_at: float | None = None
     can_add, can_correct, can_prune, studies_files = True, True, False, False
@@ -148,6 +148,18 @@ class Domain:
     def for_view(cls, view: View) -> "Domain":
         """Return the domain of a case base at one moment."""
         return cls(view)
+
+    @classmethod
+    def hints(cls, schema: Schema | None) -> Hints:
+        """Return what helps to find the header and the sheet in a file of cases or queries."""
+        names = [*(schema.fields if schema else ()), *filter(None, [cls.text_field])]
+        fields = {unspaced(name): name for name in names}
+        return Hints(lambda header: fields.get(unspaced(header)))
+
+    @property
+    def file_hints(self) -> Hints:
+        """The `hints` for this case base."""
+        return self.hints(self.view.schema)
 
     @classmethod
     def case_columns(cls, table: pl.DataFrame) -> dict[str, str]:
@@ -295,6 +307,11 @@ class Domain:
     def words(self, text: str) -> list[str]:
         """Return each word of a text in the form in which two spellings of it are equal."""
         return [word.strip(",").casefold() for word in text.split()]
+
+    @property
+    def decision_words(self) -> list[str]:
+        """The words that a `cbr_decision` may hold."""
+        return ["ok", "none", *["new"] * self.can_add]
 
     def own_decision(self, query: Case, said: str, row: Case) -> Decision | None:
         """Return what a `cbr_decision` means where the domain reads it in its own way, or raise `InputError`."""

@@ -12,13 +12,14 @@ from cbr.cycle.domain import Domain
 from cbr.cycle.pairing import find_again
 from cbr.cycle.retain import retain
 from cbr.errors import InputError
+from cbr.files.header import plain_name
 from cbr.retrieval.matches import shown
 from cbr.schema import KEY, ROW, Columns, Queries, Schema, text_frame
+from cbr.schema.headers import DECISION
 from cbr.store.cases import frame_of, log_changes
 from cbr.store.decisions import Case, Decision, Rule
 from cbr.store.history import Entry
 
-DECISION = "cbr_decision"
 # An export's column, with a copy of what the decision names: its case, or a rule.
 CHOSEN = "cbr_chosen"
 # Marks a decision whose case could not be found when its file was corrected again.
@@ -46,7 +47,7 @@ class Reviewed:
 
 def with_plain_names(table: pl.DataFrame) -> pl.DataFrame:
     """Return a table with headers such as `CBR Decision` as `cbr_decision`."""
-    plain = {name: "_".join(name.lower().split()) for name in table.columns}
+    plain = {name: plain_name(name) for name in table.columns}
     return table.rename({n: own for n, own in plain.items() if own.startswith("cbr_") and own not in table.columns})
 
 

@@ -1,13 +1,16 @@
-"""Which format a file's name stands for, and the limits on what is read."""
+"""Which format a file's name stands for, what it really holds, and the limits on what is read."""
 
 from pathlib import Path
+
+import filetype
 
 from cbr.errors import InputError
 
 MAX_COLUMNS = 1_000
 MAX_LINE = 2_000_000
 MAX_UNPACKED_BYTES = 16 * 1024**3
-MAX_WORKBOOK_BYTES = 2 * 1024**3
+# For what is unpacked into memory.
+MAX_WHOLE_BYTES = 2 * 1024**3
 
 _FORMATS = {
     "csv": ("", ".csv", ".txt"),
@@ -16,6 +19,7 @@ _FORMATS = {
     "parquet": (".parquet", ".pq"),
     "jsonl": (".jsonl", ".ndjson", ".geojson", ".geojsonl"),
 }
+_ADVICE = "Ask for the data as CSV or Excel"
 
 
 def format_of(path: Path) -> tuple[str, bool]:
@@ -25,7 +29,33 @@ def format_of(path: Path) -> tuple[str, bool]:
     for name, suffixes in _FORMATS.items():
         if suffix in suffixes and not (packed and name in ("excel", "parquet")):
             return name, packed
+    if (known := filetype.get_type(ext=suffix.lstrip(".").replace("jpeg", "jpg"))) and (what := _no_table(known.mime)):
+        raise InputError(f"{path} is {what}, and no table. {_ADVICE}.")
     raise InputError(
         f"Cannot tell the format of {path} from its name. "
         "Use .csv, .tsv or .jsonl (each also with .gz), .xlsx or .parquet."
     )
+
+
+def require_table_content(path: Path) -> None:
+    """Refuse a PDF or an image, whatever its name, and a workbook that is named as text."""
+    with path.open("rb") as file:
+        start = file.read(8192)
+    mime = filetype.guess_mime(start) or ""
+    # Some formats are known by two letters, with which a header may begin too.
+    if mime != "application/pdf" and b"\0" not in start:
+        return
+    if what := _no_table(mime):
+        raise InputError(f"it is {what}, and no table. {_ADVICE}")
+    if ("spreadsheetml" in mime or "ms-excel" in mime) and format_of(path)[0] != "excel":
+        raise InputError(f"it is an Excel workbook. Give its name the ending .{filetype.guess_extension(start)}")
+
+
+def require_narrow(width: int) -> None:
+    """Refuse a table with too many columns."""
+    if width > MAX_COLUMNS:
+        raise InputError(f"it has {width:,} columns, and the limit is {MAX_COLUMNS:,}")
+
+
+def _no_table(mime: str) -> str | None:
+    return "a PDF" if mime == "application/pdf" else "an image" if mime.startswith("image/") else None

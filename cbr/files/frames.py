@@ -1,12 +1,14 @@
 """Data frames in and out: a caller's own columns come back as they were."""
 
 from collections.abc import Mapping
+from datetime import timedelta
 from typing import Any
 
 import polars as pl
 
 from cbr.errors import InputError, unknown
 from cbr.schema import ROW, Rows, text_frame
+from cbr.schema.headers import DECISION
 
 
 def as_table(rows: Rows) -> pl.DataFrame:
@@ -30,5 +32,15 @@ def with_results(rows: Any, results: pl.DataFrame) -> Any:
     return (table := as_table(rows)).drop(filter(_is_result, table.columns)).hstack(results)
 
 
+def duration_text(column: pl.Series) -> pl.Series:
+    """Return durations as a spreadsheet shows them, such as `36:30:00`."""
+
+    def text(span: timedelta) -> str:
+        hours, rest = divmod(abs(span), timedelta(hours=1))
+        return f"{'-' * (span.days < 0)}{hours}:{str(rest).partition(':')[2]}"
+
+    return pl.Series(column.name, [span if span is None else text(span) for span in column], pl.String)
+
+
 def _is_result(name: object) -> bool:
-    return str(name).startswith("cbr_") and name != "cbr_decision"
+    return str(name).startswith("cbr_") and name != DECISION

@@ -3,13 +3,10 @@
 import gzip
 import io
 import json
-import os
-import secrets
-import shutil
-import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from datetime import datetime, time
 from pathlib import Path
 from typing import IO, Any
 
@@ -17,49 +14,13 @@ import polars as pl
 
 from cbr.errors import InputError
 from cbr.files.formats import format_of
+from cbr.files.frames import duration_text
+from cbr.files.outputs import replacing
+from cbr.files.xlsx.package import LONGEST_CELL, MOST_ROWS
 from cbr.schema import ROW
-from cbr.source import STANDARD_STREAM
+from cbr.schema.headers import DECISION
 
 Write = Callable[[pl.DataFrame], None]
-_SHEET_ROWS = 1_048_576
-_SHEET_CELL = 32_767
-
-
-def require_distinct(output: Path, *inputs: Path) -> None:
-    """Refuse an output that is one of the inputs."""
-    for source in inputs:
-        if output.exists() and source.exists() and output.samefile(source):
-            raise InputError(f"The output {output} would overwrite {source}. Name another file.")
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """A draft that takes the place of `path`, or goes to standard output, only once it is complete."""
-    draft = path.resolve().with_name(f".{path.name}.{secrets.token_hex(4)}.part")
-    try:
-        if str(path) == STANDARD_STREAM or (path.exists() and not path.is_file()):
-            with tempfile.TemporaryFile() as file:
-                yield file
-                file.seek(0)
-                with nullcontext(sys.stdout.buffer) if str(path) == STANDARD_STREAM else path.open("wb") as stream:
-                    shutil.copyfileobj(file, stream)
-            return
-        if path.exists() and not (os.access(path, os.W_OK) and path.stat().st_mode & 0o222):
-            raise InputError(f"Cannot write {path}: it is read-only.")
-        with draft.open("xb") as file:
-            if path.exists():
-                shutil.copymode(path, draft)
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path.resolve())
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from None
-    finally:
-        if draft.exists():
-            draft.unlink()
 
 
 def write_table(path: Path, table: pl.DataFrame) -> None:
@@ -69,16 +30,25 @@ def write_table(path: Path, table: pl.DataFrame) -> None:
 
 
 @contextmanager
-def table_writer(path: Path) -> Iterator[Write]:
-    """Yield a function that writes one frame after another. The file appears only when all are written."""
-    kind, packed = format_of(path)
-    if kind == "excel" and path.suffix.lower() != ".xlsx":
+def table_writer(path: Path, *, choices: Sequence[str] = ()) -> Iterator[Write]:
+    """Yield a function that writes one frame after another. The file appears only when all are written.
+
+    With `choices`, a workbook gets a filter, and a drop-down list of them in its column `cbr_decision`.
+    """
+    if (kind := format_of(path)[0]) == "excel" and path.suffix.lower() != ".xlsx":
         raise InputError(f"Cannot write {path}: Excel output must end in .xlsx.")
+    with output_stream(path) as file, _excel(file, choices) if kind == "excel" else _WRITERS[kind](file) as write:
+        yield lambda chunk: write(chunk.drop(ROW, strict=False))
+
+
+@contextmanager
+def output_stream(path: Path) -> Iterator[IO[bytes]]:
+    """Yield the stream of an output, which is gzipped if its name says so."""
     with replacing(path) as draft:
         # No name and no time in the gzip header, so that equal results are equal files.
-        stream: AbstractContextManager[Any] = gzip.GzipFile("", "wb", 4, draft, 0) if packed else nullcontext(draft)
-        with stream as file, _WRITERS[kind](file) as write:
-            yield lambda chunk: write(chunk.drop(ROW, strict=False))
+        stream: Any = gzip.GzipFile("", "wb", 4, draft, 0) if format_of(path)[1] else nullcontext(draft)
+        with stream as file:
+            yield file
 
 
 @contextmanager
@@ -88,7 +58,7 @@ def _delimited(file: IO[bytes], separator: str = ",") -> Iterator[Write]:
     def write(chunk: pl.DataFrame) -> None:
         nonlocal is_first
         # Through a buffer, so that a full disk is Python's own error.
-        _flat(chunk).write_csv(buffer := io.BytesIO(), include_header=is_first, separator=separator)
+        flat(chunk).write_csv(buffer := io.BytesIO(), include_header=is_first, separator=separator)
         file.write(buffer.getbuffer())
         is_first = False
 
@@ -98,14 +68,14 @@ def _delimited(file: IO[bytes], separator: str = ",") -> Iterator[Write]:
 @contextmanager
 def _json_lines(file: IO[bytes]) -> Iterator[Write]:
     def write(chunk: pl.DataFrame) -> None:
-        file.write(_without_bytes(chunk).write_ndjson().encode())
+        file.write(_writable(chunk).write_ndjson().encode())
 
     yield write
 
 
 @contextmanager
 def _parquet(file: IO[bytes]) -> Iterator[Write]:
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         parts: list[Path] = []
 
         def write(chunk: pl.DataFrame) -> None:
@@ -128,45 +98,61 @@ def _as_os_error() -> Iterator[None]:
 
 
 @contextmanager
-def _excel(file: IO[bytes]) -> Iterator[Write]:
+def _excel(file: IO[bytes], choices: Sequence[str]) -> Iterator[Write]:
     import xlsxwriter
 
     text_stays_text = {"strings_to_formulas": False, "strings_to_urls": False, "strings_to_numbers": False}
     options = {"constant_memory": True, "nan_inf_to_errors": True, "remove_timezone": True}
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         book = xlsxwriter.Workbook(
             file, text_stays_text | options | {"default_date_format": "yyyy-mm-dd", "tmpdir": folder}
         )
         sheet = book.add_worksheet()
         # Without this, text of the form {=...} would still become a formula.
         sheet.add_write_handler(str, lambda target, *cell: target.write_string(*cell))
+        sheet.add_write_handler(int, _write_whole)
+        for kind, code in ((datetime, "yyyy-mm-dd hh:mm:ss"), (time, "hh:mm:ss")):
+            style = book.add_format({"num_format": code})
+            sheet.add_write_handler(kind, lambda target, *cell, style=style: target.write_datetime(*cell[:3], style))
         sheet.freeze_panes(1, 0)
-        written = 0
+        written, names = 0, list[str]()
 
         def write(chunk: pl.DataFrame) -> None:
             nonlocal written
-            for row in [*([] if written else [chunk.columns]), *_flat(chunk).iter_rows()]:
+            names[:] = chunk.columns
+            for row in [*([] if written else [chunk.columns]), *flat(chunk).iter_rows()]:
                 if sheet.write_row(written, 0, row):
                     raise InputError(
-                        f"Row {written + 1} does not fit in Excel, which holds {_SHEET_ROWS:,} rows "
-                        f"and {_SHEET_CELL:,} characters a cell. Write .csv or .parquet instead."
+                        f"Row {written + 1} does not fit in Excel, which holds {MOST_ROWS:,} rows "
+                        f"and {LONGEST_CELL:,} characters a cell. Write .csv or .parquet instead."
                     )
                 written += 1
 
         yield write
+        if choices:
+            sheet.autofilter(0, 0, written - 1, len(names) - 1)
+            at, rule = names.index(DECISION), {"validate": "list", "source": list(choices), "show_error": False}
+            sheet.data_validation(1, at, max(written - 1, 1), at, rule)
         try:
             book.close()
         except xlsxwriter.exceptions.FileCreateError as error:
             raise error.args[0] from None
 
 
-def _without_bytes(chunk: pl.DataFrame) -> pl.DataFrame:
-    return chunk.with_columns(pl.selectors.binary().bin.encode("hex"))
+def _write_whole(sheet: Any, row: int, column: int, number: int, *_: Any) -> Any:
+    """Excel holds 15 digits of a number, so a longer one is written as text."""
+    return sheet.write_string(row, column, str(number)) if abs(number) >= 10**15 else None
 
 
-def _flat(chunk: pl.DataFrame) -> pl.DataFrame:
-    """Nested values as JSON text, for the formats that have only plain cells."""
-    return _without_bytes(chunk).with_columns(
+def _writable(chunk: pl.DataFrame) -> pl.DataFrame:
+    """Return bytes and durations as text, which only Parquet has types for."""
+    durations = [duration_text(column) for column in chunk if column.dtype == pl.Duration]
+    return chunk.with_columns(pl.selectors.binary().bin.encode("hex"), *durations)
+
+
+def flat(chunk: pl.DataFrame) -> pl.DataFrame:
+    """Return nested values as JSON text, for the formats that have only plain cells."""
+    return _writable(chunk).with_columns(
         pl.Series(name, [v if v is None else json.dumps(v, default=str) for v in chunk[name].to_list()], pl.String)
         for name, dtype in chunk.schema.items()
         if dtype.is_nested()
@@ -178,5 +164,4 @@ _WRITERS: dict[str, Callable[[IO[bytes]], AbstractContextManager[Write]]] = {
     "tsv": lambda file: _delimited(file, "\t"),
     "jsonl": _json_lines,
     "parquet": _parquet,
-    "excel": _excel,
 }

@@ -19,8 +19,12 @@ from cbr.cycle.domain import Domain
 from cbr.cycle.retain import retain_rules
 from cbr.cycle.study import SAMPLE_ROWS, Study, sample
 from cbr.errors import InputError, require_extra
-from cbr.files import Source, read_chunks, require_distinct, table_writer
-from cbr.files.reading import CHUNK_ROWS, rereadable
+from cbr.files import Source, require_distinct
+from cbr.files.base import CHUNK_ROWS, TableFile
+from cbr.files.formats import format_of
+from cbr.files.layout import ResultsWriter
+from cbr.files.outputs import require_writable
+from cbr.files.reading import opened
 from cbr.jobs import workers
 from cbr.jobs.carrying import Carrier
 from cbr.jobs.cluster import dask_pool
@@ -43,6 +47,7 @@ def correct_file(
     level: str | None = None,
     learn: bool = True,
     keep_learned: bool = False,
+    keep_layout: bool = False,
     report: str | PathLike[str] | None = None,
     chunk_rows: int = CHUNK_ROWS,
     helpers: Sequence[Executor] = (),
@@ -59,6 +64,7 @@ def correct_file(
         level: `building` accepts a building when only the unit is in doubt.
         learn: let the file show what its places stand for, and how complete the list is.
         keep_learned: store those places as rules.
+        keep_layout: write the same workbook or CSV file with the columns added, in place of a plain table.
         report: where to write one HTML page about the results.
         helpers: process pools that take turns with this process.
         scheduler: the address of a Dask scheduler, whose workers then do all of it.
@@ -78,8 +84,8 @@ def correct_file(
             helper.submit(workers.prepare, task)
         given = Source.of(source)
         page = report and stack.enter_context(report_writer(Path(report), Path(output), base.path, given.path))
-        given = stack.enter_context(rereadable(given)) if domain.studies_files else given
-        job = Job(domain.at_level(level), given, Path(output), chunk_rows).studied(columns, learn=learn)
+        file = stack.enter_context(opened(given, domain.file_hints))
+        job = Job(domain.at_level(level), file, Path(output), chunk_rows, keep_layout).studied(columns, learn=learn)
         task = replace(task, study=job.domain.study)
         if scheduler:
             pool = dask_pool(scheduler, replace(task, db=worker_db or task.db))
@@ -103,16 +109,19 @@ class Job:
     """One file to answer."""
 
     domain: Domain
-    source: Source
+    file: TableFile
     output: Path
     chunk_rows: int = CHUNK_ROWS
+    keep_layout: bool = False
     # The chunks of a short file, which its study has read already.
     held: Sequence[pl.DataFrame] = ()
 
     def __post_init__(self) -> None:
         if self.chunk_rows < 1:
             raise InputError(f"A chunk needs at least 1 row, not {self.chunk_rows}.")
-        require_distinct(self.output, self.domain.view.database.path, *(part.path for part in self._parts()))
+        require_distinct(self.output, self.domain.view.database.path, *self.file.paths)
+        format_of(self.output)
+        require_writable(self.output)
 
     def studied(self, columns: Columns, *, learn: bool = True) -> "Job":
         """Return the job with what the whole file shows, so that no answer depends on how it is cut into chunks."""
@@ -122,7 +131,7 @@ class Job:
 
         def chunks() -> Iterator[pl.DataFrame]:
             nonlocal rows
-            for chunk in self._chunks():
+            for chunk in self.file.chunks(self.chunk_rows):
                 rows += chunk.height
                 held.append(chunk) if rows <= SAMPLE_ROWS else held.clear()
                 yield chunk
@@ -143,40 +152,24 @@ class Job:
         )
 
         def mapped() -> Iterator[pl.DataFrame]:
-            for chunk in self.held or self._chunks():
+            for chunk in self.held or self.file.chunks(self.chunk_rows):
                 tally.columns = tally.columns or domain.query_columns(chunk, study.columns)
                 yield chunk
 
         carrier = Carrier(domain, self.output)
-        with table_writer(self.output) as write, workers as pool:
+        writer = ResultsWriter(self.file, self.output, keep_layout=self.keep_layout, choices=domain.decision_words)
+        with writer.writing() as write, workers as pool:
             for chunk, results in _in_order(mapped(), pool):
                 results = results.frame if isinstance(results, Packed) else results
-                write(carrier.joined(chunk, results))
+                write(chunk, carrier.joined(chunk, results))
                 tally.add(results)
                 if observe:
                     observe(chunk, results)
                 if progress:
                     progress(tally)
             carrier.require_all_placed()
-        tally.notes += carrier.notes
+        tally.notes = [*self.file.notes, *tally.notes, *carrier.notes, *writer.notes]
         return tally
-
-    def _parts(self) -> list[Source]:
-        if not self.source.path.is_dir():
-            return [self.source]
-        paths = sorted(path for path in self.source.path.iterdir() if path.is_file() and path.name[0] not in "._")
-        if not paths:
-            raise InputError(f"The folder {self.source} holds no files.")
-        return [replace(self.source, path=path) for path in paths]
-
-    def _chunks(self) -> Iterator[pl.DataFrame]:
-        first = None
-        for part in self._parts():
-            for chunk in read_chunks(part, self.chunk_rows, self.domain.header_of):
-                first = first or chunk.schema
-                if chunk.schema != first:
-                    raise InputError(f"{part} has other columns than the parts before it.")
-                yield chunk
 
 
 def _in_order(chunks: Iterable[pl.DataFrame], pool: WorkerPool) -> Iterator[tuple[pl.DataFrame, Any]]:

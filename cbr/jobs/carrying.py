@@ -1,19 +1,23 @@
 """Decisions that were typed into a results file, carried over when the file is answered again."""
 
 from collections import Counter
-from contextlib import closing
+from contextlib import suppress
 from pathlib import Path
 
 import polars as pl
 
 from cbr.cycle.answers import EDITION
 from cbr.cycle.domain import Domain
-from cbr.cycle.revise import DECISION, LOST, NEW, NONE, OK, Reviewed, read_decisions, with_plain_names
+from cbr.cycle.revise import LOST, NEW, NONE, OK, Reviewed, read_decisions, with_plain_names
 from cbr.errors import InputError
-from cbr.files import Source, read_chunks, read_table
+from cbr.files import Source
+from cbr.files.base import TableFile, UnreadableError
 from cbr.files.frames import with_results
-from cbr.files.reading import sheets_of
+from cbr.files.header import plain_name
+from cbr.files.reading import table_file
+from cbr.files.workbook import Workbook
 from cbr.schema import ROW, cell_text
+from cbr.schema.headers import DECISION
 from cbr.store import history
 
 
@@ -69,22 +73,31 @@ class Carrier:
         return places
 
     def _typed_into(self, output: Path) -> dict[tuple[str, int], Reviewed]:
-        tables = [
-            table
-            for sheet in (sheets_of(output) if output.is_file() else ())
-            if (table := _reviewed(sheet)) is not None
-        ]
-        if len(tables) > 1:
-            raise self._refusal("on several sheets")
+        table = self._reviewed(output)
+        if table is None:
+            return {}
         try:
-            places = [
-                p for t in tables for p, said in zip(self._places(t, Counter()), _decisions_in(t), strict=True) if said
-            ]
+            places = zip(self._places(table, Counter()), _decisions_in(table), strict=True)
             return dict(
-                zip(places, (row for table in tables for row in read_decisions(self._domain, table)), strict=True)
+                zip((place for place, said in places if said), read_decisions(self._domain, table), strict=True)
             )
         except InputError:
             raise self._refusal("on another file's rows") from None
+
+    def _reviewed(self, output: Path) -> pl.DataFrame | None:
+        """Return the old output if it holds decisions. One that cannot be read holds none."""
+        hints = self._domain.file_hints
+        try:
+            file = table_file(Source(output, all_sheets=True), hints) if output.is_file() else None
+            table = _with_decisions(file) if file else None
+            others = file.unread if isinstance(file, Workbook) else []
+        except InputError:
+            return None
+        for name in others:
+            with suppress(UnreadableError):
+                if _with_decisions(table_file(Source(output, sheet=name), hints)) is not None:
+                    raise self._refusal(f"on the sheet {name!r}")
+        return table
 
     def _is_settled(self, row: Reviewed) -> bool:
         """Say whether the base has this decision, has set it aside, or has got a later one."""
@@ -109,15 +122,11 @@ def _decisions_in(table: pl.DataFrame) -> list[str]:
     )
 
 
-def _reviewed(source: Source) -> pl.DataFrame | None:
-    """Return a table if it holds decisions. One that cannot be read holds none."""
-    try:
-        with closing(read_chunks(source, 1)) as chunks:
-            if DECISION not in with_plain_names(next(chunks)).columns:
-                return None
-        table = with_plain_names(read_table(source))
-    except InputError:
+def _with_decisions(file: TableFile) -> pl.DataFrame | None:
+    """Return a file's table if it holds decisions."""
+    if DECISION not in map(plain_name, file.columns()):
         return None
+    table = with_plain_names(file.table())
     return table if any(_decisions_in(table)) else None
 
 

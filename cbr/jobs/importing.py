@@ -8,8 +8,8 @@ from cbr.cycle.domain import domain_type
 from cbr.cycle.importing import Imported, Watcher, import_table
 from cbr.cycle.retain import retain_rules
 from cbr.errors import InputError
-from cbr.files import Source, read_table, require_distinct
-from cbr.files.reading import has_semicolons
+from cbr.files import Source, require_distinct
+from cbr.files.reading import opened
 from cbr.registry import DEFAULT_DOMAIN, DOMAINS, PLAIN_DOMAIN
 from cbr.schema import Columns, ImportOptions, Schema
 from cbr.store.edition import require_room
@@ -25,18 +25,19 @@ def import_file(source: Source, db: Path, options: ImportOptions, watcher: Watch
     schema = _chosen_schema(db, options)
     kind = domain_type(schema.domain if schema else None)
     watcher.step("Reading the file")
-    table = read_table(source, kind.header_of)
-    if table.is_empty():
-        raise InputError(f"{source} has a header but no rows.")
-    options = replace(options, has_semicolons=has_semicolons(source), source=Path(str(source)).name)
-    return import_table(kind, table, db, schema, options, watcher)
+    with opened(source, kind.hints(schema)) as file:
+        if (table := file.table()).is_empty():
+            raise InputError(f"{source} has a header but no rows.")
+        options = replace(options, has_semicolons=file.has_semicolons, source=Path(str(source)).name)
+        imported = import_table(kind, table, db, schema, options, watcher)
+    return replace(imported, listing=replace(imported.listing, notes=[*file.notes, *imported.listing.notes]))
 
 
 def import_aliases(source: Source, db: Path, columns: Columns) -> tuple[Entry | None, list[str]]:
     """Store a table of aliases as rules. Return the action, or None if none is new, and notes on unused rows."""
-    with CaseBase.open(db) as base:
-        rules, notes = base.domain.read_rules(read_table(source), columns)
-        return retain_rules(base.domain, rules, Path(str(source)).name), notes
+    with CaseBase.open(db) as base, opened(source) as file:
+        rules, notes = base.domain.read_rules(file.table(), columns)
+        return retain_rules(base.domain, rules, Path(str(source)).name), [*file.notes, *notes]
 
 
 def _chosen_schema(db: Path, options: ImportOptions) -> Schema | None:

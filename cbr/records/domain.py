@@ -114,6 +114,10 @@ class Solving(Records):
         """Take the text for a solution of the reviewer's own."""
         return [Alternative(text.strip(), f"{self.target}: {text.strip()}")]
 
+    @property
+    def decision_words(self) -> list[str]:
+        return ["ok"]
+
     def own_decision(self, query: Case, said: str, row: Case) -> Decision | None:
         """Read `cbr_decision` as a solution, unless the row comes from `cbr retrieve`. It is kept as a new case."""
         if "cbr_id" in row:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from cbr.errors import InputError, unknown
 
+DECISION = "cbr_decision"
 # A user's own choice of the column for each field. A blank name drops the field.
 Columns = Mapping[str, str] | None
 
@@ -13,7 +14,7 @@ def matching_headers(names: Iterable[str], headers: Iterable[str]) -> dict[str, 
     """Each name's column, where it has one: spelled the same, or else in another case, or else spaced otherwise."""
     names, headers = list(names), list(headers)
     found: dict[str, str] = {}
-    for key in (str, str.lower, _unspaced):
+    for key in (str, str.lower, unspaced):
         free: dict[str, list[str]] = {}
         for header in sorted(set(headers) - set(found.values())):
             free.setdefault(key(header), []).append(header)
@@ -43,6 +44,6 @@ def mapped_columns(fields: Sequence[str], headers: Sequence[str], given: Columns
     return {field: found[field] for field in fields if found.get(field)}
 
 
-def _unspaced(name: str) -> str:
-    """`Floor Area` and `floor_area` are one name."""
+def unspaced(name: str) -> str:
+    """Return a header in the form in which `Floor Area` and `floor_area` are one name."""
     return re.sub(r"[\s_]+", "_", name.strip()).lower()

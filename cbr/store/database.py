@@ -4,13 +4,14 @@ The file keeps SQLite's rollback journal, so that it is one file at rest and ope
 A writer holds its pages in memory until it commits, so readers wait only for the commit itself.
 """
 
+import re
 import secrets
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from sqlalchemy import QueuePool, create_engine
 from sqlalchemy.exc import DBAPIError
@@ -36,6 +37,11 @@ _CAUSES = {
 }
 
 
+def sqlite_uri(path: PurePath) -> str:
+    """Return an absolute path as a URI. SQLite refuses a host in one, so that of a UNC path goes into the path."""
+    return re.sub(r"^file://(?!/)", "file:////", path.as_uri())
+
+
 class Database:
     """One SQLite file, with its transactions."""
 
@@ -43,7 +49,7 @@ class Database:
         self.path = path
         self._shown_as = shown_as or path
         self._resolved = path.resolve()
-        self._uri = f"{self._resolved.as_uri()}?mode=rw"
+        self._uri = f"{sqlite_uri(self._resolved)}?mode=rw"
         self._engine = create_engine("sqlite://", creator=self._connect, poolclass=QueuePool, max_overflow=-1)
         self._watcher: sqlite3.Connection | None = None
         self._watching = threading.Lock()

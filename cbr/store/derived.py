@@ -14,6 +14,8 @@ from cbr.store.database import Database
 from cbr.store.tables import Derived
 
 Parts = Mapping[str, pl.DataFrame]
+# SQLite refuses a value above 1 GB, so a part is stored in pieces. All but the first have their offset in their name.
+PIECE_BYTES = 256 * 1024**2
 
 
 def load(session: Session, name: str) -> tuple[int, dict[str, pl.DataFrame]] | None:
@@ -22,8 +24,11 @@ def load(session: Session, name: str) -> tuple[int, dict[str, pl.DataFrame]] | N
     names = [row.part for row in rows]
     if not rows or any(row.checksum != _checksum(row.data, row.revision, names) for row in rows):
         return None
+    pieces: dict[str, list[bytes]] = {}
+    for row in sorted(rows, key=lambda row: row.part):
+        pieces.setdefault(row.part.partition("\n")[0], []).append(row.data)
     try:
-        return rows[0].revision, {row.part: pl.read_parquet(row.data).rechunk() for row in rows}
+        return rows[0].revision, {part: pl.read_parquet(b"".join(own)).rechunk() for part, own in pieces.items()}
     except pl.exceptions.PolarsError:
         # Written by another release of Polars.
         return None
@@ -33,13 +38,16 @@ def save(session: Session, name: str, revision: int, parts: Parts) -> None:
     """Store search data for one revision of the cases."""
     # A name's second word is the version of its layout, and the other versions are of no use now.
     session.exec(delete(Derived).where(col(Derived.name).startswith(name.split()[0])))
+    pieces: dict[str, memoryview] = {}
     for part, frame in parts.items():
         buffer = io.BytesIO()
         # One row group comes back as one block of memory, with no second copy.
         frame.write_parquet(buffer, compression="lz4", statistics=False, row_group_size=max(frame.height, 1))
-        data = buffer.getvalue()
-        checksum = _checksum(data, revision, list(parts))
-        session.add(Derived(name=name, part=part, revision=revision, checksum=checksum, data=data))
+        for start in range(0, len(whole := buffer.getbuffer()), PIECE_BYTES):
+            pieces[f"{part}\n{start:015}" if start else part] = whole[start : start + PIECE_BYTES]
+    for piece, view in pieces.items():
+        checksum = _checksum(data := bytes(view), revision, list(pieces))
+        session.add(Derived(name=name, part=piece, revision=revision, checksum=checksum, data=data))
         session.flush()
 
 

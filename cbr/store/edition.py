@@ -3,7 +3,7 @@
 import hashlib
 import secrets
 from collections.abc import Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -88,5 +88,6 @@ def publish(path: Path, edition: Edition) -> None:
     except OSError as error:
         raise StoreError(f"Cannot create {path}: {error.strerror}.") from error
     finally:
-        draft.unlink(missing_ok=True)
-        Path(f"{draft}-journal").unlink(missing_ok=True)
+        for own in (draft, Path(f"{draft}-journal")):
+            with suppress(OSError):
+                own.unlink()

@@ -1,5 +1,6 @@
 """The application, and the server that runs it."""
 
+import mimetypes
 import socket
 from collections.abc import Callable
 from importlib.metadata import version
@@ -27,6 +28,9 @@ def create_app(db: Path, rules: Rules) -> FastAPI:
     app.state.server = ServerState(db)
     app.include_router(api.routes)
     app.include_router(page.routes, include_in_schema=False)
+    # Windows takes these from its registry, where a script may be plain text, which a browser will not run.
+    for extension, kind in {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}.items():
+        mimetypes.add_type(kind, extension)
     app.mount("/static", StaticFiles(directory=_STATIC))
     app.add_middleware(Guard, rules=rules)
 

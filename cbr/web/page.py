@@ -1,7 +1,8 @@
 """The routes behind the page's steps. They are no part of the API, and may change."""
 
 import secrets
-from dataclasses import asdict
+from contextlib import suppress
+from dataclasses import asdict, replace
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Request, Response
@@ -20,7 +21,7 @@ from cbr.schema import ImportOptions
 from cbr.web.api import Body, Question, Served, Text
 from cbr.web.replies import reply
 from cbr.web.state import Progress
-from cbr.web.uploads import Upload
+from cbr.web.uploads import Reading, Upload
 
 routes = APIRouter(prefix="/page")
 
@@ -86,6 +87,7 @@ async def upload(
 
     def keep() -> dict[str, Any]:
         preview = server.preview(Source(draft, label=about.name), DEFAULT_DOMAIN if role == "list" else None)
+        about.sheets = preview["sheets"]
         with server.idle():
             folder.take(draft, about)
             server.forget_review()
@@ -99,7 +101,22 @@ async def upload(
     except ClientDisconnect:
         raise InputError("The upload was cut off.") from None
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()
+
+
+@routes.post("/reading/{role}")
+def reading(role: Literal["list", "file"], body: Reading, server: Served) -> Response:
+    """Choose an uploaded file's sheet and header, and return its preview."""
+    folder = server.list if role == "list" else server.file
+    with server.idle():
+        source = replace(folder.source, **body.model_dump())
+        preview = server.preview(source, DEFAULT_DOMAIN if role == "list" else None)
+        folder.upload = Upload(**folder.require().model_dump(include={"name", "suffix", "sheets"}), reading=body)
+        folder.results.unlink(missing_ok=True)
+        folder.save()
+        server.forget_review()
+    return reply(preview)
 
 
 @routes.post("/preview")

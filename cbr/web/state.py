@@ -15,7 +15,10 @@ from cbr.cycle.domain import domain_type
 from cbr.cycle.importing import Watcher
 from cbr.cycle.study import sample
 from cbr.errors import CbrError, InputError, StoreError
-from cbr.files import Source, read_chunks, read_table
+from cbr.files import Source
+from cbr.files.base import TableFile
+from cbr.files.reading import table_file
+from cbr.files.workbook import Workbook
 from cbr.jobs.batch import Job
 from cbr.jobs.importing import import_file
 from cbr.jobs.review import ReviewQueue
@@ -98,10 +101,11 @@ class ServerState:
     def preview(self, source: Source, list_of: str | None = None) -> dict[str, Any]:
         """Return the first rows, and the columns that would be used. A list is read as one of the domain `list_of`."""
         kind = domain_type(list_of) if list_of else self.base.domain
-        with closing(read_chunks(source, _SAMPLE_ROWS, kind.header_of)) as chunks:
+        file = table_file(source, kind.hints(None) if list_of else self.base.domain.file_hints)
+        with closing(file.chunks(_SAMPLE_ROWS)) as chunks:
             head, doubt = next(chunks), None
         try:
-            mapping = kind.case_columns(head) if list_of else self._typed_columns(source, head)
+            mapping = kind.case_columns(head) if list_of else self._typed_columns(file, head)
         except InputError as error:
             mapping, doubt = {}, str(error)
         cells = text_frame(head).drop(ROW)
@@ -111,12 +115,15 @@ class ServerState:
             "sample": [{"column": column.name, "values": column.to_list()} for column in cells],
             "mapping": mapping,
             "doubt": doubt,
+            "notes": file.notes,
+            "sheets": list(file.cells.visible) if isinstance(file, Workbook) else [],
+            "reading": {"sheet": source.sheet, "all_sheets": source.all_sheets, "header_row": source.header_row},
         }
 
-    def _typed_columns(self, source: Source, head: pl.DataFrame) -> dict[str, str]:
+    def _typed_columns(self, file: TableFile, head: pl.DataFrame) -> dict[str, str]:
         if not (domain := self.base.domain).studies_files:
             return domain.query_columns(head, None)
-        study = domain.study_sample(sample(read_chunks(source, headless=domain.header_of)), None, learn=False)
+        study = domain.study_sample(sample(file.chunks()), None, learn=False)
         return domain.query_columns(head, study.columns)
 
     def import_list(self, options: ImportOptions, progress: Progress) -> None:
@@ -131,13 +138,14 @@ class ServerState:
         """Write the results of the uploaded file."""
         domain, upload = self.base.domain, self.file.require()
         progress.step, version = "Reading the file", domain.view.version
-        progress.total = upload.rows or sum(c.height for c in read_chunks(self.file.source, headless=domain.header_of))
+        file = table_file(self.file.source, domain.file_hints)
+        progress.total = upload.rows or sum(chunk.height for chunk in file.chunks())
         progress.step = "Answering the rows"
 
         def advance(so_far: Tally) -> None:
             progress.done = so_far.rows
 
-        job = Job(domain, self.file.source, self.file.results, _CHUNK_ROWS).studied(upload.columns)
+        job = Job(domain, file, self.file.results, _CHUNK_ROWS, keep_layout=True).studied(upload.columns)
         tally = job.run(local_pool(lambda chunk: results(job.domain, chunk)), advance)
         upload.notes = [*filter(None, [tally.warning]), *tally.notes]
         upload.reasons = [(reason, rows, domain.reasons[reason]) for reason, rows in tally.commonest_reasons]
@@ -148,7 +156,7 @@ class ServerState:
     def review(self) -> ReviewQueue:
         """Return the review of the uploaded file."""
         if self._review is None:
-            upload, table = self.file.require(), read_table(self.file.source, self.base.domain.header_of)
+            upload, table = self.file.require(), table_file(self.file.source, self.base.domain.file_hints).table()
             study = studied(self.base.domain, table, upload.columns).study
             self._review = ReviewQueue(self.base, table, f"review of {upload.name}", study)
         return self._review

@@ -10,6 +10,14 @@ from cbr.files import Source, replacing
 from cbr.files.formats import format_of
 
 
+class Reading(pydantic.BaseModel):
+    """The user's choice of a file's sheet and header, as in `Source`."""
+
+    sheet: str | None = None
+    all_sheets: bool = False
+    header_row: int | None = pydantic.Field(default=None, ge=0, le=1_000_000)
+
+
 class Upload(pydantic.BaseModel):
     """An uploaded file.
 
@@ -18,6 +26,8 @@ class Upload(pydantic.BaseModel):
 
     name: str
     suffix: str
+    reading: Reading = Reading()
+    sheets: list[str] = []
     columns: dict[str, str] = {}
     rows: int = 0
     statuses: dict[str, int] = {}
@@ -37,7 +47,7 @@ class Upload(pydantic.BaseModel):
     @property
     def result_suffix(self) -> str:
         """The extension of the results file."""
-        return ".xlsx" if self.suffix.startswith(".xls") else self.suffix
+        return ".xlsx" if self.suffix == ".xls" else self.suffix
 
     @property
     def result_name(self) -> str:
@@ -64,7 +74,8 @@ class UploadFolder:
     @property
     def source(self) -> Source:
         """The uploaded file."""
-        return Source(self._folder / f"input{self.require().suffix}", label=self.require().name)
+        upload = self.require()
+        return Source(self._folder / f"input{upload.suffix}", label=upload.name, **upload.reading.model_dump())
 
     @property
     def results(self) -> Path:

@@ -65,3 +65,55 @@ def test_of_two_possible_columns_one_is_taken_and_named(town):
     write_rows("typed.csv", [{"Address": "105 Juniper Ave", "Street Address": "2 N Main St"}])
     assert "'Address' and 'Street Address', 'Address' was taken" in cbr("correct", "--input", "typed.csv").stderr
     assert corrected("typed.csv", "--map", "address=Street Address")[0]["cbr_id"] == "A001"
+
+
+def nad(*rows):
+    names = "AddNum_Pre Add_Number AddNum_Suf AddNo_Full St_PreMod St_PreDir Building Unit Room SubAddress".split()
+    usual = dict.fromkeys(names, "") | {"Add_Number": 12, "St_Name": "Elm", "St_PosTyp": "Street", "State": "MA"}
+    usual |= {"Post_City": "Not stated", "Inc_Muni": "Ashby"}
+    return write_rows("list.csv", [usual | row | {"UUID": f"k{at}"} for at, row in enumerate(rows)])
+
+
+@pytest.mark.parametrize(
+    ("row", "line"),
+    [
+        ({}, "12 Elm Street"),
+        ({"AddNum_Pre": "75", "Add_Number": 6214}, "75-6214 Elm Street"),
+        ({"AddNum_Pre": "75-", "Add_Number": 6214}, "75-6214 Elm Street"),
+        ({"AddNum_Pre": "N89W", "Add_Number": 16758}, "N89W16758 Elm Street"),
+        ({"AddNum_Pre": "194", "Add_Number": 3, "AddNo_Full": "194-03"}, "194-03 Elm Street"),
+        ({"AddNum_Pre": "194", "Add_Number": 3, "AddNum_Suf": "B", "AddNum_Cmp": "194-03B"}, "194-03B Elm Street"),
+        ({"Add_Number": "", "AddNo_Full": "14"}, "14 Elm Street"),
+        ({"St_PreMod": "Old", "St_PreDir": "North"}, "12 Old North Elm Street"),
+    ],
+)
+def test_the_parts_of_the_national_address_database(row, line):
+    if "AddNum_Cmp" in row:
+        write_rows("list.csv", [row | {"St_Name": "Elm", "St_PosTyp": "Street", "A3": "Ashby", "A1": "MA"}])
+    cbr("import", "list.csv" if "AddNum_Cmp" in row else nad(row))
+    found = as_json("correct", f"{line}, Ashby")
+    assert (found["status"], found["address"]) == ("exact", f"{line}, Ashby, MA")
+    assert corrected("list.csv")[0]["cbr_status"] == "exact"
+
+
+@pytest.mark.parametrize(
+    ("rows", "second", "absent"),
+    [
+        ([{"Room": "101"}, {"Room": "102"}], "Room 102", "Room 103"),
+        ([{"SubAddress": "Apt 1"}, {"SubAddress": "Apt 2"}], "Apt 2", "Apt 3"),
+        ([{"Unit": "Ste 4", "Room": "1"}, {"Unit": "Ste 4", "Room": "2"}], "Ste 4 Rm 2", "Ste 4 Rm 3"),
+        ([{"UnitValue": "1"}, {"Unit": "Apt 2"}], "Apt 2", "Apt 3"),
+        ([{"Structure": "A", "Unit": "1"}, {"Structure": "Building B", "Unit": "1"}], "Bldg B Apt 1", "Bldg C Apt 1"),
+    ],
+)
+def test_every_part_of_a_unit_counts(rows, second, absent):
+    cbr("import", nad(*rows))
+    found, other = (as_json("correct", f"12 Elm St {unit}") for unit in (second, absent))
+    assert (found["status"], found["id"]) == ("exact", "k1")
+    assert other["status"] not in ("exact", "corrected")
+
+
+def test_a_features_own_id():
+    properties = {name: value for name, value in LAYOUTS["whole"].items() if name != "id"}
+    Path("list.geojsonl").write_text(json.dumps({"type": "Feature", "id": "k", "properties": properties}))
+    assert_imports("list.geojsonl")

@@ -19,3 +19,10 @@ def test_a_long_file_is_read_as_the_csv_module_reads_it(odd):
         rows = list(enumerate(csv.reader(file), 1))[1:]
     padded = [(*(cell or None for cell in [*row, "", ""][:3]), number) for number, row in rows if "".join(row).strip()]
     assert read_table("long.csv").rows() == padded
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16"])
+@pytest.mark.parametrize("name", ["Zoe", "Zoë"])
+def test_accents_anywhere_in_a_long_file(encoding, name):
+    Path("long.csv").write_bytes(("name,note\n" + f"{name},{'x' * 995}\n" * 17_000 + "José,señor\n").encode(encoding))
+    assert read_table("long.csv")["name"].unique(maintain_order=True).to_list() == [name, "José"]

@@ -15,6 +15,7 @@ import pytest
 from support import CASES, CBR, TYPED, as_json, cbr, corrected, refused, write_rows
 
 from cbr.address import Corrector
+from cbr.store import derived
 
 
 def sql(statement):
@@ -132,3 +133,15 @@ def test_files_that_are_no_usable_base(town):
 def test_a_full_disk_under_parquet_output_is_named(town):
     assert "Cannot write out.parquet" in on_full_disk("correct", "--input", TYPED, "--output", "out.parquet")
     assert not Path("out.parquet").exists()
+
+
+def test_search_data_is_stored_in_pieces(monkeypatch):
+    monkeypatch.setattr(derived, "PIECE_BYTES", 300)
+    cbr("import", CASES / "town.csv")
+    query = "SELECT max(length(data)), sum(length(data)) FROM derived"
+    with closing(sqlite3.connect("cases.db")) as connection:
+        assert (before := connection.execute(query).fetchone())[0] == 300
+        # Search data that had to be made again would be stored whole.
+        monkeypatch.setattr(derived, "PIECE_BYTES", 10**9)
+        assert as_json("correct", "105 Junper Ave")["id"] == "A025"
+        assert connection.execute(query).fetchone() == before

@@ -3,10 +3,11 @@
 import shutil
 from pathlib import Path
 
+import openpyxl
 import polars as pl
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from support import CASES, TYPED, install_examples, read_rows, server
+from support import CASES, TYPED, install_examples, read_rows, server, write_book
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="no Chromium on the PATH, so the page is not tested")
@@ -101,3 +102,24 @@ def test_a_third_domain_from_import_to_review(page, monkeypatch):
         page.get_by_role("link", name="Look up").click()
         page.get_by_label("Item").fill("butterfly nut 8")
         press(page, "Enter", "Id N8")
+
+
+def test_sheets_and_the_header_can_be_chosen(page, town):
+    write_book(
+        "typed.xlsx", {"North": [["Title"], ["Address"], ["2 N Main St"]], "South": [["Address"], ["105 Juniper Ave"]]}
+    )
+    with server() as url:
+        page.goto(f"{url}/#file")
+        page.get_by_label("Drop a file").set_input_files("typed.xlsx")
+        expect(page.locator("main")).to_contain_text("Not read: 'South'.")
+        page.get_by_label("Sheet").select_option("*")
+        expect(page.get_by_role("heading", name="typed.xlsx: 2 rows")).to_be_visible()
+        with page.expect_download() as download:
+            page.get_by_role("button", name="Download").click()
+        download.value.save_as("done.xlsx")
+    book = openpyxl.load_workbook("done.xlsx")
+    assert [book["North"]["A1"].value, book["North"]["C3"].value, book["South"]["C2"].value] == [
+        "Title",
+        "A001",
+        "A025",
+    ]

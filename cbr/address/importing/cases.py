@@ -6,7 +6,7 @@ from cbr.address.fields import DOOR_FIELDS, FIELDS, STREET_FIELDS
 from cbr.address.importing.splitting import split_addresses, split_streets
 from cbr.address.index.retired import marking_columns, retired_rows
 from cbr.address.index.urbanizations import urbanization_column
-from cbr.address.output.formatting import STREET_PARTS, join
+from cbr.address.output.formatting import STREET_PARTS, join, marked
 from cbr.address.parse.columns import Layout, as_text, parts_of
 from cbr.address.parse.vocabulary import UNIT_TYPES
 from cbr.bundled import CONFIG
@@ -15,7 +15,8 @@ from cbr.schema import KEY, ROW, Listing, Schema, typed_cases
 from cbr.store import cases
 
 # These go into the fields only in part, so the list's own column is carried along too.
-_KEPT_AS_WELL = ("address", "line2", "hash", "building", "floor", "address_levels", "urbanization", "status")
+_KEPT_AS_WELL = {"address", "line2", "hash", "building", "floor", "address_levels", "urbanization", "status"}
+_KEPT_AS_WELL |= {"whole_number", "whole_unit", "room", "subaddress", "structure"}
 _DESIGNATOR = rf"(?i)^((?:{'|'.join(word for word in UNIT_TYPES if word != '#')})\.?|#) +(\S+)$"
 
 
@@ -73,10 +74,12 @@ def split_fields(texts: pl.Series) -> pl.DataFrame:
 def address_fields(parts: pl.DataFrame) -> pl.DataFrame:
     """Combine the parts that a list has into the fields of a case."""
     has_four = pl.col("zip").str.contains(r"^\d{5}$") & pl.col("zip4").str.contains(r"^\d{1,4}$")
+    is_modified = pl.col("premodifier").is_not_null()
     modifier_is_last = pl.col("postdirectional").is_not_null()
     parts = parts.with_columns(
-        number=join("number_prefix", "number", separator=""),
-        street=join(*STREET_PARTS),
+        # In Old North Main Street the directional stands inside the name.
+        street=join("premodifier", pl.when(is_modified).then("predirectional"), *STREET_PARTS),
+        predirectional=pl.when(~is_modified).then("predirectional"),
         street_type=join("street_type", pl.when(~modifier_is_last).then("postmodifier")),
         postdirectional=join("postdirectional", pl.when(modifier_is_last).then("postmodifier")),
         unit=pl.col("unit").fill_null(pl.col("line2")),
@@ -101,7 +104,14 @@ def _from_one_column(parts: pl.DataFrame, source: str) -> pl.DataFrame:
 
 
 def _with_levels(parts: pl.DataFrame) -> pl.DataFrame:
-    """A floor or a building joins the unit only where it tells two rows apart. Elsewhere nobody types it."""
+    """A floor or a building joins the unit only where it tells two rows apart. Elsewhere nobody types it.
+
+    A room is the unit of a row that has no other, and else follows it.
+    """
+    if parts["room"].count():
+        room = "RM " + pl.col("room").str.replace(r"(?i)^(?:ROOM|RM)\b\.? *", "")
+        unit = pl.when(room.is_not_null()).then(join(marked(join("unit_type", "unit")), room)).otherwise("unit")
+        parts = parts.with_columns(unit=unit, unit_type=pl.when(room.is_null()).then("unit_type"))
     for level, designator in (("floor", "FL"), ("building", "BLDG")):
         if parts[level].count():
             door = [*DOOR_FIELDS, *STREET_FIELDS, "unit", "city", "zip"]

@@ -6,7 +6,7 @@ from cbr.address.fields import DOOR_FIELDS, STREET_FIELDS, UNIT_FIELDS
 from cbr.address.parse.cleaning import comparable
 from cbr.address.parse.vocabulary import DIRECTIONS, STATE_NAMES, TYPES, UNIT_TYPES, UNITS_WITHOUT_VALUE
 
-STREET_PARTS = ("premodifier", "pretype", "preseparator", "street")
+STREET_PARTS = ("pretype", "preseparator", "street")
 _DESIGNATED = rf"(?i)^(?:#|\d+(?:ST|ND|RD|TH) FL|(?:{'|'.join(UNIT_TYPES)})(?:[\s.#\d]|$))"
 
 
@@ -39,9 +39,11 @@ def typed_texts(parts: pl.DataFrame) -> pl.Series:
     """Join typed parts into one line. A city, state or ZIP that the address already ends with is not said twice."""
     if not any(column.count() for column in parts.drop("address")):
         return parts["address"]
-    number = join(join("number_prefix", "number", separator=""), "number_suffix")
+    number = join("number", "number_suffix")
     number = pl.when(~pl.col("street").str.starts_with(number + " ").fill_null(False)).then(number)
-    street = join(number, "predirectional", *STREET_PARTS, "street_type", "postdirectional", "postmodifier")
+    street = join(
+        number, "premodifier", "predirectional", *STREET_PARTS, "street_type", "postdirectional", "postmodifier"
+    )
     second = pl.when(pl.col("line2").str.contains(r"^\S{1,5}$")).then(marked(pl.col("line2"))).otherwise("line2")
     line = pl.col("address").fill_null(street)
     said, city, state = (text.str.to_uppercase() for text in (line, pl.col("city"), pl.col("state")))

@@ -3,28 +3,49 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
+from functools import cache
 
 import polars as pl
 
-from cbr.address.parse.vocabulary import STATES
+from cbr.address.parse.vocabulary import STATES, TYPES
 from cbr.bundled import settings
 from cbr.errors import InputError, unknown
+from cbr.files.frames import duration_text
 from cbr.schema import ROW, cell_text
 
 Layout = dict[str, str]
 _CENSUS = ["id", "street", "city", "state", "zip"]
 _ROLES = ("mailing", "mail", "site", "situs", "property", "home", "physical", "shipping", "billing", "service")
+_NO_TOWN = r"(?i)^(?:unincorporated|not stated|n/a|#n/a)$"
 # Parts that only a list has a use for.
-LIST_ONLY = ("id", "hash", "alt_city", "building", "floor", "zip4", "status")
+LIST_ONLY = ("id", "hash", "alt_city", "building", "floor", "zip4", "status", "room", "structure")
 
 
-def census_header(first_row: Sequence[str]) -> list[str] | None:
-    """Return the names for a Census Bureau batch file, which has no header, or None for any other file."""
-    if len(first_row) != len(_CENSUS):
-        return None
-    _, street, _, state, zip_code = (cell.strip().upper() for cell in first_row)
-    is_data = re.fullmatch(r"[\d.-]*", zip_code) and (state in STATES or not state) and re.search(r"\d.* ", street)
-    return list(_CENSUS) if is_data else None
+def headless_names(first_row: Sequence[str]) -> list[str] | None:
+    """Return the column names for a first row that holds an address, or None if it may be a header."""
+    cells = [cell.strip().upper() for cell in first_row]
+    if len(cells) == len(_CENSUS):
+        _, street, _, state, zip_code = cells
+        if re.fullmatch(r"[\d.-]*", zip_code) and (state in STATES or not state) and re.search(r"\d.* ", street):
+            return list(_CENSUS)
+    lines = [at for at, cell in enumerate(cells) if _is_address(cell)]
+    return [*[""] * lines[0], "address"] if lines else None
+
+
+def _is_address(text: str) -> bool:
+    words = re.findall(r"[^\s,.]+", text[:200])
+    has_type = len(words) > 2 and re.fullmatch(r"\d+(?:-?[A-Z]|-\d+)?", words[0]) and TYPES.keys() & words[2:]
+    return bool(has_type or re.match(r"(?:P\.? ?O\.? )BOX \d", text))
+
+
+def part_named(header: str) -> str | None:
+    """Return the part that a header usually stands for."""
+    return _parts_by_name().get(plain_header(header))
+
+
+@cache
+def _parts_by_name() -> dict[str, str]:
+    return {name: part for part, ranks in reversed(settings("layouts").items()) for rank in ranks for name in rank}
 
 
 def own_columns(table: pl.DataFrame) -> list[str]:
@@ -72,6 +93,8 @@ def named_layout(
         found = next((same for rank in names if (same := [name for name in free if plain[name] in rank])), [])
         if found:
             layout[part], rivals[part] = found[0], found
+    if "number" not in layout and (name := layout.pop("whole_number", None)):
+        layout |= {"number": name, "number_prefix": "", "number_suffix": ""}
     is_split = bool(layout.get("street") and layout.get("number"))
     # A list's split columns say more than its label. Typed input is read as it was typed.
     if layout.get("address") and (is_whole or not is_split or not (is_list or "street" in (given or {}))):
@@ -102,18 +125,21 @@ def parts_of(table: pl.DataFrame, layout: Layout) -> pl.DataFrame:
     if "address_levels" in layout:
         state, town = _levels(parts["address_levels"])
         parts["state"], parts["alt_city"] = parts["state"].fill_null(state), parts["alt_city"].fill_null(town)
+    parts["building"] = parts["building"].fill_null(parts["structure"])
     whole_number = {part: pl.col(part).str.replace(r"\.0+$", "") for part in ("number", "unit", "floor", "zip", "zip4")}
+    whole_number["number"] = whole_number["number"].str.replace(r"^(\d{1,3}),(\d{3})$", "$1$2")
     zip_code, city = pl.col("zip"), pl.col("city")
     return (
         pl.DataFrame(parts)
         .with_columns(**whole_number)
+        .pipe(_from_whole_parts, layout)
         .with_columns(
             zip=pl.when(zip_code.str.contains(r"^\d{3,4}$"))
             .then(zip_code.str.zfill(5))
             .when(zip_code.str.contains(r"^\d{7,8}$"))
             .then(zip_code.str.zfill(9))
             .otherwise(zip_code),
-            alt_city=pl.col("alt_city").replace(["Unincorporated", "UNINCORPORATED"], None),
+            **{name: pl.when(~pl.col(name).str.contains(_NO_TOWN)).then(name) for name in ("city", "alt_city")},
         )
         .with_columns(
             city=city.fill_null(pl.col("alt_city")),
@@ -122,10 +148,33 @@ def parts_of(table: pl.DataFrame, layout: Layout) -> pl.DataFrame:
     )
 
 
+def _from_whole_parts(parts: pl.DataFrame, layout: Layout) -> pl.DataFrame:
+    """Use the columns in which the National Address Database and NENA give a number or a unit in one piece."""
+    if layout.keys() & {"number_prefix", "whole_number"}:
+        prefix, number, whole = pl.col("number_prefix"), pl.col("number"), pl.col("whole_number")
+        # Only the whole number shows the hyphen and the zero of 194-03.
+        spelled = whole.str.strip_suffix(pl.col("number_suffix").fill_null("")).str.strip_chars(" -")
+        is_spelled = whole.is_not_null() & (prefix.is_not_null() | number.is_null() | spelled.str.contains(r"\d-\d"))
+        joined = pl.concat_str(prefix.str.replace(r"^\d+$", "$0-"), number, ignore_nulls=True).replace("", None)
+        parts = parts.with_columns(
+            number=pl.when(is_spelled).then(spelled).otherwise(joined), number_prefix=pl.lit(None, pl.String)
+        )
+    if layout.keys() & {"whole_unit", "subaddress"}:
+        has_parts = pl.any_horizontal(pl.col("building", "floor", "room").is_not_null())
+        whole = pl.coalesce("whole_unit", pl.when(~has_parts).then("subaddress"))
+        is_whole = pl.col("unit").is_null() & whole.str.contains(r"\s")
+        parts = parts.with_columns(
+            unit=pl.coalesce("unit", whole), unit_type=pl.when(~is_whole.fill_null(False)).then("unit_type")
+        )
+    return parts
+
+
 def as_text(column: pl.Series) -> pl.Series:
     """Return any column as trimmed text."""
     if column.dtype.is_nested():
         column = pl.Series([v if v is None else json.dumps(v, default=str) for v in column.to_list()], dtype=pl.String)
+    elif column.dtype == pl.Duration:
+        column = duration_text(column)
     elif column.dtype == pl.Binary:
         column = column.bin.encode("hex")
     elif column.dtype.is_float() or column.dtype == pl.Object:

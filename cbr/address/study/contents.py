@@ -30,7 +30,7 @@ _HEADERS = {
     "building": rf"(?:building|bldg){_NO}",
 }
 _OF_PLACE = r"^(?:site|situs|property|prop|location|loc|physical|residence|residential|res|home|service|address|addr)"
-_OF_PERSON = re.compile(r"mail|owner|bill|^ship|employer|birth|agent|contact|prev|former")
+_OF_PERSON = re.compile(r"mail|owner|bill|^ship|employer|birth|agent|contact|prev|former|(?:2nd|3rd)$")
 _OTHER_NUMBER = re.compile(r"block|blk|mile|marker|^m[mp]$|^lot")
 _MOST_VALUES = 100
 
@@ -57,7 +57,7 @@ class Column:
     def named(self) -> str:
         """The part that its header suggests, if any."""
         plain = plain_header(self.name)
-        bare = re.sub(rf"{_OF_PLACE}|^(?:{_OF_PERSON.pattern})(?:ing|ping|s)?", "", plain)
+        bare = re.sub(rf"{_OF_PLACE}|^(?:{_OF_PERSON.pattern})(?:ing|ping|s)?|(?:2nd|3rd)$", "", plain)
         known = {
             name: part
             for part, ranks in settings("layouts").items()

@@ -15,12 +15,13 @@ from cbr.address.parse.columns import Layout, as_text, find_layout, named_layout
 from cbr.address.study.contents import Column
 from cbr.bundled import settings
 
-_ROWS = 300
+_ROWS, _FEW_ROWS = 300, 8
 _PARTS = list(settings("layouts"))
 _LINE = _PARTS[_PARTS.index("address") : _PARTS.index("building")]
 # Another choice must confirm this much more than the headers' own. A mailing address loses this share of its fit.
 _CLEAR_GAIN, _MAILING_MARGIN = 0.05, 0.65
-_LEAST_FIT, _GOOD_FIT = 0.15, 0.75
+_LEAST_FIT, _GOOD_FIT, _OVER_CHANCE = 0.15, 0.75, 1.5
+_PLACE = ("city", "alt_city", "state", "zip")
 _MOST_TRIED = 6
 # Repairs of this cost make a row count for about a third.
 _COST_SCALE = 8
@@ -63,13 +64,15 @@ class LayoutChooser:
     def _confirmed(self, layout: Layout) -> tuple[np.ndarray, FaultSets]:
         """Return how well the list confirms each row, from 0 to 1, and the faults of its best case."""
         if (key := tuple(layout.items())) not in self._tried:
-            texts = typed_texts(parts_of(self._table, layout)).fill_null("")
-            found = passes.first_pass(self._finder, texts, Effort.THOROUGH)
-            best = found.first_of(np.flatnonzero(found.row >= 0))
-            own = found.evidence.get(best)
-            fit = np.exp(-((own & ~_NOT_COUNTED) @ self._finder.costs) / _COST_SCALE)
-            self._tried[key] = fit * (best >= 0) * ~own.has(faults.VETOES & ~_NOT_COUNTED), own
+            self._tried[key] = self._confirm(self._table, layout)
         return self._tried[key]
+
+    def _confirm(self, table: pl.DataFrame, layout: Layout) -> tuple[np.ndarray, FaultSets]:
+        found = passes.first_pass(self._finder, typed_texts(parts_of(table, layout)).fill_null(""), Effort.THOROUGH)
+        best = found.first_of(np.flatnonzero(found.row >= 0))
+        own = found.evidence.get(best)
+        fit = np.exp(-((own & ~_NOT_COUNTED) @ self._finder.costs) / _COST_SCALE)
+        return fit * (best >= 0) * ~own.has(faults.VETOES & ~_NOT_COUNTED), own
 
     def _fit(self, line: Layout) -> float:
         if not line.keys() & {"address", "street"} or self._table.is_empty():
@@ -98,7 +101,10 @@ class LayoutChooser:
         def holding(part: str) -> list[str]:
             if part in self._given:
                 return [fixed[part]] if part in fixed else []
-            own = [c for c in free if part in c.holds]
+            own = [c for c in free if part in c.holds and c.named not in _PLACE]
+            if part == "number":
+                # Any small numbers are found on some street, so a header outweighs the list here.
+                own = [c for c in own if c.named == part] or own
             return [c.name for c in sorted(own, key=lambda c: c.named != part)[:_MOST_TRIED]]
 
         yield named
@@ -116,7 +122,20 @@ class LayoutChooser:
                 kept = {
                     part: name for part, name in named.items() if part != "address" and name not in (street, number)
                 }
-                yield kept | {"number": number, "street": street}
+                line = kept | {"number": number, "street": street}
+                if "number" in fixed or self._columns[number].named == "number" or self._beats_chance(line):
+                    yield line
+
+    def _beats_chance(self, line: Layout) -> bool:
+        """Say whether a column's numbers nearly all fit their rows' streets, or far more often than other rows'."""
+        numbers = self._table[line["number"]]
+        values = as_text(numbers).cast(pl.Int64, strict=False).drop_nulls()
+        if len(values) > 2 and values.n_unique() == len(values) == np.ptp(values.to_numpy()) + 1:
+            return False
+        if len(numbers) >= _FEW_ROWS and (self._confirmed(line)[0] > 0).mean() >= 0.9:
+            return True
+        mixed = self._table.with_columns(numbers.gather(np.roll(np.arange(len(numbers)), 1)))
+        return bool(self._confirmed(line)[0].mean() > _OVER_CHANCE * self._confirm(mixed, line)[0].mean())
 
     def _extended(self, line: Layout, free: list[Column]) -> Layout:
         """Add the columns of types, directionals and number suffixes that confirm more."""

@@ -1,6 +1,6 @@
 // A file of typed rows: drop it in, see the counts, and download the results.
 
-import { badge, button, count, dropZone, fill, h, mappingForm, soft, spaced, table, title } from "./parts.js";
+import { badge, button, count, dropZone, fill, h, mappingForm, notes, readingForm, soft, spaced, table, title } from "./parts.js";
 import { ask, finished, tell, upload } from "./server.js";
 
 export const download = (kind) => button("Download the results", async () => {
@@ -18,32 +18,35 @@ export async function file(place, state) {
 
   async function answer(columns) {
     await ask("/page/answer", { columns });
-    fill(below, summary(await finished(below)));
+    fill(below, summary(await finished(below), check));
   }
 
   async function take(typed) {
     tell();
-    const preview = await upload("file", typed);
+    await check(await upload("file", typed));
+  }
+
+  function check(preview) {
     if (!preview.doubt && Object.keys(preview.mapping).length) return answer(preview.mapping);
     const form = mappingForm(preview);
     const go = button("Use these columns", () => (tell(), answer(form.chosen())), "main");
-    fill(below, h("h2", {}, `Choose the columns of ${preview.name}`), form.element, h("div", { class: "row" }, go));
+    fill(below, h("h2", {}, `Choose the columns of ${preview.name}`), notes(preview.notes), readingForm("file", preview, check), form.element, h("div", { class: "row" }, go));
   }
 
   const { wording } = state.base;
   fill(place, title(wording.file), dropZone(`Drop a file of ${wording.rows} here, or choose it`, take), below);
-  if (state.progress.running) fill(below, summary(await finished(below)));
-  else if (state.file?.fresh) fill(below, summary(state));
+  if (state.progress.running) fill(below, summary(await finished(below), check));
+  else if (state.file?.fresh) fill(below, summary(state, check));
   else if (state.file) await answer(null);
 }
 
-function summary({ file, base }) {
+function summary({ file, base }, check) {
   const rows = Object.entries(base.statuses).map(([name, status]) => [badge(name, status), file.statuses[name] ?? 0, status.meaning]);
   const used = Object.entries(file.columns).filter(([, column]) => column);
   return [
     h("h2", {}, `${file.name}: ${count(file.rows, "row")}`),
-    // Advice on a command's options is of no use here.
-    file.notes.map((note) => h("p", {}, note.replace(/[^.]*--\w[^.]*\./g, ""))),
+    notes(file.notes),
+    readingForm("file", file, check),
     soft(`Columns used: ${used.map(([field, column]) => (field === column ? column : `${column} as ${spaced(field)}`)).join(", ")}`),
     h("div", { class: "row" }, button("Review the doubtful rows", () => (location.hash = "review"), "main"), download()),
     Object.keys(file.statuses).length > 0 && table(["Status", "Rows", "Meaning"], rows),

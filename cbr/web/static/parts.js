@@ -1,6 +1,6 @@
 // Pieces that the views share. Text only ever becomes a text node, never markup.
 
-import { attempt } from "./server.js";
+import { ask, attempt, tell } from "./server.js";
 
 export function h(tag, attributes = {}, ...children) {
   const element = document.createElement(tag);
@@ -69,4 +69,21 @@ export function mappingForm(preview) {
   }
   const doubt = preview.doubt && h("p", {}, preview.doubt.split(/ (?:Choose|Name) one/)[0], " Choose below.");
   return { element: h("div", {}, doubt, table(["Column", "Holds", "First values"], rows)), chosen };
+}
+
+// Advice on a command's options is of no use on the page.
+export const notes = (texts) => texts.map((note) => h("p", {}, note.replace(/(^|\. )[^.]*--\w[^.]*\./g, "$1")));
+
+// The choice of a file's sheet and header row. `then` gets the preview after each change.
+export function readingForm(role, { sheets, reading }, then) {
+  const choices = [["", "(the first with a table)"], ["*", "(all with the same columns)"], ...sheets.map((name) => [name, name])];
+  const sheet = select({}, choices, reading.all_sheets ? "*" : reading.sheet ?? "");
+  const header = h("input", { type: "number", min: 0, placeholder: "found for you", value: reading.header_row ?? "" });
+  const change = attempt(async () => {
+    tell();
+    const isAll = sheet.value === "*";
+    const chosen = { sheet: (!isAll && sheet.value) || null, all_sheets: isAll, header_row: header.value || null };
+    await then(await ask(`/page/reading/${role}`, chosen));
+  });
+  return h("div", { class: "row", change }, sheets.length > 1 && h("label", {}, "Sheet", sheet), h("label", {}, "Header row (0 for none)", header));
 }

@@ -1,6 +1,6 @@
 // With no case base yet: take the official list, confirm its columns, and import it.
 
-import { button, dropZone, fill, h, mappingForm, select, soft, spaced, title } from "./parts.js";
+import { button, dropZone, fill, h, mappingForm, notes, readingForm, select, soft, spaced, title } from "./parts.js";
 import { ask, attempt, finished, tell, upload } from "./server.js";
 
 const KINDS = { address: "Addresses", records: "Other cases" };
@@ -17,7 +17,10 @@ export async function start(place, state, show) {
 
   async function take(list) {
     tell();
-    const preview = await upload("list", list);
+    check(await upload("list", list));
+  }
+
+  function check(preview) {
     let form = mappingForm(preview);
     const columns = h("div", {}, form.element);
     const kind = select({}, state.domains.map((name) => [name, KINDS[name] ?? spaced(name)]));
@@ -37,7 +40,7 @@ export async function start(place, state, show) {
       await watch();
     }, "main");
     const row = h("div", { class: "row" }, h("label", {}, "The list holds", kind), targetLabel, begin);
-    fill(below, h("h2", {}, `Check the columns of ${preview.name}`), row, progress, columns);
+    fill(below, h("h2", {}, `Check the columns of ${preview.name}`), notes(preview.notes), readingForm("list", preview, check), row, progress, columns);
     begin.focus();
   }
 

@@ -1,0 +1,90 @@
+"""TableFile: what every format's reader shares."""
+
+import zipfile
+import zlib
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import polars as pl
+
+from cbr.errors import InputError
+from cbr.files.header import Hints
+from cbr.source import Source
+
+CHUNK_ROWS = 50_000
+
+
+class TableFile:
+    """A user's file that holds a table. It can be read any number of times."""
+
+    def __init__(self, source: Source, hints: Hints) -> None:
+        self.source, self.hints = source, hints
+        self._notes: dict[str, None] = {}
+
+    @property
+    def notes(self) -> list[str]:
+        """What the user should know of how the file has been read so far."""
+        return list(self._notes)
+
+    @property
+    def paths(self) -> list[Path]:
+        """The files that are read."""
+        return [self.source.path]
+
+    @property
+    def has_semicolons(self) -> bool:
+        """Whether semicolons delimit it. Spreadsheets save so where the comma is the decimal mark."""
+        return False
+
+    def chunks(self, rows: int = CHUNK_ROWS) -> Generator[pl.DataFrame, None, None]:
+        """Yield at least one frame. The last column, `cbr_row`, has each row's number in the file."""
+        with explained(self.source), closing(self._frames()) as frames:
+            waiting, is_first = next(frames), True
+            for frame in frames:
+                waiting = waiting.vstack(frame)
+                while waiting.height >= rows:
+                    yield waiting.head(rows).rechunk()
+                    waiting, is_first = waiting.slice(rows), False
+            if is_first and waiting.is_empty():
+                self._note(f"{self.source} has a header but no rows.")
+            if is_first or waiting.height:
+                yield waiting.rechunk()
+
+    def columns(self) -> list[str]:
+        """Return the names of the columns, without reading all rows."""
+        with explained(self.source), closing(self._frames()) as frames:
+            return next(frames).columns
+
+    def table(self) -> pl.DataFrame:
+        """Return the whole table."""
+        return pl.concat(self.chunks(), rechunk=True)
+
+    def _frames(self) -> Generator[pl.DataFrame, None, None]:
+        """Yield the table in pieces of any size. The first has the columns and no rows."""
+        raise NotImplementedError
+
+    def _note(self, *notes: str) -> None:
+        self._notes |= dict.fromkeys(notes)
+
+
+class UnreadableError(InputError):
+    """A file cannot be read. The message names it."""
+
+
+@contextmanager
+def explained(source: Source) -> Iterator[None]:
+    """Turn what goes wrong in reading a file into one sentence that names it."""
+    try:
+        yield
+    except UnreadableError:
+        raise
+    except InputError as error:
+        raise UnreadableError(f"Cannot read {source}: {error}.") from None
+    except UnicodeError:
+        raise UnreadableError(
+            f"Cannot read {source}: its encoding is not the one expected. Name it with --encoding."
+        ) from None
+    except (OSError, EOFError, LookupError, zlib.error, zipfile.BadZipFile, pl.exceptions.PolarsError) as error:
+        cause = getattr(error, "strerror", None) or str(error).partition("\n")[0]
+        raise UnreadableError(f"Cannot read {source}: {cause}.") from None
