@@ -13,10 +13,11 @@ class Source:
 
     Attributes:
         encoding: the encoding of a text file.
-        sheet: the sheet of a workbook. By default it is the first visible one that holds a table.
+        sheet: the sheet of a workbook, by default the first visible one with a table; or the layer of a GIS file.
         label: what messages call the file.
         header_row: the number of the header's row, or 0 if there is none.
         all_sheets: read every visible sheet with the same columns, and add the column `sheet`.
+        crs: the coordinate system, such as `EPSG:2249`, where the file names none or a wrong one.
     """
 
     path: Path
@@ -25,6 +26,7 @@ class Source:
     label: str | None = None
     header_row: int | None = None
     all_sheets: bool = False
+    crs: str | None = None
 
     @classmethod
     def of(cls, source: "Source | str | PathLike[str]") -> "Source":

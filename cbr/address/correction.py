@@ -34,6 +34,9 @@ class Correction:
         case: the stored case of that id.
         reason: why the answer is not accepted, as a fixed word.
         message: the same, as a sentence.
+        lat: the latitude in WGS 84, where the place is sure. That does not make the answer accepted.
+        lon: the longitude.
+        located: `point`, `interpolated`, `range`, `corner` or `block`.
     """
 
     text: str
@@ -49,6 +52,9 @@ class Correction:
     case: dict[str, Any] | None
     reason: str | None = None
     message: str | None = None
+    lat: float | None = None
+    lon: float | None = None
+    located: str | None = None
 
     @classmethod
     def of(cls, answer: Answer) -> "Correction":
@@ -62,8 +68,7 @@ class Correction:
             changes=answer.notes,
             alternatives=others,
             case=answer.case,
-            reason=answer.reason,
-            message=answer.message,
+            **{name: getattr(answer, name) for name in ("reason", "message", "lat", "lon", "located")},
         )
 
     @property

@@ -11,11 +11,14 @@ import polars as pl
 from cbr.address import faults
 from cbr.address.correction import Correction
 from cbr.address.fields import FIELDS, TEXT
-from cbr.address.importing import identity
+from cbr.address.importing import centrelines, coordinates, identity
 from cbr.address.importing.aliases import alias_rules
 from cbr.address.importing.cases import listed_cases, split_fields
 from cbr.address.index import address_index, tables
 from cbr.address.index.retired import is_retired, marking_columns
+from cbr.address.locate import network
+from cbr.address.locate.locator import Locator
+from cbr.address.locate.points import ListPoints
 from cbr.address.match import passes, search
 from cbr.address.match.doubts import FileDoubts
 from cbr.address.match.finder import CandidateFinder, Effort
@@ -32,12 +35,13 @@ from cbr.bundled import CONFIG, settings
 from cbr.cycle.acceptance import Status, Verdicts
 from cbr.cycle.answer import Alternative, Answer
 from cbr.cycle.answers import answer
-from cbr.cycle.domain import Domain, Evidence
+from cbr.cycle.domain import Domain, Evidence, Streets
 from cbr.cycle.refit import fit_costs
 from cbr.cycle.study import Study
 from cbr.errors import InputError
 from cbr.files.frames import as_table
 from cbr.files.header import Hints
+from cbr.files.maps import Background, Bounds
 from cbr.learning import Model
 from cbr.learning.chances import Candidates
 from cbr.schema import KEY, Columns, ImportOptions, Listing, Queries, Rows, Schema
@@ -78,9 +82,35 @@ class Addresses(Domain):
 
         return self.view.cached(tables.NAME, made)
 
+    @cached_property
+    def locator(self) -> Locator:
+        """What finds the answers' places."""
+        view, name = self.view, f"{network.NAME} {self.view.layer}"
+
+        def made() -> network.StreetNetwork:
+            lines = view.layer_tables
+            parts = view.search_data(name, lambda: network.derive(self.cases, lines["sides"] if lines else None))
+            return network.StreetNetwork(parts, lines)
+
+        points = view.cached("points", lambda: ListPoints(self._plain_finder.index))
+        return Locator(self.finder, self.sourced_rules, points, lambda: view.cached(name, made), view.layer is not None)
+
+    def points(self, rows: np.ndarray) -> np.ndarray:
+        return self.locator.of_cases(rows)
+
+    def background(self, bounds: Bounds) -> Background:
+        return self.locator.background(bounds)
+
+    @classmethod
+    def read_streets(cls, table: pl.DataFrame, options: ImportOptions) -> Streets:
+        return centrelines.read_centrelines(table, options.columns, options.crs)
+
+    def streets_table(self) -> pl.DataFrame | None:
+        return centrelines.as_table(lines) if (lines := self.view.layer_tables) else None
+
     @classmethod
     def hints(cls, schema: Schema | None) -> Hints:
-        return Hints(part_named, headless_names, as_shown=True)
+        return Hints(part_named, headless_names, as_shown=True, main_fields=("address", "street"))
 
     @classmethod
     def case_fields(cls) -> list[str]:
@@ -96,7 +126,13 @@ class Addresses(Domain):
             raise InputError("An address list has no target. Leave out --target, or use --schema auto.")
         if (options.columns or {}).get("status") == "":
             table = table.rename({name: f"list_{name}" for name in marking_columns(table.columns)})
-        return listed_cases(table, find_layout(table, options.columns, is_list=True), schema)
+        given = dict(options.columns or {})
+        layout = find_layout(
+            table, {part: given[part] for part in given if part not in coordinates.PARTS}, is_list=True
+        )
+        table, used, notes = coordinates.with_coordinates(table, given, options.crs)
+        listing = listed_cases(table, layout, schema)
+        return replace(listing, columns=listing.columns | used, notes=listing.notes + notes)
 
     def first_model(self) -> Model:
         return fit_costs(self, practice.examples(self.finder), "mistyped copies of the list's own rows")
@@ -114,10 +150,10 @@ class Addresses(Domain):
 
     def study_sample(self, sample: pl.DataFrame, columns: Columns, *, learn: bool) -> Study:
         # With no decisions, a file shows the same before and after its review.
-        plain = Addresses(replace(self.view, decisions=(), rule_sets=()))
+        plain = Addresses(replace(self.view, decisions=(), rule_sets=(), layer=None))
         layout, notes = LayoutChooser(plain.finder, sample, columns).choose()
         study = Study()
-        if learn:
+        if learn and self.cases.height:
             texts = formatting.typed_texts(parts_of(sample, layout))
             study = study_texts(texts, plain.finder.index, lambda some: answer(plain, plain.text_queries(some)))
         return replace(study, columns=dict.fromkeys(self.query_fields, "") | layout, notes=(*notes, *study.notes))

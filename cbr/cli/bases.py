@@ -30,8 +30,9 @@ def info(db: Path, check: bool, costs: bool, toml: bool, as_json: bool) -> None:
         show.print_json(about | ({"check": "ok"} if check else {}))
         return
     learned = f"{show.count(about['decisions'], 'decision')} in force, {show.count(about['rules'], 'rule')}"
+    streets = f", {show.count(about['streets'], 'centreline')}" if about["streets"] else ""
     stale = f", {about['stale_decisions']:,} stale" if about["stale_decisions"] else ""
-    show.line(f"{db}: {show.count(about['cases'], 'case')}, format {about['format']}; {learned}{stale}")
+    show.line(f"{db}: {show.count(about['cases'], 'case')}{streets}, format {about['format']}; {learned}{stale}")
     show_fields(about)
     if costs:
         show.line()

@@ -95,7 +95,7 @@ def correct(
     if job["keep_learned"]:
         show.say(show.kept_rules(tally.kept))
     doubts = sum(tally.statuses[name] for name, status in tally.meanings.items() if status.is_doubt)
-    if output and str(output) != "-" and doubts > tally.reasons["out_of_area"]:
+    if output and str(output) != "-" and doubts > tally.reasons["out_of_area"] and tally.has_cases:
         same = [word for field, name in job["columns"].items() for word in ("--map", f"{field}={name}")]
         same += ["--level", job["level"]] * bool(job["level"]) + ["--no-learn"] * (not job["learn"])
         same += ["--all-sheets"] * (source.all_sheets and job["keep_layout"])
@@ -112,7 +112,10 @@ def explain(answer: "Answer", statuses: "Mapping[str, Status]") -> None:
     if answer.label:
         link = "nearest listed id" if answer.adapted else "id"
         show.line(answer.label)
-        show.line(f"{link} {answer.id}, confidence {answer.confidence:.3f}")
+        if answer.id is not None:
+            show.line(f"{link} {answer.id}, confidence {answer.confidence:.3f}")
+    if answer.located:
+        show.line(f"at {answer.lat:.6f}, {answer.lon:.6f} ({answer.located})")
     if answer.decided_by:
         show.line(f"by {answer.decided_by}")
     if answer.reasons:
@@ -157,9 +160,15 @@ def summarise(tally: "Tally", output: Path | None, as_json: bool) -> None:
         show.table(["status", "rows", " share", "meaning"], rows, err=True)
     if tally.reasons:
         show.say("Not accepted: " + ", ".join(f"{reason} {rows:,}" for reason, rows in tally.commonest_reasons))
+    if tally.located:
+        kinds = ", ".join(f"{kind} {rows:,}" for kind, rows in tally.located.most_common())
+        show.say(f"Located {tally.located.total():,} of {show.count(tally.rows, 'row')}: {kinds}")
     show.say(f"Wrote {show.count(tally.rows, 'row')} to {output if is_file else 'standard output'}.")
     if as_json and is_file:
         about = {"rows": tally.rows, "statuses": counts, "columns": tally.columns, "output": str(output)}
         taught = [rule._asdict() | {"rows": rows} for rule, rows in tally.learned]
         notes = [*filter(None, [tally.warning]), *tally.notes]
-        show.print_json(about | {"reasons": dict(tally.commonest_reasons), "learned": taught, "notes": notes})
+        show.print_json(
+            about
+            | {"reasons": dict(tally.commonest_reasons), "learned": taught, "notes": notes, "located": tally.located}
+        )

@@ -25,11 +25,14 @@ def demo() -> None:
 
     from cbr.address import Corrector
     from cbr.bundled import CASES
-    from cbr.files import read_table
+    from cbr.files import Source, read_table
+    from cbr.jobs.importing import import_streets
+    from cbr.schema import ImportOptions
 
+    town = read_table(CASES / "town.csv").join(read_table(CASES / "points.csv").drop("cbr_row"), on="id")
     with (
         TemporaryDirectory(ignore_cleanup_errors=True) as folder,
-        Corrector.create(Path(folder, "town.db"), CASES / "town.csv") as corrector,
+        Corrector.create(db := Path(folder, "town.db"), town) as corrector,
     ):
         show.line(f"1. Typed addresses against a list of {len(corrector.base)}", bold=True)
         answers = corrector.correct_many(read_table(CASES / "typed.csv")["address"])
@@ -49,4 +52,12 @@ def demo() -> None:
         show.line(f"A reviewer says that {first} is now {meant.address}.")
         show.line(f"Then {second} is {learned.status} to {learned.address},")
         show.line(f"by the {learned.decided_by}.")
+
+        import_streets(Source(CASES / "streets.csv"), db, ImportOptions())
+        places = corrector.correct_many(["Juniper & Mian St, Larkmoor", "107 Juniper Ave"])
+        show.line()
+        show.line("4. A place, where no listed address is the answer", bold=True)
+        rows = [(p.text, p.address, p.located, f"{p.lat:.5f}, {p.lon:.5f}") for p in places]
+        show.table(["typed", "means", "located", "at"], rows)
+        show.line(places[-1].message)
     click.echo(_OWN_FILES)

@@ -14,6 +14,7 @@ from cbr.source import Source
 
 if TYPE_CHECKING:
     from cbr.cycle.editions import Changes
+    from cbr.schema import ImportOptions
 
 
 @click.command("import")
@@ -27,6 +28,9 @@ if TYPE_CHECKING:
 @click.option("--replace", is_flag=True, help="Make this the base's new edition, and keep your work.")
 @click.option("--dry-run", is_flag=True, help="With --replace, show what would change, and store nothing.")
 @click.option("--fresh", is_flag=True, help="With --replace, drop the cases that you added or edited.")
+@click.option(
+    "--streets", is_flag=True, help="The file holds street centrelines, to keep beside a list or in its place."
+)
 @click.option("--aliases", is_flag=True, help="The file holds other names of the base's streets. Keep them as rules.")
 @click.option("--write-schema", type=options.FILE, metavar="FILE.toml", help="Also write the schema, to edit.")
 @click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, where the file leaves it open.")
@@ -41,6 +45,11 @@ def import_(source: Source, db: Path, write_schema: Path | None, dry_run: bool, 
     from cbr.jobs.importing import import_file
     from cbr.schema import ImportOptions
 
+    if given.pop("streets"):
+        if any(given[name] for name in ("aliases", "schema", "target", "fresh")) or write_schema or dry_run:
+            raise click.UsageError("--streets goes with no option for a base's cases or schema.")
+        _import_streets(source, db, ImportOptions(columns=given["columns"], replace=given["replace"]), as_json)
+        return
     if given.pop("aliases"):
         if given["replace"] or given["schema"] or given["target"] or write_schema or dry_run:
             raise click.UsageError("--aliases adds rules to a base, and goes with no option for its cases or schema.")
@@ -112,6 +121,22 @@ def schema(file: Path, db: Path, as_json: bool) -> None:
             return
         show_fields(facts.info(base))
     show.line(f"Changed the schema as action {entry.id}. `cbr undo` takes it back, and `cbr learn` refits the weights.")
+
+
+def _import_streets(source: Source, db: Path, given: "ImportOptions", as_json: bool) -> None:
+    from cbr.jobs.importing import import_streets
+
+    streets, entry = import_streets(source, db, given)
+    lines = show.count(streets.lines, "centreline")
+    show.mapping(streets.columns)
+    for note in streets.notes:
+        show.say(note)
+    if as_json:
+        show.print_json(
+            {"streets": streets.lines, "columns": streets.columns, "notes": streets.notes, "action": entry.id}
+        )
+    else:
+        show.line(f"Imported {lines} into {db} as action {entry.id}. `cbr undo` takes it back.")
 
 
 def _import_aliases(source: Source, db: Path, columns: dict[str, str], as_json: bool) -> None:

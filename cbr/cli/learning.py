@@ -13,7 +13,11 @@ from cbr.source import Source
 if TYPE_CHECKING:
     from cbr.store.history import Entry
 
-_BY_KIND = {"replace": "the earlier edition is back", "schema": "the earlier schema is back"}
+_BY_KIND = {
+    "replace": "the earlier edition is back",
+    "schema": "the earlier schema is back",
+    "streets": "its streets are gone",
+}
 
 
 @click.command()

@@ -80,12 +80,15 @@ def reads_file(command: Command) -> Command:
     """Add the options for reading a file, and hand the command's `source` over as a `Source`."""
 
     @click.option("--encoding", metavar="NAME", help="The file's encoding, if not UTF-8, UTF-16 or Windows-1252.")
-    @click.option("--sheet", metavar="NAME", help="The sheet of an Excel file.  [default: the first with a table]")
+    @click.option(
+        "--sheet", "--layer", "sheet", metavar="NAME", help="The sheet of a workbook, or the layer of a GIS file."
+    )
     @click.option("--all-sheets", is_flag=True, help="Read every visible sheet that has the same columns.")
     @click.option("--header-row", type=click.IntRange(0), metavar="N", help="The header's row, or 0 if there is none.")
+    @click.option("--crs", metavar="CODE", help="The coordinate system, such as EPSG:2249, if the file names none.")
     @wraps(command)
     def with_source(source: Path | None, **options: Any) -> Any:
-        reading = {name: options.pop(name) for name in ("encoding", "sheet", "all_sheets", "header_row")}
+        reading = {name: options.pop(name) for name in ("encoding", "sheet", "all_sheets", "header_row", "crs")}
         if reading["sheet"] and reading["all_sheets"]:
             raise click.UsageError("--sheet and --all-sheets exclude each other.")
         return command(source=source and Source(source, **reading), **options)

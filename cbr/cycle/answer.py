@@ -47,6 +47,9 @@ class Answer:
         decided_by: the decision or rule behind the answer.
         reason: why the answer is not accepted, as a fixed word, where the domain has such words.
         message: the same, as a sentence.
+        lat: the latitude in WGS 84, where the answer has a place and that is sure.
+        lon: the longitude.
+        located: how the place was found.
     """
 
     text: str
@@ -65,3 +68,6 @@ class Answer:
     decided_by: str | None = None
     reason: str | None = None
     message: str | None = None
+    lat: float | None = None
+    lon: float | None = None
+    located: str | None = None

@@ -18,6 +18,7 @@ from cbr.cycle.training import Examples, Training
 from cbr.cycle.view import View
 from cbr.errors import InputError, StoreError, unknown
 from cbr.files.header import Hints
+from cbr.files.maps import Background, Bounds
 from cbr.learning import Model
 from cbr.learning.chances import Candidates, Correction
 from cbr.registry import DOMAINS, PLAIN_DOMAIN
@@ -51,6 +52,15 @@ class Evidence(NamedTuple):
     note: str = ""
     veto: str | None = None
     fixed: bool = False
+
+
+class Streets(NamedTuple):
+    """Centrelines as they were read: the tables to keep, the number of lines, the columns used, and notes."""
+
+    tables: Mapping[str, pl.DataFrame]
+    lines: int
+    columns: dict[str, str]
+    notes: list[str]
 
 
 class Domain:
@@ -175,6 +185,15 @@ class Domain:
     def read_cases(cls, table: pl.DataFrame, schema: Schema | None, options: ImportOptions) -> Listing:
         """Turn a user's table into cases. With no schema, one is inferred."""
         return typed_listing(table, schema, options)
+
+    @classmethod
+    def read_streets(cls, table: pl.DataFrame, options: ImportOptions) -> Streets:
+        """Turn a table of street centrelines into what the base keeps of them."""
+        raise InputError("Only a base of addresses takes street centrelines.")
+
+    def streets_table(self) -> pl.DataFrame | None:
+        """Return the base's centrelines as `read_streets` takes them, if it has any."""
+        return None
 
     def first_model(self) -> Model | None:
         """Return what an import learns, where that is more than `practice` can teach."""
@@ -327,6 +346,14 @@ class Domain:
     def decision_cells(self, decision: Decision, said: str) -> Case:
         """Return the `cbr_` cells with which an export writes a decision. `said` is its id, `none` or `new`."""
         return {"cbr_decision": said} | ({} if said == "new" != decision.case_id else {"cbr_id": decision.case_id})
+
+    def points(self, rows: np.ndarray) -> np.ndarray:
+        """Return the longitude and latitude of some cases, with NaN for -1 and for a case that has no place."""
+        return np.full((len(rows), 2), np.nan)
+
+    def background(self, bounds: Bounds) -> Background:
+        """Return what a map shows of the base within some bounds."""
+        return Background()
 
     # Finding a case again.
 

@@ -48,7 +48,10 @@ class Reviewed:
 def with_plain_names(table: pl.DataFrame) -> pl.DataFrame:
     """Return a table with headers such as `CBR Decision` as `cbr_decision`."""
     plain = {name: plain_name(name) for name in table.columns}
-    return table.rename({n: own for n, own in plain.items() if own.startswith("cbr_") and own not in table.columns})
+    # A column such as `CBR Score` is the user's own, unless that of the answer is spelled so too.
+    is_respelled = any(own not in table.columns and own in plain.values() for own in ("cbr_id", "cbr_solution"))
+    ours = {n: own for n, own in plain.items() if own == DECISION or is_respelled and own.startswith("cbr_")}
+    return table.rename({name: own for name, own in ours.items() if own not in table.columns})
 
 
 def read_decisions(domain: Domain, table: pl.DataFrame) -> list[Reviewed]:

@@ -14,7 +14,7 @@ from cbr.learning import Model
 from cbr.retrieval import Index
 from cbr.schema import Schema
 from cbr.similarity import CustomMeasure
-from cbr.store import Database, cases, decisions, derived, replacing, snapshot
+from cbr.store import Database, cases, decisions, derived, layers, replacing, snapshot
 from cbr.store.decisions import Decision
 from cbr.store.snapshot import Snapshot
 from cbr.store.tables import edition_name, read_setting
@@ -39,6 +39,8 @@ class View:
     file: object = None
     # Rules that were stored with no decision behind them.
     rule_sets: Sequence[Decision] = ()
+    # The action that stored the tables beside the cases, if there are any.
+    layer: int | None = None
     # The search data that an import has built, by name.
     unsaved: dict[str, derived.Parts] = field(default_factory=dict)
     _cache: dict[str, Any] = field(default_factory=dict)
@@ -54,7 +56,7 @@ class View:
                 model, decided = Model.model_validate_json(read_setting(session, "model")), decisions.read(session)
             except ValueError:
                 raise StoreError(f"{database.path} is damaged: its settings or decisions cannot be read.") from None
-            edition = edition_name(session)
+            edition, layer = edition_name(session), layers.in_force(session)
             if previous and (previous.schema, previous.edition, previous.file) != (schema, edition, database.file):
                 previous = None
             now = snapshot.load(session, schema, previous.snapshot if previous else None)
@@ -64,7 +66,7 @@ class View:
         settled = previous.index if previous and is_same else Index.of(schema, now.settled, measures)
         index = settled.with_changes(now.changed_ids, now.recent)
         view = cls(schema, now, index, database, model, [d for d in decided if d.query], version)
-        view.edition, view.file = edition, database.file
+        view.edition, view.file, view.layer = edition, database.file, layer
         view.rule_sets = [decision for decision in decided if not decision.query]
         if previous and previous.snapshot.revision == now.revision:
             view._cache, view._lock = previous._cache, previous._lock
@@ -89,6 +91,13 @@ class View:
     def past_editions(self) -> list[replacing.Moves]:
         """The moves of ids from each earlier edition to the next, oldest first."""
         return replacing.past_editions(self.database)
+
+    @property
+    def layer_tables(self) -> Mapping[str, pl.DataFrame] | None:
+        """The tables that the domain keeps beside the cases."""
+        if (layer := self.layer) is None:
+            return None
+        return self.cached(f"layer {layer}", lambda: layers.read(self.database, layer))
 
     def cached(self, name: str, make: Callable[[], T]) -> T:
         """Return something that depends on the cases alone. It is made once, and outlives new decisions."""

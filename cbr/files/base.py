@@ -20,6 +20,8 @@ class TableFile:
 
     def __init__(self, source: Source, hints: Hints) -> None:
         self.source, self.hints = source, hints
+        # Whether the reader has put the file's geometry into WGS 84.
+        self.has_geometry = False
         self._notes: dict[str, None] = {}
 
     @property

@@ -17,7 +17,10 @@ _FORMATS = {
     "tsv": (".tsv", ".tab"),
     "excel": (".xlsx", ".xlsm", ".xls"),
     "parquet": (".parquet", ".pq"),
-    "jsonl": (".jsonl", ".ndjson", ".geojson", ".geojsonl"),
+    "jsonl": (".jsonl", ".ndjson"),
+    "geojson": (".geojson", ".json"),
+    "geojsonl": (".geojsonl", ".geojsons"),
+    "gis": (".gpkg", ".shp", ".zip", ".gdb"),
 }
 _ADVICE = "Ask for the data as CSV or Excel"
 
@@ -27,13 +30,13 @@ def format_of(path: Path) -> tuple[str, bool]:
     packed = path.suffix.lower() == ".gz"
     suffix = (path.with_suffix("") if packed else path).suffix.lower()
     for name, suffixes in _FORMATS.items():
-        if suffix in suffixes and not (packed and name in ("excel", "parquet")):
+        if suffix in suffixes and not (packed and name in ("excel", "parquet", "gis")):
             return name, packed
     if (known := filetype.get_type(ext=suffix.lstrip(".").replace("jpeg", "jpg"))) and (what := _no_table(known.mime)):
         raise InputError(f"{path} is {what}, and no table. {_ADVICE}.")
     raise InputError(
         f"Cannot tell the format of {path} from its name. "
-        "Use .csv, .tsv or .jsonl (each also with .gz), .xlsx or .parquet."
+        "Use .csv, .tsv, .jsonl or .geojson (each also with .gz), .xlsx, .parquet, .gpkg, .shp or .zip."
     )
 
 

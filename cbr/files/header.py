@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from cbr.errors import InputError
 from cbr.files.formats import require_narrow
 from cbr.schema import ROW
+from cbr.schema.headers import DECISION
 from cbr.schema.values import NO_VALUE
 
 Cells = Sequence[str]
@@ -31,11 +32,15 @@ class Hints:
         field_of: the field that a header stands for, or None.
         headless: the column names for a first row that is data, or None.
         as_shown: read a workbook's amounts as they are shown, such as `$1,253.50`, and not as plain numbers.
+        main_fields: the fields that show a sheet to be the one meant.
+        lines: read a GIS file's lines, and not its points.
     """
 
     field_of: Callable[[str], str | None] = lambda _: None
     headless: Headless | None = None
     as_shown: bool = False
+    main_fields: tuple[str, ...] = ()
+    lines: bool = False
 
 
 @dataclass(frozen=True)
@@ -94,7 +99,8 @@ def find_header(rows: Sequence[Numbered], hints: Hints, given: int | None, width
 def first_wide(rows: Sequence[Cells]) -> int:
     """Return the position of the first row that fills most of the table's width. Rows above it are titles."""
     counts = [len(_filled(row)) for row in rows]
-    usual = max(Counter(counts).items(), key=lambda item: (item[1], item[0]))[0]
+    # Above a short table, the titles may be the most rows.
+    usual = max(Counter(counts[len(counts) // 3 :]).items(), key=lambda item: (item[1], item[0]))[0]
     return next(position for position, count in enumerate(counts) if count > usual / 2 or count == usual)
 
 
@@ -111,8 +117,8 @@ def kind_of(cell: str) -> str:
 
 
 def is_result(name: str) -> bool:
-    """Say whether a header is one of cbr's own, however a spreadsheet's user has spelled it."""
-    return plain_name(name).startswith("cbr_")
+    """Say whether a header is one of cbr's own. A reviewer may type that of the decisions in any way."""
+    return name.startswith("cbr_") or plain_name(name) == DECISION
 
 
 def plain_name(name: str) -> str:

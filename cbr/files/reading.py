@@ -16,8 +16,9 @@ from cbr.errors import InputError
 from cbr.files.base import CHUNK_ROWS, TableFile, UnreadableError, explained
 from cbr.files.delimited import DelimitedFile
 from cbr.files.formats import format_of, require_narrow, require_table_content
+from cbr.files.gis import GisFile
 from cbr.files.header import Headless, Hints
-from cbr.files.json_lines import JsonLinesFile
+from cbr.files.json_records import JsonFile
 from cbr.files.workbook import Workbook
 from cbr.schema import ROW
 from cbr.source import STANDARD_STREAM, Source
@@ -26,7 +27,7 @@ NO_HINTS = Hints()
 
 
 def read_table(source: Source | str | PathLike[str], headless: Headless | None = None) -> pl.DataFrame:
-    """Read a CSV, Excel, Parquet or JSON Lines file as one Polars frame.
+    """Read a CSV, Excel, Parquet, JSON Lines or GIS file as one Polars frame.
 
     Args:
         source: a path, or a `Source` with an encoding, a sheet or the header's row.
@@ -69,11 +70,12 @@ def opened(source: Source, hints: Hints = NO_HINTS) -> Iterator[TableFile]:
 def table_file(source: Source, hints: Hints = NO_HINTS) -> TableFile:
     """Return the reader of a file, or of a folder of parts."""
     if source.path.is_dir():
-        return Folder(source, hints)
+        return (GisFile if source.path.suffix.lower() == ".gdb" else Folder)(source, hints)
     with explained(source):
         require_table_content(source.path)
     kind, _ = format_of(source.path)
-    readers = {"parquet": ParquetFile, "excel": Workbook, "jsonl": JsonLinesFile}
+    readers = {"parquet": ParquetFile, "excel": Workbook, "gis": GisFile}
+    readers |= dict.fromkeys(("jsonl", "geojson", "geojsonl"), JsonFile)
     return readers.get(kind, DelimitedFile)(source, hints)
 
 

@@ -14,7 +14,7 @@ from cbr.files.formats import MAX_WHOLE_BYTES
 from cbr.files.grid import LOOKAHEAD
 from cbr.files.header import Header, Hints, Numbered, column_kinds, find_header, is_result, kind_of
 from cbr.files.xlsx.cells import CellReader
-from cbr.files.xlsx.package import Package, is_package
+from cbr.files.xlsx.package import Area, Package, is_package
 from cbr.schema import ROW
 from cbr.schema.headers import unspaced
 from cbr.source import Source
@@ -101,6 +101,7 @@ class Workbook(TableFile):
         if not (head := self._first_rows(name)):
             raise InputError(f"the sheet {name!r} is empty")
         cells, end = pl.concat(self.cells.cells(name)), find_header(head, self.hints, self.source.header_row, 0).end
+        cells = _with_merged(cells, [area for area in self.cells.merged.get(name, ()) if area.top > end])
         filled = cells.filter(pl.col("row") > end, pl.col("text").str.strip_chars() != "")
         header = find_header(head, self.hints, self.source.header_row, _widest(filled))
         rows, columns = filled["row"].unique().sort().alias(ROW), cells.partition_by("column", as_dict=True)
@@ -109,7 +110,7 @@ class Workbook(TableFile):
             for at, name in enumerate(header.names, 1)
             for own in [columns.get((at,), cells.clear()).unique("row", keep="last")]
         ]
-        width = max(len(header.names), _widest(cells.filter(pl.col("row") >= end)))
+        width = max(len(header.names), _widest(cells.filter(pl.col("row") >= end)), self.cells.widths.get(name, 0))
         return Sheet(name, header, pl.DataFrame([*table, rows]), width)
 
     def _first_rows(self, name: str) -> list[Numbered]:
@@ -135,7 +136,7 @@ class Workbook(TableFile):
         if not starts:
             raise InputError("it is empty")
         shown = {name: start for name, start in starts.items() if visible[name]} or starts
-        first = max(shown, key=lambda name: shown[name].rank(prefers_fields=self.source.all_sheets))
+        first = max(shown, key=lambda name: shown[name].rank)
         alike = [name for name, start in shown.items() if name == first or self._is_alike(start, shown[first])]
         chosen = alike if self.source.all_sheets else [first]
         read = f"Read the sheet{'s' * (len(chosen) > 1)} {', '.join(map(repr, chosen))}."
@@ -158,7 +159,7 @@ class Workbook(TableFile):
     def _is_alike(self, one: "_SheetStart", other: "_SheetStart") -> bool:
         own, others = (set(self._meanings([n for n in s.header.names if not is_result(n)])) for s in (one, other))
         shares_most = 2 * len(own & others) > min(len(own), len(others))
-        return shares_most and one.holds_table and one.has_results == other.has_results
+        return shares_most and one.holds_table
 
 
 @dataclass(frozen=True)
@@ -187,11 +188,15 @@ class _SheetStart:
         is_large = width > 2 or width > 1 and len(rows) >= _LONG_TABLE_ROWS
         return self.has_fields or bool(rows) and is_large or len(rows) > 1 and bool(column_kinds(rows, 0.8))
 
-    def rank(self, *, prefers_fields: bool) -> tuple[bool, bool, bool, int]:
-        """Order the sheets: an earlier run's results, then any table, then the one with the most cells."""
+    @property
+    def rank(self) -> tuple[bool, bool, bool, int]:
+        """Order the sheets: an earlier run's results, a table of what is sought, any table, the most cells."""
         is_table = self.holds_table and bool(self.rows)
+        fields = set(map(self.hints.field_of, self.header.names))
+        has_lines = "line" in column_kinds([cells for _, cells in self.rows], 0.5).values()
+        is_sought = not self.hints.main_fields or has_lines or not fields.isdisjoint(self.hints.main_fields)
         size = 0 if is_table else len(self.header.names) * (len(self.rows) + 100 * self.holds_table)
-        return self.has_results, is_table, prefers_fields and self.has_fields, size
+        return self.has_results, is_table and is_sought, is_table, size
 
 
 class _OldCellReader:
@@ -207,6 +212,8 @@ class _OldCellReader:
         except fastexcel.FastExcelError:
             raise InputError("it is not an Excel workbook, or it is damaged or has a password") from None
         self.visible = {sheet.name: sheet.visible == "visible" for sheet in sheets}
+        self.widths: dict[str, int] = {}
+        self.merged: dict[str, list[Area]] = {}
         self.uncomputed: set[tuple[str, int, int]] = set()
 
     def cells(self, name: str) -> Generator[pl.DataFrame, None, None]:
@@ -222,3 +229,14 @@ class _OldCellReader:
 
 def _widest(cells: pl.DataFrame) -> int:
     return int(cells["column"].to_numpy().max(initial=0))
+
+
+def _with_merged(cells: pl.DataFrame, areas: list[Area]) -> pl.DataFrame:
+    """Give every row that has other cells the value of a cell that is merged down over it."""
+    if not (tall := [area for area in areas if area.bottom > area.top]):
+        return cells
+    spans = pl.DataFrame(tall, ["column", "row", "right", "bottom"], orient="row").join(cells, on=["row", "column"])
+    below = spans.with_columns(row=pl.int_ranges(pl.col("row") + 1, pl.col("bottom") + 1)).explode(
+        "row", empty_as_null=False
+    )
+    return pl.concat([cells, below.select(cells.columns).filter(pl.col("row").is_in(cells["row"].implode()))])

@@ -15,6 +15,8 @@ import polars as pl
 from cbr.errors import InputError
 from cbr.files.formats import format_of
 from cbr.files.frames import duration_text
+from cbr.files.geo_json import feature_texts
+from cbr.files.gis import geopackage_writer
 from cbr.files.outputs import replacing
 from cbr.files.xlsx.package import LONGEST_CELL, MOST_ROWS
 from cbr.schema import ROW
@@ -37,6 +39,8 @@ def table_writer(path: Path, *, choices: Sequence[str] = ()) -> Iterator[Write]:
     """
     if (kind := format_of(path)[0]) == "excel" and path.suffix.lower() != ".xlsx":
         raise InputError(f"Cannot write {path}: Excel output must end in .xlsx.")
+    if kind == "gis" and path.suffix.lower() != ".gpkg":
+        raise InputError(f"Cannot write {path}: GIS output must end in .gpkg or .geojson.")
     with output_stream(path) as file, _excel(file, choices) if kind == "excel" else _WRITERS[kind](file) as write:
         yield lambda chunk: write(chunk.drop(ROW, strict=False))
 
@@ -71,6 +75,30 @@ def _json_lines(file: IO[bytes]) -> Iterator[Write]:
         file.write(_writable(chunk).write_ndjson().encode())
 
     yield write
+
+
+@contextmanager
+def _features(file: IO[bytes], *, as_collection: bool) -> Iterator[Write]:
+    start, between, end = (
+        ('{"type":"FeatureCollection","features":[\n', ",\n", "\n]}\n") if as_collection else ("", "\n", "\n")
+    )
+    is_first = True
+
+    def write(chunk: pl.DataFrame) -> None:
+        nonlocal is_first
+        if chunk.height:
+            file.write((between * (not is_first) + between.join(feature_texts(_writable(chunk)))).encode())
+            is_first = False
+
+    file.write(start.encode())
+    yield write
+    file.write(end.encode())
+
+
+@contextmanager
+def _geopackage(file: IO[bytes]) -> Iterator[Write]:
+    with geopackage_writer(file) as write:
+        yield lambda chunk: write(flat(chunk))
 
 
 @contextmanager
@@ -163,5 +191,8 @@ _WRITERS: dict[str, Callable[[IO[bytes]], AbstractContextManager[Write]]] = {
     "csv": _delimited,
     "tsv": lambda file: _delimited(file, "\t"),
     "jsonl": _json_lines,
+    "geojson": lambda file: _features(file, as_collection=True),
+    "geojsonl": lambda file: _features(file, as_collection=False),
+    "gis": _geopackage,
     "parquet": _parquet,
 }

@@ -100,7 +100,7 @@ def correct_file(
         if keep_learned:
             tally.kept = retain_rules(domain, [rule for rule, _ in tally.learned], Path(str(given)).name)
         if page:
-            page.write(str(given), tally)
+            page.write(str(given), tally, job.domain)
         return tally
 
 
@@ -150,6 +150,7 @@ class Job:
         tally = Tally(
             meanings=domain.statuses, causes=domain.causes, notes=list(study.notes), learned=list(study.rules)
         )
+        tally.has_cases = bool(domain.view.count) or domain.view.layer is None
 
         def mapped() -> Iterator[pl.DataFrame]:
             for chunk in self.held or self.file.chunks(self.chunk_rows):

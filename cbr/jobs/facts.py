@@ -36,6 +36,7 @@ def info(base: CaseBase) -> dict[str, Any]:
         "format": stored_format,
         "edition": view.edition,
         "cases": view.count,
+        "streets": lines["sides"].height // 2 if (lines := view.layer_tables) else 0,
         "domain": schema.domain,
         "target": schema.target,
         "fields": fields,
@@ -104,6 +105,8 @@ def export(base: CaseBase, folder: Path, extension: str) -> dict[Path, int]:
         "decisions": _decision_table(base),
         "rules": pl.DataFrame(rules(base), _RULE_COLUMNS, infer_schema_length=None),
     }
+    if (streets := base.domain.streets_table()) is not None:
+        tables["streets"] = streets
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:

@@ -1,17 +1,21 @@
 """From a user's file to a case base."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from cbr.casebase import CaseBase
-from cbr.cycle.domain import domain_type
+from cbr.cycle.domain import Streets, domain_type
 from cbr.cycle.importing import Imported, Watcher, import_table
 from cbr.cycle.retain import retain_rules
-from cbr.errors import InputError
+from cbr.errors import InputError, StoreError
 from cbr.files import Source, require_distinct
+from cbr.files.base import TableFile
+from cbr.files.header import Hints
 from cbr.files.reading import opened
 from cbr.registry import DEFAULT_DOMAIN, DOMAINS, PLAIN_DOMAIN
 from cbr.schema import Columns, ImportOptions, Schema
+from cbr.store import layers
 from cbr.store.edition import require_room
 from cbr.store.history import Entry
 
@@ -21,6 +25,10 @@ AUTO = "auto"
 def import_file(source: Source, db: Path, options: ImportOptions, watcher: Watcher) -> Imported:
     """Make a case base from a file, or a new edition of one."""
     require_distinct(db, source.path)
+    if db.exists() and not options.replace:
+        with suppress(StoreError), CaseBase.open(db) as base:
+            # A base of centrelines alone has no list to replace.
+            options = replace(options, replace=base.view.layer is not None and not base.view.count)
     require_room(db, replace=options.replace)
     schema = _chosen_schema(db, options)
     kind = domain_type(schema.domain if schema else None)
@@ -28,9 +36,37 @@ def import_file(source: Source, db: Path, options: ImportOptions, watcher: Watch
     with opened(source, kind.hints(schema)) as file:
         if (table := file.table()).is_empty():
             raise InputError(f"{source} has a header but no rows.")
-        options = replace(options, has_semicolons=file.has_semicolons, source=Path(str(source)).name)
+        options = _with_file(options, file)
         imported = import_table(kind, table, db, schema, options, watcher)
     return replace(imported, listing=replace(imported.listing, notes=[*file.notes, *imported.listing.notes]))
+
+
+def import_streets(source: Source, db: Path, options: ImportOptions) -> tuple[Streets, Entry]:
+    """Store street centrelines in a case base, which is made if there is none."""
+    require_distinct(db, source.path)
+    kind = domain_type(DEFAULT_DOMAIN)
+    if db.exists():
+        with CaseBase.open(db) as base:
+            kind = type(base.domain)
+            if base.view.layer is not None and not options.replace:
+                raise StoreError(f"{db} has street centrelines already. Use --replace to swap them.")
+    else:
+        require_room(db, replace=False)
+    with opened(source, Hints(lines=True)) as file:
+        table = file.table()
+        options = _with_file(options, file)
+        streets = kind.read_streets(table, options)
+    if not db.exists():
+        CaseBase.create(db, Schema.load(kind.schema)).close()
+    with CaseBase.open(db) as base:
+        entry = layers.write(base.view.database, streets.tables, options.source)
+    return streets._replace(notes=[*file.notes, *streets.notes]), entry
+
+
+def _with_file(options: ImportOptions, file: TableFile) -> ImportOptions:
+    """Return the options with what a file that has been read adds to them."""
+    crs = None if file.has_geometry else file.source.crs
+    return replace(options, has_semicolons=file.has_semicolons, source=Path(str(file.source)).name, crs=crs)
 
 
 def import_aliases(source: Source, db: Path, columns: Columns) -> tuple[Entry | None, list[str]]:

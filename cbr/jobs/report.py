@@ -13,6 +13,7 @@ from cbr.cycle.domain import Domain
 from cbr.errors import InputError
 from cbr.files import replacing, require_distinct
 from cbr.files.pages import Number, Table, html_page, html_table
+from cbr.jobs.maps import FileMap
 from cbr.jobs.tally import Tally
 
 _MOST_DOUBTS, _EXAMPLES = 25, 3
@@ -24,13 +25,14 @@ class Report:
     """Collects the doubts of a file's chunks, and writes the page."""
 
     def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
+        self._file, self._map = file, FileMap()
         self._counts: Counter[tuple[str, str]] = Counter()
         self._examples: dict[tuple[str, str], list[str]] = {}
         self._messages: dict[str, str] = {}
 
     def add(self, domain: Domain, chunk: pl.DataFrame, results: pl.DataFrame) -> None:
         """Count a chunk's unaccepted rows by reason and by what differs from the best case."""
+        self._map.add(results)
         is_doubt = ~results["cbr_status"].is_in([name for name, status in domain.statuses.items() if status.accepted])
         texts = domain.query_texts(domain.queries(chunk.filter(is_doubt), domain.study.columns))
         for text, row in zip(texts, results.filter(is_doubt).iter_rows(named=True), strict=True):
@@ -43,7 +45,7 @@ class Report:
             self._counts = Counter(dict(self._counts.most_common(_MOST_COUNTED)))
             self._examples = {doubt: self._examples[doubt] for doubt in self._counts}
 
-    def write(self, name: str, tally: Tally) -> None:
+    def write(self, name: str, tally: Tally, domain: Domain) -> None:
         """Write the page."""
 
         def counted(rows: int) -> list[Number]:
@@ -65,6 +67,9 @@ class Report:
         notes = [f"<p><strong>{escape(tally.warning)}</strong></p>"] if tally.warning else []
         notes += [f"<p>{escape(note)}</p>" for note in tally.notes]
         body = [html_table(own) if own.rows else f"<h2>{own.title}</h2><p>Nothing.</p>" for own in tables]
+        if drawn := self._map.svg(domain):
+            located = [[kind, *counted(rows)] for kind, rows in tally.located.most_common()]
+            body.insert(1, html_table(Table("Located rows", ["how", "rows", "share"], located)) + f"<p>{drawn}</p>")
         self._file.write(html_page(f"{Path(name).name}: {tally.rows:,} rows", [*notes, *body]))
 
 

@@ -33,6 +33,8 @@ class Group:
     choices: list[Alternative]
     others: list[str]
     edition: str
+    # Its longitude and latitude, where it is located.
+    place: tuple[float, float] | None
 
 
 class ReviewQueue:
@@ -87,7 +89,10 @@ class ReviewQueue:
                 notes = [*filter(None, [first.message]), *first.notes, *filter(None, [first.decided_by])]
                 choices, rows = domain.choices(queries.row(0), first)[:_CHOICES], sum(self._counts[key] for key in keys)
                 self._shown_in, also = domain.view.edition, [answer.text for answer in others]
-                return Group(shown[0], doubt, rows, first.text, first.status, notes, choices, also, self._shown_in)
+                place = None if first.lon is None or first.lat is None else (first.lon, first.lat)
+                return Group(
+                    shown[0], doubt, rows, first.text, first.status, notes, choices, also, self._shown_in, place
+                )
         return None
 
     def decide(self, key: str, value: str, edition: str = "") -> int:

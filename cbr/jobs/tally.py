@@ -26,6 +26,7 @@ class Tally:
         reasons: the count of unaccepted rows by reason.
         notes: what to know of the columns, and of how well the cases cover the file.
         learned: the rules that the file taught, each with the number of sampled rows that show it.
+        located: the count of rows that have a place, by how it was found.
         kept: the action that stored those rules, if that was asked for and any was new.
     """
 
@@ -38,11 +39,17 @@ class Tally:
     learned: list[tuple[Rule, int]] = field(default_factory=list)
     kept: Entry | None = None
     causes: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
+    located: Counter[str] = field(default_factory=Counter)
+    has_cases: bool = field(default=True, repr=False)
 
     def add(self, results: pl.DataFrame) -> None:
         """Count one chunk's results."""
         self.rows += results.height
-        for name, counts in (("cbr_status", self.statuses), ("cbr_reason", self.reasons)):
+        for name, counts in (
+            ("cbr_status", self.statuses),
+            ("cbr_reason", self.reasons),
+            ("cbr_located", self.located),
+        ):
             if name in results.columns:
                 counts.update(dict(results[name].drop_nulls().value_counts().iter_rows()))
 
@@ -55,6 +62,8 @@ class Tally:
     def warning(self) -> str | None:
         """A sentence with the likely cause, where few rows are accepted."""
         accepted = sum(count for name, count in self.statuses.items() if self.meanings[name].accepted)
+        if not self.has_cases:
+            return "The base holds no address list, so no row is accepted. Rows are only located."
         if not self.reasons or accepted >= _FEW * self.rows or accepted and self.rows < _FEWEST_ROWS:
             return None
         reason, count = self.commonest_reasons[0]

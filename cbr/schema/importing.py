@@ -22,6 +22,7 @@ class ImportOptions:
     """How to import. `schema` is a domain, `auto` or a TOML file; `spelling` may hold `decimal` and `date_format`.
 
     `fresh` drops the user's own changes to the old edition. `source` is what the history calls the new one.
+    `crs` is the coordinate system of the table's own columns.
     """
 
     schema: str | None = None
@@ -32,6 +33,7 @@ class ImportOptions:
     has_semicolons: bool = False
     fresh: bool = False
     source: str = "Python"
+    crs: str | None = None
 
 
 @dataclass(frozen=True)

@@ -117,6 +117,15 @@ class PastEdition(Table, table=True):
     rest: str | None = None
 
 
+class Layer(Table, table=True):
+    """One table that an action stored beside the cases, as Parquet."""
+
+    __tablename__ = "layers"
+    action_id: int = Field(foreign_key="actions.id", primary_key=True)
+    name: str = Field(primary_key=True)
+    data: bytes
+
+
 def format_of(session: Session) -> int:
     """Return the format in which the base is stored."""
     return int(session.connection().exec_driver_sql("PRAGMA user_version").scalar_one())

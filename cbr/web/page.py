@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import FileResponse
+from pydantic import Field
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
@@ -15,6 +16,7 @@ from cbr.cycle.domain import domain_type
 from cbr.errors import InputError
 from cbr.files import Source, replacing
 from cbr.jobs import facts
+from cbr.jobs.maps import choices_map
 from cbr.jobs.review import ReviewQueue
 from cbr.registry import DEFAULT_DOMAIN, DOMAINS
 from cbr.schema import ImportOptions
@@ -55,6 +57,13 @@ class Search(Body):
     typed: Text
 
 
+class Places(Body):
+    """The cases to show on a map, and a query's longitude and latitude."""
+
+    ids: list[Text] = Field(max_length=20)
+    place: tuple[Annotated[float, Field(ge=-180, le=180)], Annotated[float, Field(gt=-90, lt=90)]] | None = None
+
+
 @routes.get("/state")
 def state(server: Served) -> Response:
     """Return all that the page needs to draw itself."""
@@ -79,13 +88,19 @@ def lookup(body: Question, server: Served) -> Response:
 
 @routes.put("/upload/{role}")
 async def upload(
-    role: Literal["list", "file"], name: Annotated[str, Query(max_length=255)], request: Request, server: Served
+    role: Literal["list", "file", "streets"],
+    name: Annotated[str, Query(max_length=255)],
+    request: Request,
+    server: Served,
 ) -> Response:
-    """Keep an uploaded file, and return its preview."""
-    folder, about = server.list if role == "list" else server.file, Upload.named(name)
+    """Keep an uploaded file, and return its preview. Centrelines are imported at once."""
+    folder, about = server.file if role == "file" else server.list, Upload.named(name)
     draft = folder.draft(secrets.token_hex(4) + about.suffix)
 
     def keep() -> dict[str, Any]:
+        if role == "streets":
+            with server.idle():
+                return {"notes": server.import_streets(Source(draft, label=about.name))}
         preview = server.preview(Source(draft, label=about.name), DEFAULT_DOMAIN if role == "list" else None)
         about.sheets = preview["sheets"]
         with server.idle():
@@ -153,6 +168,20 @@ def download(server: Served) -> Response:
             server.answer_file(Progress())
         name = server.file.require().result_name
         return FileResponse(server.file.results, filename=name, media_type="application/octet-stream")
+
+
+@routes.get("/map")
+def file_map(server: Served) -> Response:
+    """Return the map of the file's located rows."""
+    if not server.file.require().located:
+        raise InputError("No row of the file is located.")
+    return FileResponse(server.file.map, media_type="image/svg+xml", headers={"cache-control": "no-store"})
+
+
+@routes.post("/map")
+def choice_map(body: Places, server: Served) -> Response:
+    """Return a map of some cases and of a query's own place, or null if none has a place."""
+    return reply(choices_map(server.base.domain, body.ids, body.place))
 
 
 @routes.post("/review")

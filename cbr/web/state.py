@@ -15,12 +15,13 @@ from cbr.cycle.domain import domain_type
 from cbr.cycle.importing import Watcher
 from cbr.cycle.study import sample
 from cbr.errors import CbrError, InputError, StoreError
-from cbr.files import Source
+from cbr.files import Source, replacing
 from cbr.files.base import TableFile
 from cbr.files.reading import table_file
 from cbr.files.workbook import Workbook
 from cbr.jobs.batch import Job
-from cbr.jobs.importing import import_file
+from cbr.jobs.importing import import_file, import_streets
+from cbr.jobs.maps import FileMap
 from cbr.jobs.review import ReviewQueue
 from cbr.jobs.tally import Tally
 from cbr.jobs.workers import local_pool
@@ -145,13 +146,25 @@ class ServerState:
         def advance(so_far: Tally) -> None:
             progress.done = so_far.rows
 
+        places = FileMap()
         job = Job(domain, file, self.file.results, _CHUNK_ROWS, keep_layout=True).studied(upload.columns)
-        tally = job.run(local_pool(lambda chunk: results(job.domain, chunk)), advance)
+        tally = job.run(
+            local_pool(lambda chunk: results(job.domain, chunk)), advance, lambda _, found: places.add(found)
+        )
+        if drawn := places.svg(domain):
+            with replacing(self.file.map) as picture:
+                picture.write(drawn.encode())
+        upload.located = dict(tally.located) if drawn else {}
         upload.notes = [*filter(None, [tally.warning]), *tally.notes]
         upload.reasons = [(reason, rows, domain.reasons[reason]) for reason, rows in tally.commonest_reasons]
         upload.learned = [(rule.kind, rule.typed, rule.meant, rows) for rule, rows in tally.learned]
         upload.rows, upload.statuses, upload.answered_at = tally.rows, dict(tally.statuses), version
         self.file.save()
+
+    def import_streets(self, source: Source) -> list[str]:
+        """Store an uploaded file as the base's centrelines, and return what to tell the user."""
+        streets, _ = import_streets(source, self._db, ImportOptions(replace=True))
+        return [f"Imported {streets.lines:,} centrelines.", *streets.notes]
 
     def review(self) -> ReviewQueue:
         """Return the review of the uploaded file."""

@@ -31,6 +31,7 @@ class Upload(pydantic.BaseModel):
     columns: dict[str, str] = {}
     rows: int = 0
     statuses: dict[str, int] = {}
+    located: dict[str, int] = {}
     notes: list[str] = []
     reasons: list[tuple[str, int, str]] = []
     learned: list[tuple[str, str, str, int]] = []
@@ -47,7 +48,7 @@ class Upload(pydantic.BaseModel):
     @property
     def result_suffix(self) -> str:
         """The extension of the results file."""
-        return ".xlsx" if self.suffix == ".xls" else self.suffix
+        return {".xls": ".xlsx", ".zip": ".gpkg"}.get(self.suffix, self.suffix)
 
     @property
     def result_name(self) -> str:
@@ -82,6 +83,11 @@ class UploadFolder:
         """The path of its results."""
         return self._folder / f"results{self.require().result_suffix}"
 
+    @property
+    def map(self) -> Path:
+        """The path of the map of its located rows."""
+        return self._folder / "map.svg"
+
     def draft(self, name: str) -> Path:
         """Where a new file waits until it proves readable."""
         try:
@@ -104,6 +110,6 @@ class UploadFolder:
 
     def clear(self) -> None:
         """Remove the file and its results."""
-        for path in (self._note, self.source.path, self.results) if self.upload else ():
+        for path in (self._note, self.source.path, self.results, self.map) if self.upload else ():
             path.unlink(missing_ok=True)
         self.upload = None

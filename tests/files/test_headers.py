@@ -15,6 +15,7 @@ TABLES = {
     "no header, more columns": (DATA, ["column_1", "address", "column_3"]),
     "census": ([[n, line, "Larkmoor", "OH", 45990] for n, line, _ in DATA], ["id", "street", "city", "state", "zip"]),
     "title of two cells": ([["Permit report", "Printed 12/26/2026"], [], HEADER, *DATA], HEADER),
+    "two titles": ([["Permits"], ["Printed today"], HEADER, *DATA], HEADER),
     "title right above": ([["Permit report", "Clerk's office"], HEADER, *DATA], HEADER),
     "labels above": ([["Rows", 2], ["Made", "2026-01-02"], ["Account", "Address"], *(r[:2] for r in DATA)], HEADER[:2]),
     "title over one column": ([["To check"], ["Address"], [JUNIPER], [MAIN]], ["Address"]),
@@ -102,3 +103,10 @@ def test_a_column_of_other_numbers_is_not_the_house_number(town):
     assert [row["cbr_status"] for row in found] == ["exact", *["unknown_number"] * 3]
     found = corrected(write_grid("typed.csv", [["Permit", "Street Name"], *([n, "N Main St"] for n in (2, 4, 6, 10))]))
     assert "exact" not in {row["cbr_status"] for row in found}
+
+
+@pytest.mark.parametrize("name", ["Unit", "Unit #", "Address", ""])
+def test_a_column_of_units(town, name):
+    rows = [["Address", name, "City"], *(["12 N Main St", f"Apt {unit}", "Larkmoor"] for unit in (4, 9))]
+    found = corrected(write_grid("typed.csv", rows))
+    assert [(row["cbr_status"], row["cbr_unit"]) for row in found] == [("exact", "4"), ("unknown_unit", "9")]

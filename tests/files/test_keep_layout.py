@@ -111,6 +111,17 @@ def test_results_go_past_a_note_and_text_stays_text(town):
     assert read_table("out.xlsx")["cbr_note"][0] == "<&>\x01 _x0041_"
 
 
+def test_her_other_columns_and_her_filter_stay(town):
+    book = openpyxl.load_workbook(
+        write_book("typed.xlsx", {"S": [["Address", "CBR Score"], ["2 N Main St", 7, None, '=""']]})
+    )
+    book.active.auto_filter.ref = "B1:B2"
+    book.save("typed.xlsx")
+    assert "the filter or table could not be extended" in kept("typed.xlsx")[-1]
+    sheet = openpyxl.load_workbook("out.xlsx").active
+    assert ([cell.value for cell in sheet[2][1:5]], sheet.auto_filter.ref) == ([7, None, '=""', "exact"], "B1:B2")
+
+
 def test_xml_with_a_prefix_and_no_cell_names(town):
     rows = "".join(
         f'<x:row><x:c t="inlineStr"><x:is><x:t>{text}</x:t></x:is></x:c></x:row>' for text in ("Address", "2 N Main St")

@@ -89,6 +89,7 @@ def test_cells_equal_those_of_openpyxl(options):
     [
         [["Permit export"], ["Prepared by the permits office"], ["See the next sheet"]],
         [["Prepared by:", "Permits office"], ["Address:", "1 County Plaza"], ["Date:", date(2026, 1, 2)]],
+        [["Town", "Count", "Fees"], ["Larkmoor", 2, 30], ["Tansy Creek", 1, 15]],
         [],
     ],
 )
@@ -117,8 +118,17 @@ def test_a_list_with_a_sheet_for_each_town():
 
 
 def test_an_error_names_the_other_sheets():
-    write_book("list.xlsx", {"Totals": [["town", "rows"], ["x", 2], ["y", 1]], "Ashby": LIST})
+    write_book("list.xlsx", {"Totals": [["town", "rows"], ["x", 2], ["y", 1]], "Ashby": [["a", "b"], ["c", "d"]]})
     assert "Not read: 'Ashby'" in refused("import", "list.xlsx")
+
+
+def test_a_cell_merged_over_rows_holds_for_each(town):
+    book = openpyxl.load_workbook(
+        write_book("typed.xlsx", {"S": [["Address", "City"], ["2 N Main St", "Rome"], ["4 N Main St"]]})
+    )
+    book.active.merge_cells("B2:B3")
+    book.save("typed.xlsx")
+    assert [(row["City"], row["cbr_status"]) for row in corrected("typed.xlsx")] == [("Rome", "review")] * 2
 
 
 @pytest.mark.parametrize("name", ["scan.csv", "scan.xlsx", "scan.parquet", "scan.pdf", "scan.dat"])

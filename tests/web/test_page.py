@@ -2,12 +2,13 @@
 
 import shutil
 from pathlib import Path
+from urllib.parse import unquote
 
 import openpyxl
 import polars as pl
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from support import CASES, TYPED, install_examples, read_rows, server, write_book
+from support import CASES, TYPED, install_examples, read_rows, server, write_book, write_rows
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="no Chromium on the PATH, so the page is not tested")
@@ -123,3 +124,18 @@ def test_sheets_and_the_header_can_be_chosen(page, town):
         "A001",
         "A025",
     ]
+
+
+def test_centrelines_and_maps(page, town):
+    with server() as url:
+        page.goto(f"{url}/#file")
+        page.get_by_text("Add street centrelines").click()
+        page.get_by_label("Drop street centrelines").set_input_files(CASES / "streets.csv")
+        expect(page.locator("main")).to_contain_text("Imported 16 centrelines")
+        page.get_by_label("Drop a file").set_input_files(
+            write_rows("typed.csv", [{"address": "20 Main St"}, {"address": "Juniper & Main"}])
+        )
+        expect(page.get_by_alt_text("Map of the located rows")).not_to_have_js_property("naturalWidth", 0)
+        page.get_by_role("button", name="Review the doubtful rows").click()
+        drawn = unquote(page.get_by_alt_text("Map of the choices").get_attribute("src"))
+        assert all(f">{text}</text>" in drawn for text in ("1", "2", "N Main St"))

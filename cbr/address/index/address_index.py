@@ -122,6 +122,16 @@ class AddressIndex:
         own = self.buildings.own[building]
         return np.where(own >= 0, own, self.buildings.first[building]).astype(np.int64)
 
+    def segment_of_rows(self, rows: np.ndarray) -> np.ndarray:
+        """Return the segment of each case, or -1 for one with no street or number."""
+        return self.parts["rows"]["segment"].to_numpy()[rows].astype(np.int64)
+
+    def is_in_one_town(self, segment: np.ndarray) -> np.ndarray:
+        """Say whether each segment's street is in no other town."""
+        streets = self.segments.street
+        first, stop = (np.searchsorted(streets, streets[segment], side) for side in ("left", "right"))
+        return self.stretches[first] == self.stretches[stop - 1]
+
     def segment_with_nearest(self, street: np.ndarray, value: np.ndarray) -> np.ndarray:
         """Return the segment of each street that has the nearest number."""
         at = np.searchsorted(self.building_keys, pair(street, np.searchsorted(self.door_values, value)))
@@ -135,7 +145,7 @@ class AddressIndex:
 
         Those on the same side come first where they are as near.
         """
-        stretches, keys, buildings = self._along_streets
+        stretches, (keys, buildings) = self.stretches, self._along_streets
         at = np.searchsorted(keys, pair(stretches[segment], value))[:, None] + np.arange(-_NEARBY, _NEARBY)
         near = buildings[at.clip(0, len(keys) - 1)]
         theirs = self.buildings.segment[near]
@@ -146,11 +156,15 @@ class AddressIndex:
         return np.where(elsewhere[nearest], -1, self.row_of(near[nearest]))
 
     @cached_property
-    def _along_streets(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each segment's stretch, which is its street in its town; and the buildings by stretch and number."""
-        stretches = self.parts["segments"].select(pl.struct("street", "town", "state").rle_id()).to_series().to_numpy()
-        keys = pair(stretches[self.buildings.segment], self.door_values[self.buildings.door])
-        return stretches, *_sorted(keys, np.arange(len(keys)))
+    def stretches(self) -> np.ndarray:
+        """Each segment's stretch, which is its street in its town."""
+        return self.parts["segments"].select(pl.struct("street", "town", "state").rle_id()).to_series().to_numpy()
+
+    @cached_property
+    def _along_streets(self) -> tuple[np.ndarray, np.ndarray]:
+        """The buildings by stretch and number."""
+        keys = pair(self.stretches[self.buildings.segment], self.door_values[self.buildings.door])
+        return _sorted(keys, np.arange(len(keys)))
 
 
 def _positions(keys: pl.Series) -> dict[str, int]:

@@ -22,7 +22,7 @@ from cbr.address.parse.phrases import StreetSplitter, Words, local_types
 from cbr.address.parse.vocabulary import STATE_CODES, STATES
 
 # The name changes with the layout of the parts or the way they are made, so that older ones are rebuilt.
-NAME = "gazetteer 3"
+NAME = "gazetteer 4"
 STATE_NUMBERS = {spelling: STATE_CODES.index(code) for spelling, code in STATES.items()}
 PADDED = re.compile("0+[1-9]")
 
@@ -64,6 +64,9 @@ def derive(cases: pl.DataFrame) -> dict[str, pl.DataFrame]:
     rows = rows.join(segments.select("segment", *place), on=place).sort("street", "door", "segment", "retired", "row")
     rows = rows.with_columns(building=pl.struct("door", "segment").rle_id())
     parts["segments"] = segments.drop("segment")
+    own_segment = np.full(cases.height, -1, dtype=np.int32)
+    own_segment[rows["row"].to_numpy()] = rows["segment"].to_numpy()
+    parts["rows"] = pl.DataFrame({"segment": own_segment})
     parts["buildings"] = (
         rows.group_by("building", maintain_order=True)
         .agg(
@@ -83,6 +86,12 @@ def derive(cases: pl.DataFrame) -> dict[str, pl.DataFrame]:
     listed = sorted({(use, word, own_types.get(word, "")) for use, group in words.items() for word in group if word})
     parts["words"] = pl.DataFrame(listed, dict.fromkeys(["use", "word", "means"], pl.String), orient="row")
     return parts
+
+
+def street_codes(cases: pl.DataFrame) -> np.ndarray:
+    """Return a number for each row's street, which is the same for all its spellings."""
+    spellings = [text for text in distinct_texts(cases, "street_type")[0] if text.isalpha()]
+    return _streets(cases, StreetSplitter(local_types(spellings)))[0]
 
 
 def _streets(cases: pl.DataFrame, splitter: StreetSplitter) -> tuple[np.ndarray, dict[str, pl.DataFrame]]:

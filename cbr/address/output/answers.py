@@ -13,7 +13,7 @@ from cbr.address.fault_sets import has_faults as has
 from cbr.address.fields import FIELDS
 from cbr.address.match import statuses
 from cbr.address.match.passes import Search
-from cbr.address.output import changes, formatting, reasons
+from cbr.address.output import changes, formatting, places, reasons
 from cbr.address.parse.doors import door_value
 from cbr.cycle.acceptance import Verdicts
 from cbr.cycle.answer import Alternative
@@ -26,12 +26,13 @@ MOST_ALTERNATIVES = 200
 _MOST_RIVALS, _NEIGHBOURS = 5, 4
 BUILDING = "building"
 # Columns that came after the first release stand after the kept ones.
-_LAST = ["reason", "message"]
+_LAST = ["reason", "message", "lat", "lon", "located"]
 # The least chance at which a rival is shown beside an accepted answer, and beside any other.
 _RIVAL_OF_ACCEPTED, _RIVAL_OF_DOUBTED = 0.01, 0.0005
 # How often a person who types a unit that the building lacks means the row that is shown.
 _UNKNOWN_UNIT_IS_ROW = 0.1
 _STREET_DOUBT = faults.of_field("street", "street_type", "directional") & ~faults.OMISSIONS
+_MAY_BE_PLACED = ["corner", "block", "no_number", "not_address", "unknown_street", "unknown_city", "out_of_area"]
 _CITY_DOUBT = faults.CITY_UNKNOWN | faults.CITY_RELATED | faults.CITY_TYPO
 
 
@@ -40,7 +41,7 @@ class AddressAnswers(Answers):
 
     def __init__(self, domain: Any, queries: Queries, verdicts: Verdicts, k: int | None) -> None:
         self._search: Search = verdicts.candidates.details
-        self._found, self._finder = self._search.found, domain.finder
+        self._found, self._finder, self._locator = self._search.found, domain.finder, domain.locator
         super().__init__(domain, queries, verdicts, k)
         # The candidate that explains each answer, and the row that its fields come from. -1 means none.
         self._candidate = np.where(self.status == statuses.UNKNOWN_NUMBER, verdicts.candidates.first, verdicts.best)
@@ -56,6 +57,21 @@ class AddressAnswers(Answers):
             is_rivalled = chance >= _RIVAL_OF_DOUBTED
             self.row[absent] = np.where(is_rivalled, self._found.row[verdicts.best[absent]], self._shown[absent])
             self.confidence[absent] = chance * is_rivalled
+        self._unlisted = self._find_unlisted()
+
+    def _find_unlisted(self) -> pl.DataFrame | None:
+        """Find corners, blocks, and numbers on streets that only the centrelines have. These get no case."""
+        locator = self._locator
+        is_open = np.isin(self.status, [statuses.NO_MATCH, statuses.NOT_STREET]) & np.isin(self._reason, _MAY_BE_PLACED)
+        if not (locator.has_lines or locator.points.exist) or not len(rows := np.flatnonzero(is_open)):
+            return None
+        found = locator.unlisted(self._search.texts.gather(rows), self.status[rows] == statuses.NO_MATCH)
+        rows, is_number = rows[found["query"].to_numpy()], (found["kind"] == "range").to_numpy()
+        self.status[rows] = np.where(is_number, statuses.UNKNOWN_NUMBER, statuses.NOT_STREET)
+        self._reason[rows] = found["kind"].replace("range", "unknown_number").to_numpy()
+        self._candidate[rows] = self._shown[rows] = self.row[rows] = -1
+        self.confidence[rows] = 0
+        return found.with_columns(query=rows)
 
     def statuses(self) -> np.ndarray:
         by_building = self.domain.level == BUILDING
@@ -86,13 +102,14 @@ class AddressAnswers(Answers):
         names = ["status", KEY, "address", "confidence", *FIELDS, "changes", "alternatives", "decided_by"]
         shown = self._parts.with_columns(alternatives=alternatives).select(names)
         kept = at_rows(self.domain.cases.select(keep), np.where(self.status == statuses.UNKNOWN_NUMBER, -1, self.row))
-        named = [
-            column.alias(
-                f"list_{column.name}" if column.name in (*names, *_LAST, "edition", "decision") else column.name
-            )
-            for column in kept
+        taken = {*names, *_LAST, "edition", "decision"} - {"lat", "lon"}
+        named = [column.alias(f"list_{column.name}" if column.name in taken else column.name) for column in kept]
+        # Kept coordinates have always had these names, and are there also on a row in doubt.
+        last = [
+            kept[own.name].fill_null(own.cast(pl.String)) if own.name in {"lat", "lon"} & set(keep) else own
+            for own in self._parts.select(_LAST)
         ]
-        return shown.with_columns(*named, *self._parts.select(_LAST)).select(pl.all().name.prefix("cbr_"))
+        return shown.with_columns(named).with_columns(last).select(pl.all().name.prefix("cbr_"))
 
     def explanations(self) -> Iterator[dict[str, Any]]:
         rivals = self.by_query(KEY, "address", "confidence")
@@ -101,6 +118,7 @@ class AddressAnswers(Answers):
                 "label": row["address"],
                 "reason": row["reason"],
                 "message": row["message"],
+                **{name: row[name] for name in ("lat", "lon", "located")},
                 "value": {field: row[field] for field in FIELDS},
                 "adapted": row["status"] == "unknown_number",
                 "notes": row["changes"].split(changes.SEPARATOR) if row["changes"] else [],
@@ -116,7 +134,10 @@ class AddressAnswers(Answers):
             & ~has(faults.RULE_SUGGESTS).fill_null(False)
         )
         group = (
-            pl.when(pl.col("reason") == reasons.OUT_OF_AREA)
+            pl.when(
+                (pl.col("reason") == reasons.OUT_OF_AREA)
+                | self.domain.cases.is_empty() & pl.col("located").is_not_null()
+            )
             .then(None)
             .when(by_rule & has(_STREET_DOUBT))
             .then("street " + pl.concat_str("phrase", "typed_city", separator=", ", ignore_nulls=True))
@@ -137,13 +158,14 @@ class AddressAnswers(Answers):
         frame = at_rows(self.domain.cases.select(FIELDS), self._shown).with_columns(
             *self.frame,
             *at_rows(typed, np.where(is_explained, np.cumsum(is_explained) - 1, -1)),
+            *places.listed_places(self.domain, self.verdicts, self.status, self._shown, self.is_decided),
             is_explained=is_explained,
             text=search.texts,
             overlong=search.extracted["overlong"],
             reason=pl.Series(self._reason.tolist(), dtype=pl.String),
             neighbours=self._neighbour_numbers(),
         )
-        return (
+        frame = (
             frame.lazy()
             .with_columns(**changes.listed_parts())
             .with_columns(changes=changes.described(), message=_message(), **_adapted())
@@ -159,6 +181,21 @@ class AddressAnswers(Answers):
             )
             .collect()
         )
+        return frame if self._unlisted is None else self._with_unlisted(frame, self._unlisted)
+
+    def _with_unlisted(self, frame: pl.DataFrame, found: pl.DataFrame) -> pl.DataFrame:
+        found = found.filter(~self.is_decided[found["query"].to_numpy()])
+        own = frame[found["query"]]
+        found = found.with_columns(
+            pl.col("message").fill_null(own["message"]),
+            pl.col("lon", "lat").round(places.DIGITS),
+            located=pl.when(pl.col("lon").is_not_null()).then("kind"),
+            changes=pl.when("is_repaired").then(
+                "address: " + own["text"].str.strip_chars() + " -> " + found["address"]
+            ),
+        )
+        names = [name for name in found.columns if name in frame.columns]
+        return frame.with_columns(frame[name].clone().scatter(found["query"], found[name]) for name in names)
 
     @cached_property
     def alternatives(self) -> pl.DataFrame:
@@ -238,9 +275,10 @@ def _is_building() -> pl.Expr:
 
 
 def _message() -> pl.Expr:
+    placed = pl.format(" It is placed {}.", "between").fill_null("")
     return (
         pl.when(pl.col("reason") == "unknown_number")
-        .then(pl.format("The street has no number {}. The nearest listed: {}.", "typed_number", "neighbours"))
+        .then(pl.format("The street has no number {}. The nearest listed: {}.", "typed_number", "neighbours") + placed)
         .when(_is_building())
         .then(pl.lit("Accepted as the building. The unit is not confirmed."))
         .otherwise(pl.col("reason").replace_strict(reasons.MESSAGES, default=None))

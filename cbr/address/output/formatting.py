@@ -26,6 +26,13 @@ def door() -> pl.Expr:
     return pl.when(suffix.str.contains(r"^[A-Za-z]$")).then(number + suffix).otherwise(join(number, suffix))
 
 
+def range_number(doors: pl.Expr, *, hyphenated: bool) -> pl.Expr:
+    """Return house numbers as a centreline's ranges count them. Where those have hyphens, `34-17` is 34017."""
+    found = doors.str.extract_groups(r"^(?:[NSEW]\d+ ?)?[A-Z]?(\d{1,9})(?:-(\d{1,3}))?").struct
+    first, second = found[0].cast(pl.Int64), found[1].cast(pl.Int64)
+    return (first * 1000 + second).fill_null(first) if hyphenated else first
+
+
 def address() -> pl.Expr:
     """Write a case as one line."""
     line = join(door(), *STREET_FIELDS, marked(join(*UNIT_FIELDS)))

@@ -10,10 +10,9 @@ import polars as pl
 from cbr.address.index.address_index import AddressIndex
 from cbr.address.index.tables import STATE_NUMBERS
 from cbr.address.index.towns import town_key
-from cbr.address.parse.cleaning import LONGEST, comparable
-from cbr.address.parse.columns import LIST_ONLY, as_text, plain_header
+from cbr.address.parse.cleaning import LONGEST, UNIT_WORD, comparable
+from cbr.address.parse.columns import LIST_ONLY, as_text, part_named, plain_header
 from cbr.address.parse.vocabulary import DIRECTIONS, UNIT_TYPES
-from cbr.bundled import settings
 
 _NO = "(?:no|nbr|num|number)"
 # Headers that suggest a part, beyond the names in config/layouts.toml.
@@ -32,6 +31,7 @@ _HEADERS = {
 _OF_PLACE = r"^(?:site|situs|property|prop|location|loc|physical|residence|residential|res|home|service|address|addr)"
 _OF_PERSON = re.compile(r"mail|owner|bill|^ship|employer|birth|agent|contact|prev|former|(?:2nd|3rd)$")
 _OTHER_NUMBER = re.compile(r"block|blk|mile|marker|^m[mp]$|^lot")
+_DESIGNATED = re.compile(rf"(?:{UNIT_WORD}|#) (?:[A-Z]|\S*\d\S*)")
 _MOST_VALUES = 100
 
 
@@ -51,22 +51,24 @@ class Column:
     def whose(self) -> str:
         """A word such as `mail` where the header says that this is someone's other address, and not the site's."""
         found = _OF_PERSON.search(plain_header(self.name))
-        return found[0] if found else ""
+        return found[0] if found and not self.is_second_line else ""
+
+    @cached_property
+    def is_second_line(self) -> bool:
+        """Whether its values are units that say so, as `APT 4` does. That outweighs any header but a unit's."""
+        is_owned = _OF_PERSON.search(plain_header(self.name).removesuffix("2nd"))
+        return not is_owned and self.share(_DESIGNATED.fullmatch) >= 0.8
 
     @cached_property
     def named(self) -> str:
         """The part that its header suggests, if any."""
         plain = plain_header(self.name)
+        if self.is_second_line and part_named(plain) not in ("line2", "unit_type", "floor", "building"):
+            return "unit"
         bare = re.sub(rf"{_OF_PLACE}|^(?:{_OF_PERSON.pattern})(?:ing|ping|s)?|(?:2nd|3rd)$", "", plain)
-        known = {
-            name: part
-            for part, ranks in settings("layouts").items()
-            for rank in ranks
-            for name in rank
-            if part not in LIST_ONLY or part in _HEADERS
-        }
+        usual = (part for text in (plain, bare) if (part := part_named(text)) not in LIST_ONLY or part in _HEADERS)
         matching = (part for part, pattern in _HEADERS.items() for text in (plain, bare) if re.fullmatch(pattern, text))
-        return known.get(plain) or known.get(bare) or next(matching, "")
+        return next(filter(None, usual), "") or next(matching, "")
 
     @cached_property
     def values(self) -> list[str]:

@@ -13,8 +13,8 @@ import polars as pl
 
 from cbr.errors import InputError
 from cbr.files.header import Header, is_result, plain_name
-from cbr.files.xlsx.editing import Area, Parts, add_choices, children, only, root_of, set_widths
-from cbr.files.xlsx.package import MOST_COLUMNS, Package
+from cbr.files.xlsx.editing import Parts, add_choices, children, only, root_of, set_widths
+from cbr.files.xlsx.package import MOST_COLUMNS, Area, Package
 from cbr.files.xlsx.rows import SheetRows, cells_xml
 from cbr.schema import ROW
 from cbr.schema.headers import DECISION
@@ -56,7 +56,7 @@ def write_with_results(
 ) -> list[str]:
     """Write the workbook with the results added, and return notes on what could not be kept or added."""
     parts, notes = Parts(package), list[str]()
-    if not macros and parts.remove_macros():
+    if parts.set_kind(macros=macros):
         notes.append("The macros are not kept, since an .xlsx file holds none. Name an .xlsm output to keep them.")
     texts = {package.sheets[sheet.name]: _sheet_xml(parts, sheet, choices, notes) for sheet in sheets}
     with zipfile.ZipFile(package.path) as old, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as new:
@@ -94,7 +94,11 @@ def _sheet_xml(parts: Parts, sheet: SheetResults, choices: Sequence[str], notes:
     merged = (Area.of(own.getAttribute("ref")) for group in children(root, "mergeCells") for own in children(group))
     width = max([sheet.width, *(own.right for own in merged if own.overlaps(area._replace(right=MOST_COLUMNS)))])
 
-    earlier = {plain_name(name): at for at, name in enumerate(header.names, 1) if is_result(name)}
+    earlier = {
+        plain_name(name): at
+        for at, name in enumerate(header.names, 1)
+        if is_result(name) or plain_name(name) in values.columns
+    }
     new = dict(zip((n for n in values.columns if n not in earlier), range(width + 1, MOST_COLUMNS + 1), strict=False))
     if len(places := earlier | new) < values.width:
         raise InputError(f"The sheet {sheet.name!r} has no room for the result columns. Leave out --keep-layout.")

@@ -10,9 +10,10 @@ from typing import TypeVar
 import polars as pl
 
 from cbr.files.xlsx.number_formats import BUILT_IN, Formatter, formatter, general
-from cbr.files.xlsx.package import MOST_ROWS, Package, column_number
+from cbr.files.xlsx.package import MOST_ROWS, Area, Package, column_number
 
 _ESCAPE = re.compile(r"_x((?![Dd][89A-Fa-f])[0-9A-Fa-f]{4})_")
+_MERGED = re.compile(r"""mergeCell\s+ref=["']([^"']+)""")
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)\]\]>", re.DOTALL)
 # The first block is small, as it is often all that is wanted.
 _FIRST_BLOCK, _BLOCK = 128 * 1024, 8 * 1024**2
@@ -25,24 +26,29 @@ class CellReader:
 
     Attributes:
         uncomputed: the sheet, row and column of each formula that has no stored result.
+        widths: the last column of each sheet with a formula that shows nothing, in the rows read so far.
+        merged: the merged areas of each sheet that has been read to its end.
         has_types: whether a number, a date or a formula has been read.
     """
 
     def __init__(self, package: Package, *, as_shown: bool) -> None:
         self.package, self.visible, self._as_shown = package, package.visible, as_shown
         self.uncomputed: set[tuple[str, int, int]] = set()
+        self.widths: dict[str, int] = {}
+        self.merged: dict[str, list[Area]] = {}
         self.has_types = False
 
     def cells(self, name: str) -> Generator[pl.DataFrame, None, None]:
         """Yield the `row`, `column` and `text` of a sheet's filled cells, some whole rows at a time."""
-        last = 0
+        last, rest = 0, list[str]()
         with self.package.open(part := self.package.sheets[name]):
-            for rows in self._elements(part, "row", "sheetData"):
+            for rows in self._elements(part, "row", "sheetData", rest):
                 numbers = _counted(_attribute(_start_tag(rows), "r").cast(pl.Int64, strict=False), last)
                 if not (numbers.is_sorted() and last < numbers[0] and (last := numbers[-1]) <= MOST_ROWS):
                     raise ValueError("the rows are out of order")
                 cells = pl.DataFrame({"row": numbers, "xml": rows.str.extract_all(_element("c"))})
                 yield self._read(cells.explode("xml", empty_as_null=False), name)
+            self.merged[name] = list(map(Area.of, _MERGED.findall(rest[0])))
 
     def _read(self, cells: pl.DataFrame, sheet: str) -> pl.DataFrame:
         xml, tag, value = pl.col("xml"), pl.col("tag"), pl.col("value")
@@ -57,7 +63,10 @@ class CellReader:
         cells = cells.with_columns(column=columns)
         if columns.has_nulls():
             cells = pl.concat(row.with_columns(_counted(row["column"], 0)) for row in cells.partition_by("row"))
-        is_open = value.is_null() & (pl.col("kind") != "str") & xml.str.contains(rf"<{_PREFIX}f[ >]")
+        is_blank_formula = value.is_null() & xml.str.contains(rf"<{_PREFIX}f[ >]")
+        used = cells.filter(is_blank_formula)["column"].to_numpy()
+        self.widths[sheet] = int(used.max(initial=self.widths.get(sheet, 0)))
+        is_open = is_blank_formula & (pl.col("kind") != "str")
         self.uncomputed |= {
             (sheet, row, column) for row, column in cells.filter(is_open).select("row", "column").iter_rows()
         }
@@ -82,8 +91,8 @@ class CellReader:
             return _unescaped(values)
         return self._formatters.get(style, general)(values)
 
-    def _elements(self, part: str, tag: str, within: str) -> Iterator[pl.Series]:
-        """Yield the XML of the elements with one name, a block at a time."""
+    def _elements(self, part: str, tag: str, within: str, rest: list[str]) -> Iterator[pl.Series]:
+        """Yield the XML of the elements with one name, a block at a time. What follows them is added to `rest`."""
         end, last = (
             re.compile(rf"</{_PREFIX}{within}>|<{_PREFIX}{within}\b[^>]*/>"),
             re.compile(rf"(?s).*</{_PREFIX}{tag}>"),
@@ -99,12 +108,13 @@ class CellReader:
                 if len(elements := pl.Series([done]).str.extract_all(_element(tag)).explode(empty_as_null=False)):
                     yield elements
                 if is_last:
+                    rest.append(text + decoder.decode(file.read()))
                     return
             raise ValueError(f"{within} has no end")
 
     @cached_property
     def _strings(self) -> pl.Series:
-        blocks = self._elements(part, "si", "sst") if (part := self.package.part("sharedStrings")) else ()
+        blocks = self._elements(part, "si", "sst", []) if (part := self.package.part("sharedStrings")) else ()
         return pl.concat([pl.Series([], dtype=pl.String), *map(_strings_in, blocks)], rechunk=True)
 
     @cached_property

@@ -3,10 +3,9 @@
 import posixpath
 import re
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 from xml.dom.minidom import Document, Element, parseString
 
-from cbr.files.xlsx.package import Package, column_letters, column_number, relations_of
+from cbr.files.xlsx.package import Area, Package, relations_of
 
 # Excel refuses a part whose elements are out of order.
 _ORDER = """
@@ -17,31 +16,8 @@ _ORDER = """
 """.split()
 _CONTENT_TYPES, _FILTER_NAME = "[Content_Types].xml", "_xlnm._FilterDatabase"
 _PLAIN_WORKBOOK = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet.main+xml"
+_MACRO_WORKBOOK = "application/vnd.ms-excel.sheet.macroEnabled.main+xml"
 _TEXT_FORMAT = "49"
-
-
-class Area(NamedTuple):
-    """A rectangle of cells, counted from 1."""
-
-    left: int
-    top: int
-    right: int
-    bottom: int
-
-    @classmethod
-    def of(cls, text: str) -> "Area":
-        """Read `A1:C9` or `A1`."""
-        corners = re.findall(r"([A-Z]+)\$?(\d+)", text) or [("A", "1")]
-        (left, top), (right, bottom) = corners[0], corners[-1]
-        return cls(column_number(left), int(top), column_number(right), int(bottom))
-
-    def overlaps(self, other: "Area") -> bool:
-        """Say whether the two share a cell."""
-        beside = self.left > other.right or other.left > self.right
-        return not (beside or self.top > other.bottom or other.top > self.bottom)
-
-    def __str__(self) -> str:
-        return f"{column_letters(self.left)}{self.top}:{column_letters(self.right)}{self.bottom}"
 
 
 class Parts:
@@ -70,12 +46,12 @@ class Parts:
                         _remove(entry)
         return bool(links)
 
-    def remove_macros(self) -> bool:
-        """Make the workbook a plain .xlsx, and say whether it had macros."""
-        for entry in children(self.root(_CONTENT_TYPES), "Override"):
-            if "macroEnabled.main" in entry.getAttribute("ContentType"):
-                entry.setAttribute("ContentType", _PLAIN_WORKBOOK)
-        return self.remove("vbaProject")
+    def set_kind(self, *, macros: bool) -> bool:
+        """Make the workbook an .xlsm or an .xlsx, and say whether that has removed macros."""
+        for entry in children(self.root(_CONTENT_TYPES)):
+            if entry.getAttribute("ContentType").endswith(".main+xml"):
+                entry.setAttribute("ContentType", _MACRO_WORKBOOK if macros else _PLAIN_WORKBOOK)
+        return not macros and self.remove("vbaProject")
 
     def recalculate(self) -> None:
         """Have the formulas worked out on opening, since cells that they use may have changed."""
@@ -102,10 +78,13 @@ class Parts:
         if tables := [table for table in tables if Area.of(table.getAttribute("ref")).overlaps(area)]:
             return len(tables) == 1 and _widen_table(tables[0], area, headers)
         own = only(sheet, "autoFilter")
-        if (old := own.getAttribute("ref")) and Area.of(old).top != area.top:
-            return False
-        # A filter's conditions count their columns from its first one.
-        area = area._replace(left=Area.of(old).left) if old else area
+        if own.getAttribute("ref"):
+            old = Area.of(own.getAttribute("ref"))
+            # A filter on other cells stays. Widened, it would sort the results away from their rows.
+            if old.top != area.top or old.left > area.left:
+                return False
+            # Its conditions count their columns from its first one, and it may end above a row of totals.
+            area = old._replace(right=max(area.right, old.right))
         own.setAttribute("ref", str(area))
         names, position = only(self.root(self.package.main), "definedNames"), str(self.package.positions[name])
         for entry in children(names, "definedName"):

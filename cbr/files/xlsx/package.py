@@ -1,12 +1,13 @@
 """An .xlsx file as a zip of XML parts that refer to each other."""
 
 import posixpath
+import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 from xml.etree import ElementTree
 
 import polars as pl
@@ -14,6 +15,30 @@ import polars as pl
 from cbr.errors import InputError
 
 MOST_ROWS, MOST_COLUMNS, LONGEST_CELL = 1_048_576, 16_384, 32_767
+
+
+class Area(NamedTuple):
+    """A rectangle of cells, counted from 1."""
+
+    left: int
+    top: int
+    right: int
+    bottom: int
+
+    @classmethod
+    def of(cls, text: str) -> "Area":
+        """Read `A1:C9` or `A1`."""
+        corners = re.findall(r"([A-Z]+)\$?(\d+)", text) or [("A", "1")]
+        (left, top), (right, bottom) = corners[0], corners[-1]
+        return cls(column_number(left), int(top), column_number(right), int(bottom))
+
+    def overlaps(self, other: "Area") -> bool:
+        """Say whether the two share a cell."""
+        beside = self.left > other.right or other.left > self.right
+        return not (beside or self.top > other.bottom or other.top > self.bottom)
+
+    def __str__(self) -> str:
+        return f"{column_letters(self.left)}{self.top}:{column_letters(self.right)}{self.bottom}"
 
 
 def is_package(path: Path) -> bool:

@@ -1,6 +1,6 @@
 // One question, with the reasons for its answer.
 
-import { badge, chance, fill, h, select, soft, spaced, table, title } from "./parts.js";
+import { badge, chance, fill, h, select, showMap, soft, spaced, table, title } from "./parts.js";
 import { ask, attempt, tell } from "./server.js";
 
 const HINTS = { date: "YYYY-MM-DD", set: "one;another", point: "latitude, longitude" };
@@ -13,7 +13,9 @@ export function lookup(place, { base }) {
   async function answer() {
     const query = Object.fromEntries(inputs.filter(([, input]) => input.value).map(([name, input]) => [name, input.value]));
     const found = await ask("/page/lookup", { query });
-    return explained(found, base.statuses[found.status]);
+    const map = h("div");
+    await showMap(map, found.accepted ? [] : found.alternatives.map(({ id }) => id), found.located ? [found.lon, found.lat] : null);
+    return explained(found, base.statuses[found.status], map);
   }
 
   const submit = attempt(async () => {
@@ -31,7 +33,7 @@ function control({ type, values }) {
   return h("input", { autocomplete: "off", placeholder: HINTS[type] ?? "", inputmode: type === "number" ? "decimal" : "text" });
 }
 
-function explained(answer, status) {
+function explained(answer, status, map) {
   const link = `${answer.adapted ? "Nearest listed id" : "Id"} ${answer.id}, confidence ${chance(answer.confidence)}`;
   const reasons = answer.reasons.map(({ field, typed, listed, note, cost }) => [spaced(field), typed, listed, cost, note]);
   return [
@@ -39,10 +41,12 @@ function explained(answer, status) {
       "div",
       { class: "card" },
       h("p", {}, badge(answer.status, status), " ", answer.message ?? status.meaning),
-      answer.label && [h("p", { class: "address" }, answer.label), soft(link)],
+      answer.label && [h("p", { class: "address" }, answer.label), answer.id !== null && soft(link)],
+      answer.located && soft(`At ${answer.lat.toFixed(6)}, ${answer.lon.toFixed(6)} (${answer.located})`),
       answer.notes.length > 0 && h("ul", {}, answer.notes.map((change) => h("li", {}, change))),
       answer.decided_by && soft(`By ${answer.decided_by}`),
     ),
+    map,
     reasons.length > 0 && [
       h("h2", {}, "Each field's part"),
       table(["Field", "Typed", "Listed", "Cost", "Why"], reasons),
@@ -50,7 +54,7 @@ function explained(answer, status) {
     ],
     answer.matches.length > 0 ? matches(answer.matches) : answer.alternatives.length > 0 && [
       h("h2", {}, "Alternatives"),
-      table(["Id", "Alternative", "Confidence"], answer.alternatives.map((other) => [other.id, other.label, chance(other.confidence)])),
+      table(["No.", "Id", "Alternative", "Confidence"], answer.alternatives.map((other, at) => [at + 1, other.id, other.label, chance(other.confidence)])),
     ],
   ];
 }

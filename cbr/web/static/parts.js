@@ -1,6 +1,6 @@
 // Pieces that the views share. Text only ever becomes a text node, never markup.
 
-import { ask, attempt, tell } from "./server.js";
+import { ask, attempt, tell, upload } from "./server.js";
 
 export function h(tag, attributes = {}, ...children) {
   const element = document.createElement(tag);
@@ -87,3 +87,16 @@ export function readingForm(role, { sheets, reading }, then) {
   });
   return h("div", { class: "row", change }, sheets.length > 1 && h("label", {}, "Sheet", sheet), h("label", {}, "Header row (0 for none)", header));
 }
+
+// Fills `holder` with a map of some cases, numbered in order, and of a place. With nothing to show, it stays empty.
+export async function showMap(holder, ids, place) {
+  const turn = (holder.turn = (holder.turn ?? 0) + 1);
+  const svg = await ask("/page/map", { ids: ids.slice(0, 9), place });
+  if (turn !== holder.turn) return;
+  fill(holder, svg && h("img", { class: "map", alt: "Map of the choices", src: `data:image/svg+xml,${encodeURIComponent(svg)}` }));
+}
+
+export const streetsZone = (label, show) => dropZone(label, async (lines) => {
+  tell("Importing the centrelines…");
+  await show((await upload("streets", lines)).notes.join("\n"));
+});

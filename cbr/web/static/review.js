@@ -1,7 +1,7 @@
 // The doubtful rows, one group at a time, from the keyboard.
 
 import { download } from "./file.js";
-import { badge, button, chance, count, fill, h, soft, title } from "./parts.js";
+import { badge, button, chance, count, fill, h, showMap, soft, title } from "./parts.js";
 import { ask, attempt, finished, tell } from "./server.js";
 
 const marked = (words) => words.map(([word, differs]) => [differs ? h("mark", {}, word) : word, " "]);
@@ -47,8 +47,10 @@ export async function review(place, state) {
     const decide = (value) => () => move("decide", { key: group.key, value, edition: group.edition });
     const typed = h("p", { class: "address" });
     const list = h("div");
+    const map = h("div");
 
     function offer(choices) {
+      attempt(() => showMap(map, choices.map(({ id }) => id), group.place))();
       fill(typed, choices.length ? marked(choices[0].typed) : group.text);
       fill(list, choices.length ? choices.slice(0, 9).map((choice, at) => {
         const about = [choice.id, choice.confidence !== null && chance(choice.confidence)].filter(Boolean).join(" · ");
@@ -89,6 +91,7 @@ export async function review(place, state) {
         undo,
       ),
       h("form", { class: "row", submit }, h("label", {}, state.base.wording.search, box), h("button", {}, "Find")),
+      map,
       h("div", { class: "row" }, download()),
     ];
   }

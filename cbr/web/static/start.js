@@ -1,6 +1,6 @@
 // With no case base yet: take the official list, confirm its columns, and import it.
 
-import { button, dropZone, fill, h, mappingForm, notes, readingForm, select, soft, spaced, title } from "./parts.js";
+import { button, dropZone, fill, h, mappingForm, notes, readingForm, select, soft, spaced, streetsZone, title } from "./parts.js";
 import { ask, attempt, finished, tell, upload } from "./server.js";
 
 const KINDS = { address: "Addresses", records: "Other cases" };
@@ -47,9 +47,10 @@ export async function start(place, state, show) {
   fill(
     place,
     title("Start with the official list"),
-    soft("Typed addresses will be checked against it. CSV, Excel, Parquet and JSON Lines all work."),
+    soft("Typed addresses will be checked against it. CSV, Excel, Parquet, GeoJSON, a GeoPackage and a zipped shapefile all work."),
     dropZone("Drop the official list here, or choose it", take),
     fill(below, progress),
+    h("details", {}, h("summary", {}, "No list? Start with street centrelines"), streetsZone("Drop street centrelines here, or choose them", show)),
   );
   if (state.progress.running) await watch();
 }

@@ -1,0 +1,71 @@
+"""Each answer's place, where it is sure."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from cbr.address import faults
+from cbr.address.arrays import integers
+from cbr.address.match import statuses
+from cbr.address.match.passes import Search
+from cbr.address.output import formatting
+from cbr.address.parse.doors import door_value
+from cbr.cycle.acceptance import Verdicts
+
+_SURE = 0.95
+# A seventh decimal of a degree is a centimetre.
+DIGITS = 7
+_KINDS = pl.Series([None, "point", "interpolated", "range"], dtype=pl.String)
+
+
+def listed_places(
+    domain: Any, verdicts: Verdicts, status: np.ndarray, shown: np.ndarray, is_decided: np.ndarray
+) -> pl.DataFrame:
+    """Return `lon`, `lat`, `located` and the `between` of an interpolation, for the answers on listed streets.
+
+    `shown` is each answer's case, or the nearest one to a number that the list lacks.
+    """
+    locator, search, count = domain.locator, verdicts.candidates.details, len(status)
+    points, kind, between = (
+        np.full((count, 2), np.nan),
+        np.zeros(count, dtype=int),
+        pl.repeat(None, count, dtype=pl.String, eager=True),
+    )
+    if locator.points.exist or locator.has_lines:
+        by_building = statuses.statuses(verdicts, search.is_street, domain.costs, by_building=True)
+        is_unit_open = np.isin(status, [statuses.AMBIGUOUS, statuses.UNKNOWN_UNIT]) & (
+            by_building <= statuses.CORRECTED
+        )
+        rows = np.where((status <= statuses.CORRECTED) | is_unit_open & ~is_decided, shown, -1)
+        points = locator.points.of_rows(rows)
+        kind[~np.isnan(points[:, 0])] = 1
+        absent = _on_sure_streets(domain, verdicts, np.flatnonzero((status == statuses.UNKNOWN_NUMBER) & (shown >= 0)))
+        first, doors = verdicts.candidates.first[absent], list(search.typed.doors)
+        typed = [doors[door] for door in search.found.door[first].tolist()]
+        if locator.points.exist and len(absent):
+            points[absent], near = locator.points.between(search.found.segment[first], integers(map(door_value, typed)))
+            is_placed = ~np.isnan(points[absent, 0])
+            low, high = (domain.cases[own].select(formatting.door()).to_series() for own in near[is_placed].T)
+            kind[absent[is_placed]] = 2
+            between.scatter(absent[is_placed], ("between " + low + " and " + high).zip_with(low != high, "at " + low))
+        rows[absent] = shown[absent]
+        if locator.has_lines and len(open_ := np.flatnonzero((rows >= 0) & (kind == 0))):
+            numbers = domain.cases["number"].gather(rows.clip(0)).scatter(absent, pl.Series(typed, dtype=pl.String))
+            points[open_] = locator.in_ranges(rows[open_], numbers.gather(open_))
+            kind[open_] = 3 * ~np.isnan(points[open_, 0])
+    points[kind > 1] = points[kind > 1].round(DIGITS)
+    lon, lat = (pl.Series(own, nan_to_null=True) for own in points.T)
+    return pl.DataFrame({"lon": lon, "lat": lat, "located": _KINDS.gather(kind), "between": between})
+
+
+def _on_sure_streets(domain: Any, verdicts: Verdicts, absent: np.ndarray) -> np.ndarray:
+    """Keep the unlisted numbers whose street is sure, and whose town is sure too where several have that street."""
+    search: Search = verdicts.candidates.details
+    index, first = domain.finder.index, verdicts.candidates.first[absent]
+    segment, (places, which) = search.found.segment[first], search.places
+    has_city = np.array([bool(place.city) for place in places], dtype=bool)[which[absent]]
+    zips = search.extracted["zip"].to_numpy()[absent]
+    is_pinned = has_city | (zips >= 0) & (zips == index.segments.zip[segment]) | index.is_in_one_town(segment)
+    is_doubted = search.found.faults[first].has(faults.VETOES | faults.ZIP_WRONG | faults.CITY_RELATED)
+    return absent[is_pinned & ~is_doubted & (verdicts.chances[first] >= _SURE)]

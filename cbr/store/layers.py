@@ -1,0 +1,45 @@
+"""Tables that a domain keeps beside its cases, such as street centrelines. Each import of them is one action."""
+
+import io
+from collections.abc import Mapping
+
+import polars as pl
+from sqlalchemy import inspect
+from sqlmodel import Session, col, func, select
+
+from cbr.errors import StoreError
+from cbr.store import history
+from cbr.store.database import Database
+from cbr.store.history import Entry
+from cbr.store.tables import Action, Layer
+
+STREETS = "streets"
+
+
+def in_force(session: Session) -> int | None:
+    """Return the last action that stored such tables and still stands."""
+    return session.exec(select(func.max(Action.id)).where(Action.kind == STREETS, ~col(Action.undone))).one()
+
+
+def read(database: Database, action: int) -> dict[str, pl.DataFrame]:
+    """Return the tables that an action stored."""
+    with database.reading() as session:
+        has_table = inspect(session.connection()).has_table(Layer.__tablename__)
+        rows = session.exec(select(Layer).where(Layer.action_id == action)).all() if has_table else []
+    try:
+        if rows:
+            return {row.name: pl.read_parquet(row.data) for row in rows}
+    except pl.exceptions.PolarsError:
+        pass
+    raise StoreError(f"The streets in {database.path} are damaged. Import them again with --streets --replace.")
+
+
+def write(database: Database, tables: Mapping[str, pl.DataFrame], source: str) -> Entry:
+    """Store tables in place of the earlier ones, which an undo brings back."""
+    with database.writing() as session:
+        database.initialise(session)
+        action = history.begin(session, STREETS, source)
+        for name, table in tables.items():
+            table.write_parquet(buffer := io.BytesIO())
+            session.add(Layer(action_id=action, name=name, data=buffer.getvalue()))
+        return history.entries(session, action)[0]

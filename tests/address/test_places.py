@@ -1,0 +1,274 @@
+"""Locating rows: by a list's points, between them, and by street centrelines."""
+
+import json
+import math
+import random
+from pathlib import Path
+
+import polars as pl
+import pytest
+from support import CASES, SHARED, as_json, cbr, corrected, decide, needs_shared, read_rows, refused, write_rows
+
+from cbr.address import Corrector
+
+METRES = 111_200
+
+
+def degrees(x, y):
+    return round(-72 + x / METRES / math.cos(math.radians(42)), 8), round(42 + y / METRES, 8)
+
+
+def metres(row):
+    """A located row's place on the tests' own grid."""
+    lon, lat = (float(row[f"cbr_{name}"]) for name in ("lon", "lat"))
+    return round((lon + 72) * METRES * math.cos(math.radians(42))), round((lat - 42) * METRES)
+
+
+def line(name, points, left=(None, None), right=(None, None), **more):
+    properties = {"FULLNAME": name} | dict(zip(("LFROMHN", "LTOHN", "RFROMHN", "RTOHN"), (*left, *right), strict=True))
+    geometry = {"type": "LineString", "coordinates": [degrees(*point) for point in points]}
+    return {"type": "Feature", "properties": properties | more, "geometry": geometry}
+
+
+def streets(*lines, flags=()):
+    Path("streets.geojson").write_text(json.dumps({"type": "FeatureCollection", "features": lines}, indent=1))
+    return cbr("import", "streets.geojson", "--streets", *flags)
+
+
+def answers(*texts):
+    return corrected(write_rows("typed.csv", [{"address": text} for text in texts]))
+
+
+def places(*texts):
+    return [(row["cbr_located"], metres(row)) if row["cbr_located"] else None for row in answers(*texts)]
+
+
+GRID = [
+    line("Main St", [(0, 0), (100, 0)], (1, 19), (2, 20)),
+    # Drawn against its numbers, with the even side on the left.
+    line("Main St", [(200, 0), (100, 0)], (120, 102), (119, 101)),
+    line("Elm St", [(100, 0), (100, 200)], (1, 99), (2, 100)),
+    line("Elm Ct", [(500, 500), (500, 600)]),
+    line("Lewis and Clark Rd", [(200, -100), (200, 0)]),
+    line("5th Ave", [(0, 200), (100, 200)]),
+    line("Broadway", [(0, -50), (0, 0)]),
+    line("Marlow St", [(900, 900), (900, 950)]),
+    line("Barlow St", [(50, 2), (50, 60)]),
+    line("Loop Rd", [(100, 20), (300, 100), (100, 190)]),
+    line("Oak St", [(2000, 0), (2100, 0)], (1, 9), (2, 10), ZIPL="06001", ZIPR="06001"),
+    line("Oak St", [(5000, 0), (5100, 0)], (1, 9), (2, 10), ZIPL="06002", ZIPR="06002"),
+]
+
+
+def test_corners():
+    streets(*GRID)
+    forms = ["Main St & Elm St", "ELM ST/MAIN ST", "Main at Elm", "corner of Mian Street and Elm", "Main & Elm Sts"]
+    forms += ["Main St @ Elm Ct, Ashby, CT", "Main St. & Elm St. Ashby CT 06010"]
+    assert places(*forms) == [("corner", (100, 0))] * len(forms)
+    others = places("Lewis and Clark Rd and Main St", "Fifth Avenue & Elm St", "Main St & Broadway Ashby, CT")
+    assert places("Barlow St & Main St") == [("corner", (50, 2))]
+    assert others == [("corner", (200, 0)), ("corner", (100, 200)), ("corner", (0, 0))]
+    (row,) = answers("mian & elm")
+    assert [row[f"cbr_{n}"] for n in ("status", "reason", "address", "id")] == [
+        "not_street",
+        "corner",
+        "Main St & Elm St",
+        "",
+    ]
+
+
+def test_corners_with_no_point():
+    streets(*GRID)
+    rows = answers(
+        "5th Ave & Main St", "Loop Rd & Elm St", "Marlow St & Main St", "Main St & Nowhere Rd", "Main St & Main St"
+    )
+    assert [(row["cbr_reason"], row["cbr_lat"]) for row in rows] == [("corner", "")] * 5
+    assert ("do not meet" in rows[0]["cbr_message"], "several places" in rows[1]["cbr_message"]) == (True, True)
+
+
+def test_lines_that_cross_meet_unless_the_file_splits_them_at_corners():
+    crossing = [line("High St", [(0, 0), (900, 0)]), line("Low Rd", [(450, -70), (450, 70)])]
+    streets(*crossing)
+    assert places("High St & Low Rd") == [("corner", (450, 0))]
+    rows = [line(f"{n}th St", [(x, 500 + n * 50), (x + 50, 500 + n * 50)]) for n in range(4, 9) for x in (0, 50, 100)]
+    columns = [
+        line(f"{name} St", [(x, y), (x, y + 50)])
+        for name, x in (("Ash", 50), ("Fir", 100))
+        for y in range(700, 900, 50)
+    ]
+    streets(*crossing, *rows, *columns, flags=["--replace"])
+    assert places("High St & Low Rd", "Ash St & 5th St") == [None, ("corner", (50, 750))]
+
+
+def test_numbers_in_ranges():
+    streets(*GRID)
+    found = places("1 Main St", "20 Main St Apt 2", "119 Mian St", "102 Main St", "5 Oak St 06002")
+    assert found == [("range", point) for point in ((5, 8), (95, -8), (195, 8), (105, -8), (5050, 8))]
+    rows = answers("61 Main St", "5 Oak St", "5 Nowhere Rd", "1 Main St")
+    assert [row["cbr_located"] for row in rows] == ["", "", "", "range"]
+    assert [row["cbr_status"] for row in rows] == ["unknown_number", "unknown_number", "no_match", "unknown_number"]
+    assert (rows[3]["cbr_address"], rows[3]["cbr_id"], rows[3]["cbr_number"]) == ("1 Main St", "", "1")
+
+
+def test_blocks():
+    streets(*GRID)
+    assert places("100 BLK of Main St", "100 Block Main", "1XX MAIN ST", "UNIT BLOCK MAIN ST", "700 BLK Main St") == [
+        *[("block", (150, 0))] * 3,
+        ("block", (50, 0)),
+        None,
+    ]
+    assert answers("100 block of mian street")[0]["cbr_address"] == "100 BLK Main St"
+
+
+def test_the_layout_of_nena():
+    properties = {
+        "St_PreDir": "North",
+        "St_Name": "Elm",
+        "St_PosTyp": "Street",
+        "PostComm_L": "Ashby",
+        "PostComm_R": "Burke",
+    }
+    properties |= {"FromAddr_L": 1, "ToAddr_L": 10, "Parity_L": "B", "FromAddr_R": 0, "ToAddr_R": 0, "Parity_R": "Z"}
+    streets(line("", [(0, 0), (100, 0)]) | {"properties": properties})
+    assert places("2 N Elm St, Ashby", "2 N Elm St, Burke", "2 N Elm St, Rome") == [("range", (15, 8)), None, None]
+
+
+def listed(*flags):
+    doors = [(1, "", 0, 10), (9, "", 80, 10), (4, "", 30, -10), (11, "A", 90, 10), (11, "B", 90, 10), (99, "", 900, 10)]
+    rows = [
+        {"id": f"{n}{unit}", "number": n, "street": "Main St", "unit": unit, "city": "Ashby"}
+        | dict(zip(("Longitude", "Latitude"), degrees(x, y), strict=True))
+        for n, unit, x, y in doors
+    ]
+    return cbr(
+        "import",
+        write_rows("list.csv", [*rows, {"id": "e", "number": 50, "street": "Elm St", "city": "Ashby"}]),
+        *flags,
+    )
+
+
+def test_a_lists_own_points():
+    assert "no sound coordinates: 1, such as row 8" in listed().stderr
+    sure = places("9 Mian St", "11 Main St", "11 Main St Apt Z", "3 Main St", "0 BLK Main St")
+    assert sure == [("point", (80, 10)), *[("point", (90, 10))] * 2, ("interpolated", (20, 10)), None]
+    assert places("9 Main St, Rome", "51 Main St", "6 Main St", "101 Main St", "50 Elm St") == [None] * 5
+    (row,) = answers("3 Main St")
+    assert (row["cbr_status"], row["cbr_message"][-30:]) == ("unknown_number", " It is placed between 1 and 9.")
+    with Corrector.open("cases.db") as corrector:
+        assert ((found := corrector.correct("4 Main St")).lon, found.lat) == degrees(30, -10)
+
+
+def test_a_block_of_listed_points():
+    rows = read_rows(CASES / "town.csv")
+    cbr("import", write_rows("list.csv", [a | b for a, b in zip(rows, read_rows(CASES / "points.csv"), strict=True)]))
+    block, door = answers("200 block of W 3rd St", "208 W 3rd St")
+    assert block["cbr_located"] == "block" and math.dist(metres(block), metres(door)) < 10
+
+
+def test_centrelines_beside_a_list():
+    listed()
+    streets(*GRID)
+    found = places("4 Main St", "50 Elm St", "6 Main St", "3 Oak St 06001", "Main & Elm, Ashby", "Main & Elm, Rome, NY")
+    assert found == [
+        ("point", (30, -10)),
+        ("range", (108, 98)),
+        ("range", (25, -8)),
+        ("range", (2030, 8)),
+        ("corner", (100, 0)),
+        None,
+    ]
+    assert answers("50 Elm St")[0]["cbr_status"] == "exact"
+    decide({"9 Old Quarry Rd, Ashby": "9", "4 Main St": "none"})
+    assert places("Old Quarry Rd & Elm St, Ashby", "9 Old Quarry Rd, Ashby", "4 Main St") == [
+        ("corner", (100, 0)),
+        ("point", (80, 10)),
+        None,
+    ]
+
+
+def test_centrelines_are_an_action_and_outlive_the_list():
+    streets(*GRID)
+    listed()
+    assert "--replace" in refused("import", "streets.geojson", "--streets")
+    streets(GRID[0], flags=["--replace"])
+    assert (as_json("info")["streets"], places("Main & Elm")) == (1, [None])
+    cbr("undo")
+    asked = ["Main & Elm", "119 Main St", "5 Oak St 06002", "100 BLK Main St"]
+    before = places(*asked)
+    cbr("export", "out")
+    Path("cases.db").unlink()
+    cbr("import", "out/cases.csv")
+    cbr("import", "out/streets.csv", "--streets")
+    assert all(before) and places(*asked) == before
+
+
+def test_kept_coordinates_keep_their_released_names():
+    cbr("import", write_rows("list.csv", [{"address": "1 Elm St, Ashby", "lat": "42.50", "lon": "-72.50"}]))
+    (row,) = corrected(write_rows("typed.csv", [{"address": "1 Elm St, Rome"}]), "--keep", "lat", "--keep", "lon")
+    assert (row["cbr_status"], row["cbr_lat"], row["cbr_located"]) == ("review", "42.50", "")
+
+
+@pytest.mark.parametrize(
+    ("columns", "cause", "cure"),
+    [
+        ({"lat": -72.5, "lon": 42.5}, "swapped", ["--map", "lat=lon", "--map", "lon=lat"]),
+        ({"X": 705_440.4, "Y": 4_708_281.3}, "--crs", ["--crs", "EPSG:32618"]),
+    ],
+)
+def test_coordinates_that_cannot_be_used(columns, cause, cure):
+    write_rows("list.csv", [{"address": "1 Elm St"} | columns])
+    assert cause in cbr("import", "list.csv").stderr
+    assert as_json("correct", "1 Elm St")["lat"] is None
+    cbr("import", "list.csv", "--replace", *cure)
+    assert as_json("correct", "1 Elm St")["lat"] == pytest.approx(42.5, abs=0.01)
+
+
+def test_bad_centrelines():
+    def written(*lines):
+        Path("bad.geojson").write_text("\n".join(map(json.dumps, lines)))
+        return "import", "bad.geojson", "--streets"
+
+    def shaped(kind, coordinates):
+        return GRID[0] | {"geometry": {"type": kind, "coordinates": coordinates}}
+
+    assert "swapped" in refused(*written(shaped("LineString", [[42, -72], [42.001, -72]])))
+    assert "--crs" in refused(*written(shaped("LineString", [[7e5, 4e6], [7e5, 4.001e6]])))
+    assert "geometry is point" in refused(*written(shaped("Point", [-72, 42])))
+    assert "no lines" in refused("import", CASES / "town.csv", "--streets")
+    said = cbr(
+        *written(GRID[0], shaped("LineString", [[-72, 42]]), shaped("LineString", [[1], "x"]), shaped(None, None))
+    ).stderr
+    assert "left out: 3, such as row 2, 3, 4" in said
+
+
+def test_meetings_equal_those_of_shapely():
+    import shapely
+
+    chance = random.Random(0)
+    names = [f"{n}th St" for n in range(104, 111)]
+    paths = {name: [(chance.uniform(0, 3000), chance.uniform(0, 3000)) for _ in range(2)] for name in names}
+    streets(*(line(name, points) for name, points in paths.items()))
+    pairs = [(one, other) for one in names for other in names if one < other]
+    for pair, found in zip(pairs, places(*map(" & ".join, pairs)), strict=True):
+        point = shapely.intersection(*(shapely.LineString(paths[name]) for name in pair))
+        assert found is None if point.is_empty else math.dist(found[1], (point.x, point.y)) < 3
+
+
+def test_the_report_has_a_map_of_its_own():
+    streets(*GRID, line("<b>Bold St", [(100, 0), (100, -90)]))
+    corrected(write_rows("typed.csv", [{"address": "Main & Elm"}]), "--report", "report.html")
+    page = Path("report.html").read_text()
+    assert "<svg" in page and "&lt;b&gt;Bold St" in page and "<b>" not in page
+
+
+@needs_shared
+def test_a_citys_crashes():
+    cbr("import", SHARED / "addresses/cambridge/centerlines.geojson.gz", "--streets")
+    cbr("correct", "--input", SHARED / "addresses/published/crashes.csv", "--output", "out.csv")
+    east = (pl.col("lon") - pl.col("cbr_lon")) * pl.col("lat").radians().cos()
+    rows = pl.read_csv("out.csv", infer_schema_length=None)
+    rows = rows.with_columns(off=(east**2 + (pl.col("lat") - pl.col("cbr_lat")) ** 2).sqrt() * METRES)
+    assert (rows.filter(kind="corner")["off"] <= 30).fill_null(False).mean() >= 0.94
+    assert (rows.filter(kind="number")["off"] <= 100).fill_null(False).mean() >= 0.965
+    assert (rows["off"] > 250).mean() <= 0.005
+    assert rows.filter(kind="never_meet")["cbr_lat"].count() == 0

@@ -1,0 +1,112 @@
+"""GIS files, in and out."""
+
+import json
+import shutil
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pyogrio
+import pyproj
+import pytest
+import shapely
+from support import as_json, cbr, refused, write_rows
+
+from cbr import errors
+
+STATE_PLANE = "EPSG:2249"
+X, Y = pyproj.Transformer.from_crs(4326, STATE_PLANE, always_xy=True).transform(-71.1, 42.37)
+DRIVERS = {"gpkg": "GPKG", "shp": "ESRI Shapefile", "gdb": "OpenFileGDB", "geojson": "GeoJSON"}
+
+
+def layer(path, shape, crs=STATE_PLANE, **more):
+    fields = more.pop("fields", {"Add_Number": np.array([12], np.int32), "St_Name": np.array(["Peña St"], object)})
+    shapes, driver = np.array([shapely.to_wkb(shape)], object), DRIVERS[path.rpartition(".")[2]]
+    pyogrio.raw.write(
+        path, shapes, list(fields.values()), list(fields), driver=driver, crs=crs, geometry_type=shape.geom_type, **more
+    )
+    return path
+
+
+def zipped(folder):
+    return shutil.make_archive("list", "zip", ".", folder)
+
+
+def assert_placed(text="12 Peña St", located="point"):
+    found = as_json("correct", text)
+    assert (found["located"], found["lon"], found["lat"]) == (
+        located,
+        pytest.approx(-71.1, abs=1e-4),
+        pytest.approx(42.37, abs=1e-4),
+    )
+
+
+@pytest.mark.parametrize("kind", [*DRIVERS, "shp.zip", "gdb.zip"])
+def test_a_list_in_any_format_and_coordinate_system(kind):
+    Path("gis").mkdir()
+    path = layer(f"gis/list.{kind.removesuffix('.zip')}", shapely.Point(X, Y))
+    cbr("import", zipped("gis") if kind.endswith("zip") else path)
+    assert_placed()
+
+
+def test_the_layer_is_chosen_by_its_geometry():
+    ranges = {"FULLNAME": "Elm St", "LFROMHN": "1", "LTOHN": "9"}
+    road = shapely.LineString([(X - 100, Y - 26), (X + 100, Y - 26)])
+    layer(
+        "county.gpkg", road, layer="roads", fields={name: np.array([value], object) for name, value in ranges.items()}
+    )
+    layer("county.gpkg", shapely.Point(X, Y), layer="doors")
+    layer("county.gpkg", shapely.Point(X, Y).buffer(30), layer="parcels")
+    assert "Read the layer 'doors'. Not read:" in cbr("import", "county.gpkg").stderr
+    cbr("import", "county.gpkg", "--streets")
+    assert_placed("5 Elm St", "range")
+    cbr("import", "county.gpkg", "--layer", "parcels", "--replace")
+    assert_placed()
+
+
+@pytest.mark.filterwarnings("ignore:'crs' was not provided")
+def test_a_shapefile_that_lacks_a_part():
+    layer("list.shp", shapely.Point(X, Y), None)
+    assert "names no coordinate system" in refused("import", "list.shp")
+    assert "is not known" in refused("import", "list.shp", "--crs", "Mars")
+    cbr("import", "list.shp", "--crs", STATE_PLANE)
+    assert_placed()
+    Path("list.dbf").unlink()
+    assert ".dbf" in refused("import", "list.shp", "--replace")
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"), [("a.gpkg", "damaged"), ("a.zip", "holds no shapefile"), ("a.geojson", "cut off")]
+)
+def test_damaged_files(name, cause):
+    Path(name).write_text('{"type": "FeatureCollection", "features": [')
+    if name.endswith("zip"):
+        zipfile.ZipFile(name, "w").close()
+    assert cause in refused("import", name)
+
+
+@pytest.mark.parametrize("output", ["out.geojson", "out.geojsonl", "out.gpkg"])
+def test_results_are_features(output):
+    cbr("import", layer("list.gpkg", shapely.Point(X, Y)))
+    write_rows("typed.csv", [{"fid": "007", "address": "12 Peña St"}, {"fid": "008", "address": "PO Box 4"}])
+    cbr("correct", "--input", "typed.csv", "--output", output, "--chunk-rows", 1)
+    about, _, shapes, fields = pyogrio.raw.read(output)
+    columns = dict(zip(about["fields"], fields, strict=True))
+    assert (about["crs"], list(columns["fid"]), list(columns["cbr_confidence"].round())) == (
+        "EPSG:4326",
+        ["007", "008"],
+        [1, 0],
+    )
+    assert (shapely.from_wkb(shapes[0]).x, shapes[1]) == (pytest.approx(-71.1), None)
+    cbr("correct", "--input", output, "--output", "again.jsonl")
+    again = json.loads(Path("again.jsonl").read_text().splitlines()[0])
+    assert ([name for name in again if not name.startswith("cbr_")], again["cbr_status"]) == (
+        ["fid", "address"],
+        "exact",
+    )
+
+
+def test_without_the_extra_it_says_what_to_install(town, monkeypatch):
+    layer("list.gpkg", shapely.Point(X, Y))
+    monkeypatch.setattr(errors, "find_spec", lambda _: None)
+    assert '".[geo]"' in refused("import", "list.gpkg", "--db", "other.db")
