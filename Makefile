@@ -28,6 +28,6 @@ docs: install
 # The product's own dependencies at their lower bounds, and the test tools as new as those allow.
 oldest: install
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/oldest
-	$(BIN)/uv pip compile --quiet --resolution lowest-direct --no-deps --extra web --extra geo --extra plot --extra dask pyproject.toml > .venv/oldest/bounds.txt
+	$(BIN)/uv pip compile --quiet --resolution lowest-direct --no-deps --extra web --extra geo --extra text --extra plot --extra dask pyproject.toml > .venv/oldest/bounds.txt
 	$(BIN)/uv pip install --quiet --python .venv/oldest --constraint .venv/oldest/bounds.txt --editable ".[dev]"
 	.venv/oldest/bin/pytest -q

@@ -1,35 +1,41 @@
 """CaseBase: retrieve, reuse, revise and retain, on one SQLite file."""
 
 import threading
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+import weakref
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from itertools import islice
 from os import PathLike
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Self, TypeAlias
 
+import polars as pl
 from pydantic import BaseModel
 
 from cbr.cycle import maintenance, recall, refit
 from cbr.cycle.answer import Answer
 from cbr.cycle.answers import in_batches
 from cbr.cycle.domain import Domain, domain_type
+from cbr.cycle.importing import import_table
 from cbr.cycle.maintenance import Pruning
 from cbr.cycle.reasoner import QueryOptions
 from cbr.cycle.refit import Learning
 from cbr.cycle.retain import FROM_PYTHON, retain
-from cbr.cycle.reuse import Adaptation, Method, Solution
+from cbr.cycle.reuse import COVERAGE, Adaptation, Method, Solution
 from cbr.cycle.schemas import change_schema
 from cbr.cycle.view import View
-from cbr.errors import InputError
+from cbr.errors import InputError, StoreError, UnknownIdError
+from cbr.files.reading import table_of
 from cbr.registry import DOMAINS, PLAIN_DOMAIN
+from cbr.results import Results, frame_html, frame_of
 from cbr.retrieval import Match
 from cbr.retrieval.matches import shown
-from cbr.schema import KEY, GivenRows, Queries, Rows, Schema, matching_header, typed_cases, typed_queries
+from cbr.schema import KEY, GivenRows, ImportOptions, Queries, Rows, Schema, matching_header, typed_cases, typed_queries
 from cbr.schema.noting import with_python_types
 from cbr.schema.rows import as_mapping
 from cbr.schema.schema import SchemaSource
-from cbr.similarity import CustomMeasure
 from cbr.store import Database, Edition, cases, history, publish, replacing
 from cbr.store.decisions import Decision
 from cbr.store.history import Entry
@@ -38,14 +44,14 @@ from cbr.store.tables import write_setting
 Query: TypeAlias = Mapping[str, Any] | BaseModel
 Where: TypeAlias = Mapping[str, Any] | None
 Weights: TypeAlias = Mapping[str, float] | None
-Measures: TypeAlias = Mapping[str, CustomMeasure] | None
+Measures: TypeAlias = Mapping[str, Callable[..., Any]] | None
 
 
 class CaseBase:
-    """Cases in one SQLite file, to retrieve, reuse, revise and retain. Get one from `create` or `open`.
+    """Cases in one SQLite file, to retrieve, reuse, revise and retain. Get one from `from_table`, `create` or `open`.
 
     It sees other processes' changes, and threads may share it. Each change to the history takes a `source`, which
-    `history` shows.
+    `history` shows. Like a collection, it has a length, yields its cases, and looks up an id by `[]` and `in`.
 
     Example:
         from cbr import CaseBase
@@ -61,6 +67,7 @@ class CaseBase:
         self._refreshing = threading.Lock()
         self._view: View | None = None
         self._domain: Domain | None = None
+        self._remove_file: Callable[[], object] | None = None
 
     @classmethod
     def create(cls, path: str | PathLike[str], schema: SchemaSource, *, measures: Measures = None) -> Self:
@@ -75,13 +82,60 @@ class CaseBase:
         return cls.open(path, measures=measures)
 
     @classmethod
+    def from_table(
+        cls,
+        table: Rows,
+        path: str | PathLike[str] | None = None,
+        *,
+        target: str | Sequence[str] | None = None,
+        schema: "SchemaSource | None" = None,
+        embed: str | Sequence[str] = (),
+        model: str | None = None,
+        measures: Measures = None,
+    ) -> Self:
+        """Make a base of a table's rows, and learn its weights.
+
+        Args:
+            table: a pandas or Polars frame, mappings, or the path of a file.
+            path: the base's file. With none, the base lasts only until it is closed.
+            target: the column to predict, or several.
+            schema: by default it is inferred.
+            embed: the text fields to compare by meaning too.
+            model: their sentence model: a name on Hugging Face, a folder, or `python:NAME`.
+            measures: as for `open`.
+
+        Example:
+            from cbr import CaseBase
+
+            flats = [{"area": 30 + n, "rent": 500 + 9 * n} for n in range(40)]
+            print(CaseBase.from_table(flats, target="rent").solve({"area": 52.5}).value)
+        """
+        first, *others = _several(target) or [""]
+        options = ImportOptions(target=first or None, other_targets=others, embed=_several(embed), model=model)
+        loaded = None if schema is None else Schema.load(schema)
+        with ExitStack() as stack:
+            db = (
+                Path(stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True)), "cases.db")
+                if path is None
+                else Path(path)
+            )
+            import_table(
+                domain_type(loaded.domain if loaded else None), table_of(table), db, loaded, options, functions=measures
+            )
+            base = cls.open(db, measures=measures)
+            base._remove_file = weakref.finalize(base, stack.pop_all().close) if path is None else None
+        return base
+
+    @classmethod
     def open(cls, path: str | PathLike[str], *, measures: Measures = None) -> Self:
-        """Open a base. `measures` holds a function for each measure that the schema names as `python:NAME`."""
+        """Open a base. `measures` holds a function for each measure or model that the schema names as `python:NAME`."""
         return cls(Database.open(Path(path)), measures)
 
     def close(self) -> None:
         """Close the file."""
         self._database.close()
+        if self._remove_file:
+            self._remove_file()
 
     def __enter__(self) -> Self:
         return self
@@ -91,6 +145,36 @@ class CaseBase:
 
     def __len__(self) -> int:
         return self.view.count
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        view = self.view
+        return (shown(view.schema, case) for case in view.snapshot.current().iter_rows(named=True))
+
+    def __contains__(self, case_id: object) -> bool:
+        return bool(self.view.snapshot.find([str(case_id)]))
+
+    def __getitem__(self, case_id: str | int) -> dict[str, Any]:
+        if case_id not in self:
+            raise UnknownIdError(f"There is no case with the id {str(case_id)!r}.")
+        return self.get(str(case_id))
+
+    def __repr__(self) -> str:
+        try:
+            count, schema = len(self), self.view.schema
+        except StoreError:
+            return "<CaseBase, closed>"
+        names, place = list(schema.compared), "" if self._remove_file else f" in {self.path}"
+        fields = ", ".join(names[:6]) + f" and {len(names) - 6} more" * (len(names) > 6)
+        return (
+            f"<CaseBase of {count:,} cases{place}: {fields}{' -> ' * bool(schema.target)}{', '.join(schema.targets)}>"
+        )
+
+    def _repr_html_(self) -> str:
+        return frame_html(frame_of(list(islice(self, 10))), repr(self).strip("<>"))
+
+    def to_frame(self) -> pl.DataFrame:
+        """Return all cases as a Polars frame."""
+        return frame_of(list(self)) if len(self) else self.view.snapshot.current()
 
     @property
     def path(self) -> Path:
@@ -149,28 +233,46 @@ class CaseBase:
         """
         return self.answer_many([query], accept=accept, level=level)[0]
 
-    def answer_many(self, queries: Rows, *, accept: float | None = None, level: str | None = None) -> list[Answer]:
+    def answer_many(self, queries: Rows, *, accept: float | None = None, level: str | None = None) -> Results[Answer]:
         """Answer mappings, a data frame, or lines of text where the domain takes those."""
         typed = _queries(domain := self.domain.at_level(level), queries)
-        return [one for batch in in_batches(domain, typed, accept) for one in batch]
+        return Results(one for batch in in_batches(domain, typed, accept) for one in batch)
 
-    def retrieve(self, query: Query, k: int = 10, *, where: Where = None, weights: Weights = None) -> list[Match]:
+    def retrieve(
+        self,
+        query: Query,
+        k: int = 10,
+        *,
+        where: Where = None,
+        weights: Weights = None,
+        accept: float | None = None,
+        min_similarity: float = 0,
+    ) -> Results[Match]:
         """Return the k most similar cases, most similar first.
 
         Args:
             query: values by field. Fields that it leaves out do not count.
             where: hard filters, such as `{"price": {"<=": 9000}}`.
             weights: fields' weights, for this query only.
+            accept: the least confidence for the status `accepted`, by default 0.9.
+            min_similarity: leaves out the cases that are less similar.
         """
-        domain = self._by_fields()
-        return recall.retrieve(domain, _one(domain, query), k, QueryOptions(where, weights))[0]
+        domain, options = self._by_fields(), QueryOptions(where, weights, accept, min_similarity)
+        return Results(recall.retrieve(domain, _one(domain, query), k, options)[0])
 
     def retrieve_many(
-        self, queries: Rows, k: int = 10, *, where: Where = None, weights: Weights = None
-    ) -> list[list[Match]]:
+        self,
+        queries: Rows,
+        k: int = 10,
+        *,
+        where: Where = None,
+        weights: Weights = None,
+        accept: float | None = None,
+        min_similarity: float = 0,
+    ) -> Results[Results[Match]]:
         """Retrieve for each of many mappings, or each row of a data frame."""
-        domain = self._by_fields()
-        return recall.retrieve(domain, typed_queries(domain.view.schema, queries), k, QueryOptions(where, weights))
+        domain, options = self._by_fields(), QueryOptions(where, weights, accept, min_similarity)
+        return Results(map(Results, recall.retrieve(domain, typed_queries(domain.view.schema, queries), k, options)))
 
     def solve(
         self,
@@ -181,6 +283,9 @@ class CaseBase:
         where: Where = None,
         weights: Weights = None,
         adapt: Adaptation | None = None,
+        accept: float | None = None,
+        min_similarity: float = 0,
+        coverage: float = COVERAGE,
     ) -> Solution:
         """Predict the target's value for a query.
 
@@ -189,13 +294,13 @@ class CaseBase:
             method: `auto`, `vote`, `distance` or `regression`.
             where: hard filters, as for `retrieve`.
             weights: fields' weights, for this query only.
-            adapt: takes the query and the cases, and returns a value of your own.
+            adapt: takes the query and the cases, and returns a value of your own. The confidence is then that value's.
+            accept: the least confidence for the status `accepted`, by default 0.9.
+            min_similarity: leaves out the cases that are less similar.
+            coverage: the share of true numbers that intervals should hold.
         """
-        domain = self._by_fields()
-        solution = recall.solve(domain, typed := _one(domain, query), method, k, QueryOptions(where, weights))[0]
-        if adapt is None or not solution.cases or solution.decided_by:
-            return solution
-        return replace(solution, value=adapt(shown(domain.view.schema, typed.row(0)), solution.cases))
+        domain, options = self._by_fields(), QueryOptions(where, weights, accept, min_similarity, coverage)
+        return recall.solve(domain, _one(domain, query), method, k, options, adapt)[0]
 
     def solve_many(
         self,
@@ -205,10 +310,13 @@ class CaseBase:
         method: Method = "auto",
         where: Where = None,
         weights: Weights = None,
-    ) -> list[Solution]:
+        accept: float | None = None,
+        min_similarity: float = 0,
+        coverage: float = COVERAGE,
+    ) -> Results[Solution]:
         """Solve each of many mappings, or each row of a data frame."""
-        domain = self._by_fields()
-        return recall.solve(domain, typed_queries(domain.view.schema, queries), method, k, QueryOptions(where, weights))
+        domain, options = self._by_fields(), QueryOptions(where, weights, accept, min_similarity, coverage)
+        return Results(recall.solve(domain, typed_queries(domain.view.schema, queries), method, k, options))
 
     def retain(self, case: Query, solution: Any = None, *, source: str = FROM_PYTHON) -> Entry:
         """Keep a case with its revised solution. The same input gets that solution from then on."""
@@ -308,6 +416,10 @@ class CaseBase:
             action = history.begin(session, kind, source)
             history.edit(session, view.schema, action, view.snapshot.settled.clear(), ids)
             return history.entries(session, action)[0]
+
+
+def _several(names: str | Sequence[str] | None) -> list[str]:
+    return [names] if isinstance(names, str) else list(names or ())
 
 
 def _one(domain: Domain, query: Query) -> Queries:

@@ -18,6 +18,12 @@ class InputError(CbrError, ValueError):
     """A file, case, query or decision cannot be used."""
 
 
+class UnknownIdError(InputError, KeyError):
+    """No case has an id that was looked up."""
+
+    __str__ = InputError.__str__
+
+
 class CellError(InputError):
     """One cell of a table cannot be used. `problem` is the message without the column and the row."""
 

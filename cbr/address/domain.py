@@ -122,6 +122,8 @@ class Addresses(Domain):
 
     @classmethod
     def read_cases(cls, table: pl.DataFrame, schema: Schema | None, options: ImportOptions) -> Listing:
+        if options.embed:
+            raise InputError("Addresses are not compared by meaning. Leave out --embed, or use --schema auto.")
         if options.target:
             raise InputError("An address list has no target. Leave out --target, or use --schema auto.")
         if (options.columns or {}).get("status") == "":

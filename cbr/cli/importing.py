@@ -23,7 +23,9 @@ if TYPE_CHECKING:
 @click.option(
     "--schema", metavar="DOMAIN|auto|FILE.toml", help="What the cases are.  [default: address; with --target, auto]"
 )
-@click.option("--target", metavar="COLUMN", help="The column to predict.")
+@click.option("--target", multiple=True, metavar="COLUMN", help="The column to predict. Give it again for more.")
+@click.option("--embed", multiple=True, metavar="FIELD", help="Also compare this text by its meaning.")
+@click.option("--model", metavar="NAME|FOLDER", help="The sentence model for --embed.  [default: all-MiniLM-L6-v2]")
 @options.columns
 @click.option("--replace", is_flag=True, help="Make this the base's new edition, and keep your work.")
 @click.option("--dry-run", is_flag=True, help="With --replace, show what would change, and store nothing.")
@@ -45,9 +47,16 @@ def import_(source: Source, db: Path, write_schema: Path | None, dry_run: bool, 
     from cbr.jobs.importing import import_file
     from cbr.schema import ImportOptions
 
+    given["target"], *given["other_targets"] = given["target"] or [None]
+    if given["model"] and not given["embed"]:
+        raise click.UsageError("--model goes with --embed FIELD.")
+    if given["model"] and Path(given["model"]).is_dir():
+        given["model"] = str(Path(given["model"]).resolve())
     if given.pop("streets"):
         if any(given[name] for name in ("aliases", "schema", "target", "fresh")) or write_schema or dry_run:
-            raise click.UsageError("--streets goes with no option for a base's cases or schema.")
+            raise click.UsageError(
+                "--streets goes with --map and --replace, but not with --dry-run or a schema's options."
+            )
         _import_streets(source, db, ImportOptions(columns=given["columns"], replace=given["replace"]), as_json)
         return
     if given.pop("aliases"):

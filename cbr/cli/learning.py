@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _BY_KIND = {
     "replace": "the earlier edition is back",
     "schema": "the earlier schema is back",
-    "streets": "its streets are gone",
+    "streets": "the centrelines are as they were before it",
 }
 
 

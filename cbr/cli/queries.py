@@ -3,20 +3,17 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 import cbr
 from cbr.cli import options, show
 from cbr.cli.correcting import summarise
+from cbr.cli.solutions import show_matches, show_solution
 from cbr.source import Source
 
-if TYPE_CHECKING:
-    from cbr import Match
-
 _CONDITION = re.compile(r"(.+?)(<=|>=|!=|<|>|=)(.*)", re.DOTALL)
-_LONGEST_VALUE = 60
 
 
 def _conditions(
@@ -37,6 +34,14 @@ def _weights(_context: click.Context, _option: click.Parameter, given: Sequence[
 def _asks(command: options.Command) -> options.Command:
     for option in (
         options.as_json,
+        click.option(
+            "--min-similarity",
+            type=click.FloatRange(0, 1),
+            default=0,
+            metavar="S",
+            help="Leave out less similar cases.",
+        ),
+        options.accept,
         options.columns,
         options.keep_layout,
         options.output,
@@ -92,10 +97,7 @@ def retrieve(
             base.retrieve(options.pairs(query, "FIELD=VALUE"), 10 if k is None else k, **asked),
             base.schema.target,
         )
-    if as_json:
-        show.print_json(matches)
-    else:
-        _show_matches(matches, target, {} if target else {"confidence": [match.confidence for match in matches]})
+    show.print_json(matches) if as_json else show_matches(matches, target)
 
 
 @click.command()
@@ -106,6 +108,13 @@ def retrieve(
     default="auto",
     show_default=True,
     help="How the cases' solutions are combined.",
+)
+@click.option(
+    "--coverage",
+    type=click.FloatRange(0.5, 0.995),
+    default=0.9,
+    metavar="P",
+    help="How often a number's interval holds the truth.  [default: 0.9]",
 )
 @_asks
 def solve(
@@ -130,21 +139,10 @@ def solve(
         return
     with cbr.CaseBase.open(db) as base:
         solution, target = (
-            base.solve(options.pairs(query, "FIELD=VALUE"), k, method=method, **asked),
+            base.solve(values := options.pairs(query, "FIELD=VALUE"), k, method=method, **asked),
             base.schema.target,
         )
-    if as_json:
-        show.print_json(solution)
-        return
-    value = f"{solution.value:.6g}" if isinstance(solution.value, float) else solution.value
-    by = f", by {solution.decided_by}" if solution.decided_by else ""
-    show.line(
-        f"{target}: {'no answer' if value is None else value} (confidence {solution.confidence:.2f}{by})", bold=True
-    )
-    if solution.votes and len(solution.votes) > 1:
-        show.line("votes: " + ", ".join(f"{name} {share:.2f}" for name, share in list(solution.votes.items())[:5]))
-    show.line()
-    _show_matches(solution.cases, target, {"influence": solution.influence})
+    show.print_json(solution) if as_json else show_solution(solution, str(target), values, asked["coverage"])
 
 
 @click.command()
@@ -210,38 +208,3 @@ def _answer_file(
             lambda so_far: step(f"Answered {so_far.rows:,} rows"),
         )
     summarise(tally, output, as_json)
-
-
-def _show_matches(matches: "list[Match]", target: str | None, more: dict[str, list[Any]]) -> None:
-    """Each queried field shows the case's value with its similarity, under the field's weight."""
-    if not matches:
-        show.line("No case fits.")
-        return
-    fields, solved = matches[0].fields, [target] if target else []
-
-    def cell(match: "Match", name: str) -> str:
-        value = match.case[name]
-        text = "" if value is None else ";".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
-        short = text if len(text) <= _LONGEST_VALUE else text[:_LONGEST_VALUE] + "..."
-        return f"{short} ({match.fields[name].similarity:.2f})"
-
-    header = [
-        "id",
-        "similarity",
-        *more,
-        *solved,
-        *(f"{name} (weight {score.weight:.2g})" for name, score in fields.items()),
-    ]
-    rows = [
-        [
-            m.id,
-            m.similarity,
-            *(values[at] for values in more.values()),
-            *(str(m.case[name]) for name in solved),
-            *(cell(m, name) for name in fields),
-        ]
-        for at, m in enumerate(matches)
-    ]
-    show.table(header, rows)
-    if matches[0].decided_by:
-        show.line(f"by {matches[0].decided_by}")

@@ -52,6 +52,11 @@ def require_threshold(accept: float | None) -> None:
         raise InputError(f"The confidence at which a row is accepted must lie from 0.5 to 1, not {accept}.")
 
 
+def status_of(confidence: float, accept: float) -> str:
+    """Return the status of an answer that has no veto, by its chance alone."""
+    return list(STATUSES)[ACCEPTED if confidence >= accept else NO_MATCH if confidence < _WORTH_REVIEW else REVIEW]
+
+
 def judge(candidates: Candidates, chances: np.ndarray, none: np.ndarray, vetoes: np.ndarray, accept: float) -> Verdicts:
     """Accept a query's first candidate if it is a stored case, has no veto, and has a chance of `accept` or more."""
     first, best = candidates.first, candidates.first_of(np.flatnonzero(candidates.row >= 0))

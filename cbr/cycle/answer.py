@@ -71,3 +71,9 @@ class Answer:
     lat: float | None = None
     lon: float | None = None
     located: str | None = None
+
+    def as_row(self) -> dict[str, Any]:
+        """Return it as one row of a table."""
+        return {
+            f"cbr_{name}": getattr(self, name) for name in ("text", "status", "id", "label", "confidence", "reason")
+        }

@@ -217,7 +217,7 @@ class Domain:
 
     def queries(self, table: Rows, columns: Columns = None) -> Queries:
         """Read the queries in a table, which may hold other columns too."""
-        given = GivenRows(table)
+        (given := GivenRows(table)).unnest(self.view.schema.columns)
         used = mapped_columns(self.inputs, list(given.columns), columns)
         given.columns = {field: given.columns[name] for field, name in used.items()}
         if not self.text_field:

@@ -1,10 +1,12 @@
 """From a table to a stored case base or its new edition, in any domain."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -16,7 +18,8 @@ from cbr.errors import StoreError
 from cbr.retrieval import Index
 from cbr.schema import ImportOptions, Listing, Schema
 from cbr.schema.headers import matching_header
-from cbr.store import Database, Edition, cases, publish, replacing
+from cbr.similarity import Context
+from cbr.store import Database, Edition, cases, derived, publish, replacing
 from cbr.store.edition import name_of, require_room
 from cbr.store.history import Entry
 from cbr.store.snapshot import Snapshot
@@ -41,6 +44,7 @@ class Watcher:
 
 
 _UNWATCHED = Watcher()
+Functions = Mapping[str, Callable[..., Any]] | None
 
 
 def import_table(
@@ -50,6 +54,7 @@ def import_table(
     schema: Schema | None,
     options: ImportOptions,
     watcher: Watcher = _UNWATCHED,
+    functions: Functions = None,
 ) -> Imported:
     """Read the cases, learn the first model, and store both in one transaction."""
     require_room(db, replace=options.replace)
@@ -58,7 +63,7 @@ def import_table(
             return _new_edition(kind, table, database, schema, options, watcher)
         listing = _listing(kind, table, schema, options)
         watcher.step("Learning the weights")
-        view = _learned(kind, listing.schema, listing.cases, database)
+        view = _learned(kind, listing.schema, listing.cases, database, functions)
     watcher.step("Storing the cases")
     publish(db, _edition(view, listing, options))
     return Imported(listing)
@@ -95,7 +100,7 @@ def _new_edition(
         raise StoreError(f"{database.path} holds another kind of case than this import. Name another file.")
     merge = Merge(kind.for_view(old), listing.schema, listing.cases, keeps_own=not options.fresh)
     watcher.step("Learning the weights")
-    view = _learned(kind, listing.schema, merge.cases, database)
+    view = _learned(kind, listing.schema, merge.cases, database, None)
     decisions = merge.decisions(kind.for_view(view))
     changes = merge.changes(kind.for_view(replace(view, decisions=decisions)))
     if not watcher.approve(changes):
@@ -111,8 +116,13 @@ def _listing(kind: type[Domain], table: pl.DataFrame, schema: Schema | None, opt
     return replace(listing, cases=cases.in_order(cases.numbered(listing.cases)))
 
 
-def _learned(kind: type[Domain], schema: Schema, stored: pl.DataFrame, database: Database) -> View:
-    view = View(schema, Snapshot.of(stored), Index.of(schema, stored), database)
+def _learned(
+    kind: type[Domain], schema: Schema, stored: pl.DataFrame, database: Database, functions: Functions
+) -> View:
+    unsaved: dict[str, derived.Parts] = {}
+    load = partial(derived.named, database) if database.path.exists() else unsaved.get
+    index = Index.of(schema, stored, Context(functions or {}, load, unsaved.__setitem__))
+    view = View(schema, Snapshot.of(stored), index, database, unsaved=unsaved)
     return replace(view, model=first_model(kind.for_view(view)))
 
 

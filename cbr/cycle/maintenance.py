@@ -11,7 +11,7 @@ from cbr.cycle.reasoner import Reasoner, score_name
 from cbr.cycle.training import folds
 from cbr.errors import InputError
 from cbr.learning import Model, influence, targets
-from cbr.learning.weights import as_queries
+from cbr.learning.weights import as_held_out
 from cbr.retrieval import Index
 from cbr.schema import KEY
 
@@ -108,7 +108,7 @@ def _support(index: Index, model: Model, positions: np.ndarray, among: np.ndarra
     target, parts = targets.solutions(index), []
     answers = (target if index.schema.predicts_number else target.rank("dense")).to_numpy()
     for block in np.array_split(positions, len(positions) // 500 + 1):
-        queries = as_queries(index, block)
+        queries = as_held_out(index, block)
         found = targets.left_out(index, model.applied(index.schema), block, queries, influence.NEIGHBOURS, among)
         weights = influence.influences(index, queries, found, model.blends)
         if index.schema.predicts_number:

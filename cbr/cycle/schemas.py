@@ -74,7 +74,11 @@ def change_schema(domain: Domain, schema: Schema, source: str) -> Entry:
         own, edits = cases.changed_in_edition(session), history.standing_edits(session)
         choices = read_setting(session, "choices")
     same = {name: learned for name, learned in view.model.fields.items() if schema.fields.get(name) == old.fields[name]}
-    model = view.model.but(fields=same) if schema.target == old.target else Model()
+    rates = view.model.rates.model_copy(
+        update={"fields": {n: r for n, r in view.model.rates.fields.items() if types[1].get(n) == types[0][n]}}
+    )
+    is_same_target = schema.targets == old.targets and all(types[1][name] == types[0][name] for name in schema.targets)
+    model = view.model.but(fields=same, rates=rates, others={}) if is_same_target else Model()
     copies = conformed_edits([CaseEdit(0, "", None, d.case) for d in view.decisions], old, schema)
     decisions = [
         replace(decision, query=conformed_query(decision.query, old, schema), case=copy.after)

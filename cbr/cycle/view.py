@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import polars as pl
@@ -13,7 +13,7 @@ from cbr.errors import StoreError
 from cbr.learning import Model
 from cbr.retrieval import Index
 from cbr.schema import Schema
-from cbr.similarity import CustomMeasure
+from cbr.similarity import Context, CustomMeasure
 from cbr.store import Database, cases, decisions, derived, layers, replacing, snapshot
 from cbr.store.decisions import Decision
 from cbr.store.snapshot import Snapshot
@@ -63,7 +63,10 @@ class View:
         if not now.is_saved and now.settled.height >= snapshot.SMALL:
             derived.offer(database, snapshot.NAME, now.revision, {snapshot.NAME: now.settled})
         is_same = previous is not None and previous.snapshot.settled is now.settled
-        settled = previous.index if previous and is_same else Index.of(schema, now.settled, measures)
+        context = Context(
+            measures, partial(derived.named, database), lambda name, parts: derived.offer(database, name, None, parts)
+        )
+        settled = previous.index if previous and is_same else Index.of(schema, now.settled, context)
         index = settled.with_changes(now.changed_ids, now.recent)
         view = cls(schema, now, index, database, model, [d for d in decided if d.query], version)
         view.edition, view.file, view.layer = edition, database.file, layer

@@ -18,7 +18,9 @@ _FORMATS = {
     "excel": (".xlsx", ".xlsm", ".xls"),
     "parquet": (".parquet", ".pq"),
     "jsonl": (".jsonl", ".ndjson"),
-    "geojson": (".geojson", ".json"),
+    "json": (".json",),
+    "yaml": (".yaml", ".yml"),
+    "geojson": (".geojson",),
     "geojsonl": (".geojsonl", ".geojsons"),
     "gis": (".gpkg", ".shp", ".zip", ".gdb"),
 }
@@ -36,7 +38,7 @@ def format_of(path: Path) -> tuple[str, bool]:
         raise InputError(f"{path} is {what}, and no table. {_ADVICE}.")
     raise InputError(
         f"Cannot tell the format of {path} from its name. "
-        "Use .csv, .tsv, .jsonl or .geojson (each also with .gz), .xlsx, .parquet, .gpkg, .shp or .zip."
+        "Use .csv, .tsv, .json, .jsonl, .yaml or .geojson (each also with .gz), .xlsx, .parquet, .gpkg, .shp or .zip."
     )
 
 

@@ -16,7 +16,7 @@ import polars as pl
 from cbr.errors import InputError, require_extra
 from cbr.files.base import TableFile
 from cbr.files.formats import MAX_UNPACKED_BYTES, require_narrow
-from cbr.files.geo_json import LINE, points_of
+from cbr.files.geo_json import HOLDS_LINES, LINE, points_of
 from cbr.schema import ROW
 
 NOT_DEGREES = "Name the coordinate system with --crs, as in --crs EPSG:2249"
@@ -119,6 +119,7 @@ class GisFile(TableFile):
         with warnings.catch_warnings(action="ignore"):
             shapes = shapely.from_wkb(stored, on_invalid="ignore")
             if not self.hints.lines:
+                self._note(*[HOLDS_LINES] * bool((shapely.get_dimensions(shapes) == 1).any()))
                 # A line has no one place.
                 shapes = shapely.point_on_surface(np.where(shapely.get_dimensions(shapes) == 1, None, shapes))
         points = shapely.get_coordinates(shapes)

@@ -54,4 +54,5 @@ def html_table(table: Table) -> str:
         return "<tr>" + "".join(f"<{tag}{s}>{text}</{tag}>" for s, text in zip(styles, texts, strict=True)) + "</tr>"
 
     rows = "\n".join([row("th", table.header), *(row("td", values) for values in table.rows)])
-    return f"<h2>{escape(table.title)}</h2>\n<section><table>\n{rows}\n</table></section>"
+    title = f"<h2>{escape(table.title)}</h2>\n" * bool(table.title)
+    return f"{title}<section><table>\n{rows}\n</table></section>"

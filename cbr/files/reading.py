@@ -3,7 +3,7 @@
 import shutil
 import sys
 import tempfile
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import cached_property
@@ -11,6 +11,7 @@ from os import PathLike
 from pathlib import Path
 
 import polars as pl
+from pydantic import BaseModel
 
 from cbr.errors import InputError
 from cbr.files.base import CHUNK_ROWS, TableFile, UnreadableError, explained
@@ -18,9 +19,10 @@ from cbr.files.delimited import DelimitedFile
 from cbr.files.formats import format_of, require_narrow, require_table_content
 from cbr.files.gis import GisFile
 from cbr.files.header import Headless, Hints
-from cbr.files.json_records import JsonFile
+from cbr.files.json_records import JsonFile, YamlFile
 from cbr.files.workbook import Workbook
-from cbr.schema import ROW
+from cbr.schema import ROW, GivenRows, Rows, text_frame
+from cbr.schema.nesting import flattened
 from cbr.source import STANDARD_STREAM, Source
 
 NO_HINTS = Hints()
@@ -43,6 +45,19 @@ def read_chunks(
     """Read a file as frames with the same columns. The last column, `cbr_row`, has each row's number in the file."""
     with opened(source, Hints(headless=headless)) as file:
         yield from file.chunks(chunk_rows)
+
+
+def table_of(given: Rows, hints: Hints = NO_HINTS) -> pl.DataFrame:
+    """Return the table in a file, a frame or some mappings. Nested values become columns with dotted names."""
+    if isinstance(given, str | PathLike | Source):
+        with opened(Source.of(given), hints) as file:
+            return file.table()
+    rows = GivenRows(given)
+    for name in [
+        name for name, own in rows.columns.items() if any(isinstance(v, Mapping | BaseModel) for v in own[:100])
+    ]:
+        rows.unnest(list({key for value in rows.columns[name] for key in flattened({name: value}) if key != name}))
+    return text_frame(rows)
 
 
 @contextmanager
@@ -74,8 +89,8 @@ def table_file(source: Source, hints: Hints = NO_HINTS) -> TableFile:
     with explained(source):
         require_table_content(source.path)
     kind, _ = format_of(source.path)
-    readers = {"parquet": ParquetFile, "excel": Workbook, "gis": GisFile}
-    readers |= dict.fromkeys(("jsonl", "geojson", "geojsonl"), JsonFile)
+    readers = {"parquet": ParquetFile, "excel": Workbook, "gis": GisFile, "yaml": YamlFile}
+    readers |= dict.fromkeys(("json", "jsonl", "geojson", "geojsonl"), JsonFile)
     return readers.get(kind, DelimitedFile)(source, hints)
 
 

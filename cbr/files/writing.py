@@ -4,7 +4,7 @@ import gzip
 import io
 import json
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import datetime, time
 from pathlib import Path
@@ -78,21 +78,24 @@ def _json_lines(file: IO[bytes]) -> Iterator[Write]:
 
 
 @contextmanager
-def _features(file: IO[bytes], *, as_collection: bool) -> Iterator[Write]:
-    start, between, end = (
-        ('{"type":"FeatureCollection","features":[\n', ",\n", "\n]}\n") if as_collection else ("", "\n", "\n")
-    )
+def _objects(
+    file: IO[bytes], texts: Callable[[pl.DataFrame], Iterable[str]], start: str, between: str, end: str
+) -> Iterator[Write]:
     is_first = True
 
     def write(chunk: pl.DataFrame) -> None:
         nonlocal is_first
         if chunk.height:
-            file.write((between * (not is_first) + between.join(feature_texts(_writable(chunk)))).encode())
+            file.write((between * (not is_first) + between.join(texts(_writable(chunk)))).encode())
             is_first = False
 
     file.write(start.encode())
     yield write
     file.write(end.encode())
+
+
+def _object_texts(chunk: pl.DataFrame) -> list[str]:
+    return chunk.write_ndjson().split("\n")[:-1]
 
 
 @contextmanager
@@ -191,8 +194,12 @@ _WRITERS: dict[str, Callable[[IO[bytes]], AbstractContextManager[Write]]] = {
     "csv": _delimited,
     "tsv": lambda file: _delimited(file, "\t"),
     "jsonl": _json_lines,
-    "geojson": lambda file: _features(file, as_collection=True),
-    "geojsonl": lambda file: _features(file, as_collection=False),
+    "geojson": lambda file: _objects(
+        file, feature_texts, '{"type":"FeatureCollection","features":[\n', ",\n", "\n]}\n"
+    ),
+    "geojsonl": lambda file: _objects(file, feature_texts, "", "\n", "\n"),
+    # JSON is YAML too.
+    **dict.fromkeys(("json", "yaml"), lambda file: _objects(file, _object_texts, "[\n", ",\n", "\n]\n")),
     "gis": _geopackage,
     "parquet": _parquet,
 }

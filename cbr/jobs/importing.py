@@ -28,7 +28,7 @@ def import_file(source: Source, db: Path, options: ImportOptions, watcher: Watch
     if db.exists() and not options.replace:
         with suppress(StoreError), CaseBase.open(db) as base:
             # A base of centrelines alone has no list to replace.
-            options = replace(options, replace=base.view.layer is not None and not base.view.count)
+            options = replace(options, replace=not len(base) and any(e.kind == layers.STREETS for e in base.history()))
     require_room(db, replace=options.replace)
     schema = _chosen_schema(db, options)
     kind = domain_type(schema.domain if schema else None)
@@ -78,7 +78,9 @@ def import_aliases(source: Source, db: Path, columns: Columns) -> tuple[Entry | 
 
 def _chosen_schema(db: Path, options: ImportOptions) -> Schema | None:
     """None where it is to be inferred. A new edition keeps the old one's schema, unless another is asked for."""
-    name = options.schema or (AUTO if options.target else "" if db.exists() else DEFAULT_DOMAIN)
+    name = options.schema or (
+        AUTO if options.target or options.embed and not db.exists() else "" if db.exists() else DEFAULT_DOMAIN
+    )
     if not name:
         with CaseBase.open(db) as base:
             return base.view.schema

@@ -11,25 +11,26 @@ import numpy as np
 from cbr.learning.model import Blend
 from cbr.retrieval import Found, Index, Term
 from cbr.schema import Queries
+from cbr.similarity.numbers import ON_A_LINE
 from cbr.similarity.numbers import positions as on_line
 
 NEIGHBOURS = 200
-_SIGNED = ("number", "date", "ordered")
 
 
 def differences(index: Index, queries: Queries, found: Found) -> np.ndarray:
     """By query, neighbour and field: a signed distance in standard deviations, or for other types a dissimilarity."""
     fields = index.schema.compared
-    terms = [Term(name, next(iter(f.shares)), 1, 0.5) for name, f in fields.items() if f.type not in _SIGNED]
-    parts = [2 * (1 - index.term_scores(queries, terms, found.positions))]
-    for name in (name for name, field in fields.items() if field.type in _SIGNED and name in queries.columns):
+    terms = [Term(name, next(iter(f.shares)), 1, 0.5) for name, f in fields.items() if f.type not in ON_A_LINE]
+    gaps, places = np.zeros((*found.positions.shape, len(fields))), {name: at for at, name in enumerate(fields)}
+    gaps[..., [places[term.field] for term in terms]] = 2 * (1 - index.term_scores(queries, terms, found.positions))
+    for name in (name for name, field in fields.items() if field.type in ON_A_LINE and name in queries.columns):
         column = index.segments[0].column(name)
         settled = column.statistic("line", lambda: _line(index, name, 0))  # noqa: B023
         cases = np.concatenate([settled, _line(index, name, 1)]) if len(index.segments) > 1 else settled
         middle, deviation = column.statistic("spread", lambda: _spread(settled))  # noqa: B023
         near = np.nan_to_num(cases[found.positions], nan=middle)
-        parts.append((near - on_line(fields[name], queries.columns[name])[:, None]) / deviation)
-    return np.clip(np.nan_to_num(np.dstack(parts)), -1e6, 1e6)
+        gaps[..., places[name]] = (near - on_line(fields[name], queries.columns[name])[:, None]) / deviation
+    return np.clip(np.nan_to_num(gaps), -1e6, 1e6)
 
 
 def _line(index: Index, name: str, segment: int) -> np.ndarray:
@@ -52,14 +53,26 @@ def closeness(found: Found, sharpness: float) -> np.ndarray:
 
 def adapted(weights: np.ndarray, gaps: np.ndarray, stiffnesses: Sequence[float]) -> list[np.ndarray]:
     """For each stiffness, the weights of a ridge regression read off at the query."""
+    centre, around, scatter, ridge = _moments(weights, gaps)
+    solved = [np.linalg.solve(scatter + stiffness * ridge, centre.transpose(0, 2, 1)) for stiffness in stiffnesses]
+    return [weights * (1 - (around @ own)[..., 0]) for own in solved]
+
+
+def slopes(weights: np.ndarray, gaps: np.ndarray, theirs: np.ndarray, stiffness: float) -> np.ndarray:
+    """Return the same regression's slope for each query and field."""
+    _, around, scatter, ridge = _moments(weights, gaps)
+    return np.linalg.solve(scatter + stiffness * ridge, around.transpose(0, 2, 1) @ (weights * theirs)[..., None])[
+        ..., 0
+    ]
+
+
+def _moments(weights: np.ndarray, gaps: np.ndarray) -> tuple[np.ndarray, ...]:
     centre = weights[:, None] @ gaps
     around = gaps - centre
     scatter = (around * weights[..., None]).transpose(0, 2, 1) @ around
     # Few neighbours with any weight can carry only a stiff slope.
     scarcity = (weights**2).sum(axis=1)[:, None, None] + 1e-12
-    ridge = scarcity * np.eye(gaps.shape[2])
-    slopes = [np.linalg.solve(scatter + stiffness * ridge, centre.transpose(0, 2, 1)) for stiffness in stiffnesses]
-    return [weights * (1 - (around @ slope)[..., 0]) for slope in slopes]
+    return centre, around, scatter, scarcity * np.eye(gaps.shape[2])
 
 
 def influences(index: Index, queries: Queries, found: Found, blends: Sequence[Blend]) -> np.ndarray:

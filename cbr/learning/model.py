@@ -33,6 +33,32 @@ class Blend(pydantic.BaseModel, frozen=True):
     share: Weight = 1
     sharpness: Weight = 30
     stiffness: Annotated[float, pydantic.Field(gt=0)] | None = None
+    by_rates: bool = False
+
+
+class Rate(pydantic.BaseModel, frozen=True):
+    """What one field adds to a number: an effect at each knot of a curve, or for each symbol, and last for a gap."""
+
+    knots: tuple[Number, ...] = ()
+    symbols: tuple[str, ...] = ()
+    effects: tuple[Number, ...]
+
+
+class Rates(pydantic.BaseModel, frozen=True):
+    """Each field's rate; see `cbr.learning.rates`. Relative ones add to the number's logarithm."""
+
+    fields: dict[str, Rate] = {}
+    is_relative: bool = False
+
+
+class Certainty(pydantic.BaseModel, frozen=True):
+    """How far to trust a solution; see `cbr.learning.certainty`."""
+
+    classes: tuple[Number, ...] = ()
+    errors: tuple[Number, ...] = ()
+    usual_error: Number = 0
+    is_relative: bool = False
+    nearness: tuple[Number, Number] = (0.1, 0.3)
 
 
 class Model(pydantic.BaseModel, frozen=True):
@@ -44,6 +70,10 @@ class Model(pydantic.BaseModel, frozen=True):
     calibration: Calibration = Calibration()
     blends: tuple[Blend, ...] = (Blend(),)
     domain: dict[str, Number] = {}
+    rates: Rates = Rates()
+    certainty: Certainty = Certainty()
+    # The model of each further target.
+    others: dict[str, "Model"] = {}
 
     def applied(self, schema: Schema) -> Schema:
         """The schema with the learned weights in place of its own."""

@@ -6,6 +6,7 @@ from cbr.learning.model import Learned, Model
 from cbr.retrieval import Index, weighted_terms
 from cbr.retrieval.terms import JOINED
 from cbr.schema import Queries, Schema
+from cbr.similarity.predicting import HeldOut
 
 # A field keeps this much weight, so that a query that names only it is still answered.
 _LEAST_WEIGHT = 1e-3
@@ -73,3 +74,15 @@ def named(queries: Queries, field: str) -> np.ndarray:
 def as_queries(index: Index, positions: np.ndarray) -> Queries:
     """Stored cases, asked as queries."""
     return Queries({n: index.series(n).gather(positions).to_list() for n in index.schema.compared}, len(positions))
+
+
+def as_held_out(index: Index, positions: np.ndarray) -> Queries:
+    """Return stored cases as queries, with their texts marked so that no measure has learned from them."""
+    queries = as_queries(index, positions)
+    texts = {name: [text and HeldOut(text) for text in queries.columns[name]] for name in taught_texts(index.schema)}
+    return Queries(queries.columns | texts, queries.count)
+
+
+def taught_texts(schema: Schema) -> list[str]:
+    """Return the text fields that have a measure which learns from the target."""
+    return [name for name, f in schema.compared.items() if f.type == "text" and "value_difference" in f.measure]

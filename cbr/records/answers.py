@@ -8,8 +8,11 @@ import numpy as np
 import polars as pl
 
 from cbr.cycle import recall
+from cbr.cycle.acceptance import ACCEPTED, REVIEW
 from cbr.cycle.answer import Alternative
 from cbr.cycle.answers import Answers, at_rows
+from cbr.cycle.reuse import Solution
+from cbr.retrieval.strangers import unknown_symbols
 from cbr.schema import KEY, cell_text
 from cbr.store.decisions import Decision
 
@@ -47,18 +50,29 @@ class Matches(Answers):
         """Return the columns of `cbr retrieve`."""
         scores = self.verdicts.candidates.details.round(4).tolist()
         others = [
-            "; ".join(f"{key}: {scores[at]}" for key, at in own) or None for own in self.by_query(KEY, "candidate")
+            "; ".join(f"{key}: {scores[at]}" for key, at in own if scores[at] >= self.domain.options.min_similarity)
+            or None
+            for own in self.by_query(KEY, "candidate")
         ]
         own = self.frame.with_columns(
             similarity=pl.Series(self.similarity, nan_to_null=True), alternatives=pl.Series(others, dtype=pl.String)
         )
         marks = pl.Series(self.domain.marks(at_rows(self.domain.cases, self.row)), dtype=pl.String)
         table = self.with_kept(own.select(KEY, "similarity", "confidence", "alternatives", "decided_by"), keep)
-        return table.with_columns(cbr_fingerprint=marks.set(own[KEY].is_null(), None))
+        return table.with_columns(
+            cbr_fingerprint=marks.set(own[KEY].is_null(), None),
+            cbr_status=own["status"],
+            cbr_message=_sentences(unknown_symbols(self.domain.view.index, self.queries)),
+        )
 
 
 class Solutions(Answers):
     """The predicted classes or numbers of a batch."""
+
+    def statuses(self) -> np.ndarray:
+        """Return the cycle's statuses, but for accepting a query with a symbol that no case has."""
+        status, has_notes = super().statuses(), [bool(own.notes) for own in self.verdicts.candidates.details]
+        return np.where((status == ACCEPTED) & np.array(has_notes, dtype=bool), REVIEW, status)
 
     def explanations(self) -> Iterator[dict[str, Any]]:
         """Give the solution as the value, the votes as alternatives, and the cases behind it."""
@@ -73,15 +87,37 @@ class Solutions(Answers):
         cases = solution.cases[:_CASES_NOTED]
         notes = [f"case {m.id}, {cell_text(m.case[target])}: {self.domain.label(m.case)}" for m in cases]
         own = {"value": solution.value, "adapted": True, "label": others[0].label, "matches": solution.cases}
-        return own | {"alternatives": others, "notes": notes}
+        return own | {"alternatives": others, "notes": notes, "message": " ".join(solution.notes) or None}
 
     def table(self, keep: Sequence[str] = ()) -> pl.DataFrame:
         """Return the columns of `cbr solve`."""
-        is_number = self.domain.view.schema.predicts_number
-        rows = [
-            (value, round(s.confidence, 4), ";".join(m.id for m in s.cases) or None, s.decided_by)
-            for s in self.verdicts.candidates.details
-            for value in [s.value if is_number else cell_text(s.value)]
-        ]
-        types = {"cbr_solution": pl.Float64 if is_number else pl.String, "cbr_confidence": pl.Float64}
-        return pl.DataFrame(rows, types | dict.fromkeys(["cbr_cases", "cbr_decided_by"], pl.String), orient="row")
+        schema, solutions = self.domain.view.schema, self.verdicts.candidates.details
+        own = _columns(solutions, schema.predicts_number) | {"cbr_status": self.frame["status"]}
+        cases = pl.Series([";".join(m.id for m in s.cases) or None for s in solutions], dtype=pl.String)
+        released = {name: own.pop(name) for name in ("cbr_solution", "cbr_confidence")}
+        released |= {
+            "cbr_cases": cases,
+            "cbr_decided_by": pl.Series([s.decided_by for s in solutions], dtype=pl.String),
+        }
+        for name in schema.other_targets:
+            others = [s.others.get(name) or Solution(None, 0.0, [], []) for s in solutions]
+            own |= {
+                f"{key}_{name}": column
+                for key, column in _columns(others, schema.fields[name].type == "number").items()
+            }
+        return pl.DataFrame(released | own | {"cbr_message": _sentences([s.notes for s in solutions])})
+
+
+def _columns(solutions: Sequence[Solution], is_number: bool) -> dict[str, pl.Series]:
+    values = [s.value if is_number else cell_text(s.value) for s in solutions]
+    columns = {
+        "cbr_solution": pl.Series(values, dtype=pl.Float64 if is_number else pl.String),
+        "cbr_confidence": pl.Series([round(s.confidence, 4) for s in solutions], dtype=pl.Float64),
+        "cbr_status": pl.Series([s.status for s in solutions], dtype=pl.String),
+    }
+    ends = {f"cbr_{end}": pl.Series([getattr(s, end) for s in solutions], dtype=pl.Float64) for end in ("low", "high")}
+    return columns | ends if is_number else columns
+
+
+def _sentences(notes: Sequence[Sequence[str]]) -> pl.Series:
+    return pl.Series([" ".join(own) or None for own in notes], dtype=pl.String)

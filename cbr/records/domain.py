@@ -10,7 +10,7 @@ from cbr.cycle.answer import Alternative, Answer
 from cbr.cycle.answers import USUAL_K
 from cbr.cycle.domain import Domain
 from cbr.cycle.pairing import find_again
-from cbr.cycle.reasoner import NO_OPTIONS, QueryOptions
+from cbr.cycle.reasoner import ACCEPT, NO_OPTIONS, QueryOptions
 from cbr.cycle.revise import DECISION, NONE, OK
 from cbr.cycle.training import DECISIONS, Examples, Training
 from cbr.cycle.view import View
@@ -29,14 +29,14 @@ class Records(Domain):
     """Any table's cases, matched by the similarity of their fields."""
 
     answers_type: type = Matches
-    accept = 0.9
+    accept = ACCEPT
     # Record matching is customarily scored at the cut that gives the best F1.
     evaluated_at = 0.5
     can_correct, can_prune = False, True
 
     def __init__(self, view: View, options: QueryOptions = NO_OPTIONS, method: str = "auto") -> None:
         super().__init__(view)
-        self.options, self.method = options, method
+        self.options, self.method, self.accept = options, method, options.accept or ACCEPT
         self.cases, self.costs, self.correction = view.index.cases, view.reasoner.costs, view.model.calibration.best
 
     @classmethod
@@ -99,7 +99,7 @@ class Solving(Records):
     def first_model(self) -> Model:
         """Learn by leaving one case out."""
         targets.require_learnable(self.view.index)
-        return targets.learn_from_target(self.view.index)
+        return targets.for_all_targets(targets.learn_from_target, self.view.index)
 
     def training(self, examples: Examples, weights: str) -> Training:
         """Learn from the target, unless there are labelled queries."""

@@ -22,7 +22,7 @@ class LabelTraining(Training):
     def fit(self, rows: np.ndarray) -> Model:
         """Return the new weights, with all else as it was."""
         model = learn_from_labels(self._index, self._labelled.take(rows), self._source)
-        return model.but(blends=self.rival.blends, domain=self.rival.domain)
+        return self.rival.but(**{name: getattr(model, name) for name in ("source", "fields", "joined", "calibration")})
 
     def test(self, model: Model, seen: np.ndarray, held: np.ndarray) -> np.ndarray:
         """Return the chance that each held-out query gives its right answer."""
@@ -45,7 +45,9 @@ class TargetTraining(Training):
 
     def fit(self, rows: np.ndarray) -> Model:
         """Return the model of those solved cases. The last fit also sees the unsolved ones."""
-        return self._learner(self._whole if len(rows) == self.count else self._whole.subset(self._solved[rows]))
+        if len(rows) == self.count:
+            return targets.for_all_targets(self._learner, self._whole)
+        return self._learner(self._whole.subset(self._solved[rows]))
 
     def test(self, model: Model, seen: np.ndarray, held: np.ndarray) -> np.ndarray:
         """Return the one score of predicting the held-out cases from those seen."""

@@ -1,7 +1,7 @@
 """All cases, searchable: a settled segment, and a small one with the changes made since."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,7 +13,7 @@ from cbr.retrieval import search
 from cbr.retrieval.segment import Segment
 from cbr.retrieval.terms import Term, query_values
 from cbr.schema import KEY, Queries, Schema
-from cbr.similarity import CustomMeasure
+from cbr.similarity import Context
 
 MAX_K = 10_000
 _BLOCK_CELLS = 400_000
@@ -46,13 +46,22 @@ class Index:
         self.outdated = outdated
 
     @classmethod
-    def of(cls, schema: Schema, cases: pl.DataFrame, custom: Mapping[str, CustomMeasure] | None = None) -> "Index":
+    def of(cls, schema: Schema, cases: pl.DataFrame, context: Context | None = None) -> "Index":
         """Return the index of these cases."""
-        return cls([Segment(schema, cases, custom or {})])
+        return cls([Segment(schema, cases, context or Context())])
 
     def subset(self, cases: pl.DataFrame) -> "Index":
         """Return an index of other cases, with the same schema and measures."""
-        return Index.of(self.schema, cases, self.segments[0].custom)
+        return Index.of(self.schema, cases, replace(self.segments[0].context, keeps_models=False))
+
+    def for_target(self, name: str) -> "Index":
+        """Return the same cases with another of their targets first."""
+        others = tuple(own for own in self.schema.targets if own != name)
+        schema, first = self.schema.model_copy(update={"target": name, "other_targets": others}), self.segments[0]
+        settled = Segment(schema, first.cases, first.context)
+        return Index(
+            [settled, *(Segment(schema, own.cases, own.context, settled) for own in self.segments[1:])], self.outdated
+        )
 
     def with_changes(self, changed_ids: Sequence[str], recent: pl.DataFrame) -> "Index":
         """Return the index with recent cases in place of the changed ones."""
@@ -60,7 +69,7 @@ class Index:
         if not changed_ids:
             return Index([settled])
         outdated = settled.cases[KEY].is_in(changed_ids).arg_true().to_numpy()
-        return Index([settled, Segment(self.schema, recent, settled.custom, settled)], outdated)
+        return Index([settled, Segment(self.schema, recent, settled.context, settled)], outdated)
 
     @cached_property
     def cases(self) -> pl.DataFrame:
@@ -109,7 +118,8 @@ class Index:
             barred = None if allowed is None else np.flatnonzero(~allowed[start : start + segment.size])
             if segment is self.segments[0] and self.outdated is not None:
                 barred = self.outdated if barred is None else np.union1d(barred, self.outdated)
-            positions, scores = search.top(segment, terms, k, barred)
+            top = search.top if self.schema.aggregate == "mean" else search.top_by_extreme
+            positions, scores = top(segment, terms, k, barred)
             parts.append((np.where(positions < 0, -1, positions + start), scores))
         if len(parts) == 1:
             return parts[0]

@@ -29,10 +29,12 @@ class Match:
     """One retrieved case.
 
     Attributes:
-        similarity: the weighted mean of `fields`, from 0 to 1.
+        similarity: the weighted mean of `fields`, or the schema's other `aggregate`, from 0 to 1.
         fields: each queried field's `similarity` and `weight`.
         confidence: the chance that this is the case meant. None in a base with a target.
         decided_by: the decision that put it first.
+        status: `accepted`, `review` or `no_match`, for taking this as the case meant. None among a solution's cases.
+        notes: what to know of the query, such as a symbol that no case has.
     """
 
     id: str
@@ -41,6 +43,12 @@ class Match:
     fields: dict[str, FieldScore]
     confidence: float | None = None
     decided_by: str | None = None
+    status: str | None = None
+    notes: tuple[str, ...] = ()
+
+    def as_row(self) -> dict[str, Any]:
+        """Return it as one row of a table."""
+        return self.case | {f"cbr_{name}": getattr(self, name) for name in ("similarity", "confidence", "status")}
 
 
 def shown(schema: Schema, stored: Mapping[str, Any]) -> dict[str, Any]:
@@ -55,7 +63,13 @@ def _presented(schema: Schema, name: str, value: Any) -> Any:
 
 
 def explained(
-    index: Index, queries: Queries, terms: Sequence[Term], found: Found, confidences: np.ndarray | None = None
+    index: Index,
+    queries: Queries,
+    terms: Sequence[Term],
+    found: Found,
+    confidences: np.ndarray | None = None,
+    statuses: Sequence[Sequence[str]] = (),
+    notes: Sequence[Sequence[str]] = (),
 ) -> list[list[Match]]:
     """Return the cases found as matches."""
     scores = index.term_scores(queries, terms, found.positions)
@@ -70,14 +84,17 @@ def explained(
         names, weights, shares = _by_field(tuple(terms), given)
         by_field = (scores[row].take(given, axis=1) @ shares).round(12).tolist()
         chances = repeat(None) if confidences is None else confidences[row].tolist()
-        for at, total, similarities, chance in zip(positions, totals, by_field, chances, strict=False):
+        verdicts, said = statuses[row] if statuses else repeat(None), tuple(notes[row] if notes else ())
+        for at, total, similarities, chance, status in zip(
+            positions, totals, by_field, chances, verdicts, strict=False
+        ):
             if at < 0:
                 break
             case = dict(zip(columns, index.cases.row(at), strict=True))
             for name in converted:
                 case[name] = _presented(schema, name, case[name])
             fields = dict(zip(names, map(FieldScore, similarities, weights), strict=True))
-            matches.append(Match(case[KEY], case, total, fields, chance))
+            matches.append(Match(case[KEY], case, total, fields, chance, None, status, said))
     return answers
 
 

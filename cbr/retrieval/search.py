@@ -44,6 +44,22 @@ def top(segment: Segment, terms: Sequence[tuple[Term, list[Any]]], k: int, barre
     return positions, totals
 
 
+def top_by_extreme(
+    segment: Segment, terms: Sequence[tuple[Term, list[Any]]], k: int, barred: np.ndarray | None
+) -> Scored:
+    """Return what `top` does, where a case scores as its least or its most similar field. Every case is scored."""
+    count, by_field = len(terms[0][1]), []
+    for name in dict.fromkeys(term.field for term, _ in terms):
+        own = [pair for pair in terms if pair[0].field == name]
+        by_field.append(_all_scores(segment, own, count) / _weight(own))
+    scores = getattr(np, segment.schema.aggregate)(by_field, axis=0).round(DECIMALS)
+    scores[:, [] if barred is None else barred] = -np.inf
+    best = np.lexsort((np.broadcast_to(segment.id_ranks, scores.shape), -scores))[:, :k]
+    totals, padding = np.take_along_axis(scores, best, 1), ((0, 0), (0, k - best.shape[1]))
+    positions = np.pad(np.where(totals > -np.inf, best, -1), padding, constant_values=-1)
+    return positions, np.pad(totals, padding, constant_values=-np.inf)
+
+
 def _useful_groups(segment: Segment, terms: Sequence[Term]) -> Groups | None:
     if segment.size < _LEAST_FOR_GROUPS or segment.asked < _QUERIES_FOR_GROUPS:
         return None

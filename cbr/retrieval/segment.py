@@ -1,6 +1,6 @@
 """A table of cases as dictionary-encoded columns, so that each distinct value is scored once."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +10,7 @@ import polars as pl
 from cbr import similarity
 from cbr.retrieval.terms import JOINED, Term, joined_texts
 from cbr.schema import KEY, Field, Schema
-from cbr.similarity import Basis, CustomMeasure, Measure
+from cbr.similarity import Basis, Context, Measure
 
 # Up to this share of a column's values, it is quicker to pick out the wanted ones than to score all.
 _FEW = 0.1
@@ -21,11 +21,9 @@ _MOST = 0.6
 class Segment:
     """One table of cases. Columns and measures are made when a query first needs them."""
 
-    def __init__(
-        self, schema: Schema, cases: pl.DataFrame, custom: Mapping[str, CustomMeasure], settled: "Segment | None" = None
-    ) -> None:
+    def __init__(self, schema: Schema, cases: pl.DataFrame, context: Context, settled: "Segment | None" = None) -> None:
         self.schema, self.cases, self.size = schema, cases, cases.height
-        self.custom = custom
+        self.context = context
         self._settled = settled
         self._columns: dict[str, Basis] = {}
         self._measures: dict[tuple[str, str], Measure] = {}
@@ -65,6 +63,8 @@ class Segment:
                 distinct.to_list(),
                 codes.fill_null(len(distinct)).to_numpy().astype(np.intp),
                 self.series(self.schema.target) if self.schema.target else None,
+                name,
+                self.context,
             )
         return self._columns[name]
 
@@ -73,7 +73,7 @@ class Segment:
         key = term.field, term.measure
         if key not in self._measures:
             basis = (self._settled or self).column(term.field)
-            self._measures[key] = similarity.build(term.measure, self.column(term.field).values, basis, self.custom)
+            self._measures[key] = similarity.build(term.measure, self.column(term.field).values, basis)
         return self._measures[key]
 
     def value_scores(self, term: Term, queries: Sequence[Any], codes: np.ndarray | None = None) -> np.ndarray:
@@ -112,7 +112,7 @@ class Segment:
 
     def reordered(self, positions: np.ndarray) -> "Segment":
         """Return a segment of the cases at these positions."""
-        return Segment(self.schema, self.cases[positions], self.custom, self._settled or self)
+        return Segment(self.schema, self.cases[positions], self.context, self._settled or self)
 
     def _with_gaps(self, term: Term, positions: np.ndarray, score: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         column = self.column(term.field)

@@ -35,7 +35,8 @@ def weighted_terms(schema: Schema, own_weights: Mapping[str, float] | None = Non
         for measure, share in field.shares.items()
     ]
     # The joined text would bring back a field that the query's own weights have muted.
-    return [*terms, Term(JOINED, "trigrams", schema.joined, 0)] if schema.joined and not own else terms
+    is_joined = schema.joined and not own and schema.aggregate == "mean"
+    return [*terms, Term(JOINED, "trigrams", schema.joined, 0)] if is_joined else terms
 
 
 def joined_texts(columns: list[list[Any]], count: int) -> list[str | None]:

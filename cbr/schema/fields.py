@@ -10,20 +10,22 @@ import pydantic
 from cbr import registry
 from cbr.schema.spelling import folded
 
-FieldType = Literal["text", "symbol", "number", "boolean", "date", "ordered", "set", "taxonomy", "point"]
+FieldType = Literal[
+    "text", "symbol", "number", "boolean", "date", "ordered", "set", "taxonomy", "point", "sequence", "vector"
+]
 Fraction = Annotated[float, pydantic.Field(ge=0, le=1)]
 Weight = Annotated[float, pydantic.Field(ge=0, allow_inf_nan=False)]
 
-SYMBOLIC = ("symbol", "ordered", "taxonomy", "set")
+SYMBOLIC = ("symbol", "ordered", "taxonomy", "set", "sequence")
 _LONGEST_CODE = 2
 CUSTOM_PREFIX = "python:"
 _EDITS = ("indel", "levenshtein", "damerau", "jaro_winkler", "token_set")
 _PIECES = ("words", "trigrams", "code_words", "code_trigrams", "digits", "covered", "covered_digits")
-_SCALES = ("linear", "squared", "at_most", "at_least", "equal")
+_SCALES = ("linear", "squared", "at_most", "at_least", "equal", "threshold", "exponential", "sigmoid")
 
 # The first measure of each type is its default.
 MEASURES: dict[str, tuple[str, ...]] = {
-    "text": (*_EDITS, *_PIECES, "equal"),
+    "text": (*_EDITS, *_PIECES, "equal", "value_difference", "embedding"),
     "symbol": ("equal", "table", "value_difference"),
     "number": (*_SCALES, "ratio", "value_difference"),
     "boolean": ("equal",),
@@ -32,6 +34,8 @@ MEASURES: dict[str, tuple[str, ...]] = {
     "set": ("jaccard", "contains", "within"),
     "taxonomy": ("ancestor", "is_a", "equal"),
     "point": ("distance",),
+    "sequence": ("steps", "common_steps", "in_place", "warping"),
+    "vector": ("cosine",),
 }
 BUILT_IN = frozenset(name for names in MEASURES.values() for name in names)
 
@@ -58,6 +62,8 @@ class Field(pydantic.BaseModel):
     decimal: Literal[".", ","] | None = None
     date_format: str | None = None
     python_type: str | None = None
+    model: str | None = None
+    steepness: Annotated[float, pydantic.Field(gt=0, le=100)] | None = None
 
     @property
     def shares(self) -> dict[str, float]:

@@ -1,7 +1,7 @@
 """From a user's table to typed cases, by a given schema or an inferred one."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import polars as pl
@@ -22,7 +22,8 @@ class ImportOptions:
     """How to import. `schema` is a domain, `auto` or a TOML file; `spelling` may hold `decimal` and `date_format`.
 
     `fresh` drops the user's own changes to the old edition. `source` is what the history calls the new one.
-    `crs` is the coordinate system of the table's own columns.
+    `crs` is the coordinate system of the table's own columns. `embed` names the text fields to compare by meaning, with
+    the sentence `model`.
     """
 
     schema: str | None = None
@@ -34,6 +35,9 @@ class ImportOptions:
     fresh: bool = False
     source: str = "Python"
     crs: str | None = None
+    other_targets: Sequence[str] = ()
+    embed: Sequence[str] = ()
+    model: str | None = None
 
 
 @dataclass(frozen=True)
@@ -49,9 +53,10 @@ class Listing:
 def typed_listing(given: pl.DataFrame, schema: Schema | None, options: ImportOptions) -> Listing:
     """Read a table whose columns are the schema's fields. Any other column is carried along."""
     table = _renamed(text_frame(given), options.columns, schema)
-    target = options.target and (matching_header(options.target, table.columns) or options.target)
+    asked = [options.target, *options.other_targets] if options.target else []
+    targets = list(dict.fromkeys(matching_header(name, table.columns) or name for name in asked))
     if schema is None:
-        schema, notes = infer_schema(table, target, options.spelling)
+        schema, notes = infer_schema(table, targets, options.spelling)
     else:
         if absent := [name for name in schema.fields if name not in table.columns]:
             advice = f" Use --map {absent[0]}=COLUMN, or a --schema without that field."
@@ -59,7 +64,8 @@ def typed_listing(given: pl.DataFrame, schema: Schema | None, options: ImportOpt
         others = [name for name in table.columns if name not in (*schema.columns, ROW)]
         notes = [f"The column {name!r} is not in the schema, so it is only carried along." for name in others]
         fields = {name: f.model_dump() | dict(options.spelling) for name, f in schema.fields.items()}
-        schema = schema.changed(carried=[*schema.carried, *others], target=target or schema.target, fields=fields)
+        schema = schema.changed(carried=[*schema.carried, *others], target=targets or schema.target, fields=fields)
+    schema = _with_embeddings(schema, options)
     for name in (name for name, f in schema.fields.items() if f.type == "number" and not f.decimal):
         thousands.require_clear_cases(table[name], semicolons=options.has_semicolons)
     typed, strays = typed_cases(schema, table)
@@ -69,6 +75,18 @@ def typed_listing(given: pl.DataFrame, schema: Schema | None, options: ImportOpt
     if any(str(cell).strip(" :").lower() in _TOTALS for cell in given.row(-1)):
         notes.append("The last row looks like a total. It was imported as a case; delete it if it is none.")
     return Listing(schema, typed, dict(options.columns or {}), notes)
+
+
+def _with_embeddings(schema: Schema, options: ImportOptions) -> Schema:
+    fields = {name: field.model_dump() for name, field in schema.fields.items()}
+    for asked in options.embed:
+        if (name := matching_header(asked, schema.compared)) is None:
+            raise InputError(unknown("field to embed", asked, schema.compared))
+        if (own := schema.fields[name]).type not in ("text", "symbol"):
+            raise InputError(f"Only text can be embedded, and the field {name!r} is of the type {own.type}.")
+        measures = own.shares if own.type == "text" else {"trigrams": 1}
+        fields[name] |= {"type": "text", "measure": {"embedding": 0.5} | measures, "model": options.model or own.model}
+    return schema.changed(fields=fields) if options.embed else schema
 
 
 def _renamed(table: pl.DataFrame, columns: Columns, schema: Schema | None) -> pl.DataFrame:

@@ -16,42 +16,44 @@ from cbr.schema.values import NO_VALUE
 _MOSTLY = 0.9
 _MOST_SYMBOLS = 50
 _IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|key|row|index|serial|no|nr))$|[a-z]I[dD]$|^column_1$")
+_VECTOR = r"^\[?(?:-?[\d.]+(?:e-?\d+)?[;,] ?){7,}-?[\d.]+(?:e-?\d+)?\]?$"
 _POINT = r"^\(?-?\d{1,2}\.\d+, ?-?\d{1,3}\.\d+\)?$"
 _WHOLE_TEXT = {"trigrams": 4, "words": 1, "covered": 1, "code_words": 0.2, "code_trigrams": 0.5, "indel": 0.1}
 _WHOLE_TEXT |= {"digits": 0.2, "covered_digits": 0.2}
+_PREDICTING_TEXT = {"trigrams": 1, "words": 1, "value_difference": 2}
 _LONG_TEXT = {"trigrams": 2, "words": 1, "covered": 0.2, "code_words": 0.5, "code_trigrams": 0.5}
 
 
 def infer_schema(
-    table: pl.DataFrame, target: str | None = None, spelled: Mapping[str, str] | None = None
+    table: pl.DataFrame, targets: Sequence[str] = (), spelled: Mapping[str, str] | None = None
 ) -> tuple[Schema, list[str]]:
     """The schema for a table of text, and notes on the choices made. `spelled` may hold `decimal` and `date_format`."""
     names = [name for name in table.columns if name not in (KEY, ROW) and not name.startswith(RESERVED_PREFIX)]
-    if target is not None and target not in names:
+    for target in (target for target in targets if target not in names):
         raise InputError(unknown("target column", target, names))
     fields, carried, notes = {}, [], []
     for name in names:
         column = table[name].str.strip_chars().replace("", None).drop_nulls()
         field = _infer_field(name, column, spelled or {})
-        if name == target:
+        if name in targets:
             fields[name] = _as_target(field, column)
-        elif column.is_empty() or _is_identifier(name, column, field["type"], len(names) - bool(target)):
+        elif column.is_empty() or _is_identifier(name, column, field["type"], len(names) - len(targets)):
             carried.append(name)
             held = "is empty" if column.is_empty() else "holds identifiers"
             notes.append(f"The column {name!r} {held}, so it is kept out of the similarity.")
         else:
-            fields[name] = with_measures(field, column.n_unique(), predicting=target is not None)
-    if not fields.keys() - {target}:
+            fields[name] = with_measures(field, column.n_unique(), predicting=bool(targets))
+    if not fields.keys() - set(targets):
         raise InputError("The table has no column to compare cases by. " + " ".join(notes))
     texts = [field for field in fields.values() if field["type"] == "text"]
     joined = 0
-    if texts and target is None:
+    if texts and not targets:
         # What a record is called says more about which one it is than any other field.
         named = next((field for field in texts if "indel" in field["measure"]), texts[0])
         for field in fields.values():
             field["weight"] = 8 if field is named else 1 if field["type"] == "text" else 0.5
         joined = 4 if len(fields) > 1 else 0
-    return Schema.load({"fields": fields, "target": target, "carried": carried, "joined": joined}), notes
+    return Schema.load({"fields": fields, "target": list(targets) or None, "carried": carried, "joined": joined}), notes
 
 
 def with_measures(field: dict[str, Any], distinct: int, *, predicting: bool) -> dict[str, Any]:
@@ -64,6 +66,8 @@ def with_measures(field: dict[str, Any], distinct: int, *, predicting: bool) -> 
         }
     if field["type"] == "symbol" and predicting and 2 < distinct <= _MOST_SYMBOLS:
         return field | {"measure": ["equal", "value_difference"]}
+    if field["type"] == "text" and predicting:
+        return field | {"measure": _PREDICTING_TEXT}
     return field
 
 
@@ -82,6 +86,12 @@ def _infer_field(name: str, column: pl.Series, spelled: Mapping[str, str]) -> di
         return {"type": "date", "date_format": given}
     if known.str.contains(r"\d").all() and _are_dates(name, known.unique(maintain_order=True).to_list()):
         return {"type": "date"}
+    if (
+        known.str.contains(_VECTOR).all()
+        and known.str.contains(".", literal=True).any()
+        and known.str.count_matches("[;,]").n_unique() == 1
+    ):
+        return {"type": "vector"}
     members = known.str.split(";").explode().str.strip_chars()
     if len(members) > 1.3 * len(known) and members.n_unique() < len(members) / 2:
         return {"type": "set"}

@@ -14,6 +14,7 @@ from pydantic.fields import FieldInfo
 
 from cbr.errors import SchemaError
 from cbr.schema.fields import Field
+from cbr.schema.nesting import flat_settings
 from cbr.schema.python_types import python_type
 from cbr.schema.values import as_text
 
@@ -36,7 +37,7 @@ def describe_model(model: type[BaseModel]) -> dict[str, Any]:
     Settings beyond the annotations go in `json_schema_extra`, of a field or of the model's config.
     """
     extra = model.model_config.get("json_schema_extra")
-    settings = _ours(extra, ("target", "carried", "joined", "domain"))
+    settings = _ours(extra, ("target", "carried", "joined", "domain", "aggregate"))
     carried = settings.get("carried", ())
     fields = {
         name: _describe_field(name, info) for name, info in model.model_fields.items() if name not in ("id", *carried)
@@ -55,12 +56,15 @@ def _ours(extra: Any, settings: Iterable[str]) -> dict[str, Any]:
     }
 
 
-def _describe_field(name: str, info: FieldInfo) -> dict[str, Any]:
+def _describe_field(name: str, info: FieldInfo, within: tuple[type, ...] = ()) -> dict[str, Any]:
     annotation: Any = info.annotation
     options = get_args(annotation) if get_origin(annotation) in (Union, UnionType) else (annotation,)
     annotation = next(option for option in options if option is not NoneType)
     if get_origin(annotation) is Annotated:
         annotation = get_args(annotation)[0]
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        is_required = info.is_required() and NoneType not in options
+        return _describe_group(name, annotation, is_required, within)
     settings = _describe_type(annotation) | _describe_bounds(info)
     settings["required"] = info.is_required() and NoneType not in options
     extra = _ours(info.json_schema_extra, Field.model_fields)
@@ -71,6 +75,13 @@ def _describe_field(name: str, info: FieldInfo) -> dict[str, Any]:
             f"The field {name!r} is a {annotation}, which has no field type. Name one in json_schema_extra."
         )
     return settings
+
+
+def _describe_group(name: str, model: type[BaseModel], is_required: bool, within: tuple[type, ...]) -> dict[str, Any]:
+    if model in within:
+        raise SchemaError(f"The field {name!r} holds its own model, so its fields would have no end.")
+    group = {own: _describe_field(own, info, (*within, model)) for own, info in model.model_fields.items()}
+    return group if is_required else {own: part | {"required": False} for own, part in flat_settings(group).items()}
 
 
 def _describe_type(annotation: Any) -> dict[str, Any]:

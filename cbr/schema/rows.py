@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from cbr.errors import CellError, InputError, unknown
 from cbr.schema.fields import Field
+from cbr.schema.nesting import flattened, parents_of
 from cbr.schema.python_types import encoded
 from cbr.schema.schema import KEY, Schema
 from cbr.schema.values import MAX_CELL, as_text, is_blank, parser, present
@@ -77,8 +78,21 @@ class GivenRows:
             self.columns, self.count = {name: [row.get(name) for row in mappings] for name in names}, len(mappings)
         self.numbers: Sequence[int] | pl.Series = self.columns.pop(ROW, range(1, self.count + 1))
 
+    def unnest(self, names: Sequence[str]) -> None:
+        """Put the columns of dotted names in place of a column of mappings that holds them."""
+        parents = parents_of(names) if any("." in name for name in names) else set()
+        for parent in parents.intersection(self.columns):
+            rows = [flattened({parent: value}, parents.__contains__) for value in self.columns.pop(parent)]
+            rows = [
+                {name: value for name, value in row.items() if name not in parents or not is_blank(value)}
+                for row in rows
+            ]
+            inner = dict.fromkeys(name for row in rows for name in row)
+            self.columns |= {name: [row.get(name) for row in rows] for name in inner}
+
     def require_known(self, names: Sequence[str]) -> None:
-        """Refuse a column that is not among these names."""
+        """Refuse a column that is not among these names, or that holds no such ones."""
+        self.unnest(names)
         for name in self.columns:
             if name not in names:
                 raise InputError(unknown("field", name, names))

@@ -4,13 +4,14 @@ import tomllib
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self, TypeAlias
+from typing import Any, Literal, Self, TypeAlias
 
 import pydantic
 
 from cbr.errors import SchemaError, unknown
 from cbr.schema.fields import Field, Weight
 from cbr.schema.models import describe_model
+from cbr.schema.nesting import flat_settings
 from cbr.schema.values import CONVERTED
 
 KEY = "id"
@@ -29,11 +30,18 @@ class Schema(pydantic.BaseModel):
     joined: Weight = 0
     domain: str | None = None
     carried_types: dict[str, str] = {}
+    other_targets: tuple[str, ...] = ()
+    aggregate: Literal["mean", "min", "max"] = "mean"
 
     @property
     def compared(self) -> dict[str, Field]:
         """The fields that count in the similarity."""
-        return {name: field for name, field in self.fields.items() if name != self.target}
+        return {name: field for name, field in self.fields.items() if name not in self.targets}
+
+    @property
+    def targets(self) -> tuple[str, ...]:
+        """All the fields to predict, `target` first."""
+        return () if self.target is None else (self.target, *self.other_targets)
 
     @property
     def columns(self) -> list[str]:
@@ -82,12 +90,23 @@ class Schema(pydantic.BaseModel):
 
         return tomli_w.dumps(self.model_dump(mode="json", exclude_defaults=True))
 
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _in_plain_form(cls, given: Any) -> Any:
+        """Fields may stand in groups, and `target` may be a list."""
+        if isinstance(given, Mapping) and "fields" in given:
+            given = {**given, "fields": flat_settings(given["fields"])}
+            if isinstance(several := given.get("target"), list | tuple) and several:
+                given |= {"target": several[0], "other_targets": several[1:]}
+        return given
+
     @pydantic.model_validator(mode="after")
     def _names_are_usable(self) -> Self:
-        if self.target is not None and self.target not in self.fields:
-            raise ValueError(unknown("target", self.target, self.fields))
-        if self.target is not None and self.fields[self.target].type in ("set", "point"):
-            raise ValueError(f"the target {self.target!r} must be a class or a number")
+        for target in self.targets:
+            if target not in self.fields:
+                raise ValueError(unknown("target", target, self.fields))
+            if self.fields[target].type in ("set", "point", "sequence", "vector"):
+                raise ValueError(f"the target {target!r} must be a class or a number")
         if not self.compared:
             raise ValueError("it needs at least one field to compare")
         taken = {KEY}

@@ -24,7 +24,7 @@ NO_VALUE = frozenset({"", "?", "-", "--", "na", "n/a", "#n/a", "nan", "null", "n
 TEXTUAL = ("text", *SYMBOLIC)
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\S*")
 # `present` leaves the other types as they are stored.
-CONVERTED = ("number", "date", "set", "point")
+CONVERTED = ("number", "date", "set", "point", "sequence", "vector")
 Parser = Callable[[Any], Any]
 
 
@@ -88,6 +88,10 @@ def present(field: Field, stored: Any) -> Any:
         return (datetime if "T" in stored else date).fromisoformat(stored)
     if field.type == "set":
         return [decoded(field.python_type, member) for member in stored.split(";") if member]
+    if field.type == "vector":
+        return list(map(float, stored.split(";")))
+    if field.type == "sequence":
+        return [_step(step) for step in stored.split(";")]
     if field.type == "point":
         return tuple(map(float, stored.split(",")))
     return decoded(field.python_type, stored)
@@ -98,7 +102,7 @@ def _adapter(kind: str) -> pydantic.TypeAdapter[Any]:
     latitude = Annotated[float, pydantic.Field(ge=-90, le=90)]
     longitude = Annotated[float, pydantic.Field(ge=-180, le=180)]
     kinds: dict[str, Any] = {"number": pydantic.FiniteFloat, "boolean": bool, "point": tuple[latitude, longitude]}
-    return pydantic.TypeAdapter(kinds[kind])
+    return pydantic.TypeAdapter(kinds.get(kind, list[pydantic.FiniteFloat]))
 
 
 def _validated(kind: str, value: Any, expected: str) -> Any:
@@ -171,6 +175,24 @@ def _set(value: Any) -> str | None:
     return text or None if is_text else text
 
 
+def _sequence(value: Any) -> str | None:
+    if isinstance(value, set | frozenset):
+        raise ValueError("a list, as a sequence has an order")
+    steps = value.split(";") if isinstance(value, str) else value
+    return _set(list(steps) if isinstance(steps, tuple) else steps) or None
+
+
+def _step(text: str) -> Any:
+    """A sequence's step comes back as a number if that is just how it is written."""
+    number = spelling.read_number(text, ".")
+    return text if number is None or as_text(number) != text else int(number) if number.is_integer() else number
+
+
+def _vector(value: Any) -> str | None:
+    numbers = re.split(r"[,;\s]+", value.strip("()[] ")) if isinstance(value, str) else value
+    return ";".join(map(repr, _validated("vector", numbers, "a list of numbers"))) or None
+
+
 def _point(value: Any) -> str:
     pair = re.split(r"[,;\s]+", value.strip("()[] ")) if isinstance(value, str) else value
     return "{},{}".format(*_validated("point", pair, "a point: latitude,longitude"))
@@ -180,4 +202,10 @@ def _boolean(value: Any) -> bool:
     return bool(_validated("boolean", value.strip() if isinstance(value, str) else value, "true or false"))
 
 
-_PARSERS: dict[str, Parser] = {"set": _set, "point": _point, "boolean": _boolean}
+_PARSERS: dict[str, Parser] = {
+    "set": _set,
+    "point": _point,
+    "boolean": _boolean,
+    "sequence": _sequence,
+    "vector": _vector,
+}

@@ -1,24 +1,29 @@
 """Similarity measures, in a registry. Each compares queries with the distinct values of one field, from 0 to 1."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from cbr.errors import SchemaError
 from cbr.registry import MEASURES
 from cbr.schema.fields import BUILT_IN, CUSTOM_PREFIX
-from cbr.similarity import edits, numbers, pieces, symbols
-from cbr.similarity.base import Basis, CustomMeasure, Measure, PairFunction
+from cbr.similarity import edits, embeddings, numbers, pieces, sequences, symbols
+from cbr.similarity.base import Basis, Context, CustomMeasure, Measure, PairFunction
+from cbr.similarity.predicting import TextDifference
 
-__all__ = ["Basis", "CustomMeasure", "Measure", "build", "register_measure"]
+__all__ = ["Basis", "Context", "CustomMeasure", "Measure", "build", "register_measure"]
 
 MEASURES.known |= {
     **dict.fromkeys(edits.SCORERS, edits.Edits),
     **dict.fromkeys(pieces.CUTTERS, pieces.RarePieces),
     **dict.fromkeys(numbers.CURVES, numbers.Scale),
-    **dict.fromkeys(symbols.OVERLAPS, symbols.Overlap),
+    **dict.fromkeys(symbols.OVERLAPS, symbols.overlap),
     **dict.fromkeys(symbols.RELATIONS, symbols.relation),
     "equal": symbols.Equal,
-    "value_difference": symbols.ValueDifference,
+    "value_difference": lambda name, values, basis: (
+        TextDifference if basis.field.type == "text" else symbols.ValueDifference
+    )(name, values, basis),
+    **dict.fromkeys(("embedding", "cosine"), embeddings.Cosine),
+    **dict.fromkeys(sequences.NAMES, sequences.sequence_measure),
     "distance": numbers.GreatCircle,
 }
 
@@ -42,10 +47,10 @@ def register_measure(name: str, function: CustomMeasure) -> None:
     MEASURES.known[name] = function
 
 
-def build(name: str, values: Sequence[Any], basis: Basis, custom: Mapping[str, CustomMeasure]) -> Measure:
-    """Make the measure of that name for a field's values. `custom` has the functions named `python:NAME`."""
+def build(name: str, values: Sequence[Any], basis: Basis) -> Measure:
+    """Make the measure of that name for a field's values."""
     key = name.removeprefix(CUSTOM_PREFIX)
-    found: Any = MEASURES.get(name) if key == name else custom.get(key)
+    found: Any = MEASURES.get(name) if key == name else basis.context.functions.get(key)
     if found is None:
         remedy = f"open it from Python with measures={{{key!r}: function}}"
         remedy = "install the package that offers it, or call cbr.register_measure" if key == name else remedy

@@ -1,7 +1,8 @@
 """What all measures share."""
 
+import dataclasses
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -34,6 +35,32 @@ class Measure(ABC):
         return np.ones(len(codes))
 
 
+Parts = Mapping[str, pl.DataFrame]
+
+
+def _nothing(*_: object) -> None:
+    return None
+
+
+@dataclass(frozen=True)
+class Context:
+    """What measures need beyond a column.
+
+    Attributes:
+        functions: the user's own, which the schema names as `python:NAME`.
+        load: returns what was saved in the case base under a name.
+        save: saves something there that is costly to make again.
+        keeps_models: false for a part of the cases, whose models are of no later use.
+        vectors: each sentence model's vectors.
+    """
+
+    functions: Mapping[str, Callable[..., Any]] = dataclasses.field(default_factory=dict)
+    load: Callable[[str], Parts | None] = _nothing
+    save: Callable[[str, Parts], None] = _nothing
+    keeps_models: bool = True
+    vectors: dict[str, Any] = dataclasses.field(default_factory=dict)
+
+
 @dataclass
 class Basis:
     """The settled cases' column. Ranges and rarities come from it, so that a few new cases need no rebuild."""
@@ -42,6 +69,8 @@ class Basis:
     values: Sequence[Any]
     codes: np.ndarray
     target: pl.Series | None = None
+    name: str = ""
+    context: Context = dataclasses.field(default_factory=Context)
 
     def __post_init__(self) -> None:
         self._statistics: dict[str, Any] = {}

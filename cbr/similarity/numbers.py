@@ -1,6 +1,7 @@
 """Numbers, dates, ordered symbols and points, by distance."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,10 @@ from cbr.schema import Field
 from cbr.similarity.base import Basis, Codes, Measure, picked
 
 _EARTH_KM = 6371.0088
+ON_A_LINE = ("number", "date", "ordered")
+# These fall around `range`, which is by default a tenth of the cases' spread.
+_LOCAL = ("threshold", "exponential", "sigmoid")
+_STEEPNESS = 5
 
 
 def positions(field: Field, values: Sequence[Any]) -> np.ndarray:
@@ -38,12 +43,19 @@ def _ratio(query: np.ndarray, case: np.ndarray, _: float) -> np.ndarray:
     return _falling(np.abs(case - query) / np.where(larger > 0, larger, 1), 1)
 
 
+def _sigmoid(query: np.ndarray, case: np.ndarray, span: float, steepness: float = _STEEPNESS) -> np.ndarray:
+    return np.nan_to_num((1 + np.exp(-steepness)) / (1 + np.exp(steepness * (np.abs(case - query) / span - 1))))
+
+
 CURVES: dict[str, Callable[[np.ndarray, np.ndarray, float], np.ndarray]] = {
     "linear": _linear,
     "squared": lambda query, case, span: _falling(((case - query) / span) ** 2, 1),
     "at_most": lambda query, case, span: _falling(np.maximum(case - query, 0), span),
     "at_least": lambda query, case, span: _falling(np.maximum(query - case, 0), span),
     "ratio": _ratio,
+    "threshold": lambda query, case, span: (np.abs(case - query) <= span * (1 + 1e-12)).astype(float),
+    "exponential": lambda query, case, span: np.nan_to_num(np.exp(-np.abs(case - query) / span)),
+    "sigmoid": _sigmoid,
 }
 
 
@@ -54,11 +66,15 @@ class Scale(Measure):
         self._name, self._field = name, basis.field
         self._values = positions(basis.field, values)
         known = basis.field.values if basis.field.type == "ordered" else basis.values
-        self._span = basis.field.range or basis.statistic("span", lambda: _span(positions(basis.field, known)))
+        self._span = basis.field.range or basis.statistic("span", lambda: _span(positions(basis.field, known))) / (
+            10 if name in _LOCAL else 1
+        )
 
     def scores(self, queries: Sequence[Any], codes: Codes = None) -> np.ndarray:
+        is_steep = self._name == "sigmoid" and self._field.steepness
+        curve = partial(_sigmoid, steepness=self._field.steepness or 0) if is_steep else CURVES[self._name]
         with np.errstate(over="ignore", invalid="ignore"):
-            return CURVES[self._name](positions(self._field, queries)[:, None], picked(self._values, codes), self._span)
+            return curve(positions(self._field, queries)[:, None], picked(self._values, codes), self._span)
 
 
 def _span(values: np.ndarray) -> float:

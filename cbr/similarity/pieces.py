@@ -4,6 +4,7 @@ import re
 import unicodedata
 import zlib
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -45,6 +46,28 @@ def _digits(texts: Sequence[str]) -> Pieces:
     return _words([_DIGITS.findall(_POINT_ZERO.sub("", text)) for text in texts])
 
 
+def _words_and_pairs(texts: Sequence[str]) -> Pieces:
+    split = (_WORD.findall(text.casefold()) for text in texts)
+    return _words([[*words, *map(" ".join, pairwise(words))] for words in split])
+
+
+def _word_parts(texts: Sequence[str]) -> Pieces:
+    """Runs of two to five letters within a word, with its edges."""
+    padded = [f" {' '.join(_plain(text).split())} " for text in texts]
+    letters = np.frombuffer("".join(padded).encode("utf-32-le"), dtype=np.uint32).astype(np.int64)
+    owners, is_space = np.repeat(np.arange(len(texts)), [len(text) for text in padded]), letters == ord(" ")
+    keys, is_whole, found = letters, np.ones(len(letters), dtype=bool), []
+    for step in range(1, 5):
+        keys = (keys[:-1] * 1_000_003 + letters[step:]) & (2**62 - 1)
+        is_whole = is_whole[:-1] & (~is_space[step - 1 : -1] if step > 1 else ~(is_space[:-1] & is_space[1:]))
+        found.append((owners[step:][is_whole], keys[is_whole]))
+    return np.concatenate([own for own, _ in found]), np.concatenate([own for _, own in found])
+
+
+_FOR_PREDICTING: dict[str, Callable[[Sequence[str]], Pieces]] = {
+    "words_and_pairs": _words_and_pairs,
+    "word_parts": _word_parts,
+}
 CUTTERS: dict[str, Callable[[Sequence[str]], Pieces]] = {
     "words": lambda texts: _words([_WORD.findall(text.casefold()) for text in texts]),
     "trigrams": lambda texts: _trigrams([_plain(text).split() for text in texts]),
@@ -56,13 +79,13 @@ CUTTERS: dict[str, Callable[[Sequence[str]], Pieces]] = {
 }
 
 
-class _Counts:
+class Counts:
     """How often each text holds each piece."""
 
     def __init__(self, name: str, texts: Sequence[str]) -> None:
         from scipy import sparse
 
-        owners, keys = CUTTERS[name](texts)
+        owners, keys = (CUTTERS | _FOR_PREDICTING)[name](texts)
         self.keys, columns = np.unique(keys, return_inverse=True)
         self.matrix = sparse.csr_array((np.ones(len(keys)), (owners, columns)), shape=(len(texts), len(self.keys)))
         self.holders = np.bincount(self.matrix.indices, minlength=len(self.keys))
@@ -80,23 +103,23 @@ class RarePieces(Measure):
 
     def __init__(self, name: str, values: Sequence[str], basis: Basis) -> None:
         self._name = name
-        self._settled = basis.statistic(name, lambda: _Counts(name, basis.values))
+        self._settled = basis.statistic(name, lambda: Counts(name, basis.values))
         self._rarity = 1 + np.log((1 + len(basis.values)) / (1 + np.append(self._settled.holders, 0)))
-        self._counts = self._settled if values is basis.values else _Counts(name, values)
+        self._counts = self._settled if values is basis.values else Counts(name, values)
         vectors = self._counts.matrix.sign() if name.startswith("covered") else self._unit_vectors(self._counts)
         # One more, empty row stands for the pieces that no case holds.
         self._by_piece = vectors.T.tocsr()
         self._by_piece.resize(len(self._counts.keys) + 1, len(values))
 
     def scores(self, queries: Sequence[str], codes: Codes = None) -> np.ndarray:
-        counts = _Counts(self._name, queries)
+        counts = Counts(self._name, queries)
         vectors = self._unit_vectors(counts)
         if self._name.startswith("covered"):
             vectors.data **= 2
         scores = (vectors @ self._by_piece[self._counts.find(counts.keys)]).toarray()
         return np.minimum(scores if codes is None else scores[:, codes], 1)
 
-    def _unit_vectors(self, counts: _Counts) -> Any:
+    def _unit_vectors(self, counts: Counts) -> Any:
         vectors = counts.matrix.copy()
         vectors.data = (1 + np.log(vectors.data)) * self._rarity[self._settled.find(counts.keys)][vectors.indices]
         lengths = np.sqrt(vectors.power(2).sum(axis=1))

@@ -95,6 +95,22 @@ OVERLAPS: dict[str, Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]] 
 }
 
 
+def overlap(name: str, values: Sequence[str], basis: Basis) -> Measure:
+    """Make a measure of sets. With `parents`, a member counts as shared as far as the other set has one near it."""
+    if not basis.field.parents:
+        return Overlap(name, values, basis)
+    near, key = cache(RELATIONS["ancestor"](basis)), _key(basis)
+
+    def compare(query: str, case: str) -> float:
+        asked, held = ({key(member): member for member in own.split(";")}.values() for own in (query, case))
+        scores = np.array([[near(one, other) for other in held] for one in asked])
+        of_query, of_case = scores.max(axis=1).sum(), scores.max(axis=0).sum()
+        shared = {"contains": of_query, "within": of_case}.get(name, min(of_query, of_case))
+        return float(OVERLAPS[name](shared, *np.array(scores.shape)))
+
+    return PairFunction(compare, values)
+
+
 class Overlap(Measure):
     """Compares sets by the members that they share."""
 

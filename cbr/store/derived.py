@@ -51,11 +51,21 @@ def save(session: Session, name: str, revision: int, parts: Parts) -> None:
         session.flush()
 
 
-def offer(database: Database, name: str, revision: int, parts: Parts) -> None:
-    """Save what a reader had to rebuild. A read-only or busy base is searched all the same."""
+def offer(database: Database, name: str, revision: int | None, parts: Parts) -> None:
+    """Save what a reader had to rebuild. A read-only or busy base is searched all the same.
+
+    With no `revision`, the name alone says what the parts hold for.
+    """
     with suppress(StoreError), database.writing(stamp=False, wait=False) as session:
-        if cases.revision(session) == revision:
-            save(session, name, revision, parts)
+        if revision in (None, cases.revision(session)):
+            save(session, name, revision or 0, parts)
+
+
+def named(database: Database, name: str) -> Parts | None:
+    """Return the parts that were saved under a name, for whatever revision."""
+    with database.reading() as session:
+        saved = load(session, name)
+    return saved[1] if saved else None
 
 
 def _checksum(data: object, revision: int, parts: list[str]) -> int:

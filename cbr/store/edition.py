@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import polars as pl
-from sqlmodel import Session, delete
+from sqlmodel import Session, col, delete
 
 from cbr.errors import StoreError
 from cbr.schema import Schema
@@ -62,7 +62,8 @@ def write(session: Session, edition: Edition) -> None:
     write_setting(session, "edition", edition.name)
     cases.replace_all(session, edition.schema, edition.cases)
     cases.log_changes(session, edition.own)
-    session.exec(delete(Derived))
+    # A text's vector holds for any edition, and is costly to make again.
+    session.exec(delete(Derived).where(~col(Derived.name).startswith("vectors")))
     for name, parts in {snapshot.NAME: {snapshot.NAME: edition.cases}, **edition.derived}.items():
         derived.save(session, name, cases.revision(session), parts)
 

@@ -62,12 +62,15 @@ class Question(Body):
     k: int | None = None
     where: dict[Text, Value | dict[Text, Value]] | None = Field(None, description='Such as {"price": {"<=": 9000}}.')
     weights: dict[Text, Annotated[float, Field(ge=0, le=1e9)]] | None = None
+    accept: float | None = Field(None, ge=0.5, le=1, description="The least confidence that is accepted.")
+    min_similarity: float = Field(0, ge=0, le=1)
 
 
 class Task(Question):
     """A query to solve."""
 
     method: Method = "auto"
+    coverage: float = Field(0.9, ge=0.5, le=0.995, description="How often a number's interval holds the truth.")
 
 
 class Decision(Body):
@@ -126,13 +129,13 @@ def correct_many(body: Addresses, server: Served) -> Response:
 def retrieve(body: Question, server: Served) -> Response:
     """Find the most similar cases."""
     k = 10 if body.k is None else body.k
-    return reply(server.base.retrieve(body.query, k, where=body.where, weights=body.weights))
+    return reply(server.base.retrieve(body.query, k, **body.model_dump(exclude={"query", "k"})))
 
 
 @routes.post("/solve", response_model=Solution)
 def solve(body: Task, server: Served) -> Response:
     """Predict the target."""
-    return reply(server.base.solve(body.query, body.k, method=body.method, where=body.where, weights=body.weights))
+    return reply(server.base.solve(body.query, **body.model_dump(exclude={"query"})))
 
 
 @routes.post("/retain", response_model=Retained)

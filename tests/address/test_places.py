@@ -110,6 +110,53 @@ def test_numbers_in_ranges():
     assert (rows[3]["cbr_address"], rows[3]["cbr_id"], rows[3]["cbr_number"]) == ("1 Main St", "", "1")
 
 
+def test_a_typed_zip_is_not_overruled():
+    streets(*GRID, line("Ash St", [(5000, 0), (5000, 90)], (1, 9), ZIPL="06002", ZIPR="06002"))
+    assert places("3 Ash St 06001", "Oak St & Ash St 06001", "0 BLK Ash St 06001") == [None] * 3
+    assert all(places("3 Ash St 06002", "Oak St & Ash St 06002", "0 BLK Ash St 06002"))
+
+
+def test_a_listed_town_is_not_placed_in_another_zip():
+    cbr("import", write_rows("list.csv", [{"address": "1 Oak St", "city": "Ashby", "zip": "06001"}]))
+    streets(*GRID, line("Ash St", [(5000, 0), (5000, 90)], (1, 9), ZIPL="06002", ZIPR="06002"))
+    assert places("3 Ash St, Ashby", "3 Ash St", "3 Oak St, Ashby") == [
+        None,
+        ("range", (4992, 27)),
+        ("range", (2030, 8)),
+    ]
+
+
+def test_numbers_with_a_prefix_lie_on_lines_of_their_own():
+    rows = [("N100", 0), ("N198", 98), ("S120", 900), ("S180", 960), ("12-02", 2000), ("12-10", 2008), ("12-98", 2096)]
+    cbr(
+        "import",
+        write_rows(
+            "list.csv",
+            [
+                {"number": n, "street": "Grid Rd"} | dict(zip(("lon", "lat"), degrees(x, 0), strict=True))
+                for n, x in rows
+            ],
+        ),
+    )
+    assert places("N150 Grid Rd", "12-50 Grid Rd", "W150 Grid Rd") == [
+        ("interpolated", (50, 0)),
+        ("interpolated", (2048, 0)),
+        None,
+    ]
+    streets(
+        GRID[0],
+        line("Wisc Rd", [(0, 500), (100, 500)], ("N100", "N198")),
+        line("Queens Rd", [(0, 900), (100, 900)], ("12-00", "12-98")),
+    )
+    found = places("N150 Wisc Rd", "S150 Wisc Rd", "12-50 Queens Rd", "1-3 Main St")
+    assert found == [("range", (51, 508)), None, ("range", (51, 908)), ("range", (5, 8))]
+
+
+def test_a_corner_that_every_reading_puts_in_one_place():
+    streets(*GRID[:2], line("N Pine St", [(100, 0), (100, 90)]), line("S Pine St", [(100, 0), (100, -90)]))
+    assert places("Main St & Pine St") == [("corner", (100, 0))]
+
+
 def test_blocks():
     streets(*GRID)
     assert places("100 BLK of Main St", "100 Block Main", "1XX MAIN ST", "UNIT BLOCK MAIN ST", "700 BLK Main St") == [

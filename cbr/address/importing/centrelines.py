@@ -10,7 +10,7 @@ from cbr.address.importing.cases import address_fields
 from cbr.address.index.tables import street_codes
 from cbr.address.locate.geometry import Lines, coordinate_fault, distances, pieces_of, valid
 from cbr.address.locate.meetings import meetings
-from cbr.address.output.formatting import join, range_number
+from cbr.address.output.formatting import door_parts, join, written_number
 from cbr.address.parse.columns import Layout, as_text, named_layout, parts_of, plain_header
 from cbr.bundled import settings
 from cbr.cycle.domain import Streets
@@ -60,7 +60,7 @@ def as_table(tables: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
     left, right = (tables["sides"].filter(is_left=is_left) for is_left in (True, False))
     parity = pl.col("parity").replace_strict({0: "E", 1: "O"}, default="B")
     numbers = [
-        own.with_columns(parity, *(_written(pl.col(n), pl.col("is_hyphenated")) for n in _NUMBERS)).select(
+        own.with_columns(parity, *(written_number(pl.col(n)).alias(n) for n in _NUMBERS)).select(
             pl.col(_OF_SIDE).name.prefix(f"{side}_")
         )
         for side, own in (("left", left), ("right", right))
@@ -72,11 +72,6 @@ def as_table(tables: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
         own[-1].append((stop[0], stop[1]))
     geometry = pl.Series("geometry", list(map(line_text, parts.values())))
     return left.select("state", name=join(*STREET_FIELDS)).with_columns(*numbers[0], *numbers[1], geometry)
-
-
-def _written(number: pl.Expr, is_hyphenated: pl.Expr) -> pl.Expr:
-    halves = (number // 1000).cast(pl.String) + "-" + (number % 1000).cast(pl.String).str.zfill(2)
-    return pl.when(is_hyphenated & (number >= 1000)).then(halves).otherwise(number.cast(pl.String))
 
 
 def _layout(table: pl.DataFrame, given: dict[str, str]) -> Layout:
@@ -140,9 +135,12 @@ def _side(table: pl.DataFrame, layout: Layout, side: str) -> pl.DataFrame:
     found = parts_of(table, places | {part: layout[part] for part in ("state",) if part in layout})
     found = found.select("city", "alt_city", "state", pl.col("zip").str.extract(r"^\d{5}", 0).replace("00000", None))
     texts = pl.DataFrame({part: text(f"{side}_{part}") for part in (*_NUMBERS, "parity")})
-    is_hyphenated = bool(texts["from"].str.contains(r"^\d+-\d").any())
-    # Files write -1 or 0 for no number.
-    texts = texts.with_columns(range_number(pl.col(n), hyphenated=is_hyphenated).alias(n) for n in _NUMBERS)
+    prefix = door_parts(pl.coalesce("from", "possible_from"))[0]
+    # Files write -1 or 0 for no number. A range whose ends begin differently is known only at its start.
+    numbers = (
+        pl.when(own[0] == prefix).then(own[1]).alias(name) for name in _NUMBERS for own in [door_parts(pl.col(name))]
+    )
+    texts = texts.with_columns(*numbers, prefix=prefix)
     ranges: dict[str, pl.Expr] = {}
     for start, stop in (_NUMBERS[:2], _NUMBERS[2:]):
         first, last = pl.col(start), pl.col(stop)
@@ -157,4 +155,4 @@ def _side(table: pl.DataFrame, layout: Layout, side: str) -> pl.DataFrame:
     parity = pl.when(said == "O").then(1).when(said == "E").then(0).when(said == "B").then(None).otherwise(by_numbers)
     texts = texts.with_columns(**ranges).with_columns(parity=parity.cast(pl.Int64))
     line = pl.int_range(pl.len(), dtype=pl.UInt32)
-    return found.hstack(texts).with_columns(line=line, is_left=side == "left", is_hyphenated=is_hyphenated)
+    return found.hstack(texts).with_columns(line=line, is_left=side == "left")

@@ -97,37 +97,36 @@ class Locator:
         texts = cases.select(formatting.join(street, "city", place, separator=", ").fill_null("")).to_series()
         distinct = texts.unique().sort()
         asked = pl.DataFrame({"street_text": texts.cast(pl.Enum(distinct)).to_physical().cast(pl.UInt32)})
-        asked = asked.with_columns(number=self._value(pl.lit(numbers)))
+        asked = asked.with_columns(door=numbers)
         once = asked.unique().with_row_index("query")
         streets = street_candidates(self._finder, distinct).rename({"query": "street_text"})
         # The list vouches for the street, so no other may stand in for it.
-        found = once.join(streets.filter(~pl.col("is_repaired"), ~pl.col("is_vetoed")), on="street_text")
+        found = once.join(streets.filter(~pl.col("is_repaired"), ~pl.col("is_vetoed")).drop("door"), on="street_text")
         best = self._sure(self._network.with_numbers(found), _ONE_DOOR)
-        placed = asked.join(best, on=["street_text", "number"], how="left", maintain_order="left")
+        placed = asked.join(best, on=["street_text", "door"], how="left", maintain_order="left")
         return placed.select("lon", "lat").to_numpy()
 
-    def _sure(self, choices: pl.DataFrame, within: float, absent: float | None = None) -> pl.DataFrame:
+    def _sure(self, choices: pl.DataFrame, within: float, absent: float | None = None, same: float = 0) -> pl.DataFrame:
         costs = self._list.costs
-        return sure_choices(choices, costs, within, absent or faults.cost_of(faults.NUMBER_ABSENT, costs))
-
-    def _value(self, doors: pl.Expr) -> pl.Expr:
-        return formatting.range_number(doors, hyphenated=self._network.is_hyphenated)
+        return sure_choices(choices, costs, within, absent or faults.cost_of(faults.NUMBER_ABSENT, costs), same)
 
     def _numbers(self, asked: pl.DataFrame) -> pl.DataFrame | None:
         if not asked["has_door"].any():
             return None
         texts = asked["text"].set(~asked["has_door"], "")
-        found = street_candidates(self._finder, texts, numbered=True).with_columns(number=self._value(pl.col("door")))
-        best = self._described(self._sure(self._network.with_numbers(found.drop_nulls("number")), _ONE_DOOR))
+        found = street_candidates(self._finder, texts, numbered=True)
+        best = self._described(self._sure(self._network.with_numbers(found), _ONE_DOOR))
+        ends = (formatting.written_number(pl.col(end)) for end in ("start", "stop"))
         message = (
             pl.when(pl.col("lon").is_not_null())
-            .then(pl.format("No listed address confirms it. It is placed by the range {} to {}.", "start", "stop"))
+            .then(pl.format("No listed address confirms it. It is placed by the range {} to {}.", *ends))
             .when("is_split")
-            .then(pl.lit("The street has this number in several places. A city or a ZIP would settle it."))
+            .then(pl.lit("The street has this number in several places."))
             .otherwise(pl.lit("No range of the street holds this number."))
         )
         best = best.with_columns(kind=pl.lit("range"), number="door", message=message)
-        return best.with_columns(address=_label(formatting.join("number", *STREET_FIELDS)))
+        best = best.with_columns(address=_label(formatting.join("number", *STREET_FIELDS)))
+        return _with_unsure(best, found, "range", "Several streets fit, or none is in the typed place.")
 
     def _blocks(self, asked: pl.DataFrame) -> pl.DataFrame | None:
         blocks = forms.blocks(asked["text"]).with_row_index("at").drop_nulls()
@@ -176,13 +175,20 @@ class Locator:
             .filter(pl.col("street") != pl.col("street_2"))
         )
         pairs = pairs.with_columns(
-            *(pl.col(name) + pl.col(f"{name}_2") for name in ("cost", "habits")),
+            # On a town's border, one of the streets is enough to be in the typed place.
+            (pl.col("cost") + pl.col("cost_2") - pl.max_horizontal("place_cost", "place_cost_2")),
+            pl.min_horizontal("place_cost", "place_cost_2").alias("place_cost"),
+            pl.col("habits") + pl.col("habits_2"),
+            pl.col("is_elsewhere") & pl.col("is_elsewhere_2"),
             *(pl.col(name) | pl.col(f"{name}_2") for name in ("is_vetoed", "is_repaired")),
             street=pl.col("street").cast(pl.Int64) * 2**31 + pl.col("street_2"),
             query=halves["at"].gather(pairs["query"]),
         )
         best = self._sure(
-            pairs.join(self._network.corners, on=["segment", "segment_2"], how="left"), _ONE_CORNER, _NEVER_MEET
+            pairs.join(self._network.corners, on=["segment", "segment_2"], how="left"),
+            _ONE_CORNER,
+            _NEVER_MEET,
+            _ONE_ROAD,
         )
         middle = (
             pl.when(pl.col("spread") <= _ONE_ROAD).then(f"middle_{n}").otherwise(n).alias(n) for n in ("lon", "lat")
@@ -197,8 +203,13 @@ class Locator:
             .then(pl.lit("This is a corner of two streets that do not meet."))
         )
         line = formatting.join(formatting.join(*STREET_FIELDS), "other", separator=" & ")
-        best = best.with_columns(kind=pl.lit("corner"), address=_label(line), message=message)
-        return best.drop(STREET_FIELDS)
+        best = best.with_columns(kind=pl.lit("corner"), address=pl.when("is_named").then(_label(line)), message=message)
+        return _with_unsure(
+            best.drop(STREET_FIELDS),
+            pairs,
+            "corner",
+            "This is a corner, but several pairs of streets fit, or none is in the typed place.",
+        )
 
     def _described(self, found: pl.DataFrame) -> pl.DataFrame:
         """Add the fields of each row's street and place."""
@@ -210,6 +221,15 @@ class Locator:
             pl.when(is_placed | (found["zip"] >= 0)).then("zip"),
         )
         return found.drop(fields.columns, strict=False).hstack(fields)
+
+
+def _with_unsure(best: pl.DataFrame, found: pl.DataFrame, kind: str, message: str) -> pl.DataFrame:
+    """Add the texts whose streets exist as they were typed, but are not sure."""
+    is_as_typed = ~pl.col("is_vetoed") & (pl.col("cost") - pl.col("place_cost") <= pl.col("habits") + 1e-9)
+    others = found.filter(is_as_typed, ~pl.col("query").is_in(best["query"].implode())).select("query").unique()
+    return pl.concat(
+        [best, others.with_columns(kind=pl.lit(kind), message=pl.lit(message), is_repaired=False)], how="diagonal"
+    )
 
 
 def _likeliest(found: pl.DataFrame) -> pl.DataFrame:

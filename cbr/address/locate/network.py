@@ -12,7 +12,7 @@ from cbr.address.index.address_index import AddressIndex
 from cbr.address.locate.geometry import Lines
 from cbr.address.locate.search import ANY_NUMBER
 from cbr.address.match.finder import CandidateFinder
-from cbr.address.output.formatting import join
+from cbr.address.output.formatting import door_parts, join
 
 NAME = "streets 1"
 PLACE_FIELDS = ("city", "alt_city", "state", "zip")
@@ -85,11 +85,6 @@ class StreetNetwork:
         """The name of each line."""
         return self._centrelines["sides"].filter("is_left").select(join(*STREET_FIELDS)).to_series()
 
-    @property
-    def is_hyphenated(self) -> bool:
-        """Whether the ranges have numbers such as `34-17`."""
-        return self._centrelines["sides"]["is_hyphenated"].any()
-
     def fields_of(self, segment: np.ndarray) -> pl.DataFrame:
         """Return each segment's street and place, as the list spells them if it has them."""
         return self.streets.select(*STREET_FIELDS, "city", "state", "zip")[self._first_entries[segment]]
@@ -104,22 +99,30 @@ class StreetNetwork:
         return buildings.first[np.argsort(buildings.segment)]
 
     def with_numbers(self, found: pl.DataFrame) -> pl.DataFrame:
-        """Return candidates with the point of their `number`, once for each range that holds it, or with nulls."""
+        """Return candidates with the point of their `door`, once for each range that holds it, or with nulls."""
         number, start, stop = pl.col("number"), pl.col("start"), pl.col("stop")
-        asked = found.select("segment", "number").unique()
+        prefix, value = door_parts(pl.col("door"))
+        # On a street whose own numbers have no hyphens, 20-22 is 20.
+        hyphenated = self.sides.filter(pl.col("prefix").str.ends_with("-"))["segment"]
+        is_pair = prefix.str.ends_with("-") & ~pl.col("segment").is_in(hyphenated.implode())
+        found = found.with_columns(
+            prefix=pl.when(is_pair).then(pl.lit("")).otherwise(prefix),
+            number=pl.when(is_pair).then(prefix.str.strip_suffix("-").cast(pl.Int64, strict=False)).otherwise(value),
+        )
+        asked = found.select(keys := ["segment", "prefix", "number"]).unique()
         beyond = pl.max_horizontal(pl.min_horizontal(start, stop) - number, number - pl.max_horizontal(start, stop), 0)
         is_own_side = pl.col("parity").is_null() | (pl.col("parity") == number % 2)
         # First a range in use, then one that is only possible, then the end of a near one.
         rank = pl.when(beyond == 0).then(pl.col("is_possible").cast(pl.Int64)).otherwise(1 + beyond)
-        near = asked.with_columns(hundred=number // 100).join(self._ranges, on=["segment", "hundred"])
+        near = asked.with_columns(hundred=number // 100).join(self._ranges, on=["segment", "prefix", "hundred"])
         near = near.filter(is_own_side, beyond <= _NEAR_NUMBERS * (number > 0)).with_columns(rank=rank)
         # Each number has its own stretch of the frontage, so the first does not stand on the corner.
         step = pl.when(pl.col("parity").is_null()).then(1).otherwise(2) * pl.when(stop >= start).then(1).otherwise(-1)
         near = near.with_columns(share=((number - start + step / 2) / (stop - start + step)).clip(0, 1))
         setback = np.where(near["is_left"], _SETBACK_METRES, -_SETBACK_METRES)
         points = self.lines.along(near["line"].to_numpy(), near["share"].to_numpy(), setback)
-        near = near.select("segment", "number", "rank", "start", "stop", lon=points[:, 0], lat=points[:, 1])
-        found = found.join(near, on=["segment", "number"], how="left")
+        near = near.select(*keys, "rank", "start", "stop", lon=points[:, 0], lat=points[:, 1])
+        found = found.join(near, on=keys, how="left")
         is_best = pl.col("rank") == pl.col("rank").min().over("query", "street", "cost")
         return found.filter(is_best | pl.col("rank").is_null()).drop("rank")
 
@@ -131,7 +134,7 @@ class StreetNetwork:
             pl.min_horizontal(high, pl.max_horizontal(start, stop)),
         )
         asked = found.select("segment", "low", "high").unique().with_columns(hundred=low // 100)
-        near = asked.join(self._ranges, on=["segment", "hundred"]).filter(first <= last)
+        near = asked.join(self._ranges.filter(prefix=""), on=["segment", "hundred"]).filter(first <= last)
         near = near.with_columns(share=(((first + last) / 2 - start) / (stop - start)).fill_nan(0.5))
         points = self.lines.along(near["line"].to_numpy(), near["share"].to_numpy())
         near = near.select("segment", "low", "high", lon=points[:, 0], lat=points[:, 1])
@@ -150,7 +153,14 @@ class StreetNetwork:
         """Each range once for every `hundred` of numbers that it is near, so that a join finds few."""
         ranges = pl.concat(
             self.sides.select(
-                "segment", "line", "is_left", "parity", start=f"{kind}from", stop=f"{kind}to", is_possible=bool(kind)
+                "segment",
+                "line",
+                "is_left",
+                "prefix",
+                "parity",
+                start=f"{kind}from",
+                stop=f"{kind}to",
+                is_possible=bool(kind),
             )
             for kind in ("", "possible_")
         ).drop_nulls(["start", "stop"])

@@ -30,7 +30,8 @@ def street_candidates(
 ) -> pl.DataFrame:
     """Return the streets that texts could mean in an index of streets, one row for each `query` and `segment`.
 
-    `cost` is that of the repairs, and `habits` its part that any text would have. `place` is the typed place as text.
+    `cost` is that of the repairs, and `habits` its part that any text would have. `place` is the typed place as text,
+    `place_cost` the part of the cost that is about it, and `is_elsewhere` says that it rules the segment out.
     `numbered` says that each text has a house number, which is passed over.
     `paired` says that each is half of a corner. A street with just the typed name may then give way to one with
     another type or directional, though never to one of which the name would be a slip.
@@ -47,12 +48,14 @@ def street_candidates(
         asked = _open(asked, found)
         cities = [pl.col("masked").str.replace(_BARE_CITY.replace("{more}", more), " ,$1") for more in ("", " [A-Z]+")]
         found = pl.concat([found, search(pl.concat(asked.with_columns(masked=own) for own in cities))])
-    found = found.sort("query", "is_vetoed", "cost").unique(["query", "segment"], keep="first", maintain_order=True)
+    found = found.sort("query", "is_vetoed", "is_elsewhere", "cost").unique(
+        ["query", "segment"], keep="first", maintain_order=True
+    )
     return found.with_columns(door=extracted["door"].gather(found["query"]))
 
 
 def _open(asked: pl.DataFrame, found: pl.DataFrame) -> pl.DataFrame:
-    clean = found.filter(~pl.col("is_vetoed"), pl.col("cost") == pl.col("habits"))
+    clean = found.filter(~pl.col("is_vetoed"), ~pl.col("is_elsewhere"), pl.col("cost") == pl.col("habits"))
     return asked.filter(~pl.col("query").is_in(clean["query"].implode()))
 
 
@@ -68,10 +71,16 @@ def _found(
     found = found.take(np.flatnonzero((found.row >= 0) & is_door[found.context]))
     own, zips = found.faults & ~(_IGNORED | _RIVALLED * paired), once["zip"].to_numpy()[found.query]
     cities = [context.place.city for context in contexts]
-    # Where a street names no town, only the list can show that a typed one lies elsewhere.
-    is_foreign = [bool(c and index.towns.names and not finder.reader.towns(c, True)) for c in cities]
-    is_foreign_here = np.array(is_foreign, dtype=bool)[found.context] & (index.segments.town[found.segment] < 0)
-    is_foreign_here &= (zips < 0) | (zips != index.segments.zip[found.segment])
+    has_city, town, listed_zip = (
+        np.array(list(map(bool, cities)), bool)[found.context],
+        *(part[found.segment] for part in (index.segments.town, index.segments.zip)),
+    )
+    # Where a street names no town, a typed one counts against it if it is unknown, or the street's ZIP is no town's.
+    is_known = np.array([bool(city and finder.reader.towns(city, True)) for city in cities], bool)[found.context]
+    is_outside = ~is_known | (listed_zip >= 0) & ~np.isin(listed_zip, index.segments.zip[index.segments.town >= 0])
+    is_elsewhere = has_city & (town < 0) & bool(index.towns.names) & is_outside & ((zips < 0) | (zips != listed_zip))
+    # Only a city that agrees outweighs another ZIP.
+    is_elsewhere |= own.has(faults.VETOES & _PLACE) | own.has(faults.ZIP_WRONG) & ~(has_city & (town >= 0))
     places = pl.Series([" ".join((*c.place.city, c.place.state)).strip() for c in contexts], dtype=pl.String)
     table = pl.DataFrame(
         {
@@ -79,7 +88,9 @@ def _found(
             "street": index.segments.street[found.segment],
             "cost": own @ finder.costs,
             "habits": (own & faults.HABITS) @ finder.costs,
-            "is_vetoed": own.has(faults.VETOES | faults.NAME_LISTED * paired) | is_foreign_here,
+            "is_vetoed": own.has(faults.VETOES & ~_PLACE | faults.NAME_LISTED * paired),
+            "is_elsewhere": is_elsewhere,
+            "place_cost": (own & _PLACE) @ finder.costs,
             "is_repaired": own.has(~faults.FORMATTING & ~_PLACE),
             "place": places.gather(found.context),
             "zip": zips,
@@ -90,23 +101,31 @@ def _found(
     return table[at].with_columns(query=asked["query"].gather(owner))
 
 
-def sure_choices(choices: pl.DataFrame, costs: np.ndarray, within: float, absent: float) -> pl.DataFrame:
+def sure_choices(
+    choices: pl.DataFrame, costs: np.ndarray, within: float, absent: float, same: float = 0
+) -> pl.DataFrame:
     """Return the best choice of each `query` whose streets are sure.
 
     A choice has the columns of a candidate, and the `lon` and `lat` that it leads to, or nulls. Its point is kept only
     where all about as good lie `within` so many metres. `middle_lon` and `middle_lat` are their mean,
     and `spread` is how far apart they are.
-    `absent` is the cost of a choice that leads to no point.
+    `absent` is the cost of a choice that leads to no point. Streets whose points lie at most `same`
+    metres from the best are no rivals to its place; `is_named` says whether they are to its name.
     """
     cost, lon, lat, query = pl.col("cost"), pl.col("lon"), pl.col("lat"), "query"
     # A street that lacks the number, or the corner, is still a rival to one that needs repairs to have it.
     choices = choices.with_columns(cost=cost + lon.is_null() * absent)
-    choices = choices.sort(query, "cost", "lon", "lat")
+    choices = choices.with_columns(cost=cost + pl.col("is_elsewhere") * absent).sort(query, "cost", "lon", "lat")
     is_outdone = pl.col("is_repaired") & (~pl.col("is_repaired") & lon.is_not_null()).first().over(query)
     choices = choices.with_columns(cost=cost + is_outdone * faults.cost_of(faults.OUTDONE, costs))
     best = choices.unique([query, "street"], keep="first", maintain_order=True)
     odds, none = (-cost).exp(), (-pl.col("habits").first() - faults.cost_of(faults.UNLISTED, costs)).exp()
-    is_sure = (odds.first() >= SURE * (odds.sum() + none)) & ~pl.col("is_vetoed").first()
+    apart = (((lon - lon.first()) * lat.radians().cos()) ** 2 + (lat - lat.first()) ** 2).sqrt() * METRES_PER_DEGREE
+    is_same = (apart < same).fill_null(False) | (pl.int_range(pl.len()) == 0)
+    is_sure = (odds.filter(is_same).sum() >= SURE * (odds.sum() + none)) & ~(
+        pl.col("is_vetoed") | pl.col("is_elsewhere")
+    ).first()
+    best = best.with_columns(is_named=(odds.first() >= SURE * odds.sum()).over(query))
     best = best.filter(is_sure.over(query), pl.col(query).is_first_distinct())
     close = choices.drop_nulls("lon").filter(cost < cost.min().over(query) + _CLOSE)
     width, height = (lon.max() - lon.min()) * lat.first().radians().cos(), lat.max() - lat.min()

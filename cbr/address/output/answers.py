@@ -65,7 +65,9 @@ class AddressAnswers(Answers):
         is_open = np.isin(self.status, [statuses.NO_MATCH, statuses.NOT_STREET]) & np.isin(self._reason, _MAY_BE_PLACED)
         if not (locator.has_lines or locator.points.exist) or not len(rows := np.flatnonzero(is_open)):
             return None
-        found = locator.unlisted(self._search.texts.gather(rows), self.status[rows] == statuses.NO_MATCH)
+        found = locator.unlisted(
+            self._search.texts.gather(rows), (self.status[rows] == statuses.NO_MATCH) | (self._reason[rows] == "block")
+        )
         rows, is_number = rows[found["query"].to_numpy()], (found["kind"] == "range").to_numpy()
         self.status[rows] = np.where(is_number, statuses.UNKNOWN_NUMBER, statuses.NOT_STREET)
         self._reason[rows] = found["kind"].replace("range", "unknown_number").to_numpy()
@@ -185,7 +187,13 @@ class AddressAnswers(Answers):
 
     def _with_unlisted(self, frame: pl.DataFrame, found: pl.DataFrame) -> pl.DataFrame:
         found = found.filter(~self.is_decided[found["query"].to_numpy()])
+        unplaced = pl.lit("This is a corner, but its streets are not both found.")
         own = frame[found["query"]]
+        frame = frame.with_columns(
+            message=pl.when((pl.col("reason") == "corner") & self._locator.has_lines)
+            .then(unplaced)
+            .otherwise("message")
+        )
         found = found.with_columns(
             pl.col("message").fill_null(own["message"]),
             pl.col("lon", "lat").round(places.DIGITS),

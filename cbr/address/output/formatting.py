@@ -26,11 +26,19 @@ def door() -> pl.Expr:
     return pl.when(suffix.str.contains(r"^[A-Za-z]$")).then(number + suffix).otherwise(join(number, suffix))
 
 
-def range_number(doors: pl.Expr, *, hyphenated: bool) -> pl.Expr:
-    """Return house numbers as a centreline's ranges count them. Where those have hyphens, `34-17` is 34017."""
-    found = doors.str.extract_groups(r"^(?:[NSEW]\d+ ?)?[A-Z]?(\d{1,9})(?:-(\d{1,3}))?").struct
-    first, second = found[0].cast(pl.Int64), found[1].cast(pl.Int64)
-    return (first * 1000 + second).fill_null(first) if hyphenated else first
+def door_parts(doors: pl.Expr) -> tuple[pl.Expr, pl.Expr]:
+    """Return what stands before the number that counts along a street, and that number.
+
+    `N150`, `W180N8100` and `34-17` begin with `N`, `W180N` and `34-`. Only numbers that begin alike lie on one line.
+    """
+    found = doors.str.to_uppercase().str.extract_groups(r"^([NSEW]\d+ ?[NSEW]|[A-Z]|\d+-)?(\d{1,9})").struct
+    return found[0].str.replace_all(" ", "").fill_null(""), found[1].cast(pl.Int64)
+
+
+def written_number(number: pl.Expr) -> pl.Expr:
+    """Write a number after the column `prefix`, as the reverse of `door_parts`."""
+    digits, prefix = number.cast(pl.String), pl.col("prefix")
+    return prefix + pl.when(prefix.str.ends_with("-")).then(digits.str.zfill(2)).otherwise(digits)
 
 
 def address() -> pl.Expr:

@@ -6,11 +6,9 @@ import numpy as np
 import polars as pl
 
 from cbr.address import faults
-from cbr.address.arrays import integers
 from cbr.address.match import statuses
 from cbr.address.match.passes import Search
 from cbr.address.output import formatting
-from cbr.address.parse.doors import door_value
 from cbr.cycle.acceptance import Verdicts
 
 _SURE = 0.95
@@ -44,7 +42,9 @@ def listed_places(
         first, doors = verdicts.candidates.first[absent], list(search.typed.doors)
         typed = [doors[door] for door in search.found.door[first].tolist()]
         if locator.points.exist and len(absent):
-            points[absent], near = locator.points.between(search.found.segment[first], integers(map(door_value, typed)))
+            points[absent], near = locator.points.between(
+                search.found.segment[first], pl.Series(typed, dtype=pl.String)
+            )
             is_placed = ~np.isnan(points[absent, 0])
             low, high = (domain.cases[own].select(formatting.door()).to_series() for own in near[is_placed].T)
             kind[absent[is_placed]] = 2

@@ -117,7 +117,7 @@ def _is_outside(search: Search, rows: np.ndarray, is_unmatched: np.ndarray, find
                 city and index.towns.names and not finder.reader.towns(city, True) and not finder.rules.for_city(city)
             ),
             finder.file_doubts.is_outside(city, index.towns) and not finder.rules.for_city(city),
-            bool(state) and -1 not in states and STATE_NUMBERS[state] not in states,
+            bool(state and states) and -1 not in states and STATE_NUMBERS[state] not in states,
             bool(state),
             bool(city),
         )
