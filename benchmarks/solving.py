@@ -79,7 +79,7 @@ def tables():
             for seen, held in StratifiedKFold(3, shuffle=True, random_state=0).split(table, table[target]):
                 with CaseBase.from_table(table[seen], target=target) as base:
                     found += base.solve_many(table[held].drop(target))
-                truth += table[held][target]
+                truth += table[held][target].to_list()
             right = np.array(
                 [str(own.value).lower() == answer.lower() for own, answer in zip(found, truth, strict=True)]
             )

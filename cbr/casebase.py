@@ -20,6 +20,7 @@ from cbr.cycle.answers import in_batches
 from cbr.cycle.domain import Domain, domain_type
 from cbr.cycle.importing import import_table
 from cbr.cycle.maintenance import Pruning
+from cbr.cycle.pairs import retain_pairs
 from cbr.cycle.reasoner import QueryOptions
 from cbr.cycle.refit import Learning
 from cbr.cycle.retain import FROM_PYTHON, retain
@@ -337,6 +338,17 @@ class CaseBase:
         with self.locked() as domain:
             typed = _queries(domain, [query]) if domain.text_field or isinstance(query, str) else _one(domain, query)
             return retain(domain, [Decision(typed.row(0), None if case_id is None else str(case_id))], source)
+
+    def dedupe(self) -> Any:
+        """Find the cases that are one entity, and return them as `cbr.records.Duplicates`. No case is changed."""
+        return self.domain.duplicates()
+
+    def decide_pair(self, case_id: str, other_id: str, *, same: bool, source: str = FROM_PYTHON) -> Entry | None:
+        """Record that two cases are the same entity, or different ones. Return None if that is recorded already."""
+        if str(case_id) == str(other_id):
+            raise InputError(f"A pair needs two cases, and both are {str(case_id)!r}.")
+        with self.locked() as domain:
+            return retain_pairs(domain, [(str(case_id), str(other_id), bool(same))], source)
 
     def update(self, case_id: str, changes: Mapping[str, Any], *, source: str = FROM_PYTHON) -> Entry:
         """Change some values of a case, as an action that `undo` takes back."""

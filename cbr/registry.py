@@ -34,5 +34,7 @@ class Registry:
 # Our own entry points are repeated here, which spares each command a scan of all installed packages.
 DOMAINS = Registry("cbr.domains", address="cbr.address.domain:Addresses", records="cbr.records.domain:Records")
 MEASURES = Registry("cbr.measures")
+# How the values of each identifying field type are compared. The others are in `cbr.similarity.identities`.
+COMPARISONS = Registry("cbr.comparisons", address="cbr.address.comparing:ADDRESS")
 # What an import takes a list for, and what a schema with no `domain` is.
 DEFAULT_DOMAIN, PLAIN_DOMAIN = "address", "records"

@@ -11,7 +11,7 @@ from support import ROOT
 
 from cbr.cli import main
 
-MODULES = ["cbr", "cbr.address", "cbr.jobs", "cbr.files", "cbr.evaluation", "cbr.estimators"]
+MODULES = ["cbr", "cbr.address", "cbr.records", "cbr.jobs", "cbr.files", "cbr.evaluation", "cbr.estimators"]
 # Classes with members that may change, and their members that stay.
 ONLY = {"Domain": "cases rules candidates key label new_case rules_from practice".split()}
 INTERNAL = {"view", "domain", "locked", "symbol_key", "of", "stored"}

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from cbr.cli import bases, correcting, demo, evaluating, importing, learning, queries, serving, stopping
+from cbr.cli import bases, correcting, demo, duplicates, evaluating, importing, learning, queries, serving, stopping
 from cbr.cli.options import OBJECTS_PER_COLLECTION, printable
 from cbr.errors import CbrError, is_closed_pipe
 
@@ -17,10 +17,12 @@ _COMMANDS = [
     demo.demo,
     importing.import_,
     correcting.correct,
+    duplicates.standardize,
     learning.review,
     learning.retain,
     queries.retrieve,
     queries.solve,
+    duplicates.dedupe,
     queries.recommend,
     learning.learn,
     learning.history,

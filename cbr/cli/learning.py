@@ -8,6 +8,7 @@ import click
 
 import cbr
 from cbr.cli import options, show
+from cbr.cli.duplicates import review_pairs
 from cbr.source import Source
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ _BY_KIND = {
 
 @click.command()
 @options.db
-@options.input_file("The file that was corrected, or its results.", required=True)
+@options.input_file("The file that was corrected, or its results.")
 @click.option(
     "--output",
     "-o",
@@ -37,7 +38,7 @@ _BY_KIND = {
 @options.learn
 def review(
     db: Path,
-    source: Source,
+    source: Source | None,
     output: Path | None,
     keep_layout: bool,
     columns: dict[str, str],
@@ -48,6 +49,7 @@ def review(
     """Decide the doubtful rows of a file, one key each.
 
     Every decision is stored at once. The next run goes on from there.
+    With no file, decide the doubtful pairs among a table's duplicates.
     """
     from cbr.cli.review_screen import go_through
     from cbr.cycle.answers import results, studied
@@ -57,6 +59,11 @@ def review(
     from cbr.jobs.carrying import Carrier
     from cbr.jobs.review import ReviewQueue
 
+    if source is None:
+        if output:
+            raise click.UsageError("--output goes with --input FILE.")
+        review_pairs(db)
+        return
     if str(source.path) == "-":
         raise click.UsageError("The keys come from standard input, so the file cannot. Name a file.")
     if output:

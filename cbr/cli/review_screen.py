@@ -20,7 +20,8 @@ def go_through(review: ReviewQueue) -> None:
     while group := review.next():
         choices = group.choices if found is None else found
         _draw(review, group, choices, news)
-        key, news = _read_key(), ""
+        key, news = read_key(), ""
+        key = "1" if key in ("\r", "\n", "y") else key
         try:
             if key == "q":
                 break
@@ -50,12 +51,13 @@ def _act(review: ReviewQueue, group: Group, choices: list[Alternative], key: str
     return "That key does nothing here."
 
 
-def _read_key() -> str:
+def read_key() -> str:
+    """Return the next key, in lower case. The end of the input is `q`."""
     try:
         key = click.getchar() if sys.stdin.isatty() else _piped_key()
     except (KeyboardInterrupt, EOFError):
         return "q"
-    return {"": "q", "\r": "1", "\n": "1", "y": "1"}.get(key, key.lower())
+    return key.lower() or "q"
 
 
 def _piped_key() -> str:

@@ -26,6 +26,7 @@ from cbr.retrieval.matches import shown
 from cbr.retrieval.queries import queries_among
 from cbr.retrieval.terms import JOINED, query_values
 from cbr.schema import KEY, GivenRows, Queries, Rows, Schema, cell_text, typed_queries
+from cbr.schema.fields import TEXTS
 from cbr.schema.headers import Columns, mapped_columns, unspaced
 from cbr.schema.importing import ImportOptions, Listing, typed_listing
 from cbr.store.cases import frame_of
@@ -318,7 +319,7 @@ class Domain:
     def search(self, text: str, k: int) -> list[Alternative]:
         """Return the case with that id, and the cases that are most like the text."""
         schema, found = self.view.schema, self.view.snapshot.find([text.strip()]).values()
-        words = {name: text for name, field in schema.compared.items() if field.type in ("text", "symbol")}
+        words = {name: text for name, field in schema.compared.items() if field.type in (*TEXTS, "symbol")}
         (matches,) = self.view.reasoner.retrieve(typed_queries(schema, [words]), k)
         cases = [*(shown(schema, case) for case in found), *(match.case for match in matches)]
         return [Alternative(case[KEY], self.label(case)) for case in cases[:k]]
@@ -347,6 +348,10 @@ class Domain:
         """Return the `cbr_` cells with which an export writes a decision. `said` is its id, `none` or `new`."""
         return {"cbr_decision": said} | ({} if said == "new" != decision.case_id else {"cbr_id": decision.case_id})
 
+    def duplicates(self) -> Any:
+        """Return the base's groups of cases that are one entity."""
+        return domain_type(PLAIN_DOMAIN)(self.view).duplicates()
+
     def points(self, rows: np.ndarray) -> np.ndarray:
         """Return the longitude and latitude of some cases, with NaN for -1 and for a case that has no place."""
         return np.full((len(rows), 2), np.nan)
@@ -360,7 +365,7 @@ class Domain:
     def identities(self, schema: Schema, cases: pl.DataFrame) -> pl.Series:
         """Return what makes each case the same case: its words, since a new price does not make it another product."""
         names = [name for name in schema.compared if name in cases.columns]
-        return _joined(cases, [name for name in names if schema.fields[name].type == "text"] or names)
+        return _joined(cases, [name for name in names if schema.fields[name].type in TEXTS] or names)
 
     def contents(self, schema: Schema, cases: pl.DataFrame) -> pl.Series:
         """Return what two cases share if one makes the other needless: by default all their fields."""

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from cbr.cycle.view import View
+from cbr.schema.fields import TEXTS
 from cbr.schema.spelling import folded
 from cbr.schema.values import TEXTUAL, as_text
 from cbr.store.decisions import Case, as_json
@@ -31,7 +32,7 @@ def key_maker(view: View) -> Callable[[Case], str]:
         return {plain for plain, own in symbols.items() if len(own) > 1}
 
     distinct = {
-        name: view.cached(f"apart {name}", partial(apart, name)) for name, f in fields.items() if f.type != "text"
+        name: view.cached(f"apart {name}", partial(apart, name)) for name, f in fields.items() if f.type not in TEXTS
     }
 
     def plain(name: str, value: object) -> object:

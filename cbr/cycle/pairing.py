@@ -4,6 +4,7 @@ import polars as pl
 
 from cbr.cycle.domain import Domain
 from cbr.schema import KEY, Schema
+from cbr.schema.fields import TEXTS
 
 _IDENTITY, _NTH = "cbr_identity", "cbr_nth"
 # Where this share of the unchanged cases kept their ids, the ids can be trusted for the changed ones.
@@ -65,7 +66,7 @@ def _edited_in_place(schema: Schema, old: pl.DataFrame, new: pl.DataFrame) -> pl
     both, names = old.join(new, on=KEY, suffix=" cbr_new"), old.columns[1:]
     agreeing = pl.sum_horizontal((pl.col(name) == pl.col(f"{name} cbr_new")).fill_null(False) for name in names)
     differing = pl.sum_horizontal(pl.col(name).ne_missing(pl.col(f"{name} cbr_new")) for name in names)
-    is_unnamed = all(field.type != "text" for field in schema.compared.values())
+    is_unnamed = all(field.type not in TEXTS for field in schema.compared.values())
     is_same = pl.col(KEY).str.contains(r"\D") & is_unnamed
     return both.filter(agreeing > differing).select(old=KEY, new=KEY, is_equal=pl.lit(False), is_same=is_same)
 

@@ -10,6 +10,7 @@ from cbr.cycle.answers import EDITION, in_batches, results, studied
 from cbr.cycle.choices import Choices, as_number
 from cbr.cycle.domain import Domain
 from cbr.cycle.pairing import find_again
+from cbr.cycle.pairs import is_pair_table, retain_pair_table
 from cbr.cycle.retain import retain
 from cbr.errors import InputError
 from cbr.files.header import plain_name
@@ -73,6 +74,8 @@ def retain_table(
     """
     if DECISION not in (table := with_plain_names(table)).columns:
         raise InputError(f"{source} has no column {DECISION!r}. Add one, and fill it with a case id, ok, none or new.")
+    if is_pair_table(table):
+        return Retained(*retain_pair_table(domain, table, source))
     domain = studied(domain, table, columns, learn="cbr_id" not in table.columns)
     rows = read_decisions(domain, table)
     problems = [(row.cells[ROW], row.problem) for row in rows if row.problem]

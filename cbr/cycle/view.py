@@ -15,7 +15,7 @@ from cbr.retrieval import Index
 from cbr.schema import Schema
 from cbr.similarity import Context, CustomMeasure
 from cbr.store import Database, cases, decisions, derived, layers, replacing, snapshot
-from cbr.store.decisions import Decision
+from cbr.store.decisions import PAIR, Decision
 from cbr.store.snapshot import Snapshot
 from cbr.store.tables import edition_name, read_setting
 
@@ -39,6 +39,8 @@ class View:
     file: object = None
     # Rules that were stored with no decision behind them.
     rule_sets: Sequence[Decision] = ()
+    # Decisions on pairs of cases.
+    pairs: Sequence[Decision] = ()
     # The action that stored the tables beside the cases, if there are any.
     layer: int | None = None
     # The search data that an import has built, by name.
@@ -68,7 +70,10 @@ class View:
         )
         settled = previous.index if previous and is_same else Index.of(schema, now.settled, context)
         index = settled.with_changes(now.changed_ids, now.recent)
-        view = cls(schema, now, index, database, model, [d for d in decided if d.query], version)
+        view = cls(
+            schema, now, index, database, model, [d for d in decided if d.query and PAIR not in d.query], version
+        )
+        view.pairs = [decision for decision in decided if PAIR in decision.query]
         view.edition, view.file, view.layer = edition, database.file, layer
         view.rule_sets = [decision for decision in decided if not decision.query]
         if previous and previous.snapshot.revision == now.revision:

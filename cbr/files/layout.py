@@ -50,7 +50,7 @@ class ResultsWriter:
         elif self._keep_layout and isinstance(file, Workbook) and not self._obstacle(file):
             yield from self._workbook(file)
         else:
-            is_for_review = self._keep_layout and self._kind == "excel"
+            is_for_review = self._keep_layout and self._kind == "excel" and bool(self._choices)
             with table_writer(self._path, choices=self._choices if is_for_review else ()) as write:
                 yield lambda _, joined: write(_with_decisions(joined) if is_for_review else joined)
             self._note_losses()
@@ -127,7 +127,11 @@ class ResultsWriter:
         chunks: list[pl.DataFrame] = []
 
         def write(rows: pl.DataFrame, joined: pl.DataFrame) -> None:
-            own = [column for column in flat(_with_decisions(joined)) if column.name.startswith("cbr_")]
+            own = [
+                column
+                for column in flat(_with_decisions(joined) if self._choices else joined)
+                if column.name.startswith("cbr_")
+            ]
             chunks.append(pl.DataFrame([*own, rows[ROW]]))
 
         with output_stream(self._path) as stream:

@@ -1,20 +1,21 @@
 """What a case base holds and has learned, as plain data."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from cbr.casebase import CaseBase
+from cbr.cycle.pairs import DIFFERENT, OTHER, SAME, in_force
 from cbr.cycle.revise import CHOSEN, DECISION, NEW, NONE, RULE
 from cbr.errors import InputError
 from cbr.files import replacing, require_distinct, write_table
 from cbr.retrieval.matches import shown
-from cbr.schema import ROW, cell_text, text_frame
+from cbr.schema import KEY, ROW, cell_text, text_frame
 from cbr.store import cases
-from cbr.store.decisions import Decision, as_json
+from cbr.store.decisions import PAIR, Decision, as_json
 from cbr.store.history import originals
 from cbr.store.tables import format_of
 
@@ -46,7 +47,7 @@ def info(base: CaseBase) -> dict[str, Any]:
             {"field": e.field, "fault": e.note or e.name, "cost": cost}
             for e, cost in zip(domain.evidence, domain.costs.tolist(), strict=False)
         ],
-        "decisions": len(base.domain.memory.in_force),
+        "decisions": len(base.domain.memory.in_force) + len(in_force(domain)[0]),
         "stale_decisions": len(base.domain.memory.stale),
         "rules": len(rules(base)),
     }
@@ -75,6 +76,10 @@ def history(base: CaseBase) -> dict[str, list[dict[str, Any]]]:
         return row | {"at": actions[row["action"]].at, "source": actions[row["action"]].source}
 
     decisions = [_described(d) | {"state": states.get(d.number, "replaced")} for d in base.view.decisions]
+    decisions += [
+        _described(replace(d, query={KEY: f"{d.query[PAIR]}: case {d.query[KEY]}"})) | {"state": "on a pair"}
+        for d in base.view.pairs
+    ]
     return {
         "actions": [asdict(entry) for entry in actions.values()],
         "decisions": [dated(row) for row in decisions if row["action"] in actions],
@@ -105,6 +110,8 @@ def export(base: CaseBase, folder: Path, extension: str) -> dict[Path, int]:
         "decisions": _decision_table(base),
         "rules": pl.DataFrame(rules(base), _RULE_COLUMNS, infer_schema_length=None),
     }
+    if pairs := [(*pair, SAME if own.is_same else DIFFERENT) for pair, own in in_force(base.domain)[0].items()]:
+        tables["pairs"] = pl.DataFrame(pairs, [KEY, OTHER, DECISION], orient="row")
     if (streets := base.domain.streets_table()) is not None:
         tables["streets"] = streets
     try:

@@ -57,7 +57,7 @@ def learn_from_labels(index: Index, labelled: Labelled, source: str) -> Model:
         model = coefficients.model(choice.fit(choices, prior, _STIFFNESS, lowest)[: len(start)], source)[0]
     learned = model.applied(schema)
     found = index.search(queries, weighted_terms(learned), confidence.RIVALS)
-    return model.but(calibration=confidence.calibrate(learned, queries, found, labelled.right(found.positions)))
+    return model.but(calibration=confidence.calibrate(index, learned, queries, found, labelled.right(found.positions)))
 
 
 def calibrate_on_own_cases(index: Index) -> Model:
@@ -75,7 +75,7 @@ def calibrate_on_own_cases(index: Index) -> Model:
     found = index.search(queries, weighted_terms(index.schema), confidence.RIVALS + 1)
     is_hidden = (found.positions == own[:, None]) & (np.arange(len(own)) % 3 == 0)[:, None]
     found = Found(np.where(is_hidden, -1, found.positions), found.similarities)
-    calibration = confidence.calibrate(index.schema, queries, found, found.positions == own[:, None])
+    calibration = confidence.calibrate(index, index.schema, queries, found, found.positions == own[:, None])
     return Model(source="the schema, with a confidence from damaged copies of the cases", calibration=calibration)
 
 

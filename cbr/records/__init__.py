@@ -1,1 +1,5 @@
-"""The domain of plain tables: matching records, and solving for a target."""
+"""The domain of plain tables: matching records, solving for a target, and finding duplicates."""
+
+from cbr.records.duplicates.finding import Duplicates
+
+__all__ = ["Duplicates"]

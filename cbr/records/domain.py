@@ -18,6 +18,7 @@ from cbr.errors import CellError, InputError
 from cbr.learning import Model, labels, targets
 from cbr.learning.chances import Candidates
 from cbr.records.answers import Matches, Solutions
+from cbr.records.duplicates.finding import Duplicates
 from cbr.records.training import LabelTraining, TargetTraining
 from cbr.retrieval.matches import shown
 from cbr.schema import KEY, Queries, typed_cases
@@ -63,7 +64,13 @@ class Records(Domain):
 
     def first_model(self) -> Model:
         """Calibrate the confidence on damaged copies of the cases."""
+        if self.view.schema.identifies:
+            return Model(source="the schema, with a confidence from how rare each agreement is")
         return labels.calibrate_on_own_cases(self.view.index)
+
+    def duplicates(self) -> Duplicates:
+        """Return the groups of cases that are one entity."""
+        return Duplicates(self)
 
     def training(self, examples: Examples, weights: str) -> Training:
         """Learn the fields' weights and the confidence."""

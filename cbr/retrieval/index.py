@@ -1,9 +1,9 @@
 """All cases, searchable: a settled segment, and a small one with the changes made since."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
@@ -15,6 +15,7 @@ from cbr.retrieval.terms import Term, query_values
 from cbr.schema import KEY, Queries, Schema
 from cbr.similarity import Context
 
+T = TypeVar("T")
 MAX_K = 10_000
 _BLOCK_CELLS = 400_000
 
@@ -44,6 +45,7 @@ class Index:
         self.schema = segments[0].schema
         self.segments = segments
         self.outdated = outdated
+        self._cache: dict[str, Any] = {}
 
     @classmethod
     def of(cls, schema: Schema, cases: pl.DataFrame, context: Context | None = None) -> "Index":
@@ -75,6 +77,12 @@ class Index:
     def cases(self) -> pl.DataFrame:
         """The cases by position, outdated ones included."""
         return pl.concat([segment.cases for segment in self.segments], rechunk=False)
+
+    def cached(self, name: str, make: Callable[[], T]) -> T:
+        """Return something that depends on these cases alone, and is made once."""
+        if name not in self._cache:
+            self._cache[name] = make()
+        return self._cache[name]
 
     def series(self, name: str) -> pl.Series:
         """Return a field as it is compared, by position."""

@@ -11,12 +11,16 @@ from cbr import registry
 from cbr.schema.spelling import folded
 
 FieldType = Literal[
-    "text", "symbol", "number", "boolean", "date", "ordered", "set", "taxonomy", "point", "sequence", "vector"
-]
+    "text", "symbol", "number", "boolean", "date", "ordered", "set", "taxonomy", "point", "sequence", "vector",
+    "name", "organisation", "address", "phone", "email", "birth_date", "identifier",
+]  # fmt: skip
 Fraction = Annotated[float, pydantic.Field(ge=0, le=1)]
 Weight = Annotated[float, pydantic.Field(ge=0, allow_inf_nan=False)]
 
 SYMBOLIC = ("symbol", "ordered", "taxonomy", "set", "sequence")
+# The types that tell who a record is. Each is stored as text, and has a measure of its own name.
+IDENTIFYING = ("name", "organisation", "address", "phone", "email", "birth_date", "identifier")
+TEXTS = ("text", *IDENTIFYING)
 _LONGEST_CODE = 2
 CUSTOM_PREFIX = "python:"
 _EDITS = ("indel", "levenshtein", "damerau", "jaro_winkler", "token_set")
@@ -36,6 +40,7 @@ MEASURES: dict[str, tuple[str, ...]] = {
     "point": ("distance",),
     "sequence": ("steps", "common_steps", "in_place", "warping"),
     "vector": ("cosine",),
+    **{kind: (kind, *_EDITS, *_PIECES, "equal") for kind in IDENTIFYING},
 }
 BUILT_IN = frozenset(name for names in MEASURES.values() for name in names)
 

@@ -8,6 +8,7 @@ import polars as pl
 
 from cbr.errors import InputError, unknown
 from cbr.schema import spelling
+from cbr.schema.kinds import identity_types
 from cbr.schema.rows import ROW
 from cbr.schema.schema import KEY, RESERVED_PREFIX, Schema
 from cbr.schema.values import NO_VALUE
@@ -31,9 +32,14 @@ def infer_schema(
     names = [name for name in table.columns if name not in (KEY, ROW) and not name.startswith(RESERVED_PREFIX)]
     for target in (target for target in targets if target not in names):
         raise InputError(unknown("target column", target, names))
-    fields, carried, notes = {}, [], []
+    fields: dict[str, Any] = {}
+    carried, notes = [], []
+    kinds = {} if targets or not names else identity_types(table, names)
     for name in names:
         column = table[name].str.strip_chars().replace("", None).drop_nulls()
+        if name in kinds and not (kinds[name] == "identifier" and _is_counter(column)):
+            fields[name] = {"type": kinds[name], "weight": 2}
+            continue
         field = _infer_field(name, column, spelled or {})
         if name in targets:
             fields[name] = _as_target(field, column)
@@ -47,7 +53,7 @@ def infer_schema(
         raise InputError("The table has no column to compare cases by. " + " ".join(notes))
     texts = [field for field in fields.values() if field["type"] == "text"]
     joined = 0
-    if texts and not targets:
+    if texts and not targets and not kinds:
         # What a record is called says more about which one it is than any other field.
         named = next((field for field in texts if "indel" in field["measure"]), texts[0])
         for field in fields.values():
@@ -144,5 +150,9 @@ def _is_identifier(name: str, column: pl.Series, kind: str, columns: int) -> boo
     if len(column) < 20:
         return False
     if kind == "number":
-        return bool((column.cast(pl.Int64, strict=False).diff().slice(1) == 1).fill_null(False).all())
+        return _is_counter(column)
     return bool(column.str.contains(r"^\S*\d\S*$").all()) and column.str.len_chars().n_unique() <= 4
+
+
+def _is_counter(column: pl.Series) -> bool:
+    return len(column) > 2 and bool((column.cast(pl.Int64, strict=False).diff().slice(1) == 1).fill_null(False).all())

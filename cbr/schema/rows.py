@@ -9,7 +9,7 @@ import polars as pl
 from pydantic import BaseModel
 
 from cbr.errors import CellError, InputError, unknown
-from cbr.schema.fields import Field
+from cbr.schema.fields import TEXTS, Field
 from cbr.schema.nesting import flattened, parents_of
 from cbr.schema.python_types import encoded
 from cbr.schema.schema import KEY, Schema
@@ -227,7 +227,7 @@ def _plain_column(given: Given, field: Field) -> pl.Series | None:
         return None
     if given.dtype == pl.String:
         given = given.str.strip_chars().replace("", None)
-        if field.type in ("text", "symbol", "taxonomy"):
+        if field.type in (*TEXTS, "symbol", "taxonomy"):
             return None if (given.str.len_chars() > MAX_CELL).any() else given
     if field.type == "number" and field.decimal != "," and (given.dtype == pl.String or given.dtype.is_numeric()):
         numbers = given.cast(pl.Float64, strict=False)

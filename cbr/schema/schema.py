@@ -9,7 +9,7 @@ from typing import Any, Literal, Self, TypeAlias
 import pydantic
 
 from cbr.errors import SchemaError, unknown
-from cbr.schema.fields import Field, Weight
+from cbr.schema.fields import IDENTIFYING, Field, Weight
 from cbr.schema.models import describe_model
 from cbr.schema.nesting import flat_settings
 from cbr.schema.values import CONVERTED
@@ -47,6 +47,11 @@ class Schema(pydantic.BaseModel):
     def columns(self) -> list[str]:
         """The id, the fields and the carried columns."""
         return [KEY, *self.fields, *self.carried]
+
+    @property
+    def identifies(self) -> bool:
+        """Whether it has fields that tell who a case is, such as a name or a phone."""
+        return any(field.type in IDENTIFYING for field in self.compared.values())
 
     @property
     def predicts_number(self) -> bool:

@@ -16,12 +16,12 @@ from typing import Annotated, Any
 import pydantic
 
 from cbr.schema import spelling
-from cbr.schema.fields import SYMBOLIC, Field
+from cbr.schema.fields import SYMBOLIC, TEXTS, Field
 from cbr.schema.python_types import decoded
 
 MAX_CELL = 100_000
 NO_VALUE = frozenset({"", "?", "-", "--", "na", "n/a", "#n/a", "nan", "null", "none"})
-TEXTUAL = ("text", *SYMBOLIC)
+TEXTUAL = (*TEXTS, *SYMBOLIC)
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\S*")
 # `present` leaves the other types as they are stored.
 CONVERTED = ("number", "date", "set", "point", "sequence", "vector")

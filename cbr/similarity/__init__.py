@@ -5,8 +5,8 @@ from typing import Any
 
 from cbr.errors import SchemaError
 from cbr.registry import MEASURES
-from cbr.schema.fields import BUILT_IN, CUSTOM_PREFIX
-from cbr.similarity import edits, embeddings, numbers, pieces, sequences, symbols
+from cbr.schema.fields import BUILT_IN, CUSTOM_PREFIX, IDENTIFYING
+from cbr.similarity import edits, embeddings, identities, numbers, pieces, sequences, symbols
 from cbr.similarity.base import Basis, Context, CustomMeasure, Measure, PairFunction
 from cbr.similarity.predicting import TextDifference
 
@@ -18,6 +18,7 @@ MEASURES.known |= {
     **dict.fromkeys(numbers.CURVES, numbers.Scale),
     **dict.fromkeys(symbols.OVERLAPS, symbols.overlap),
     **dict.fromkeys(symbols.RELATIONS, symbols.relation),
+    **dict.fromkeys(IDENTIFYING, identities.ByComparison),
     "equal": symbols.Equal,
     "value_difference": lambda name, values, basis: (
         TextDifference if basis.field.type == "text" else symbols.ValueDifference

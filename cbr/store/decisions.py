@@ -10,6 +10,8 @@ from sqlmodel import Session
 from cbr.store.tables import DecisionRow, Link, RuleRow, format_of
 
 Case = Mapping[str, Any]
+# Marks a decision on a pair of cases. Its query is a copy of the first, with the answer under this name.
+PAIR = "cbr_pair"
 
 
 class Rule(NamedTuple):

@@ -12,7 +12,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
 
 from cbr.errors import CbrError, InputError, StoreError
-from cbr.web import api, page
+from cbr.web import api, duplicates, page
 from cbr.web.guard import Guard, Rules
 from cbr.web.replies import Problem, problem
 from cbr.web.state import ServerState
@@ -27,7 +27,8 @@ def create_app(db: Path, rules: Rules) -> FastAPI:
     app = FastAPI(title="cbr", version=version("cbr"), docs_url=None, redoc_url=None, responses=refusals)  # type: ignore[arg-type]
     app.state.server = ServerState(db)
     app.include_router(api.routes)
-    app.include_router(page.routes, include_in_schema=False)
+    for routes in (page.routes, duplicates.routes):
+        app.include_router(routes, include_in_schema=False)
     # Windows takes these from its registry, where a script may be plain text, which a browser will not run.
     for extension, kind in {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}.items():
         mimetypes.add_type(kind, extension)

@@ -72,7 +72,7 @@ def state(server: Served) -> Response:
     if not server.has_base:
         return reply({"progress": progress, "base": None, "file": None, "domains": DOMAINS.names()})
     domain = server.base.domain
-    about = {name: getattr(domain, name) for name in ("text_field", "wording", "can_add")}
+    about = {name: getattr(domain, name) for name in ("text_field", "wording", "can_add", "can_prune")}
     about["statuses"] = {name: status._asdict() for name, status in domain.statuses.items()}
     file = upload and upload.model_dump() | {"fresh": server.is_fresh}
     return reply({"progress": progress, "base": facts.info(server.base) | about, "file": file})

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ from cbr.files.workbook import Workbook
 from cbr.jobs.batch import Job
 from cbr.jobs.importing import import_file, import_streets
 from cbr.jobs.maps import FileMap
+from cbr.jobs.pairs import PairQueue
 from cbr.jobs.review import ReviewQueue
 from cbr.jobs.tally import Tally
 from cbr.jobs.workers import local_pool
@@ -173,6 +175,11 @@ class ServerState:
             study = studied(self.base.domain, table, upload.columns).study
             self._review = ReviewQueue(self.base, table, f"review of {upload.name}", study)
         return self._review
+
+    @cached_property
+    def pairs(self) -> PairQueue:
+        """The review of the base's duplicates."""
+        return PairQueue(self.base)
 
     def forget_review(self) -> None:
         """Drop the review, as its file or columns have changed."""

@@ -8,7 +8,7 @@ import openpyxl
 import polars as pl
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from support import CASES, TYPED, install_examples, read_rows, server, write_book, write_rows
+from support import CASES, TYPED, as_json, cbr, install_examples, read_rows, server, write_book, write_rows
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="no Chromium on the PATH, so the page is not tested")
@@ -139,3 +139,19 @@ def test_centrelines_and_maps(page, town):
         page.get_by_role("button", name="Review the doubtful rows").click()
         drawn = unquote(page.get_by_alt_text("Map of the choices").get_attribute("src"))
         assert all(f">{text}</text>" in drawn for text in ("1", "2", "N Main St"))
+
+
+def test_duplicates(page):
+    cbr("import", CASES / "people.csv", "--schema", "auto")
+    with server() as url:
+        page.goto(url)
+        page.get_by_role("link", name="Duplicates").click()
+        expect(page.get_by_role("row", name="Dr. M. Okafor")).to_be_visible()
+        page.get_by_role("button", name="Check the doubtful pairs").click()
+        expect(page.get_by_role("heading", name="Are these the same?")).to_be_visible()
+        press(page, "n", "Saved as different")
+        page.get_by_role("button", name="Back to the groups").click()
+        with page.expect_download() as download:
+            page.get_by_role("button", name="Download the groups").click()
+        assert pl.read_excel(download.value.path()).height == 13
+    assert as_json("info")["decisions"] == 1

@@ -118,12 +118,13 @@ def _sheet_xml(parts: Parts, sheet: SheetResults, choices: Sequence[str], notes:
     left = 1 if len(header.above) > 1 and header.above[-2][0] == top - 1 else first_used
     if not parts.add_filter(sheet.name, root, area._replace(left=left), {at: name for name, at in places.items()}):
         notes.append(f"On the sheet {sheet.name!r}, the filter or table could not be extended over the result columns.")
-    add_choices(root, Area(places[DECISION], top + 1, places[DECISION], area.bottom), choices)
+    if choices:
+        add_choices(root, Area(places[DECISION], top + 1, places[DECISION], area.bottom), choices)
 
     named = new if header.is_typed else {name: at for at, name in enumerate(header.names, 1)} | new
     style = header.is_typed and rows.style_at(top, max(at for at, cell in enumerate(header.above[-1][1], 1) if cell))
     titles = pl.DataFrame([pl.Series(name, [name]) for name in named])
-    decision_style = {DECISION: own} if (own := parts.input_style()) else {}
+    decision_style = {DECISION: own} if choices and (own := parts.input_style()) else {}
     added = chain(
         cells_xml(titles, pl.Series([top]), named, dict.fromkeys(named, style) if style else {}, rows.prefix),
         cells_xml(values, numbers, places, decision_style, rows.prefix),

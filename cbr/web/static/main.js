@@ -1,5 +1,6 @@
 // Shows the view that the address names, so that a reload keeps the user's place.
 
+import { duplicates } from "./duplicates.js";
 import { file } from "./file.js";
 import { learned } from "./learned.js";
 import { lookup } from "./lookup.js";
@@ -8,7 +9,7 @@ import { review } from "./review.js";
 import { ask, attempt, tell } from "./server.js";
 import { start } from "./start.js";
 
-const views = { lookup, file, review, learned };
+const views = { lookup, file, review, duplicates, learned };
 let latest = 0;
 
 async function show(news = "") {
@@ -19,6 +20,7 @@ async function show(news = "") {
   const place = h("div");
   document.querySelector("nav").hidden = !state.base;
   document.querySelector('nav [href="#file"]').textContent = state.base?.wording.file ?? "";
+  document.querySelector('nav [href="#duplicates"]').hidden = !state.base?.can_prune;
   for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
   document.getElementById("size").textContent = state.base ? count(state.base.cases, "case") : "";
   document.getElementById("view").replaceChildren(place);

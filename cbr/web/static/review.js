@@ -16,7 +16,7 @@ addEventListener("keydown", (event) => {
   pressed.click();
 });
 
-function keyed(key, label, work, kind) {
+export function keyed(key, label, work, kind) {
   const element = button([h("kbd", { "aria-hidden": "true" }, key), " ", label], work, kind);
   element.setAttribute("aria-keyshortcuts", key);
   return element;

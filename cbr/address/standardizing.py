@@ -1,0 +1,99 @@
+"""Addresses in standard form, with no list. Nothing here says that an address exists."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from cbr.address.fields import FIELDS
+from cbr.address.output import formatting
+from cbr.address.parse.cleaning import LONGEST, comparable
+from cbr.address.parse.columns import find_layout, parts_of
+from cbr.address.parse.standard import standard_parts
+from cbr.files.base import TableFile
+from cbr.files.frames import with_results
+from cbr.files.layout import ResultsWriter
+from cbr.files.outputs import require_distinct
+from cbr.schema import Columns, cell_text
+
+MESSAGES = {
+    "unverified": "Written in standard form. Nothing was verified.",
+    "guessed": "The split into street, unit and city is a guess. Nothing was verified.",
+    "not_street": "There is no house number with a street, so the text is only tidied.",
+}
+
+
+@dataclass(frozen=True)
+class Standardized:
+    """An address in the form of USPS Publication 28. It has not been checked against any list.
+
+    Attributes:
+        text: the address as it was typed.
+        status: `unverified`; `guessed` where the text could be split another way; or `not_street`.
+        address: the standard form, as one line.
+        fields: the same, part by part.
+        message: the status, as a sentence.
+    """
+
+    text: str
+    status: str
+    address: str | None
+    fields: dict[str, str | None]
+    message: str
+
+
+def standardize(text: str) -> Standardized:
+    """Split an address and write it in standard form, with no list.
+
+    Example:
+        from cbr.address import standardize
+
+        print(standardize("12 north main street apartment 4, Larkmoor Ohio").address)
+    """
+    return standardize_many([text])[0]
+
+
+def standardize_many(texts: Iterable[str | None]) -> list[Standardized]:
+    """Standardize several addresses."""
+    typed = [cell_text(text) or "" for text in ([texts] if isinstance(texts, str) else texts)]
+    rows = zip(typed, _table(pl.Series(typed, dtype=pl.String)).iter_rows(named=True), strict=True)
+    return [
+        Standardized(text, row["status"], row["address"], {n: row[n] for n in FIELDS}, row["message"])
+        for text, row in rows
+    ]
+
+
+def standardize_file(
+    file: TableFile, output: Path, columns: Columns, *, keep_layout: bool
+) -> tuple[Counter[str], dict[str, str], list[str]]:
+    """Write a file with the standard form of each row. Return the count by status, the columns used, and notes."""
+    require_distinct(output, *file.paths)
+    counts, layout = Counter[str](), dict[str, str]()
+    writer = ResultsWriter(file, output, keep_layout=keep_layout, choices=())
+    with writer.writing() as write:
+        for chunk in file.chunks():
+            layout = layout or find_layout(chunk, columns, is_list=False)
+            results = _table(formatting.typed_texts(parts_of(chunk, layout)))
+            counts.update(results["status"])
+            write(chunk, with_results(chunk, results.select(pl.all().name.prefix("cbr_"))))
+    return counts, layout, [*file.notes, *writer.notes]
+
+
+def _table(texts: pl.Series) -> pl.DataFrame:
+    has_street = pl.col("street").is_not_null()
+    status = (
+        pl.when(~has_street)
+        .then(pl.lit("not_street"))
+        .when("is_guess")
+        .then(pl.lit("guessed"))
+        .otherwise(pl.lit("unverified"))
+    )
+    tidied = comparable(texts.str.head(LONGEST)).replace("", None)
+    found = standard_parts(texts).with_columns(
+        status=status, address=pl.when(has_street).then(formatting.address()).otherwise(tidied)
+    )
+    return found.select(
+        "status", "address", *FIELDS, message=pl.col("status").replace_strict(MESSAGES, return_dtype=pl.String)
+    )

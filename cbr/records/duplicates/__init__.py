@@ -1,0 +1,1 @@
+"""Finding duplicates: retrieval against the base itself."""

@@ -1,0 +1,50 @@
+// The cases that are one entity, and the pairs that are worth a person's answer.
+
+import { button, chance, count, fill, h, notes, soft, table, title } from "./parts.js";
+import { keyed } from "./review.js";
+import { ask, tell } from "./server.js";
+
+const SAID = { same: "Saved as the same.", different: "Saved as different.", skip: "Skipped.", undo: "Took back the last step." };
+
+export async function duplicates(place) {
+  let isBusy = false;
+
+  async function groups() {
+    fill(place, title("Duplicates"), soft("Comparing the cases…"));
+    const found = await ask("/page/duplicates");
+    const rows = found.rows.map((row) => [row.cbr_entity, ...found.columns.map((name) => String(row[name] ?? "")), chance(row.cbr_confidence)]);
+    const download = (kind, label) => button(label, () => h("a", { href: `/page/duplicates/${kind}.xlsx`, download: "" }).click());
+    fill(
+      place,
+      title("Duplicates"),
+      h("p", {}, `${count(found.cases, "case")} are ${found.entities.toLocaleString("en")} entities, ${found.with_duplicates.toLocaleString("en")} of them with duplicates. Nothing is deleted.`),
+      notes(found.notes),
+      h("div", { class: "row" }, button("Check the doubtful pairs", () => move("show"), "main"), download("groups", "Download the groups"), download("merged", "Download one row for each")),
+      rows.length > 0 && [h("h2", {}, "The first groups"), table(["Entity", ...found.columns, "Confidence"], rows)],
+    );
+  }
+
+  // A key pressed twice must not answer for a pair that was never shown.
+  async function move(action, { id, other_id } = {}) {
+    if (isBusy) return;
+    isBusy = true;
+    try {
+      const pair = await ask("/page/duplicates/review", { action, id, other_id });
+      tell(SAID[action]);
+      const others = [keyed("u", "Undo", () => move("undo")), button("Back to the groups", groups)];
+      fill(place, pair ? question(pair, others) : [title("No other pair is in doubt"), h("div", { class: "row" }, others)]);
+      place.querySelector("h1").focus();
+    } finally {
+      isBusy = false;
+    }
+  }
+
+  const question = (pair, others) => [
+    title("Are these the same?"),
+    table(["", `Case ${pair.id}`, `Case ${pair.other_id}`], pair.values.map(([name, one, other]) => [name, one, one === other || !other ? other : h("mark", {}, other)])),
+    soft(`The chance is ${chance(pair.confidence)}. ${pair.reason}`),
+    h("div", { class: "row" }, keyed("y", "Same", () => move("same", pair)), keyed("n", "Different", () => move("different", pair)), keyed("s", "Skip", () => move("skip", pair)), others),
+  ];
+
+  await groups();
+}
