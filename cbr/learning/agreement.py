@@ -49,9 +49,11 @@ class Agreement:
         matched: the share of one entity's pairs at each level, by field.
     """
 
-    def __init__(self, index: Index) -> None:
+    def __init__(self, index: Index, left_out: Sequence[str] = ()) -> None:
         fields = {
-            name: field for name, field in index.schema.compared.items() if field.weight and field.type != "vector"
+            name: field
+            for name, field in index.schema.compared.items()
+            if field.weight and field.type != "vector" and name not in left_out
         }
         self.names, self.size = list(fields), index.cases.height
         self._kinds = [f.type if f.type in (*IDENTIFYING, "text") else "symbol" for f in fields.values()]

@@ -138,6 +138,13 @@ def test_many_equal_and_empty_rows():
     assert found.groups()["cbr_size"].to_list() == [3000] * 3000 + [1] * 3000
 
 
+def test_a_running_number_is_no_evidence():
+    rows = [{"customer no": f"C-{1000 + at}"} | row for at, row in enumerate(read_rows(CASES / "people.csv"))]
+    with CaseBase.from_table(rows) as numbered, CaseBase.from_table(CASES / "people.csv") as plain:
+        assert numbered.schema.fields["customer no"].type == "identifier"
+        assert numbered.dedupe().groups()["cbr_confidence"].equals(plain.dedupe().groups()["cbr_confidence"])
+
+
 def test_any_table():
     rows = [{"title": text} for text in ("On the sum of two squares", "on the sum of 2 squares.", "A history of glass")]
     assert list(entities(CaseBase.from_table(rows).dedupe().groups()).values()) == ["1", "1", "3"]

@@ -10,6 +10,7 @@ import polars as pl
 from cbr.learning import choice
 from cbr.learning.agreement import MISSING, Agreement
 from cbr.records.duplicates.neighbours import candidate_pairs
+from cbr.registry import COMPARISONS
 from cbr.retrieval import Index
 from cbr.retrieval.terms import JOINED
 from cbr.similarity.pieces import Counts
@@ -36,7 +37,7 @@ class PairScorer:
     """Scores pairs of one index's cases. `candidates` are those worth comparing."""
 
     def __init__(self, index: Index) -> None:
-        self.index, self.agreement = index, Agreement(index)
+        self.index, self.agreement = index, Agreement(index, _row_numbers(index))
         self.is_by_fields = index.schema.identifies
         keys = [pl.Series([*own.forms["key"], None], dtype=pl.String).gather(own.codes) for own in self.agreement.cases]
         self.whole = pl.select(pl.concat_str([key.fill_null("") for key in keys], separator="\n")).to_series()
@@ -99,3 +100,13 @@ class PairScorer:
         vectors.data = (1 + np.log(vectors.data)) * rarity[vectors.indices].astype(np.float32)
         vectors.data /= np.repeat(np.sqrt(vectors.power(2).sum(axis=1)), np.diff(vectors.indptr))
         return vectors
+
+
+def _row_numbers(index: Index) -> list[str]:
+    """Name the identifiers that no two cases share. Neighbours in such a series only look like slips."""
+    fields = {name: field for name, field in index.schema.compared.items() if field.weight}
+    found = []
+    for name in (name for name, field in fields.items() if field.type == "identifier"):
+        keys = COMPARISONS.get("identifier").forms_of(index.series(name).drop_nulls().to_list())["key"]
+        found += [name] * (len(set(keys)) == len(keys))
+    return found if len(found) < len(fields) else []
