@@ -10,6 +10,7 @@ from cbr.cli import options, show
 from cbr.source import STANDARD_STREAM, Source
 
 _KEYS = "y same   n different   s skip   u undo   q quit"
+_ANSWERS = {"y": (True, "Retained as the same."), "n": (False, "Retained as different."), "s": (None, "Skipped.")}
 
 
 @click.command()
@@ -79,25 +80,17 @@ def review_pairs(db: Path) -> None:
             show.table(["", f"case {pair.id}", f"case {pair.other_id}"], pair.values)
             show.line(pair.reason, dim=True)
             show.line(_KEYS)
-            answers = {
-                "y": (True, "Retained as the same."),
-                "n": (False, "Retained as different."),
-                "s": (None, "Skipped."),
-            }
             try:
                 if (key := read_key()) == "q":
                     return
-                if key in answers:
-                    queue.answer(pair.id, pair.other_id, answers[key][0])
+                if key in _ANSWERS:
+                    same, news = _ANSWERS[key]
+                    queue.answer(pair.id, pair.other_id, same)
                 elif key == "u":
                     queue.undo()
-                news = (
-                    answers[key][1]
-                    if key in answers
-                    else "Took back the last step."
-                    if key == "u"
-                    else "That key does nothing here."
-                )
+                    news = "Took back the last step."
+                else:
+                    news = "That key does nothing here."
             except cbr.InputError as error:
                 news = str(error)
         show.line(f"{news} No other pair is in doubt.".strip())

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from cbr.casebase import CaseBase
+from cbr.cycle.answers import EDITION
 from cbr.cycle.pairs import OTHER, in_force, is_pair_table
 from cbr.cycle.revise import with_plain_names
 from cbr.errors import InputError
@@ -51,7 +52,8 @@ class PairQueue:
         if (shown := self.next()) is None or (shown.id, shown.other_id) != (case_id, other_id):
             raise InputError("That pair is no longer the one in question. Nothing was stored.")
         entry = None if same is None else self._base.decide_pair(case_id, other_id, same=same, source=SOURCE)
-        self._skipped |= {(case_id, other_id)} if same is None else set()
+        if same is None:
+            self._skipped.add((case_id, other_id))
         self._steps.append((self._waiting.pop(0), entry.id if entry else None))
 
     def undo(self) -> None:
@@ -67,8 +69,8 @@ class PairQueue:
     def _question(self, row: dict[str, Any]) -> Question:
         columns = self._base.view.schema.columns[1:]
         values = [(name, cell_text(row[name]) or "", cell_text(row[f"other_{name}"]) or "") for name in columns]
-        about = row["cbr_confidence"], row["cbr_reason"], row["cbr_edition"]
-        return Question(row[KEY], row["other_id"], [own for own in values if own[1] or own[2]], *about)
+        about = row["cbr_confidence"], row["cbr_reason"], row[EDITION]
+        return Question(row[KEY], row[OTHER], [own for own in values if own[1] or own[2]], *about)
 
 
 def require_retained(base: CaseBase, output: Path) -> None:
