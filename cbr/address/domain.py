@@ -4,37 +4,41 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from cbr.address import faults
+from cbr.address import faults, reviewing
 from cbr.address.correction import Correction
 from cbr.address.fields import FIELDS, TEXT
 from cbr.address.importing import centrelines, coordinates, identity
 from cbr.address.importing.aliases import alias_rules
 from cbr.address.importing.cases import listed_cases, split_fields
+from cbr.address.importing.style import in_style_of
 from cbr.address.index import address_index, tables
 from cbr.address.index.retired import is_retired, marking_columns
 from cbr.address.locate import network
 from cbr.address.locate.locator import Locator
 from cbr.address.locate.points import ListPoints
 from cbr.address.match import passes, search
+from cbr.address.match.completion import Completer
 from cbr.address.match.doubts import FileDoubts
 from cbr.address.match.finder import CandidateFinder, Effort
 from cbr.address.match.statuses import ACCEPTED
 from cbr.address.output import formatting
 from cbr.address.output.answers import BUILDING, AddressAnswers
 from cbr.address.parse.cleaning import LONGEST, comparable
-from cbr.address.parse.columns import find_layout, headless_names, part_named, parts_of
+from cbr.address.parse.columns import LIST_ONLY, find_layout, headless_names, part_named, parts_of
 from cbr.address.parse.phrases import name_words
+from cbr.address.parse.vocabulary import DIRECTIONS, TITLES, TYPES
 from cbr.address.study.layout import LayoutChooser
 from cbr.address.study.texts import study_texts
 from cbr.address.training import lessons, practice
 from cbr.bundled import CONFIG, settings
 from cbr.cycle.acceptance import Status, Verdicts
 from cbr.cycle.answer import Alternative, Answer
-from cbr.cycle.answers import answer
+from cbr.cycle.answers import answer, at_rows
 from cbr.cycle.domain import Domain, Evidence, Streets
 from cbr.cycle.refit import fit_costs
 from cbr.cycle.study import Study
@@ -48,6 +52,8 @@ from cbr.schema import KEY, Columns, ImportOptions, Listing, Queries, Rows, Sche
 from cbr.store.decisions import Case, Decision, Rule
 
 _CHOICES = 9
+_AS_TYPES = {title: TYPES[short] for short, title in TITLES.items() if short in TYPES}
+_OTHER_PLACE = ("other_city", "other_state")
 
 
 class Addresses(Domain):
@@ -83,6 +89,11 @@ class Addresses(Domain):
         return self.view.cached(tables.NAME, made)
 
     @cached_property
+    def _plain(self) -> "Addresses":
+        """The list alone, with no decisions, rules or centrelines."""
+        return Addresses(replace(self.view, decisions=(), rule_sets=(), layer=None))
+
+    @cached_property
     def locator(self) -> Locator:
         """What finds the answers' places."""
         view, name = self.view, f"{network.NAME} {self.view.layer}"
@@ -115,6 +126,11 @@ class Addresses(Domain):
     @classmethod
     def case_fields(cls) -> list[str]:
         return list(settings("layouts"))
+
+    @classmethod
+    def field_notes(cls) -> Mapping[str, Mapping[str, Any]]:
+        notes = settings("correction")["parts"]
+        return {part: notes[part] | {"list_only": part in LIST_ONLY} for part in notes}
 
     @classmethod
     def case_columns(cls, table: pl.DataFrame) -> dict[str, str]:
@@ -152,7 +168,7 @@ class Addresses(Domain):
 
     def study_sample(self, sample: pl.DataFrame, columns: Columns, *, learn: bool) -> Study:
         # With no decisions, a file shows the same before and after its review.
-        plain = Addresses(replace(self.view, decisions=(), rule_sets=(), layer=None))
+        plain = self._plain
         layout, notes = LayoutChooser(plain.finder, sample, columns).choose()
         study = Study()
         if learn and self.cases.height:
@@ -186,14 +202,44 @@ class Addresses(Domain):
         if answer.status in ("no_match", "unknown_number"):
             others = self._labelled(search.same_door_in_town(self.finder, query[TEXT], _CHOICES))
             found += [other for other in others if other.id not in {own.id for own in found}]
-        return found
+        if answer.status == "unknown_number" and answer.id and answer.id not in {own.id for own in found}:
+            found += self._labelled(list(self.rows_of([answer.id]).values()))
+        cases = self.view.snapshot.find([own.id for own in found])
+        return reviewing.in_review_order(found, [cases[own.id] for own in found], query[TEXT], self.finder)
+
+    def is_safe_default(self, answer: Answer, choice: Alternative) -> bool:
+        """Another door or another town needs a key of its own."""
+        return answer.status not in ("unknown_number", "unknown_unit") and answer.reason not in _OTHER_PLACE
+
+    def counterparts(self, first: Case, case_id: str, others: Queries) -> list[Alternative | None]:
+        case = self.view.snapshot.find([case_id]).get(case_id)
+        if case is None or not others.count:
+            return [None] * others.count
+        texts = reviewing.texts_like(case, first[TEXT], others.columns[TEXT], self.finder)
+        found = answer(self._plain, self.text_queries(texts))
+        rows = zip(found.accepted, found.frame[KEY], self.labels(at_rows(self.cases, found.row)), strict=True)
+        return [Alternative(key, label) if is_sure else None for is_sure, key, label in rows]
+
+    def suggestions(self, text: str, k: int) -> list[Alternative]:
+        return self._labelled(self.view.cached("completer", lambda: Completer(self._plain_finder.index)).rows(text, k))
+
+    def mentions(self, queries: Queries) -> pl.DataFrame:
+        return reviewing.mentions(_texts(queries), self.finder)
+
+    def terms_of(self, rules: Iterable[Rule]) -> set[str] | None:
+        return reviewing.terms_of(rules, self.finder)
+
+    def suggesting_rules(self) -> set[Rule]:
+        return {rule.taught for rule in self.finder.rules.all if rule.only_suggests}
 
     def search(self, text: str, k: int) -> list[Alternative]:
         return self._labelled([*self.rows_of([text.strip()]).values(), *search.loosely(self.finder, text, k)])[:k]
 
     def words(self, text: str) -> list[str]:
         cleaned = comparable(pl.Series(text.split(), dtype=pl.String).str.replace(r"^(\d{5})-\d{4}$|^#", "$1"))
-        return ["".join(name_words(tuple(word.split()))) for word in cleaned]
+        forms = ("".join(name_words(tuple(word.split()))) for word in cleaned)
+        # By itself, a word does not show whether it is a direction or a title.
+        return [DIRECTIONS.get(form) or _AS_TYPES.get(form, form) for form in forms]
 
     def identities(self, schema: Schema, cases: pl.DataFrame) -> pl.Series:
         return identity.identities(cases)
@@ -235,7 +281,7 @@ class Addresses(Domain):
         case = split_fields(_texts(answers.queries)).select(FIELDS).row(0, named=True)
         if not (case["number"] and case["street"]):
             raise InputError(f"{text!r} cannot be added: it lacks a house number or a street.")
-        return case
+        return in_style_of(self.cases, case)
 
     def listed_as(self, query: Case) -> str | None:
         (own,) = answer(self, self.text_queries([query[TEXT]]))

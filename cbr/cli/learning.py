@@ -9,6 +9,7 @@ import click
 import cbr
 from cbr.cli import options, show
 from cbr.cli.duplicates import review_pairs
+from cbr.errors import unknown
 from cbr.source import Source
 
 if TYPE_CHECKING:
@@ -36,6 +37,9 @@ _BY_KIND = {
 @options.accept
 @options.level
 @options.learn
+@click.option("--status", metavar="STATUS", help="Only the rows of this status.")
+@click.option("--reason", metavar="REASON", help="Only the rows with this cbr_reason.")
+@click.option("--skipped", is_flag=True, help="Only the rows that you skipped.")
 def review(
     db: Path,
     source: Source | None,
@@ -45,6 +49,9 @@ def review(
     accept: float | None,
     level: str | None,
     learn: bool,
+    status: str | None,
+    reason: str | None,
+    skipped: bool,
 ) -> None:
     """Decide the doubtful rows of a file, one key each.
 
@@ -56,8 +63,9 @@ def review(
     from cbr.files.layout import ResultsWriter
     from cbr.files.outputs import require_distinct, require_writable
     from cbr.files.reading import opened
+    from cbr.jobs.answered import AnsweredTable
     from cbr.jobs.carrying import Carrier
-    from cbr.jobs.review import ReviewQueue
+    from cbr.jobs.review import ReviewQueue, Scope
 
     if source is None:
         if output:
@@ -72,15 +80,18 @@ def review(
     elif keep_layout:
         raise click.UsageError("--keep-layout goes with --output FILE.")
     with cbr.CaseBase.open(db) as base, opened(source, base.domain.file_hints) as file:
+        for kind, name, known in (("status", status, base.domain.statuses), ("reason", reason, base.domain.reasons)):
+            if name and name not in known:
+                raise cbr.InputError(unknown(kind, name, known))
         writer = output and ResultsWriter(file, output, keep_layout=keep_layout, choices=base.domain.decision_words)
         with show.progress() as step:
             step("Finding the doubtful rows")
             table = file.table()
             study = studied(base.domain, table, columns, learn=learn).study
-            doubtful = ReviewQueue(base, table, f"review of {source.path.name}", study, accept, level)
+            doubtful = AnsweredTable(base, table, study, accept, level)
         for note in file.notes:
             show.say(note)
-        go_through(doubtful)
+        go_through(ReviewQueue(doubtful, f"review of {source.path.name}"), Scope(status or "", reason or "", skipped))
         if output and writer:
             carrier = Carrier(doubtful.domain, output)
             answered = carrier.joined(table, results(doubtful.domain, table, accept=accept))

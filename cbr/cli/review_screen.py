@@ -6,48 +6,57 @@ import click
 
 from cbr.cli import show
 from cbr.cli.options import printable
-from cbr.cycle.answer import Alternative
 from cbr.cycle.revise import NEW, NONE
 from cbr.errors import InputError
-from cbr.jobs.review import Group, Marked, ReviewQueue
+from cbr.jobs.cards import Choice, Group
+from cbr.jobs.marking import Marked
+from cbr.jobs.review import ReviewQueue, Scope, Step
 
-_KEYS = "1-9 choose (Enter: 1)   n none   a add as new   / search   s skip   u undo   q quit"
+_KEYS = "n none   a add as new   / search   s skip   u undo   q quit"
 
 
-def go_through(review: ReviewQueue) -> None:
+def go_through(review: ReviewQueue, scope: Scope) -> None:
     """Show each doubt and act on a key, until none is left or the user quits."""
-    news, found = "", None
-    while group := review.next():
+    news, found, steps, is_alone = "", None, list[Step](), False
+    while group := review.next(scope):
         choices = group.choices if found is None else found
-        _draw(review, group, choices, news)
+        _draw(review, group, choices, news, is_alone=is_alone, has_default=group.has_default or bool(found))
         key, news = read_key(), ""
-        key = "1" if key in ("\r", "\n", "y") else key
+        key = "1" if key == "y" or key in ("\r", "\n") and (group.has_default or found) else key
         try:
             if key == "q":
                 break
             if key == "/":
-                found = review.search(click.prompt("Search", default="", show_default=False))
-                continue
-            news, found = _act(review, group, choices, key), None
+                found = review.search(click.prompt("Search", default="", show_default=False), group.row)
+            elif key == "o":
+                is_alone = not is_alone
+            elif key == "s" and scope.skipped:
+                news = "This row is skipped already. Decide it, or quit."
+            else:
+                news = _act(review, group, choices, key, None if is_alone else scope, steps)
+                found, is_alone = None, False
         except InputError as error:
             news = str(error)
     else:
-        review.unskip()
+        if scope == Scope():
+            review.unskip()
     if news:
         show.line(news)
     show.line(f"{show.count(review.rows_left, 'doubtful row')} left.")
 
 
-def _act(review: ReviewQueue, group: Group, choices: list[Alternative], key: str) -> str:
+def _act(
+    review: ReviewQueue, group: Group, choices: list[Choice], key: str, scope: Scope | None, steps: list[Step]
+) -> str:
     values = {str(number): choice.id for number, choice in enumerate(choices, 1)} | {"n": NONE, "a": NEW}
     if key in values:
-        return f"Retained. It settled {show.count(review.decide(group.key, values[key]), 'other row')}."
+        steps.append(step := review.decide(group.row, values[key], scope, group.edition, group.stamp))
+        return " ".join([f"Retained: {step.name}. It settled {show.count(step.settled, 'other row')}.", *step.news])
     if key == "s":
-        review.skip(group.doubt)
+        steps.append(review.skip(group.row))
         return "Skipped."
     if key == "u":
-        review.undo()
-        return "Took back the last decision."
+        return f"Took back: {review.undo(steps.pop() if steps else None).name}."
     return "That key does nothing here."
 
 
@@ -67,25 +76,34 @@ def _piped_key() -> str:
     return key
 
 
-def _draw(review: ReviewQueue, group: Group, choices: list[Alternative], news: str) -> None:
+def _draw(
+    review: ReviewQueue, group: Group, choices: list[Choice], news: str, *, is_alone: bool, has_default: bool
+) -> None:
     click.clear()
     show.line(news, fg="green")
-    show.line(f"{show.count(review.rows_left, 'doubtful row')} left. This doubt is in {show.count(group.rows, 'row')}.")
+    left = f"{show.count(review.rows_left, 'doubtful row')} left, {review.counts()['skipped']:,} of them skipped."
+    show.line(f"{left} This doubt is in {show.count(group.rows, 'row')}.")
     show.line()
-    typed = _drawn(review.marked(group.text, choices[0])[0]) if choices else printable(group.text)
-    click.echo(f"  typed  {typed}")
+    click.echo(f"  typed  {_drawn(choices[0].typed) if choices else printable(group.text)}")
     show.line(f"         {group.status}: {review.base.domain.statuses[group.status].meaning}", dim=True)
-    for note in [*group.notes, *(f"also: {text}" for text in group.others)]:
+    cells = ", ".join(f"{name}: {value}" for name, value in group.cells if value != group.text)
+    for note in [*group.notes, f"row {group.number}  {cells}", *(f"also: {text}" for text in group.others)]:
         show.line(f"         {note}", dim=True)
     show.line()
     for number, choice in enumerate(choices, 1):
-        chance = "" if choice.confidence is None else f", {choice.confidence:.0%}"
+        chance = f", {choice.confidence:.0%}" if choice.confidence else ""
         about = click.style(printable(f"({choice.id}{chance})"), dim=True)
-        click.echo(f"      {number}  {_drawn(review.marked(group.text, choice)[1])}  {about}")
+        click.echo(f"      {number}  {_drawn(choice.listed)}  {about}")
+        for name, _, listed in choice.fields:
+            if listed not in choice.label:
+                show.line(f"         {name}: {listed}", dim=True)
     if not choices:
         show.line("         No candidate. Press / to search.")
     show.line()
-    show.line(_KEYS)
+    if group.inputs > 1:
+        others = "only this row. o: the whole group" if is_alone else "the whole group. o: only this row"
+        show.line(f"A choice or none decides {others}")
+    show.line(f"1-9 choose{' (Enter: 1)' * has_default}   {_KEYS}")
 
 
 def _drawn(words: Marked) -> str:

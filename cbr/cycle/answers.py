@@ -16,7 +16,7 @@ from cbr.errors import InputError, StoreError, unknown
 from cbr.learning.chances import Candidates
 from cbr.retrieval.matches import shown
 from cbr.schema import KEY, Columns, Queries, cell_text
-from cbr.store.decisions import Decision
+from cbr.store.decisions import Case, Decision
 
 USUAL_K = 5
 EDITION = "cbr_edition"
@@ -93,12 +93,7 @@ class Answers:
     def __iter__(self) -> Iterator[Answer]:
         domain, frame = self.domain, self.frame.with_columns(accepted=self.accepted).iter_rows(named=True)
         for query, own, case, more in zip(self.queries.rows(), frame, self.cases, self.explanations(), strict=True):
-            text = (
-                query.get(domain.text_field, "")
-                if domain.text_field
-                else domain.label(shown(domain.view.schema, query))
-            )
-            yield Answer(**own, text=text, case=case, **more)
+            yield Answer(**own, text=query_line(domain, query), case=case, **more)
 
     @cached_property
     def cases(self) -> list[dict[str, Any] | None]:
@@ -141,10 +136,15 @@ class Answers:
         kept = at_rows(self.domain.cases.select(keep), self.row).select(pl.all().name.prefix("case_"))
         return own.with_columns(*kept).select(pl.all().name.prefix("cbr_"))
 
-    def doubts(self) -> list[str | None]:
+    def overview(self) -> pl.DataFrame:
+        """Return the `frame` with each answer's `label`, and its `reason` and place where the domain gives those."""
+        labels = pl.Series(self.domain.labels(at_rows(self.domain.cases, self.row)), dtype=pl.String)
+        return self.frame.with_columns(label=labels.replace("", None))
+
+    def doubts(self, keys: list[str]) -> list[str | None]:
         """Return None for each settled query. Queries that one decision could settle together get the same text."""
         is_doubt = np.array([status.is_doubt for status in self.domain.statuses.values()])
-        is_open, keys = is_doubt[self.status] & ~self.is_decided, self.domain.keys(self.queries)
+        is_open = is_doubt[self.status] & ~self.is_decided
         return [
             group if key and doubted else None
             for key, group, doubted in zip(keys, self.groups(keys), is_open.tolist(), strict=True)
@@ -153,6 +153,11 @@ class Answers:
     def groups(self, keys: list[str]) -> Sequence[str | None]:
         """Return the name of each query's doubt, by default its key, or None where a review cannot help."""
         return keys
+
+
+def query_line(domain: Domain, query: Case) -> str:
+    """Return a query as one line for a person."""
+    return query.get(domain.text_field, "") if domain.text_field else domain.label(shown(domain.view.schema, query))
 
 
 def at_rows(table: pl.DataFrame, rows: np.ndarray) -> pl.DataFrame:

@@ -9,10 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
+from cbr.advice import advised
 from cbr.cycle.acceptance import STATUSES, Status, Verdicts
 from cbr.cycle.answer import Alternative, Answer
 from cbr.cycle.keys import key_maker
 from cbr.cycle.memory import Memory
+from cbr.cycle.rules import rules_in_force
 from cbr.cycle.study import LEARNED, Study
 from cbr.cycle.training import Examples, Training
 from cbr.cycle.view import View
@@ -115,10 +117,17 @@ class Domain:
     def sourced_rules(self) -> list[tuple[Rule, str]]:
         """Each rule in force with its source: a decision, an action that stored rules alone, or the file."""
         return [
-            *((rule, f"rule of {decision.name}") for decision in self.memory.decisions for rule in decision.rules),
-            *((rule, f"rule of action {kept.action}") for kept in self.view.rule_sets for rule in kept.rules),
+            *(
+                (rule, f"rule of {own.name}" if own.query else f"rule of action {own.action}")
+                for rule, own in self.stored_rules
+            ),
             *((rule, LEARNED) for rule, _ in self.study.rules),
         ]
+
+    @property
+    def stored_rules(self) -> list[tuple[Rule, Decision]]:
+        """Each stored rule in force, with the decision or the rule set that holds it."""
+        return rules_in_force([*self.memory.decisions, *self.view.rule_sets])
 
     def candidates(self, query: Case) -> Mapping[str, Mapping[str, float]]:
         """Return the cases that a query could mean: by id, the amount of each kind of evidence against it."""
@@ -183,6 +192,11 @@ class Domain:
         return [KEY, *Schema.load(cls.schema).fields] if cls.schema else []
 
     @classmethod
+    def field_notes(cls) -> Mapping[str, Mapping[str, Any]]:
+        """Return for each of `case_fields` its `label` for a person, and whether it is `usual` or `list_only`."""
+        return {}
+
+    @classmethod
     def read_cases(cls, table: pl.DataFrame, schema: Schema | None, options: ImportOptions) -> Listing:
         """Turn a user's table into cases. With no schema, one is inferred."""
         return typed_listing(table, schema, options)
@@ -224,7 +238,7 @@ class Domain:
         if not self.text_field:
             return queries_among(self.view.index, given)
         if not used:
-            raise InputError(f"No column is named {self.text_field!r}. Name one with --map {self.text_field}=COLUMN.")
+            raise InputError(advised(f"No column is named {self.text_field!r}.", "name_column", field=self.text_field))
         return self.text_queries(given.columns[self.text_field])
 
     def study_sample(self, sample: pl.DataFrame, columns: Columns, *, learn: bool) -> Study:
@@ -323,6 +337,30 @@ class Domain:
         (matches,) = self.view.reasoner.retrieve(typed_queries(schema, [words]), k)
         cases = [*(shown(schema, case) for case in found), *(match.case for match in matches)]
         return [Alternative(case[KEY], self.label(case)) for case in cases[:k]]
+
+    def is_safe_default(self, answer: Answer, choice: Alternative) -> bool:
+        """Say whether Enter may take this first choice."""
+        return True
+
+    def counterparts(self, first: Case, case_id: str, others: Queries) -> list[Alternative | None]:
+        """Return what each other query of a group means if its first means that case, or None where that is open."""
+        return [None] * others.count
+
+    def suggestions(self, text: str, k: int) -> list[Alternative]:
+        """Return the cases that a line of text could be the beginning of."""
+        return []
+
+    def mentions(self, queries: Queries) -> pl.DataFrame | None:
+        """Return each `query`'s position with each `term` by which a rule can reach it. None: by any rule."""
+        return None
+
+    def terms_of(self, rules: Iterable[Rule]) -> set[str] | None:
+        """Return the terms among the `mentions` that these rules reach. None: they may change any answer."""
+        return None
+
+    def suggesting_rules(self) -> set[Rule]:
+        """Return the rules in force that only suggest."""
+        return set()
 
     def words(self, text: str) -> list[str]:
         """Return each word of a text in the form in which two spellings of it are equal."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
+from cbr.advice import advised, preceded
 from cbr.cycle.answers import in_batches
 from cbr.cycle.domain import Domain
 from cbr.cycle.memory import GONE, OUTRANKED
@@ -85,7 +86,9 @@ class Merge:
         try:
             current = conformed(current, self._old.view.schema, self._schema)
         except InputError as error:
-            raise InputError(f"A case of your own does not fit the new schema. {error} --fresh drops them.") from None
+            raise InputError(
+                advised(preceded("A case of your own does not fit the new schema. ", error), "own_misfit")
+            ) from None
         edited = dict(self._pairs.filter(pl.col("old").is_in(list(originals))).select("old", "new").iter_rows())
         loose = current.filter(~pl.col(KEY).is_in(list(edited)))
         free = self._listed.filter(~pl.col(KEY).is_in(self._pairs["new"].implode()))

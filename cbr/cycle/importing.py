@@ -78,9 +78,7 @@ def _new_edition(
     watcher: Watcher,
 ) -> Imported:
     old = View.load(database, {}, None)
-    with database.reading() as session:
-        chosen = json.loads(read_setting(session, "choices") or "{}")
-    given = dict(options.columns or {})
+    chosen, given = import_choices(database), dict(options.columns or {})
     kept = {
         field: name and matching_header(name, table.columns)
         for field, name in chosen.get("columns", {}).items()
@@ -111,6 +109,12 @@ def _new_edition(
     return Imported(listing, changes, replacing.replace(database, new, replacing.REPLACE, options.source))
 
 
+def import_choices(database: Database) -> dict[str, Any]:
+    """Return the `columns`, `spelling` and `source` of the last import, as far as the base has them."""
+    with database.reading() as session:
+        return json.loads(read_setting(session, "choices") or "{}")
+
+
 def _listing(kind: type[Domain], table: pl.DataFrame, schema: Schema | None, options: ImportOptions) -> Listing:
     listing = kind.read_cases(table, schema, options)
     return replace(listing, cases=cases.in_order(cases.numbered(listing.cases)))
@@ -127,6 +131,6 @@ def _learned(
 
 
 def _edition(view: View, listing: Listing, options: ImportOptions) -> Edition:
-    choices = json.dumps({"columns": dict(options.columns or {}), "spelling": dict(options.spelling)})
+    choices = {"columns": dict(options.columns or {}), "spelling": dict(options.spelling), "source": options.source}
     model = view.model.model_dump_json(exclude_defaults=True)
-    return Edition(view.schema, view.snapshot.settled, model, view.unsaved, choices, name_of(listing.cases))
+    return Edition(view.schema, view.snapshot.settled, model, view.unsaved, json.dumps(choices), name_of(listing.cases))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from cbr.cycle.domain import Domain
+from cbr.cycle.rules import new_rules, removal_of
 from cbr.errors import InputError
 from cbr.schema import KEY, Queries, typed_cases
 from cbr.store import cases, decisions, history
@@ -48,10 +49,19 @@ def retain(
 
 def retain_rules(domain: Domain, rules: Sequence[Rule], source: str) -> Entry | None:
     """Store rules that rest on no decision. Return None if all are stored already."""
-    stored = {rule for kept in domain.view.rule_sets for rule in kept.rules}
-    if not (new := tuple(rule for rule in dict.fromkeys(rules) if rule not in stored)):
-        return None
+    new = new_rules(rules, domain.view.rule_sets)
+    return _store_rules(domain, new, "rules", source) if new else None
+
+
+def remove_rule(domain: Domain, rule: Rule, source: str) -> Entry:
+    """Put a rule out of force. The decisions that taught it stay."""
+    if rule not in domain.rules:
+        raise InputError("That rule is not in force, so nothing was removed.")
+    return _store_rules(domain, (removal_of(rule),), "remove rule", source)
+
+
+def _store_rules(domain: Domain, rules: tuple[Rule, ...], kind: str, source: str) -> Entry:
     with domain.view.database.writing() as session:
-        action = history.begin(session, "rules", source)
-        decisions.write(session, action, [Decision({}, rules=new)], {})
+        action = history.begin(session, kind, source)
+        decisions.write(session, action, [Decision({}, rules=rules)], {})
         return history.entries(session, action)[0]

@@ -12,6 +12,7 @@ from cbr.cycle.domain import Domain
 from cbr.cycle.pairing import find_again
 from cbr.cycle.pairs import is_pair_table, retain_pair_table
 from cbr.cycle.retain import retain
+from cbr.cycle.rules import new_rules
 from cbr.errors import InputError
 from cbr.files.header import plain_name
 from cbr.retrieval.matches import shown
@@ -113,12 +114,13 @@ def _retained_before(domain: Domain, rows: Sequence[Reviewed]) -> list[tuple[int
     ]
 
 
-def retain_one(domain: Domain, query: Case, said: str, edition: str, source: str) -> Retained:
-    """Retain one `cbr_decision`, which was made with that edition in view."""
-    (row,) = _read(domain, Queries.of([query]), [{DECISION: said, EDITION: edition}])
-    if row.decision is None:
-        raise InputError(f"Not retained: {row.problem}.")
-    return _retain_changed(domain, {row.key: row.decision}, source)
+def retain_said(domain: Domain, said: Sequence[tuple[Case, str]], edition: str, source: str) -> Retained:
+    """Retain queries, each with its `cbr_decision`, which was made with that edition in view."""
+    queries = Queries.of([query for query, _ in said])
+    rows = _read(domain, queries, [{DECISION: word, EDITION: edition} for _, word in said])
+    if problem := next((row.problem for row in rows if row.decision is None), None):
+        raise InputError(f"Not retained: {problem}.")
+    return _retain_changed(domain, {row.key: row.decision for row in rows if row.decision}, source)
 
 
 def is_in_force(domain: Domain, key: str, decision: Decision) -> bool:
@@ -130,8 +132,7 @@ def is_in_force(domain: Domain, key: str, decision: Decision) -> bool:
 def _retain_changed(
     domain: Domain, by_key: Mapping[str, Decision], source: str, rules: Sequence[Rule] = ()
 ) -> Retained:
-    stored = {rule for kept in domain.view.rule_sets for rule in kept.rules}
-    rules = [rule for rule in dict.fromkeys(rules) if rule not in stored]
+    rules = new_rules(rules, domain.view.rule_sets)
     is_known = not rules and all(is_in_force(domain, *pair) for pair in by_key.items())
     return Retained(len(by_key), None if is_known else retain(domain, list(by_key.values()), source, rules=rules))
 

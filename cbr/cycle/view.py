@@ -107,6 +107,15 @@ class View:
             return None
         return self.cached(f"layer {layer}", lambda: layers.read(self.database, layer))
 
+    def decimals(self, name: str) -> int:
+        """Return how many decimals a field's numbers have, up to 4."""
+
+        def counted() -> int:
+            values = self.index.cases[name].drop_nulls().cast(pl.Float64)
+            return next((digits for digits in range(4) if (values.round(digits) == values).all()), 4)
+
+        return self.cached(f"decimals {name}", counted)
+
     def cached(self, name: str, make: Callable[[], T]) -> T:
         """Return something that depends on the cases alone. It is made once, and outlives new decisions."""
         with self._lock:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
+from cbr.advice import advised, preceded
 from cbr.errors import InputError
 from cbr.files.header import Hints
 from cbr.source import Source
@@ -82,10 +83,10 @@ def explained(source: Source) -> Iterator[None]:
     except UnreadableError:
         raise
     except InputError as error:
-        raise UnreadableError(f"Cannot read {source}: {error}.") from None
+        raise UnreadableError(preceded(f"Cannot read {source}: ", error)) from None
     except UnicodeError:
         raise UnreadableError(
-            f"Cannot read {source}: its encoding is not the one expected. Name it with --encoding."
+            advised(f"Cannot read {source}: its encoding is not the one expected.", "wrong_encoding")
         ) from None
     except (OSError, EOFError, LookupError, zlib.error, zipfile.BadZipFile, pl.exceptions.PolarsError) as error:
         cause = getattr(error, "strerror", None) or str(error).partition("\n")[0]

@@ -7,11 +7,12 @@ from typing import Any
 
 import polars as pl
 
+from cbr.advice import advised
 from cbr.errors import InputError
 
 # The column in which a reader gives each row's line, as well-known text in WGS 84, where that is asked for.
 LINE = "cbr_line"
-HOLDS_LINES = "The file holds lines. If they are street centrelines, import it with --streets."
+HOLDS_LINES = advised("The file holds lines.", "holds_lines")
 # A row's point is taken from the first of these pairs that it has.
 _POINTS = [("cbr_lon", "cbr_lat"), ("geometry_lon", "geometry_lat"), ("lon", "lat"), ("longitude", "latitude")]
 _WGS_84 = re.compile(r"CRS84|4326|4269")

@@ -13,13 +13,13 @@ from typing import IO, Any
 import numpy as np
 import polars as pl
 
+from cbr.advice import advised
 from cbr.errors import InputError, require_extra
 from cbr.files.base import TableFile
 from cbr.files.formats import MAX_UNPACKED_BYTES, require_narrow
 from cbr.files.geo_json import HOLDS_LINES, LINE, points_of
 from cbr.schema import ROW
 
-NOT_DEGREES = "Name the coordinate system with --crs, as in --crs EPSG:2249"
 _WGS_84 = "EPSG:4326"
 # GDAL goes by a file's content, and some of its formats read from the network. Only these are let in.
 _SIGNATURES = {".gpkg": b"SQLite format 3", ".shp": b"\0\0'\n"}
@@ -44,7 +44,7 @@ def _transformer(crs: str) -> Any:
     try:
         return pyproj.Transformer.from_crs(crs, _WGS_84, always_xy=True)
     except pyproj.exceptions.ProjError:
-        raise InputError(f"the coordinate system {crs[:60]!r} is not known. {NOT_DEGREES}") from None
+        raise InputError(advised(f"the coordinate system {crs[:60]!r} is not known.", "crs")) from None
 
 
 class GisFile(TableFile):
@@ -84,7 +84,7 @@ class GisFile(TableFile):
             wanted = ("Line", "Curve") if self.hints.lines else ("Point",)
             name = max(layers, key=lambda own: (any(kind in layers[own][1] for kind in wanted), bool(layers[own][1])))
             if others := [repr(other) for other in layers if other != name]:
-                self._note(f"Read the layer {name!r}. Not read: {', '.join(others)}. --layer NAME reads another.")
+                self._note(advised(f"Read the layer {name!r}. Not read: {', '.join(others)}.", "other_layer"))
         elif name not in layers:
             raise InputError(f"it has no layer {name!r}, only {', '.join(layers)}")
         return layers[name][0], name
@@ -126,9 +126,9 @@ class GisFile(TableFile):
         if crs and "undefined" not in crs.lower():
             shapes = shapely.set_coordinates(shapes, np.column_stack(in_degrees(crs, *points.T)))
         elif (np.abs(points) > 180).any():
-            raise InputError(f"it names no coordinate system, and its coordinates are no degrees. {NOT_DEGREES}")
+            raise InputError(advised("it names no coordinate system, and its coordinates are no degrees.", "crs"))
         else:
-            self._note(f"{self.source} names no coordinate system, so WGS 84 is assumed. --crs names another.")
+            self._note(advised(f"{self.source} names no coordinate system, so WGS 84 is assumed.", "assumed_crs"))
         if self.hints.lines:
             return [pl.Series(LINE, shapely.to_wkt(shapes, rounding_precision=8).tolist(), pl.String)]
         prefix = "geometry_" * (not taken.isdisjoint({"lon", "lat"}))

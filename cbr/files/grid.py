@@ -6,6 +6,7 @@ from itertools import chain, islice
 
 import polars as pl
 
+from cbr.advice import advised
 from cbr.errors import InputError
 from cbr.files.header import Cells, Numbered
 from cbr.schema import ROW
@@ -60,8 +61,5 @@ def _frame(rows: list[Cells], names: list[str], first: int) -> pl.DataFrame:
 
 def _fitted(number: int, row: Cells, width: int) -> Cells:
     if "".join(row[width:]).strip():
-        raise InputError(
-            f"row {number} has {len(row)} cells and the header has {width}. "
-            "Put quotation marks around a value that holds the delimiter, or name the header with --header-row"
-        )
+        raise InputError(advised(f"row {number} has {len(row)} cells and the header has {width}.", "long_row"))
     return [*row[:width], *[""] * (width - len(row))]

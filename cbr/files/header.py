@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from cbr.advice import advised
 from cbr.errors import InputError
 from cbr.files.formats import require_narrow
 from cbr.schema import ROW
@@ -62,10 +63,9 @@ class Header:
     @property
     def notes(self) -> list[str]:
         """What the user should know of how the header was read."""
-        advice = "--header-row N names the header's row, and 0 says that there is none."
         if not self.is_typed:
-            return [f"There is no header, so row {self.end + 1} is read as data. {advice}"]
-        notes = [f"The header is row {self.end}. {advice}"] if len(self.above) > 1 else []
+            return [advised(f"There is no header, so row {self.end + 1} is read as data.", "header_row")]
+        notes: list[str] = [advised(f"The header is row {self.end}.", "header_row")] if len(self.above) > 1 else []
         typed = [cell.strip() for cell in self.above[-1][1]]
         again = [new for old, new in zip(typed, self.names, strict=False) if old and new.startswith(f"{old} (")]
         return notes + [f"Columns share a name, so the later ones are called {', '.join(map(repr, again))}."] * bool(

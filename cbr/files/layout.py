@@ -9,6 +9,7 @@ from pathlib import Path
 
 import polars as pl
 
+from cbr.advice import advised
 from cbr.files.base import TableFile, explained
 from cbr.files.delimited import NO_DELIMITER, DelimitedFile
 from cbr.files.formats import format_of
@@ -82,12 +83,12 @@ class ResultsWriter:
                 "the rows above the header": len(file.header.above) > file.header.is_typed,
             }
         if things := "; ".join(name for name, is_lost in lost.items() if is_lost):
+            problem = f"Not kept in the output: {things}."
             if self._keep_layout and isinstance(file, Workbook):
-                advice = self._obstacle(file)
+                self.notes.append(f"{problem} {self._obstacle(file)}.")
             else:
                 needs_workbook = isinstance(file, Workbook) and self._kind != "excel"
-                advice = "--keep-layout keeps the file as it is" + ", in an Excel output" * needs_workbook
-            self.notes.append(f"Not kept in the output: {things}. {advice}.")
+                self.notes.append(advised(problem, "layout_needs_workbook" if needs_workbook else "layout_lost"))
 
     def _delimiter(self, file: DelimitedFile) -> str:
         """Return the file's own delimiter, unless the output's extension asks for another."""

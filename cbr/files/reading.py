@@ -13,6 +13,7 @@ from pathlib import Path
 import polars as pl
 from pydantic import BaseModel
 
+from cbr.advice import composed
 from cbr.errors import InputError
 from cbr.files.base import CHUNK_ROWS, TableFile, UnreadableError, explained
 from cbr.files.delimited import DelimitedFile
@@ -78,7 +79,7 @@ def opened(source: Source, hints: Hints = NO_HINTS) -> Iterator[TableFile]:
             yield file
         except InputError as error:
             if notes := [note for note in file.notes if note not in str(error)]:
-                error.args = ("\n".join([str(error), *notes]),)
+                error.args = (composed(lambda *lines: "\n".join(lines), error, *notes),)
             raise
 
 

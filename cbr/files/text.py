@@ -8,6 +8,7 @@ from typing import IO
 
 from charset_normalizer import from_bytes
 
+from cbr.advice import advised
 from cbr.errors import InputError
 from cbr.files.base import TableFile
 from cbr.files.formats import MAX_LINE, MAX_UNPACKED_BYTES, MAX_WHOLE_BYTES, format_of
@@ -27,7 +28,7 @@ class TextFile(TableFile):
         known = ["utf_8", "utf_16", "cp1252"]
         found = from_bytes(self._bytes(), cp_isolation=known, threshold=1, preemptive_behaviour=False).best()
         if found is None:
-            raise InputError("it is not text in UTF-8, UTF-16 or Windows-1252. Name its encoding with --encoding")
+            raise InputError(advised("it is not text in UTF-8, UTF-16 or Windows-1252.", "encoding"))
         return found.encoding
 
     def blocks(self) -> Generator[str, None, None]:
@@ -51,7 +52,7 @@ class TextFile(TableFile):
         with self.open() as stream:
             # A small gzip file can unpack to more than the memory holds, so its size is counted first.
             if format_of(self.source.path)[1] and stream.seek(MAX_WHOLE_BYTES + 1) > MAX_WHOLE_BYTES:
-                raise InputError(f"it unpacks to more than {MAX_WHOLE_BYTES // 1024**3} GB. Add --encoding to read it")
+                raise InputError(advised(f"it unpacks to more than {MAX_WHOLE_BYTES // 1024**3} GB.", "unpacks_large"))
             stream.seek(0)
             return stream.read()
 

@@ -8,6 +8,7 @@ from functools import cached_property
 
 import polars as pl
 
+from cbr.advice import advised, preceded
 from cbr.errors import InputError
 from cbr.files.base import TableFile, explained
 from cbr.files.formats import MAX_WHOLE_BYTES
@@ -51,7 +52,7 @@ class Workbook(TableFile):
         """The sheets that make up the table."""
         sheets = [self._sheet(name) for name in self._chosen]
         for sheet in sheets:
-            self._note(*(f"{sheet.name}: {note}" if len(sheets) > 1 else note for note in sheet.header.notes))
+            self._note(*(preceded(f"{sheet.name}: ", note) if len(sheets) > 1 else note for note in sheet.header.notes))
         if self.cells.uncomputed:
             self._note(
                 f"Formulas with no stored result are read as blank: {len(self.cells.uncomputed):,}. "
@@ -141,8 +142,8 @@ class Workbook(TableFile):
         chosen = alike if self.source.all_sheets else [first]
         read = f"Read the sheet{'s' * (len(chosen) > 1)} {', '.join(map(repr, chosen))}."
         if others := [repr(name) + " (hidden)" * (not visible[name]) for name in starts if name not in chosen]:
-            advice = ", and --all-sheets all that have these columns" if len(alike) > len(chosen) else ""
-            self._note(f"{read} Not read: {', '.join(others)}. --sheet NAME reads another{advice}.")
+            cause = "alike_sheets" if len(alike) > len(chosen) else "other_sheet"
+            self._note(advised(f"{read} Not read: {', '.join(others)}.", cause))
         elif len(chosen) > 1:
             self._note(read)
         return chosen

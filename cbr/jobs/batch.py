@@ -147,10 +147,7 @@ class Job:
     ) -> Tally:
         """Read, answer and write the chunks in order. `observe` gets each one with its results."""
         domain, study = self.domain, self.domain.study
-        tally = Tally(
-            meanings=domain.statuses, causes=domain.causes, notes=list(study.notes), learned=list(study.rules)
-        )
-        tally.has_cases = bool(domain.view.count) or domain.view.layer is None
+        tally = Tally.of(domain)
 
         def mapped() -> Iterator[pl.DataFrame]:
             for chunk in self.held or self.file.chunks(self.chunk_rows):

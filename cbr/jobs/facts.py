@@ -10,6 +10,7 @@ import polars as pl
 from cbr.casebase import CaseBase
 from cbr.cycle.pairs import DIFFERENT, OTHER, SAME, in_force
 from cbr.cycle.revise import CHOSEN, DECISION, NEW, NONE, RULE
+from cbr.cycle.rules import removals
 from cbr.errors import InputError
 from cbr.files import replacing, require_distinct, write_table
 from cbr.retrieval.matches import shown
@@ -89,11 +90,9 @@ def history(base: CaseBase) -> dict[str, list[dict[str, Any]]]:
 
 def rules(base: CaseBase) -> list[dict[str, Any]]:
     """Return the rules in force."""
-    decisions = [*base.domain.memory.decisions, *base.view.rule_sets]
     return [
-        rule._asdict() | {"decision": d.number if d.query else None, "action": d.action}
-        for d in decisions
-        for rule in d.rules
+        rule._asdict() | {"decision": own.number if own.query else None, "action": own.action}
+        for rule, own in base.domain.stored_rules
     ]
 
 
@@ -139,7 +138,8 @@ def _decision_table(base: CaseBase) -> pl.DataFrame:
         when = {"cbr_at": actions[decision.action].at, "cbr_source": actions[decision.action].source}
         copy = decision.case and as_json({**decision.case, DECISION: cell_text(said[DECISION])})
         rows.append({**shown(domain.view.schema, decision.query), **said, **when, CHOSEN: copy})
-    for rule in (rule for kept in base.view.rule_sets for rule in kept.rules):
+    alone = [rule for rule, own in domain.stored_rules if not own.query]
+    for rule in (*alone, *removals([*domain.memory.decisions, *base.view.rule_sets])):
         rows.append({DECISION: RULE, CHOSEN: as_json({**rule._asdict(), DECISION: RULE})})
     empty = pl.DataFrame(schema=dict.fromkeys([*domain.inputs, DECISION], pl.String))
     return pl.concat([empty, text_frame(rows).drop(ROW)], how="diagonal") if rows else empty

@@ -1,8 +1,11 @@
 """From a user's file to a case base."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from cbr.casebase import CaseBase
 from cbr.cycle.domain import Streets, domain_type
@@ -39,6 +42,22 @@ def import_file(source: Source, db: Path, options: ImportOptions, watcher: Watch
         options = _with_file(options, file)
         imported = import_table(kind, table, db, schema, options, watcher)
     return replace(imported, listing=replace(imported.listing, notes=[*file.notes, *imported.listing.notes]))
+
+
+def start_again(
+    source: Source, db: Path, options: ImportOptions, watcher: Watcher, close: Callable[[], None]
+) -> tuple[Imported, Path]:
+    """Make a new case base in place of an existing one. Return also the file that the old one is kept as.
+
+    `close` lets go of the old one, since Windows renames no open file.
+    """
+    kept = next(path for n in count(1) if not (path := db.with_name(f"{db.stem}-before-{n}{db.suffix}")).exists())
+    with TemporaryDirectory(dir=db.parent) as folder:
+        imported = import_file(source, draft := Path(folder, db.name), replace(options, replace=False), watcher)
+        close()
+        db.rename(kept)
+        draft.rename(db)
+    return imported, kept
 
 
 def import_streets(source: Source, db: Path, options: ImportOptions) -> tuple[Streets, Entry]:

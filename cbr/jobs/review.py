@@ -1,150 +1,222 @@
 """Going through a table's doubtful rows, those that one decision would settle together."""
 
-from collections import Counter
-from dataclasses import dataclass
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
 
 import polars as pl
 
-from cbr.casebase import CaseBase
 from cbr.cycle.answer import Alternative
-from cbr.cycle.answers import in_batches
-from cbr.cycle.domain import Domain
-from cbr.cycle.revise import retain_one
-from cbr.cycle.study import Study
+from cbr.cycle.answers import query_line
+from cbr.cycle.retain import retain
+from cbr.cycle.revise import NEW, NONE, retain_said
 from cbr.errors import InputError
-from cbr.schema import Queries
+from cbr.jobs import cards
+from cbr.jobs.answered import AnsweredTable
+from cbr.jobs.cards import Choice, Group
 from cbr.store import skips
-
-# A text as words, each with whether the other text lacks it.
-Marked = list[tuple[str, bool]]
-_CHOICES = 9
+from cbr.store.decisions import Decision, Rule
+from cbr.store.history import Entry
 
 
 @dataclass(frozen=True)
-class Group:
-    """The `rows` that share one `doubt`, laid out for a person: the query of that `key`, and a few `others`."""
+class Scope:
+    """Which doubts to go through: those of a `status` or a `reason`, and the `skipped` ones or the others."""
 
-    key: str
-    doubt: str
-    rows: int
-    text: str
-    status: str
-    notes: list[str]
-    choices: list[Alternative]
-    others: list[str]
-    edition: str
-    # Its longitude and latitude, where it is located.
-    place: tuple[float, float] | None
+    status: str = ""
+    reason: str = ""
+    skipped: bool = False
+
+
+@dataclass(frozen=True)
+class Step:
+    """One step of a reviewer, which `undo` takes back.
+
+    Attributes:
+        name: what was done, in a few words.
+        row: the position of the row whose card it was.
+        actions: the actions that stored it.
+        skipped: the doubt, if it was skipped.
+        settled: how many other rows are no longer in doubt.
+        news: what else it has brought about, in sentences.
+    """
+
+    name: str
+    row: int
+    actions: tuple[int, ...] = ()
+    skipped: str = ""
+    settled: int = 0
+    news: tuple[str, ...] = ()
+
+
+EVERY = Scope()
 
 
 class ReviewQueue:
-    """The doubtful rows of a table. Decisions and skips are stored at once, so a new queue goes on from there."""
+    """The doubtful rows of a table. Decisions and skips are stored at once, so a new queue goes on from there.
 
-    def __init__(
-        self,
-        base: CaseBase,
-        table: pl.DataFrame,
-        source: str,
-        study: Study,
-        accept: float | None = None,
-        level: str | None = None,
-    ):
-        self.base, self._source, self._accept, self._level = base, source, accept, level
-        self._domain = base.domain.for_file(study, level)
-        self._queries = base.domain.queries(table, study.columns)
-        keys = base.domain.keys(self._queries)
-        self._counts, self._rows = Counter(keys), dict(zip(keys[::-1], range(len(keys))[::-1], strict=True))
-        self._seen: set[int] | None = None
-        self._version: object = None
-        self._doubts: dict[str, str] = {}
-        # The editions in which the doubts were found, and in which the last choices were shown.
-        self._doubts_in = self._shown_in = base.view.edition
+    `source` is what the history calls the review. Skips are kept under the name `file`, by default the rows' checksum.
+    """
 
-    @property
-    def domain(self) -> Domain:
-        """The base's domain as of now, with what the table has shown."""
-        if self._domain.view is not (now := self.base.domain).view:
-            self._domain = now.for_file(self._domain.study, self._level)
-        return self._domain
+    def __init__(self, answered: AnsweredTable, source: str, file: str = "") -> None:
+        self.answered, self.base, self._source = answered, answered.base, source
+        self._file = file or f"{zlib.crc32(str(answered.keys.sort().to_list()).encode()):08x}"
+        self._shown_in = self.base.view.edition
 
     @property
     def rows_left(self) -> int:
-        """The number of rows still in doubt."""
-        return sum(self._counts[key] for key in self._current())
+        """The number of rows still in doubt, the skipped ones included."""
+        return self.answered.answers(whole=False)["doubt"].count()
 
-    def groups(self) -> dict[str, list[str]]:
-        """The inputs of each doubt, the one with the most rows first."""
-        groups: dict[str, list[str]] = {}
-        for key, doubt in self._current().items():
-            groups.setdefault(doubt, []).append(key)
-        return dict(sorted(groups.items(), key=lambda group: -sum(self._counts[key] for key in group[1])))
+    def counts(self) -> dict[str, dict[str, int] | int]:
+        """Return the number of `skipped` rows, and of the `open` ones, also by `statuses` and by `reasons`."""
+        doubts = self._doubts()
+        own = doubts.filter(~pl.col("skipped"))
+        status, reason = (dict(own[name].drop_nulls().value_counts(sort=True).rows()) for name in ("status", "reason"))
+        return {"open": own.height, "skipped": doubts.height - own.height, "statuses": status, "reasons": reason}
 
-    def next(self) -> Group | None:
-        """Return the largest group that is not skipped, if there is one."""
-        domain, skipped = self.domain, skips.read(self.base.view.database)
-        for doubt, keys in self.groups().items():
-            if doubt not in skipped:
-                queries = self._of(shown := sorted(keys, key=lambda key: -self._counts[key])[:4])
-                first, *others = next(in_batches(domain, queries, self._accept))
-                notes = [*filter(None, [first.message]), *first.notes, *filter(None, [first.decided_by])]
-                choices, rows = domain.choices(queries.row(0), first)[:_CHOICES], sum(self._counts[key] for key in keys)
-                self._shown_in, also = domain.view.edition, [answer.text for answer in others]
-                place = None if first.lon is None or first.lat is None else (first.lon, first.lat)
-                return Group(
-                    shown[0], doubt, rows, first.text, first.status, notes, choices, also, self._shown_in, place
-                )
+    def next(self, scope: Scope = EVERY) -> Group | None:
+        """Return the largest group within a scope, if there is one."""
+        # Before it says that none is left, it makes sure of the settled rows too.
+        for whole in (False, True):
+            if (doubts := self._doubts(scope, whole=whole)).height:
+                sizes = doubts.group_by("doubt", maintain_order=True).len()
+                own = doubts.filter(doubt=sizes["doubt"][sizes["len"].arg_max() or 0])
+                return self.open(own.filter(pl.len().over("key") == pl.len().over("key").max())["row"][0], scope)
         return None
 
-    def decide(self, key: str, value: str, edition: str = "") -> int:
-        """Keep a decision, and say how many other rows it settled. `edition` is that of the choices that were shown."""
-        if key not in self._rows:
-            raise InputError("That row is not in the file under review.")
-        before = self.rows_left
+    def open(self, row: int, scope: Scope | None = None) -> Group:
+        """Return the card of any row, with the rows in the scope that share its doubt, or with no scope by itself."""
+        inputs, rows, doubt = self._group(row, scope)
+        self._shown_in = self.base.view.edition
+        return cards.card(self.answered, inputs, rows, doubt)
+
+    def row_of(self, name: str) -> int:
+        """Return the first row with this key, or else with this doubt, or else with this text."""
+        answered = self.answered
+        found = (own.index_of(name) for own in (answered.keys, answered.answers(whole=False)["doubt"]))
+        lines = (at for at, query in enumerate(answered.queries.rows()) if query_line(answered.domain, query) == name)
+        return self._checked(next((row for row in chain(found, lines) if row is not None), -1))
+
+    def decide(self, row: int, value: str, scope: Scope | None = None, edition: str = "", stamp: str = "") -> Step:
+        """Keep a `cbr_decision` on a row, and with a scope on the rows in it that share its doubt.
+
+        `edition` and `stamp` are those of the card that was shown.
+        """
+        before, answered = self.rows_left, self.answered
         with self.base.locked():
-            retain_one(self.domain, self._queries.row(self._rows[key]), value, edition or self._shown_in, self._source)
-        return max(before - self.rows_left - 1, 0)
+            (inputs, _, doubt), query = self._group(row, scope), answered.queries.row(row)
+            self._require_current(inputs, stamp, is_alone=scope is None)
+            rules = set(answered.domain.rules)
+            first = self._retain(row, value, edition or self._shown_in)
+        decision = answered.domain.memory.in_force[answered.keys[row]]
+        entries = [first, self._retain_rest(row, decision, inputs[1:]) if value != NEW else None]
+        line = query_line(answered.domain, query)
+        case = answered.domain.view.snapshot.find([decision.case_id] if decision.case_id else [])
+        label = value if answered.domain.view.schema.target else answered.answers(whole=False)["label"][row]
+        name = (
+            f"{line} {'is added as' if first and first.cases and value == NEW else 'means'} {label if case else NONE}"
+        )
+        news = [] if any(entries) else ["That was decided already, so nothing changed."]
+        news += self._rule_news(rules) + self._open_news(inputs[1:])
+        settled = max(before - self.rows_left - bool(doubt), 0)
+        return Step(name, row, tuple(entry.id for entry in entries if entry), settled=settled, news=tuple(news))
 
-    def undo(self) -> None:
-        """Take back the last decision of a review of this file."""
-        own = [e.id for e in self.base.history() if e.source == self._source and not e.undone]
-        if not own:
-            raise InputError("This review has no decision to undo.")
-        self.base.undo(own[-1])
+    def effects(self, row: int, case_id: str, scope: Scope, most: int) -> list[Alternative | None]:
+        """Return what a choice would make of the first few other inputs of a row's group."""
+        others, queries = self._group(row, scope)[0][1 : most + 1], self.answered.queries
+        return self.answered.domain.counterparts(queries.row(row), case_id, queries.take(others))
 
-    def skip(self, doubt: str) -> None:
-        """Pass over a doubt until `unskip`."""
-        skips.change(self.base.view.database, add=[doubt])
+    def skip(self, row: int) -> Step:
+        """Pass over a row's doubt. It is then among the skipped ones."""
+        if not (doubt := self._group(row, None)[2]):
+            raise InputError("That row is no longer in doubt, so there is nothing to skip.")
+        skips.change(self.base.view.database, self._file, add=[doubt])
+        return Step(f"{query_line(self.answered.domain, self.answered.queries.row(row))} is skipped", row, (), doubt)
 
     def unskip(self) -> None:
-        """Show this table's skipped doubts again."""
-        skips.change(self.base.view.database, remove=self.groups())
+        """Put the skipped doubts back among the others."""
+        database = self.base.view.database
+        skips.change(database, self._file, remove=skips.read(database, self._file))
 
-    def search(self, text: str) -> list[Alternative]:
-        """Return other choices, for a reviewer's own words."""
+    def undo(self, step: Step | None = None) -> Step:
+        """Take back a step, by default the last decision of any review of this file."""
+        standing = [e.id for e in self.base.history() if e.source == self._source and not e.undone]
+        if step is None and not standing:
+            raise InputError("This review has no decision to undo.")
+        step = step or Step(f"action {standing[-1]}, of an earlier review", 0, (standing[-1],))
+        if step.actions and not set(step.actions) & set(standing):
+            raise InputError(f"That step was taken back elsewhere already: {step.name}.")
+        with self.base.locked():
+            for action in sorted(set(step.actions) & set(standing), reverse=True):
+                self.base.undo(action)
+        skips.change(self.base.view.database, self._file, remove=[step.skipped])
+        return step
+
+    def search(self, text: str, row: int) -> list[Choice]:
+        """Return other choices for a row, from a reviewer's own words."""
         if self.base.view.edition != self._shown_in:
             raise InputError("The list has got a new edition. Decide or skip this row, or open the review again.")
-        return self.base.domain.search(text, _CHOICES)
+        found = self.base.domain.search(text, cards.CHOICES)
+        return cards.compared(self.answered, self.answered.queries.row(self._checked(row)), found)
 
-    def marked(self, text: str, choice: Alternative) -> tuple[Marked, Marked]:
-        """The typed text and a candidate, each with the words that the other lacks."""
-        typed, listed = self.base.domain.words(text), self.base.domain.words(choice.label)
-        return _marked(text, typed, set(listed)), _marked(choice.label, listed, set(typed))
+    def _checked(self, row: int) -> int:
+        if not 0 <= row < self.answered.table.height:
+            raise InputError("That row is not in the file under review.")
+        return row
 
-    def _of(self, keys: list[str]) -> Queries:
-        return self._queries.take(self._rows[key] for key in keys)
+    def _doubts(self, scope: Scope | None = None, *, whole: bool = False) -> pl.DataFrame:
+        answers = self.answered.answers(whole=whole).select("doubt", "status", "reason", self.answered.keys)
+        skipped = pl.col("doubt").is_in(list(skips.read(self.base.view.database, self._file)))
+        doubts = answers.with_row_index("row").drop_nulls("doubt").with_columns(skipped=skipped)
+        return doubts.filter(**{n: v for n, v in vars(scope).items() if v != ""}) if scope else doubts
 
-    def _current(self) -> dict[str, str]:
-        view = (domain := self.domain).view
-        if self._version != view.version:
-            standing = {decision.number for decision in view.decisions}
-            is_same, self._doubts_in = self._doubts_in == view.edition, view.edition
-            # After new decisions alone, only the rows in doubt are looked at again.
-            keys = list(self._doubts if is_same and self._seen is not None and self._seen < standing else self._counts)
-            doubts = [doubt for batch in in_batches(domain, self._of(keys), self._accept) for doubt in batch.doubts()]
-            self._doubts = {key: doubt for key, doubt in zip(keys, doubts, strict=True) if doubt}
-            self._version, self._seen = view.version, standing
-        return self._doubts
+    def _group(self, row: int, scope: Scope | None) -> tuple[list[int], int, str]:
+        """Return one row for each input of a row's group, that row first; the number of its rows; and its doubt."""
+        key, doubt = self.answered.keys[self._checked(row)], self.answered.answers(whole=False)["doubt"][row] or ""
+        if scope is None or not doubt:
+            return [row], int((self.answered.keys == key).sum()), doubt
+        own = self._doubts(scope).filter(doubt=doubt)
+        return [row, *own.filter(pl.col("key").is_first_distinct(), pl.col("key") != key)["row"]], own.height, doubt
 
+    def _require_current(self, inputs: Sequence[int], stamp: str, *, is_alone: bool) -> None:
+        parts = 1 if is_alone else 2
+        if stamp and stamp.split(":")[:parts] != cards.stamp(self.answered, inputs).split(":")[:parts]:
+            now = self.answered.answers(whole=False).row(inputs[0], named=True)
+            change = f"it is now {now['label'] or NONE}, by {now['decided_by']}" if now["decided_by"] else "it changed"
+            raise InputError(f"Nothing was stored. Since this row was shown, {change}.")
 
-def _marked(text: str, words: list[str], others: set[str]) -> Marked:
-    return [(shown, bool(word) and word not in others) for shown, word in zip(text.split(), words, strict=True)]
+    def _retain(self, row: int, value: str, edition: str) -> Entry | None:
+        domain, query = self.answered.domain, self.answered.queries.row(row)
+        if value == NEW and domain.can_add and (earlier := domain.memory.earlier(query)) and earlier.case_id:
+            # In a file, `new` beside an earlier decision repeats that one. Here it is meant to replace it.
+            rest = [own for own in domain.view.decisions if own.query != earlier.query]
+            case = domain.for_view(replace(domain.view, decisions=rest)).new_case(query)
+            return retain(domain, [Decision(query, new_case=case)], self._source)
+        return retain_said(domain, [(query, value)], edition, self._source).entry
+
+    def _retain_rest(self, row: int, decision: Decision, others: list[int]) -> Entry | None:
+        """Decide those other inputs of a group that the first's rules have not settled."""
+        doubts, queries = self.answered.answers(whole=False)["doubt"], self.answered.queries
+        if not (others := [other for other in others if doubts[other]]):
+            return None
+        with self.base.locked():
+            domain, said = self.answered.domain, [(queries.row(other), NONE) for other in others]
+            if decision.case_id is not None:
+                found = domain.counterparts(queries.row(row), decision.case_id, queries.take(others))
+                said = [(query, own.id) for (query, _), own in zip(said, found, strict=True) if own]
+            return retain_said(domain, said, domain.view.edition, self._source).entry if said else None
+
+    def _rule_news(self, before: set[Rule]) -> list[str]:
+        domain = self.answered.domain
+        new = [rule for rule in dict.fromkeys(domain.rules) if rule not in before]
+        return [
+            f"New rule: {rule.kind} {rule.typed} means {rule.meant}{f' in {rule.scope}' * bool(rule.scope)}."
+            + " It only suggests, as the typed name has another meaning there." * (rule in domain.suggesting_rules())
+            for rule in new
+        ]
+
+    def _open_news(self, others: list[int]) -> list[str]:
+        left = self.answered.answers(whole=False)["doubt"].gather(others).count()
+        return [f"Inputs of the group that this choice does not fit, and that stay in doubt: {left:,}."] * bool(left)

@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
+from cbr.advice import advised, has_remedy
 from cbr.cycle.acceptance import Status
+from cbr.cycle.domain import Domain
 from cbr.store.decisions import Rule
 from cbr.store.history import Entry
 
@@ -42,6 +44,14 @@ class Tally:
     located: Counter[str] = field(default_factory=Counter)
     has_cases: bool = field(default=True, repr=False)
 
+    @classmethod
+    def of(cls, domain: Domain) -> "Tally":
+        """Return the tally of no rows, with what the domain's file has shown."""
+        study, view = domain.study, domain.view
+        tally = cls(meanings=domain.statuses, causes=domain.causes, notes=list(study.notes), learned=list(study.rules))
+        tally.has_cases = bool(view.count) or view.layer is None
+        return tally
+
     def add(self, results: pl.DataFrame) -> None:
         """Count one chunk's results."""
         self.rows += results.height
@@ -69,4 +79,5 @@ class Tally:
         reason, count = self.commonest_reasons[0]
         cause = f" The likely cause: {self.causes[reason]}." if reason in self.causes else ""
         few = f"Few rows are accepted: {accepted:,} of {self.rows:,}."
-        return f"{few} The commonest reason is {reason} ({count:,}).{cause}"
+        problem = f"{few} The commonest reason is {reason} ({count:,}).{cause}"
+        return advised(problem, f"mostly_{reason}") if has_remedy(f"mostly_{reason}") else problem

@@ -78,11 +78,21 @@ class Solutions(Answers):
         """Give the solution as the value, the votes as alternatives, and the cases behind it."""
         return map(self._explained, self.verdicts.candidates.details)
 
+    def overview(self) -> pl.DataFrame:
+        """Label each answer with its solution."""
+        values = (self._rounded(own.value) for own in self.verdicts.candidates.details)
+        labels = [None if own is None else f"{self.domain.view.schema.target}: {cell_text(own)}" for own in values]
+        return self.frame.with_columns(label=pl.Series(labels, dtype=pl.String))
+
+    def _rounded(self, value: Any) -> Any:
+        view = self.domain.view
+        return round(value, view.decimals(str(view.schema.target))) if isinstance(value, float) else value
+
     def _explained(self, solution: Any) -> dict[str, Any]:
         target = self.domain.view.schema.target
         if solution.value is None:
             return {}
-        votes = solution.votes or {round(solution.value, 4): solution.confidence}
+        votes = solution.votes or {self._rounded(solution.value): solution.confidence}
         others = [Alternative(str(cell_text(v)), f"{target}: {cell_text(v)}", share) for v, share in votes.items()]
         cases = solution.cases[:_CASES_NOTED]
         notes = [f"case {m.id}, {cell_text(m.case[target])}: {self.domain.label(m.case)}" for m in cases]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
+from cbr.advice import advised
 from cbr.errors import InputError, unknown
 from cbr.schema import thousands
 from cbr.schema.headers import Columns, matching_header, matching_headers
@@ -59,8 +60,8 @@ def typed_listing(given: pl.DataFrame, schema: Schema | None, options: ImportOpt
         schema, notes = infer_schema(table, targets, options.spelling)
     else:
         if absent := [name for name in schema.fields if name not in table.columns]:
-            advice = f" Use --map {absent[0]}=COLUMN, or a --schema without that field."
-            raise InputError(unknown("column", absent[0], table.drop(ROW).columns) + advice)
+            problem = unknown("column", absent[0], table.drop(ROW).columns)
+            raise InputError(advised(problem, "absent_field", field=absent[0]))
         others = [name for name in table.columns if name not in (*schema.columns, ROW)]
         notes = [f"The column {name!r} is not in the schema, so it is only carried along." for name in others]
         fields = {name: f.model_dump() | dict(options.spelling) for name, f in schema.fields.items()}

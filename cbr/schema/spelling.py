@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from datetime import date, datetime
 
+from cbr.advice import advised
 from cbr.errors import InputError
 
 DECORATION = re.compile(r"[\s$€£¥%'’]")
@@ -54,10 +55,7 @@ def decimal_mark(column: str, texts: Iterable[str]) -> str:
         return "." if only_point > only_comma else ","
     for text, point, comma in readings:
         if "," in text and point is not None and comma is not None:
-            raise InputError(
-                f"In column {column!r}, {text!r} could be {point:g} or {comma:g}. "
-                'Name the decimal mark: --decimal on import, or `decimal = ","` in the schema.'
-            )
+            raise InputError(advised(f"In column {column!r}, {text!r} could be {point:g} or {comma:g}.", "decimal"))
     return "."
 
 
@@ -86,8 +84,5 @@ def date_formats(column: str, texts: Iterable[str]) -> list[str]:
         if by_day != by_month:
             ambiguous = f"{text!r} could be {by_day} or {by_month}"
     if ambiguous:
-        raise InputError(
-            f"In column {column!r}, {ambiguous}. "
-            'Name the format: --date-format on import, or `date_format = "%d/%m/%Y"` in the schema.'
-        )
+        raise InputError(advised(f"In column {column!r}, {ambiguous}.", "date_format"))
     return day_first

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from cbr.advice import advised
 from cbr.errors import InputError
 from cbr.schema.spelling import DECORATION
 
@@ -10,7 +11,7 @@ def require_clear_cases(column: pl.Series, *, semicolons: bool) -> None:
     """Refuse a point that could group thousands: beside `955`, or in a file whose decimal mark may be a comma."""
     marked = _could_group(column)
     if len(marked) and (semicolons or column.str.contains(r"^\s*-?\d{3}\s*$").any()):
-        raise InputError(f"{_doubt(marked)} Name the decimal mark with --decimal.")
+        raise InputError(advised(_doubt(marked), "thousands"))
 
 
 def require_clear_queries(column: pl.Series, cases: pl.Series) -> None:

@@ -17,10 +17,11 @@ from sqlalchemy import QueuePool, create_engine
 from sqlalchemy.exc import DBAPIError
 from sqlmodel import Session
 
+from cbr.advice import advised
 from cbr.errors import StoreError
 from cbr.store.tables import Table, format_of, write_setting
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 APPLICATION_ID = int.from_bytes(b"CBRb")
 WAIT_SECONDS = 30
 # Called just before a change is committed. The command line sets it, to stop heeding Ctrl-C from there on.
@@ -61,7 +62,7 @@ class Database:
     def open(cls, path: Path) -> "Database":
         """Open a case base, or say why the file is none."""
         if not path.is_file():
-            raise StoreError(f"There is no case base at {path}. Make one with `cbr import FILE --db {path}`.")
+            raise StoreError(advised(f"There is no case base at {path}.", "no_base", path=path))
         database = cls(path)
         with database.reading() as session:
             application, version = (
@@ -122,7 +123,7 @@ class Database:
             assert driver is not None
             changes_before = driver.total_changes
             if stamp and format_of(session) < FORMAT_VERSION:
-                # Each format so far only adds tables, so the migration is part of the first change.
+                # Each format so far only adds tables or kinds of rows, so the migration is part of the first change.
                 self.initialise(session)
             self._transaction.session = session
             try:

@@ -61,9 +61,7 @@ def as_json(values: Case) -> str:
 def read(session: Session) -> list[Decision]:
     """Return the decisions that are not undone, oldest first."""
     run = session.connection().exec_driver_sql
-    rules: dict[int, tuple[Rule, ...]] = {}
-    for decision, *parts in run("SELECT decision_id, kind, scope, typed, meant FROM rules ORDER BY id"):
-        rules[decision] = (*rules.get(decision, ()), Rule(*parts))
+    rules = _rules(session)
     rows = run(
         'SELECT d.id, d.action_id, d.query, d.case_id, d."case" FROM decisions d '
         "JOIN actions a ON a.id = d.action_id WHERE NOT a.undone ORDER BY d.id"
@@ -78,6 +76,28 @@ def read(session: Session) -> list[Decision]:
         for n, action, *own in rows
         for query, key, case, stale in [links.get(n, (*own, None))]
     ]
+
+
+def undone(session: Session) -> list[Decision]:
+    """Return the decisions and rule sets of the actions that were taken back, as they were stored."""
+    run = session.connection().exec_driver_sql
+    rules = _rules(session)
+    rows = run(
+        'SELECT d.id, d.action_id, d.query, d.case_id, d."case" FROM decisions d '
+        "JOIN actions a ON a.id = d.action_id WHERE a.undone ORDER BY d.id"
+    )
+    return [
+        Decision(json.loads(query), key, None, rules.get(n, ()), n, action, case and json.loads(case))
+        for n, action, query, key, case in rows
+    ]
+
+
+def _rules(session: Session) -> dict[int, tuple[Rule, ...]]:
+    rules: dict[int, list[Rule]] = {}
+    found = session.connection().exec_driver_sql("SELECT decision_id, kind, scope, typed, meant FROM rules ORDER BY id")
+    for decision, *parts in found:
+        rules.setdefault(decision, []).append(Rule(*parts))
+    return {decision: tuple(own) for decision, own in rules.items()}
 
 
 def link(session: Session, action: int, decisions: Sequence[Decision]) -> None:

@@ -10,6 +10,7 @@ from pathlib import Path
 import polars as pl
 from sqlmodel import Session, col, delete
 
+from cbr.advice import advised
 from cbr.errors import StoreError
 from cbr.schema import Schema
 from cbr.store import cases, derived, snapshot
@@ -48,7 +49,7 @@ def require_room(path: Path, *, replace: bool) -> None:
         )
     if path.exists():
         if not replace:
-            raise StoreError(f"{path} exists already. Use --replace to swap its cases, or name another file.")
+            raise StoreError(advised(f"{path} exists already.", "base_exists"))
         Database.open(path).close()
     elif not path.parent.is_dir():
         raise StoreError(f"Cannot create {path}: the folder {path.parent} does not exist.")

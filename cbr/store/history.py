@@ -10,6 +10,7 @@ from typing import NamedTuple
 import polars as pl
 from sqlmodel import Session, col, delete, func, select
 
+from cbr.advice import advised
 from cbr.errors import InputError
 from cbr.schema import KEY, Schema
 from cbr.schema.rows import stored_types
@@ -89,7 +90,7 @@ def standing(session: Session, number: int | None) -> Action:
         raise InputError(
             "There is nothing to undo."
             if number is None
-            else f"Action {number} does not exist or is undone already. See `cbr history`."
+            else advised(f"Action {number} does not exist or is undone already.", "see_history")
         )
     return action
 

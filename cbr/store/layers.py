@@ -7,6 +7,7 @@ import polars as pl
 from sqlalchemy import inspect
 from sqlmodel import Session, col, func, select
 
+from cbr.advice import advised
 from cbr.errors import StoreError
 from cbr.store import history
 from cbr.store.database import Database
@@ -31,7 +32,7 @@ def read(database: Database, action: int) -> dict[str, pl.DataFrame]:
             return {row.name: pl.read_parquet(row.data) for row in rows}
     except pl.exceptions.PolarsError:
         pass
-    raise StoreError(f"The streets in {database.path} are damaged. Import them again with --streets --replace.")
+    raise StoreError(advised(f"The streets in {database.path} are damaged.", "damaged_streets"))
 
 
 def write(database: Database, tables: Mapping[str, pl.DataFrame], source: str) -> Entry:

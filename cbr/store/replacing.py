@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import polars as pl
 from sqlmodel import Session, col, select, update
 
+from cbr.advice import advised
 from cbr.errors import InputError, StoreError
 from cbr.schema import KEY, Schema
 from cbr.schema.rows import stored_types
@@ -93,8 +94,10 @@ def _restore(session: Session, schema: Schema, action: Action) -> None:
     later = session.exec(select(Action.id).where(col(Action.id) > action.id, ~col(Action.undone))).all()
     if past.cases is None or past.rest is None:
         raise InputError(
-            f"Action {action.id} cannot be undone, as only the last change of the list or the schema can. "
-            "Import that edition again with --replace, or name an earlier action. See `cbr history`."
+            advised(
+                f"Action {action.id} cannot be undone, as only the last change of the list or the schema can.",
+                "old_edition",
+            )
         )
     if later:
         raise InputError(f"Later actions rest on action {action.id}. Undo them first: {', '.join(map(str, later))}.")

@@ -1,4 +1,4 @@
-"""The doubts that a reviewer has skipped."""
+"""The doubts that a reviewer has skipped, for each file."""
 
 import json
 from collections.abc import Iterable
@@ -6,15 +6,20 @@ from collections.abc import Iterable
 from cbr.store.database import Database
 from cbr.store.tables import read_setting, write_setting
 
+# Up to format 2, all files shared one list under this name. The next file in which a skip changes takes it over.
+_SHARED = "skipped"
 
-def read(database: Database) -> set[str]:
-    """Return the skipped doubts."""
+
+def read(database: Database, file: str) -> set[str]:
+    """Return a file's skipped doubts."""
     with database.reading() as session:
-        return set(json.loads(read_setting(session, "skipped") or "[]"))
+        return set(json.loads(read_setting(session, f"{_SHARED} {file}") or read_setting(session, _SHARED) or "[]"))
 
 
-def change(database: Database, add: Iterable[str] = (), remove: Iterable[str] = ()) -> None:
+def change(database: Database, file: str, add: Iterable[str] = (), remove: Iterable[str] = ()) -> None:
     """Add and remove skipped doubts. This changes no answer, so it leaves the base's version as it is."""
-    doubts = read(database).union(add).difference(remove)
     with database.writing(stamp=False) as session:
-        write_setting(session, "skipped", json.dumps(sorted(doubts)))
+        before = read(database, file)
+        if (doubts := before.union(add).difference(remove)) != before:
+            write_setting(session, f"{_SHARED} {file}", json.dumps(sorted(doubts)))
+            write_setting(session, _SHARED, "")

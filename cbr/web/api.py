@@ -15,14 +15,12 @@ from cbr.jobs import facts
 from cbr.registry import DEFAULT_DOMAIN
 from cbr.retrieval import Match
 from cbr.schema import GivenRows
-from cbr.schema.values import MAX_CELL
 from cbr.store.history import Entry
 from cbr.web.replies import reply
 from cbr.web.state import ServerState
+from cbr.web.uploads import Text
 
 MAX_BATCH = 10_000
-# A length makes pydantic refuse text that is not Unicode, too.
-Text = Annotated[str, Field(max_length=MAX_CELL)]
 Single = Text | Annotated[int, Field(gt=-(2**63), lt=2**63)] | Annotated[float, Field(allow_inf_nan=False)] | bool
 Value = Single | list[Single] | None
 # What `correct` gives for an address list. Another domain gives an `Answer`.

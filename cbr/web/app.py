@@ -11,8 +11,9 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
 
+from cbr.advice import on_page
 from cbr.errors import CbrError, InputError, StoreError
-from cbr.web import api, duplicates, page
+from cbr.web import api, duplicates, files, lists, page, review
 from cbr.web.guard import Guard, Rules
 from cbr.web.replies import Problem, problem
 from cbr.web.state import ServerState
@@ -27,7 +28,7 @@ def create_app(db: Path, rules: Rules) -> FastAPI:
     app = FastAPI(title="cbr", version=version("cbr"), docs_url=None, redoc_url=None, responses=refusals)  # type: ignore[arg-type]
     app.state.server = ServerState(db)
     app.include_router(api.routes)
-    for routes in (page.routes, duplicates.routes):
+    for routes in (page.routes, files.routes, lists.routes, review.routes, duplicates.routes):
         app.include_router(routes, include_in_schema=False)
     # Windows takes these from its registry, where a script may be plain text, which a browser will not run.
     for extension, kind in {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}.items():
@@ -40,8 +41,9 @@ def create_app(db: Path, rules: Rules) -> FastAPI:
         return Response((_STATIC / "index.html").read_bytes(), media_type="text/html")
 
     @app.exception_handler(CbrError)
-    def refused(_: Request, error: CbrError) -> Response:
-        return problem(409 if isinstance(error, StoreError) else 400, str(error))
+    def refused(request: Request, error: CbrError) -> Response:
+        detail = on_page(error) if request.url.path.startswith("/page/") else str(error)
+        return problem(409 if isinstance(error, StoreError) else 400, detail)
 
     @app.exception_handler(RequestValidationError)
     def malformed(_: Request, error: RequestValidationError) -> Response:

@@ -48,5 +48,5 @@ def step(body: Step, server: Served) -> Response:
 def download(kind: Literal["groups", "merged"], server: Served) -> Response:
     """Return every case with its entity, or one row for each entity."""
     with server.idle():
-        write_table(path := server.list.draft(f"{kind}.xlsx"), getattr(server.base.dedupe(), kind)())
+        write_table(path := server.uploads.list.draft(f"{kind}.xlsx"), getattr(server.base.dedupe(), kind)())
         return FileResponse(path, filename=f"{kind}.xlsx", media_type="application/octet-stream")

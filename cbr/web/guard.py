@@ -98,4 +98,4 @@ class Guard:
 
 
 def _too_large(limit: int) -> str:
-    return f"This is larger than the limit of {limit // 1024**2} MB. Use the command line for it."
+    return f"This is larger than the limit of {limit // 1024**2} MB. Split it into smaller files."

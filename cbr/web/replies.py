@@ -5,7 +5,9 @@ from typing import Any
 
 from fastapi import Response
 
+from cbr.advice import on_page
 from cbr.answers_json import json_text
+from cbr.jobs.previews import Preview
 
 
 @dataclass(frozen=True)
@@ -23,3 +25,9 @@ def reply(value: Any, status: int = 200) -> Response:
 def problem(status: int, detail: str) -> Response:
     """Return a refusal."""
     return reply(Problem(detail), status)
+
+
+def previewed(preview: Preview, **more: Any) -> Response:
+    """Return a preview in the page's words."""
+    worded = {"notes": list(map(on_page, preview.notes)), "doubt": preview.doubt and on_page(preview.doubt)}
+    return reply(vars(preview) | worded | more)

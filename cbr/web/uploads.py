@@ -1,13 +1,25 @@
 """The user's files, kept in a folder beside the case base so that a restart loses nothing."""
 
+import secrets
+import shutil
+import time
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path, PureWindowsPath
+from typing import Annotated, Literal
 
 import pydantic
 
+from cbr.cycle.domain import domain_type
 from cbr.errors import InputError
 from cbr.files import Source, replacing
 from cbr.files.formats import format_of
+from cbr.registry import DEFAULT_DOMAIN
+from cbr.schema import ImportOptions
+from cbr.schema.values import MAX_CELL
+
+# A length makes pydantic refuse text that is not Unicode, too.
+Text = Annotated[str, pydantic.Field(max_length=MAX_CELL)]
 
 
 class Reading(pydantic.BaseModel):
@@ -18,17 +30,40 @@ class Reading(pydantic.BaseModel):
     header_row: int | None = pydantic.Field(default=None, ge=0, le=1_000_000)
 
 
+class Form(pydantic.BaseModel):
+    """The user's choices for a file. With no `columns`, they are found. All but `level` are for a list."""
+
+    model_config = pydantic.ConfigDict(extra="forbid")
+    columns: dict[Text, Text] | None = None
+    level: Text | None = None
+    kind: Text = DEFAULT_DOMAIN
+    target: Text | None = None
+    decimal: Literal[".", ","] | None = None
+    date_format: Literal["%d/%m/%Y", "%m/%d/%Y"] | None = None
+
+    def import_options(self) -> ImportOptions:
+        """Return the choices as those of an import."""
+        # Any other name would be taken for the path of a schema.
+        domain_type(self.kind)
+        spelling = self.model_dump(include={"decimal", "date_format"}, exclude_none=True)
+        return ImportOptions(self.kind, self.target, self.columns, spelling)
+
+
 class Upload(pydantic.BaseModel):
     """An uploaded file.
 
-    `name` is only ever shown. `answered_at` is the version of the base that the results hold for.
+    `name` is only ever shown. `form` is what stands in the page's form, and `columns` and `level` are what is in use.
+    The counts hold for the version `answered_at` of the base, and the results file for `written_at`.
     """
 
     name: str
     suffix: str
     reading: Reading = Reading()
     sheets: list[str] = []
+    form: Form = Form()
     columns: dict[str, str] = {}
+    level: str | None = None
+    added: float = 0
     rows: int = 0
     statuses: dict[str, int] = {}
     located: dict[str, int] = {}
@@ -36,6 +71,7 @@ class Upload(pydantic.BaseModel):
     reasons: list[tuple[str, int, str]] = []
     learned: list[tuple[str, str, str, int]] = []
     answered_at: tuple[str, int] | None = None
+    written_at: tuple[str, int] | None = None
 
     @classmethod
     def named(cls, name: str) -> "Upload":
@@ -43,7 +79,7 @@ class Upload(pydantic.BaseModel):
         shown = Path(PureWindowsPath(name).name)
         _, is_packed = format_of(shown)
         suffix = (shown.with_suffix("").suffix + ".gz" if is_packed else shown.suffix).lower()
-        return cls(name=shown.name, suffix=suffix)
+        return cls(name=shown.name, suffix=suffix, added=time.time())
 
     @property
     def result_suffix(self) -> str:
@@ -57,10 +93,10 @@ class Upload(pydantic.BaseModel):
 
 
 class UploadFolder:
-    """The place of one file, which the next one takes over."""
+    """The place of one file and its results. Its name is the file's `id`."""
 
-    def __init__(self, db: Path, role: str) -> None:
-        self._folder = db.with_name(f"{db.name}-files") / role
+    def __init__(self, folder: Path) -> None:
+        self._folder, self.id = folder, folder.name
         self._note = self._folder / "about.json"
         self.upload: Upload | None = None
         with suppress(OSError, pydantic.ValidationError):
@@ -83,11 +119,6 @@ class UploadFolder:
         """The path of its results."""
         return self._folder / f"results{self.require().result_suffix}"
 
-    @property
-    def map(self) -> Path:
-        """The path of the map of its located rows."""
-        return self._folder / "map.svg"
-
     def draft(self, name: str) -> Path:
         """Where a new file waits until it proves readable."""
         try:
@@ -98,7 +129,8 @@ class UploadFolder:
 
     def take(self, draft: Path, upload: Upload) -> None:
         """Put a draft in place of the earlier file."""
-        self.clear()
+        if self.upload:
+            self.source.path.unlink(missing_ok=True)
         self.upload = upload
         draft.replace(self.source.path)
         self.save()
@@ -110,6 +142,33 @@ class UploadFolder:
 
     def clear(self) -> None:
         """Remove the file and its results."""
-        for path in (self._note, self.source.path, self.results, self.map) if self.upload else ():
-            path.unlink(missing_ok=True)
+        shutil.rmtree(self._folder, ignore_errors=True)
         self.upload = None
+
+
+class Uploads:
+    """The typed files, which stay until they are removed, and the `list` that waits for its import."""
+
+    def __init__(self, db: Path) -> None:
+        self._root = db.with_name(f"{db.name}-files")
+        self.list = UploadFolder(self._root / "list")
+        found = (UploadFolder(note.parent) for note in self._root.glob("*/about.json"))
+        self._files = {own.id: own for own in found if own.upload and own.id != self.list.id}
+
+    @property
+    def files(self) -> Sequence[UploadFolder]:
+        """The typed files, newest first."""
+        return sorted((own for own in [*self._files.values()] if own.upload), key=lambda own: -own.require().added)
+
+    def new(self) -> UploadFolder:
+        """Return the place for another typed file."""
+        folder = UploadFolder(self._root / secrets.token_hex(4))
+        self._files[folder.id] = folder
+        return folder
+
+    def file(self, file_id: str = "") -> UploadFolder:
+        """Return a typed file, by default the newest."""
+        found = next((own for own in self.files if file_id in ("", own.id)), None)
+        if found is None:
+            raise InputError("That file has been removed." if file_id else "No file has been dropped in yet.")
+        return found

@@ -14,6 +14,7 @@ from cbr import CaseBase, InputError
 from cbr.address import Corrector
 from cbr.cycle.answers import studied
 from cbr.files import read_table
+from cbr.jobs.answered import AnsweredTable
 from cbr.jobs.review import ReviewQueue
 
 TOWN = [{name: value for name, value in row.items() if name != "id"} for row in read_rows(CASES / "town.csv")]
@@ -133,10 +134,10 @@ def test_an_old_file_of_a_plain_table_reaches_its_case():
 def test_an_open_review_reaches_the_case_that_it_showed(numbered):
     with CaseBase.open("cases.db") as base:
         table = read_table(write_rows("typed.csv", [{"address": TWO}]))
-        review = ReviewQueue(base, table, "review", studied(base.domain, table, None).study)
+        review = ReviewQueue(AnsweredTable(base, table, studied(base.domain, table, None).study), "review")
         group = review.next()
         replace([FIRST, *TOWN])
-        review.decide(group.key, group.choices[1].id)
+        review.decide(group.row, group.choices[1].id)
     assert accepted(TWO) == [group.choices[1].label]
 
 

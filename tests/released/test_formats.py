@@ -20,9 +20,9 @@ def sql(statement):
 KEPT = Path(__file__).with_name("format_1")
 
 
-def restore(name, path):
+def restore(name, path, kept=KEPT):
     with closing(sqlite3.connect(path)) as connection:
-        connection.executescript((KEPT / f"{name}.sql").read_text())
+        connection.executescript((kept / f"{name}.sql").read_text())
 
 
 @pytest.mark.parametrize("is_migrated", [False, True])
@@ -34,7 +34,7 @@ def test_a_base_of_format_1_gives_its_recorded_answers(is_migrated):
                 base.add(base.get(base.view.snapshot.settled["id"][0]) | {"id": "extra"})
                 with closing(sqlite3.connect(base.path)) as connection, connection:
                     connection.execute("DELETE FROM cases WHERE id = 'extra'")
-        assert as_json("info", "--db", f"{name}.db")["format"] == 1 + is_migrated
+        assert as_json("info", "--db", f"{name}.db")["format"] == (3 if is_migrated else 1)
     shown = ["cbr_status", "cbr_id", "cbr_address", "cbr_decided_by"]
     found = corrected(KEPT / "answers.csv", "--db", "town.db")
     assert [[row[n] for n in shown] for row in found] == [
@@ -80,3 +80,14 @@ def test_a_base_of_format_1_that_cannot_be_written_is_searched(monkeypatch):
     assert as_json("correct", "748 Old Quarry Rd")["id"] == "A056"
     assert "read-only" in refused("undo")
     assert Path("cases.db").read_bytes() == before
+
+
+def test_a_base_of_format_2_gives_its_recorded_answers_before_and_after_a_change():
+    restore("town", "cases.db", kept := KEPT.with_name("format_2"))
+    recorded = read_rows(kept / "answers.csv")
+    for stored_format in (2, 3):
+        assert as_json("info", "--check")["format"] == stored_format
+        assert [{name: row[name] for name in recorded[0]} for row in corrected(kept / "answers.csv")] == recorded
+        assert "Dunmere" in cbr("review", "--input", CASES / "typed.csv", "--skipped", keys="q").stdout
+        with CaseBase.open("cases.db") as base:
+            base.undo(base.decide("the mill", None).id)

@@ -9,6 +9,7 @@ from cbr.address.index.urbanizations import urbanization_column
 from cbr.address.output.formatting import STREET_PARTS, join, marked
 from cbr.address.parse.columns import Layout, as_text, parts_of
 from cbr.address.parse.vocabulary import UNIT_TYPES
+from cbr.advice import advised
 from cbr.bundled import CONFIG
 from cbr.errors import InputError
 from cbr.schema import KEY, ROW, Listing, Schema, typed_cases
@@ -17,6 +18,10 @@ from cbr.store import cases
 # These go into the fields only in part, so the list's own column is carried along too.
 _KEPT_AS_WELL = {"address", "line2", "hash", "building", "floor", "address_levels", "urbanization", "status"}
 _KEPT_AS_WELL |= {"whole_number", "whole_unit", "room", "subaddress", "structure"}
+_LOOKS_TYPED = (
+    "This looks like typed addresses, as only some rows name their city or state. "
+    "Mistakes in a list count as right, so use the official one."
+)
 _DESIGNATOR = rf"(?i)^((?:{'|'.join(word for word in UNIT_TYPES if word != '#')})\.?|#) +(\S+)$"
 
 
@@ -29,10 +34,7 @@ def listed_cases(table: pl.DataFrame, layout: Layout, given: Schema | None) -> L
         parts = _from_one_column(parts, "street")
     fields = address_fields(parts)
     if not (fields["street"].is_not_null() & fields["number"].is_not_null()).any():
-        raise InputError(
-            "No row of the list has both a house number and a street. "
-            "Name the columns with --map number=COLUMN --map street=COLUMN, or --map address=COLUMN."
-        )
+        raise InputError(advised("No row of the list has both a house number and a street.", "no_doors"))
     ids = parts[KEY].fill_null(parts["hash"])
     is_by_hash = "hash" in layout and ids.drop_nulls().is_duplicated().any()
     if is_by_hash:
@@ -49,12 +51,18 @@ def listed_cases(table: pl.DataFrame, layout: Layout, given: Schema | None) -> L
     lost = cases.in_order(listed.filter(pl.col("number").is_null() | pl.col("street").is_null()))[KEY]
     note = f"Rows with no house number or no street are kept, but never matched: {len(lost):,}, such as id "
     notes = [f"{note}{', '.join(lost.head(5))}."] if len(lost) else []
+    notes += [_LOOKS_TYPED] * ("address" in layout and _is_uneven(listed))
     is_retired = retired_rows(listed)
     for name in marking_columns(listed.columns):
         current = ", ".join(listed[name].filter(~is_retired).drop_nulls().unique().sort().head(8))
         kept = f"Retired addresses are kept but never accepted: {is_retired.sum():,}."
         notes.append(f"{kept} In the column {name}, these count as current: {current or 'blank cells'}.")
     return Listing(schema, listed, layout, notes)
+
+
+def _is_uneven(listed: pl.DataFrame) -> bool:
+    """An official list names the place of all its rows or of none."""
+    return any(0.1 < listed[name].count() / listed.height < 0.9 for name in ("city", "state"))
 
 
 def _for_index(parts: pl.DataFrame, layout: Layout, carried: list[str]) -> list[pl.Series]:

@@ -12,6 +12,7 @@ from cbr.address.locate.geometry import Lines, coordinate_fault, distances, piec
 from cbr.address.locate.meetings import meetings
 from cbr.address.output.formatting import door_parts, join, written_number
 from cbr.address.parse.columns import Layout, as_text, named_layout, parts_of, plain_header
+from cbr.advice import advised, preceded
 from cbr.bundled import settings
 from cbr.cycle.domain import Streets
 from cbr.errors import InputError, unknown
@@ -35,7 +36,7 @@ def read_centrelines(table: pl.DataFrame, given: Mapping[str, str] | None, crs: 
     has_line = pl.Series(np.isin(np.arange(table.height), pieces["line"].to_numpy()))
     is_kept = has_line & names["street"].is_not_null()
     if not is_kept.any():
-        raise InputError("No row has both a line and a street's name. Name the column with --map name=COLUMN.")
+        raise InputError(advised("No row has both a line and a street's name.", "street_name"))
     notes = []
     if len(lost := table[ROW].filter(~has_line)):
         rows = ", ".join(map(str, lost.head(5)))
@@ -46,9 +47,7 @@ def read_centrelines(table: pl.DataFrame, given: Mapping[str, str] | None, crs: 
     table, names = table.filter(is_kept), names.filter(is_kept)
     sides = pl.concat(_side(table, layout, side).hstack(names) for side in ("left", "right"))
     if not sides["from"].count():
-        notes.append(
-            "No address ranges were found, so only corners are placed. Name them as in --map left_from=COLUMN."
-        )
+        notes.append(advised("No address ranges were found, so only corners are placed.", "street_ranges"))
     tables = {"pieces": pieces, "sides": sides, "meetings": meetings(Lines(pieces), street_codes(names))}
     return Streets(
         tables, table.height, {part: name for part, name in layout.items() if not name.startswith("cbr_")}, notes
@@ -96,7 +95,7 @@ def _layout(table: pl.DataFrame, given: dict[str, str]) -> Layout:
         )
     if not layout.keys() & {"name", "street"}:
         own = ", ".join(name for name in table.columns[:60] if not name.startswith("cbr_"))
-        raise InputError(f"No column holds the street's name. The columns are: {own}. Name one with --map name=COLUMN.")
+        raise InputError(advised(f"No column holds the street's name. The columns are: {own}.", "street_name"))
     if not has_whole or layout["name"] != parts.get("street") or len(parts.keys() & set(_NAME_PARTS)) == 1:
         return layout
     # A column called Street, beside one for the type, may hold the name with its type or without.
@@ -114,12 +113,12 @@ def _pieces(texts: pl.Series, crs: str | None) -> pl.DataFrame:
     if pieces.is_empty():
         kinds = texts.str.extract(r"^[A-Za-z]+", 0).str.to_lowercase().drop_nulls()
         held = f"Its geometry is {kinds.mode().min()!s}" if len(kinds) else "Its geometry is missing"
-        raise InputError(f"The file has no sound lines. {held}. For address points, leave out --streets.")
+        raise InputError(advised(f"The file has no sound lines. {held}.", "no_lines"))
     points = pieces.select("x", "y", "x2", "y2").to_numpy().reshape(-1, 2)
     if crs:
         points = np.column_stack(in_degrees(crs, *points.T))
     if fault := coordinate_fault(points):
-        raise InputError(f"The lines cannot be placed: {fault}.")
+        raise InputError(preceded("The lines cannot be placed: ", fault))
     ends = valid(points).reshape(-1, 4)
     is_sound = pl.lit(pl.Series(distances(ends[:, :2], ends[:, 2:]) < _LONGEST_METRES)).alias("is_sound")
     pieces = pieces.with_columns(is_sound, **dict(zip(("x", "y", "x2", "y2"), ends.T, strict=True)))

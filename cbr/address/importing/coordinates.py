@@ -8,6 +8,7 @@ import polars as pl
 from cbr.address.locate.geometry import coordinate_fault, valid
 from cbr.address.locate.points import COORDINATES, as_points, coordinate_columns
 from cbr.address.parse.columns import as_text
+from cbr.advice import advised, preceded
 from cbr.errors import InputError, unknown
 from cbr.files.gis import in_degrees
 from cbr.schema import ROW, matching_header
@@ -32,7 +33,7 @@ def with_coordinates(
             raise InputError(unknown("column", name, table.drop(ROW, strict=False).columns))
         names[part] = found
     if len(names) == 1:
-        raise InputError("Name both coordinates, as in --map lon=X --map lat=Y.")
+        raise InputError(advised("Only one coordinate is named.", "one_coordinate"))
     if names:
         points = as_points(*(as_text(table[names[part]]) for part in PARTS))
     elif shapes := [c for c in table if c.dtype == pl.String and c.head(100).str.contains(_POINT).any()]:
@@ -46,8 +47,10 @@ def with_coordinates(
         columns = zip(COORDINATES[0], points.T, strict=True)
         table = table.with_columns(pl.Series(name, own, nan_to_null=True) for name, own in columns)
     if fault := coordinate_fault(points):
-        cure = f'. Import again with --map "lat={names["lon"]}" --map "lon={names["lat"]}"' * ("swapped" in fault)
-        return table, {}, [f"No row will be located by {names['lat']!r} and {names['lon']!r}: {fault}{cure}."]
+        note = preceded(f"No row will be located by {names['lat']!r} and {names['lon']!r}: ", fault)
+        if "swapped" in fault:
+            note = advised(note, "swapped_coordinates", lat=names["lon"], lon=names["lat"])
+        return table, {}, [note]
     if len(lost := np.flatnonzero(np.isnan(valid(points)[:, 0]))):
         rows = table[ROW].gather(lost[:5]) if ROW in table.columns else lost[:5] + 1
         return (

@@ -3,6 +3,8 @@
 import numpy as np
 import polars as pl
 
+from cbr.advice import advised
+
 METRES_PER_DEGREE = 111_200
 _NUMBER = r"[-+]?[\d.]+(?:[eE][-+]?\d+)?"
 
@@ -45,7 +47,7 @@ def coordinate_fault(points: np.ndarray) -> str | None:
     """Say what is wrong with most of these points, if anything."""
     lon, lat = points[np.isfinite(points).all(axis=1) & (points != 0).any(axis=1)].T
     if 2 * ((np.abs(lon) > 180) | (np.abs(lat) > 180)).sum() > len(lon):
-        return "the coordinates are no degrees. Name their coordinate system with --crs, as in --crs EPSG:2249"
+        return advised("the coordinates are no degrees.", "coordinates_crs")
     # No address lies south of 60 degrees, and in America every longitude does.
     if 2 * ((lat < -60) | (lat > 90)).sum() > len(lon):
         return "latitude and longitude are swapped"

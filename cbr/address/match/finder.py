@@ -85,7 +85,7 @@ class CandidateFinder:
         That is -1 for a query that does not read as a number and a street.
         """
         thorough = effort is Effort.THOROUGH
-        query, phrases, phrase, context = self._readings(extracted["masked"], typed, thorough)
+        query, phrases, phrase, context = self.readings(extracted["masked"], typed, thorough)
         usual = self._most_plausible(query, context, typed, extracted.height, thorough)
         splits = self.streets.batch_splitter.splits(phrases)
         meant = self.streets.meanings(phrases, splits, thorough=effort is not Effort.QUICK)
@@ -137,7 +137,7 @@ class CandidateFinder:
             usual[query[starts]] = context[np.minimum.reduceat(pair(ranks, np.arange(len(ranks))), starts) % 2**31]
         return usual
 
-    def _readings(
+    def readings(
         self, masked_texts: pl.Series, typed: TypedParts, thorough: bool
     ) -> tuple[np.ndarray, pl.Series, np.ndarray, np.ndarray]:
         """For each reading: its query, and which of the phrases and of the batch's contexts it has."""

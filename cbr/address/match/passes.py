@@ -20,7 +20,6 @@ from cbr.learning.chances import Candidates, run_starts
 # A quick answer that needed repairs costing this much may have a rival that only a thorough search finds.
 _QUICK_DOUBT = 8
 _UNCLEAR = faults.NAME_TYPOS | faults.TYPE_EXTRA | faults.UNIT_BARE | faults.STRAY_BEFORE | faults.UNIT_UNKNOWN
-_NO_CONTEXT = Context("", "", Place(), 0, "")
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,7 @@ class Search:
         sound = starts[~found.faults[starts].has(faults.VETOES)]
         context[found.query[sound]] = found.context[sound]
         places: Codes[Place] = Codes()
-        which = integers(places[own.place] for own in (*self.typed.contexts, _NO_CONTEXT))[context]
+        which = integers(places[own.place] for own in (*self.typed.contexts, Context()))[context]
         return list(places), which
 
 

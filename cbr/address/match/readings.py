@@ -32,11 +32,11 @@ class Place(NamedTuple):
 class Context(NamedTuple):
     """All of a reading but its street phrase. `door` and `unit` may hold the marks of the masked text."""
 
-    door: str
-    unit: str
-    place: Place
-    faults: int
-    ignored: str
+    door: str = ""
+    unit: str = ""
+    place: Place = Place()
+    faults: int = 0
+    ignored: str = ""
 
 
 Reading = tuple[str, Context]

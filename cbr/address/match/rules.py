@@ -50,7 +50,7 @@ class Rules:
         self._index, self._streets = index, streets
         meanings: dict[tuple[str, str, str], dict[str, tuple[Rule, str]]] = {}
         for taught, source in rules:
-            same = meanings.setdefault((taught.kind, taught.scope, self._key(taught.kind, taught.typed)), {})
+            same = meanings.setdefault((taught.kind, taught.scope, self.key(taught.kind, taught.typed)), {})
             same.setdefault(taught.meant, (taught, source))
         of_streets = [taught for same in meanings.values() for taught, _ in same.values() if taught.kind == "street"]
         self._meant = streets.of_each([text for taught in of_streets for text in (taught.typed, taught.meant)])
@@ -90,7 +90,8 @@ class Rules:
         """Return the rules of one kind, by their position in `all`."""
         return {at: rule for at, rule in enumerate(self.all) if rule.taught.kind == kind}
 
-    def _key(self, kind: str, typed: str) -> str:
+    def key(self, kind: str, typed: str) -> str:
+        """Return the form in which a rule of that kind is looked up."""
         if kind == "street" and (readings := self._index.splitter.readings(tuple(typed.split()))):
             return ",".join([readings[0].key, *readings[0].affixes])
         return town_name(typed).replace(" ", "") if kind in ("city", PLACE) else typed

@@ -128,6 +128,9 @@ class AddressAnswers(Answers):
                 "alternatives": [Alternative(*other) for other in others],
             }
 
+    def overview(self) -> pl.DataFrame:
+        return self._parts.select(*self.frame.columns, "reason", "lat", "lon", "located", label="address")
+
     def groups(self, keys: list[str]) -> Sequence[str | None]:
         """Name each doubt. A rule can settle a street's or a city's spelling for many doors; others are of one text."""
         by_rule = (

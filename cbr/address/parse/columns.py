@@ -8,6 +8,7 @@ from functools import cache
 import polars as pl
 
 from cbr.address.parse.vocabulary import STATES, TYPES
+from cbr.advice import advised
 from cbr.bundled import settings
 from cbr.errors import InputError, unknown
 from cbr.files.frames import duration_text
@@ -60,15 +61,16 @@ def find_layout(table: pl.DataFrame, given: Mapping[str, str] | None, *, is_list
         if len(rivals.get(part, ())) > 1:
             first, second = rivals[part][:2]
             raise InputError(
-                f"The columns {first!r} and {second!r} could both be the {part}. "
-                f'Choose one, as in --map "{part}={first}".'
+                advised(
+                    f"The columns {first!r} and {second!r} could both be the {part}.",
+                    "rival_columns",
+                    part=part,
+                    column=first,
+                )
             )
     if "address" not in layout and "street" not in layout:
-        raise InputError(
-            f"No column holds the street or the address. The columns are: {', '.join(own_columns(table)[:60])}. "
-            "Name one with --map address=COLUMN, or with --map number=COLUMN --map street=COLUMN."
-            + (" For a table of other cases, use --schema auto." if is_list else "")
-        )
+        problem = f"No column holds the street or the address. The columns are: {', '.join(own_columns(table)[:60])}."
+        raise InputError(advised(problem, "no_address_in_list" if is_list else "no_address"))
     return layout
 
 

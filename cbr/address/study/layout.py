@@ -13,6 +13,7 @@ from cbr.address.match.finder import CandidateFinder, Effort
 from cbr.address.output.formatting import typed_texts
 from cbr.address.parse.columns import Layout, as_text, find_layout, named_layout, own_columns, parts_of
 from cbr.address.study.contents import Column
+from cbr.advice import advised
 from cbr.bundled import settings
 
 _ROWS, _FEW_ROWS = 300, 8
@@ -183,14 +184,14 @@ class LayoutChooser:
         others = [c for c in free if "address" in c.holds and (c.named or self._fit({"address": c.name}) > 0)]
         for other in others:
             taken = f"Of the addresses {line!r} and {other.name!r}, {line!r} was taken."
-            yield f'{taken} For the other, use --map "address={other.name}".'
+            yield advised(taken, "other_address", column=other.name)
         unused = [
             f"{c.name!r} ({part.replace('_', ' ')})"
             for c in free
             if c not in others and c.values and c.whose in ("", whose) and (part := _looks_like(c))
         ]
         if unused:
-            yield f"Not used, though like part of an address: {', '.join(unused)}. --map FIELD=COLUMN uses one."
+            yield advised(f"Not used, though like part of an address: {', '.join(unused)}.", "unused_columns")
 
 
 def _looks_like(column: Column) -> str:

@@ -11,6 +11,7 @@ from xml.dom.minidom import parseString
 
 import polars as pl
 
+from cbr.advice import advised
 from cbr.errors import InputError
 from cbr.files.header import Header, is_result, plain_name
 from cbr.files.xlsx.editing import Parts, add_choices, children, only, root_of, set_widths
@@ -101,7 +102,7 @@ def _sheet_xml(parts: Parts, sheet: SheetResults, choices: Sequence[str], notes:
     }
     new = dict(zip((n for n in values.columns if n not in earlier), range(width + 1, MOST_COLUMNS + 1), strict=False))
     if len(places := earlier | new) < values.width:
-        raise InputError(f"The sheet {sheet.name!r} has no room for the result columns. Leave out --keep-layout.")
+        raise InputError(advised(f"The sheet {sheet.name!r} has no room for the result columns.", "no_room"))
     area = area._replace(right=max(width, *places.values()))
     if earlier:
         parts.recalculate()

@@ -1,14 +1,12 @@
 // The cases that are one entity, and the pairs that are worth a person's answer.
 
+import { keyed, step } from "./keys.js";
 import { button, chance, count, fill, h, notes, soft, table, title } from "./parts.js";
-import { keyed } from "./review.js";
 import { ask, tell } from "./server.js";
 
 const SAID = { same: "Saved as the same.", different: "Saved as different.", skip: "Skipped.", undo: "Took back the last step." };
 
 export async function duplicates(place) {
-  let isBusy = false;
-
   async function groups() {
     fill(place, title("Duplicates"), soft("Comparing the cases…"));
     const found = await ask("/page/duplicates");
@@ -22,22 +20,16 @@ export async function duplicates(place) {
       h("div", { class: "row" }, button("Check the doubtful pairs", () => move("show"), "main"), download("groups", "Download the groups"), download("merged", "Download one row for each")),
       rows.length > 0 && [h("h2", {}, "The first groups"), table(["Entity", ...found.columns, "Confidence"], rows)],
     );
+    place.querySelector("h1").focus();
   }
 
-  // A key pressed twice must not answer for a pair that was never shown.
-  async function move(action, { id, other_id } = {}) {
-    if (isBusy) return;
-    isBusy = true;
-    try {
-      const pair = await ask("/page/duplicates/review", { action, id, other_id });
-      tell(SAID[action]);
-      const others = [keyed("u", "Undo", () => move("undo")), button("Back to the groups", groups)];
-      fill(place, pair ? question(pair, others) : [title("No other pair is in doubt"), h("div", { class: "row" }, others)]);
-      place.querySelector("h1").focus();
-    } finally {
-      isBusy = false;
-    }
-  }
+  const move = (action, { id, other_id } = {}) => step(async () => {
+    const pair = await ask("/page/duplicates/review", { action, id, other_id });
+    tell(SAID[action]);
+    const others = [keyed("u", "Undo", () => move("undo")), button("Back to the groups", groups)];
+    fill(place, pair ? question(pair, others) : [title("No other pair is in doubt"), h("div", { class: "row" }, others)]);
+    place.querySelector("h1").focus();
+  });
 
   const question = (pair, others) => [
     title("Are these the same?"),

@@ -1,43 +1,67 @@
-// The weights, the rules and the history.
+// The history, the rules and the weights.
 
-import { button, count, fill, h, soft, spaced, table, title } from "./parts.js";
-import { ask } from "./server.js";
+import { button, count, fill, h, labelled, named, number, pager, row, searchBox, soft, spaced, table, title } from "./parts.js";
+import { ask, latestOnly, tell, withQuery } from "./server.js";
 
-const MOST_ROWS = 200;
+const MOST_DECISIONS = 3;
 
-export async function learned(place, { base }, show) {
-  const { actions, decisions, rules } = await ask("/api/history");
+export async function learned(place, { base }) {
+  const act = (path, body, news) => async () => {
+    await ask(path, body);
+    await Promise.all([history.draw(), rules.draw()]);
+    tell(news);
+    place.querySelector("h1").focus();
+  };
+
+  function past({ action, typed, meant, state, source, at, size }) {
+    const label = size > 1 ? `Undo all ${number(size)}` : "Undo";
+    const undo = named(button(label, act("/page/undo", { action }, `Took back: ${typed}${size > 1 ? `, and ${number(size - 1)} more` : ""}.`), "small"), `${label}: action ${action}`);
+    const [word, why] = state.split(": ");
+    const when = new Date(at).toLocaleString("en", { dateStyle: "medium", timeStyle: "short" });
+    return [
+      [h(word === "in force" ? "span" : "s", {}, typed), h("div", { class: "why" }, `${source}, ${when}`)],
+      meant,
+      [h("span", { class: word === "in force" ? "status accepted" : "status plain" }, word), why && h("div", { class: "why" }, why)],
+      state !== "undone" && undo,
+    ];
+  }
+
+  function rule({ kind, scope, typed, meant, decisions, suggests }) {
+    const remove = act("/page/remove-rule", { kind, scope, typed, meant }, `Removed the rule that ${typed} means ${meant}. Its decisions stay, and the history can undo this.`);
+    const more = decisions.length - MOST_DECISIONS;
+    return [
+      [`${typed} → ${meant}`, h("div", { class: "why" }, scope ? `${kind}, in ${scope}` : kind)],
+      [decisions.slice(0, MOST_DECISIONS).map((own) => h("div", {}, own)), more > 0 && h("div", { class: "why" }, `and ${count(more, "more decision")}`)],
+      h("span", { class: suggests ? "status" : "status accepted" }, suggests ? "only suggests" : "applies"),
+      named(button("Remove", remove, "small"), `Remove the rule for ${typed}`),
+    ];
+  }
+
+  const history = section("History", "history", ["Typed", "Means", "State", ""], past, "Nothing yet. Decisions from a review appear here.");
+  const rules = section("Rules", "rules", ["Rule", "Taught by", "State", ""], rule, "None yet. A decision on a spelling becomes a rule for the rows like it.");
   const heaviest = Math.max(...Object.values(base.fields).map((field) => field.weight));
   const weights = Object.entries(base.fields)
     .sort(([, one], [, other]) => other.weight - one.weight)
-    .map(([name, { weight }]) => [spaced(name), weight, h("meter", { max: heaviest, value: weight, "aria-label": `Weight of ${name}` })]);
-
-  function past(action) {
-    const only = action.decisions === 1 && decisions.find((decision) => decision.action === action.id);
-    const contents = action.decisions ? count(action.decisions, "decision") : count(action.cases.length, "case");
-    const undo = button("Undo", async () => {
-      await ask("/api/undo", { action: action.id });
-      await show(`Took back action ${action.id}.`);
-    });
-    undo.ariaLabel = `Undo action ${action.id}`;
-    const what = only ? `${only.input} → ${only.case_id ?? "none"}` : `${action.kind}: ${contents}`;
-    const whence = h("div", { class: "soft" }, `${action.source}, ${new Date(action.at).toLocaleString()}`);
-    return [String(action.id), [what, whence], action.undone ? "undone" : undo];
-  }
-
-  fill(
-    place,
-    title("What it has learned"),
-    section("History", actions, ["Action", "What", "State"], past),
-    rules.length > 0 && section("Rules", rules, ["Kind", "Typed", "Means", "Where"], (rule) => [rule.kind, rule.typed, rule.meant, rule.scope]),
-    h("h2", {}, "Weights"),
-    soft(`From ${base.weights_from}.`),
-    table(["Field", "Weight", "Beside the heaviest"], weights),
-  );
+    .map(([name, { weight }]) => [spaced(name), h("span", { class: "weight" }, h("meter", { max: heaviest, value: weight, "aria-label": `Weight of ${name}` }), weight.toFixed(2))]);
+  await Promise.all([history.draw(), rules.draw()]);
+  fill(place, title("What it has learned"), history.element, base.text_field && rules.element, h("details", {}, h("summary", {}, "Weights of the fields"), soft(`From ${base.weights_from}.`), table(["Field", "Weight"], weights)));
 }
 
-const section = (heading, items, header, row) => [
-  h("h2", {}, heading),
-  items.length ? table(header, items.slice(-MOST_ROWS).reverse().map(row)) : soft("Nothing yet. Decisions from a review appear here."),
-  items.length > MOST_ROWS && soft(`These are the last ${MOST_ROWS}. The command cbr history lists the rest.`),
-];
+// A list that can be searched and paged.
+function section(heading, route, header, cells, empty) {
+  const wanted = { search: "", page: 1 };
+  const askPage = latestOnly();
+  const rows = h("div");
+  const pages = pager(`the ${route}`, (page) => draw({ page }));
+  const search = row(labelled(`Search the ${route}`, searchBox("", (text) => draw({ search: text, page: 1 }))));
+
+  async function draw(changes) {
+    const page = await askPage(withQuery(`/page/${route}`, Object.assign(wanted, changes)));
+    if (!page) return;
+    search.hidden = !page.total && !wanted.search;
+    fill(rows, page.total ? table(header, page.rows.map(cells)) : soft(wanted.search ? "Nothing fits this search." : empty));
+    pages.update(page);
+  }
+
+  return { draw, element: h("section", { "aria-label": heading }, h("div", { class: "top" }, h("h2", {}, heading), search), rows, pages.element) };
+}

@@ -1,34 +1,45 @@
 // Shows the view that the address names, so that a reload keeps the user's place.
 
+import { columns } from "./columns.js";
 import { duplicates } from "./duplicates.js";
-import { file } from "./file.js";
+import { files } from "./files.js";
 import { learned } from "./learned.js";
+import { list } from "./list.js";
 import { lookup } from "./lookup.js";
 import { count, h } from "./parts.js";
+import { results } from "./results.js";
 import { review } from "./review.js";
-import { ask, attempt, tell } from "./server.js";
-import { start } from "./start.js";
+import { ask, attempt, finished, takeNews, tell } from "./server.js";
 
-const views = { lookup, file, review, duplicates, learned };
+const VIEWS = { file: files, results, columns, review, lookup, duplicates, learned, list };
+const UNDER = { results: "file", columns: "file" };
 let latest = 0;
 
-async function show(news = "") {
+async function show() {
   const turn = ++latest;
-  const state = await ask("/page/state");
+  let state = await ask("/page/state");
   if (turn !== latest) return;
-  const name = Object.hasOwn(views, location.hash.slice(1)) ? location.hash.slice(1) : "lookup";
+  const [asked, query] = location.hash.slice(1).split("?");
+  const usual = state.base?.text_field ? "file" : "lookup";
+  const name = !state.base ? "list" : Object.hasOwn(VIEWS, asked) ? asked : usual;
   const place = h("div");
   document.querySelector("nav").hidden = !state.base;
-  document.querySelector('nav [href="#file"]').textContent = state.base?.wording.file ?? "";
   document.querySelector('nav [href="#duplicates"]').hidden = !state.base?.can_prune;
-  for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
+  for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${UNDER[name] ?? name}` ? "page" : null;
   document.getElementById("size").textContent = state.base ? count(state.base.cases, "case") : "";
   document.getElementById("view").replaceChildren(place);
-  tell(news);
-  await (state.base ? views[name] : start)(place, state, show);
+  tell(takeNews());
+  scrollTo(0, 0);
+  if (state.progress.running && !["lookup", "learned"].includes(name)) {
+    await finished(place);
+    if (!state.base) return show();
+    state = await ask("/page/state");
+  }
+  await VIEWS[name](place, state, Object.fromEntries(new URLSearchParams(query)));
+  if (place.isConnected && !place.contains(document.activeElement)) place.querySelector("h1")?.focus({ preventScroll: true });
 }
 
-addEventListener("hashchange", attempt(() => show()));
+addEventListener("hashchange", attempt(show));
 // A file dropped beside the drop zone must not replace the page.
 for (const kind of ["dragover", "drop"]) addEventListener(kind, (event) => event.preventDefault());
-attempt(() => show())();
+attempt(show)();

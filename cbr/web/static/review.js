@@ -1,108 +1,92 @@
-// The doubtful rows, one group at a time, from the keyboard.
+// The doubtful rows, one group at a time, from the keyboard. With `row` in the address, that one row alone.
 
-import { download } from "./file.js";
-import { badge, button, chance, count, fill, h, showMap, soft, title } from "./parts.js";
-import { ask, attempt, finished, tell } from "./server.js";
+import { card } from "./card.js";
+import { download, openFile } from "./files.js";
+import { keyed, step } from "./keys.js";
+import { button, count, countedSelect, fill, h, labelled, link, number, row, title } from "./parts.js";
+import { ask, go, remember, tell, withQuery } from "./server.js";
 
-const marked = (words) => words.map(([word, differs]) => [differs ? h("mark", {}, word) : word, " "]);
+export async function review(place, state, asked) {
+  const file = await openFile(place, state, asked.file);
+  if (!file) return;
+  const open = asked.row === undefined ? null : Number(asked.row);
+  const scope = open === null ? { status: asked.status ?? "", reason: asked.reason ?? "", skipped: Boolean(asked.skipped) } : {};
+  const askFile = (route, body) => ask(withQuery(`/page/${route}`, { file: file.id }), body);
+  // A tab's steps are its own, and outlast a reload.
+  const steps = JSON.parse(sessionStorage.getItem(`steps ${file.id}`) ?? "[]");
+  const keepSteps = () => sessionStorage.setItem(`steps ${file.id}`, JSON.stringify(steps.slice(-200)));
 
-// Each shortcut presses the button that shows it.
-addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || event.target.matches("input, select")) return;
-  const key = event.key === "Enter" && !event.target.matches("a, button") ? "1" : event.key.toLowerCase();
-  const pressed = [...document.querySelectorAll("[aria-keyshortcuts]")].find((one) => one.getAttribute("aria-keyshortcuts") === key);
-  if (!pressed) return;
-  event.preventDefault();
-  pressed.click();
-});
+  const move = (action, fields = {}) => step(async () => {
+    const next = await askFile("review", { action, scope, open, ...fields }).catch(async (error) => {
+      draw(await askFile("review", { action: "show", scope, open }));
+      throw error;
+    });
+    const done = next.step;
+    if (done && action !== "undo" && (done.actions.length || done.skipped)) steps.push(done);
+    keepSteps();
+    const saved = () => [`Saved: ${done.name}.`, done.settled > 0 && `That settled ${count(done.settled, "other row")}.`, ...done.news].filter(Boolean).join(" ");
+    const news = !done ? "" : action === "undo" ? `Took back: ${done.name}.` : done.skipped ? `${done.name}.` : done.actions.length ? saved() : done.news.join(" ");
+    if (!place.isConnected) return;
+    if (open !== null && action === "decide") return go("results", asked, news);
+    if (done) tell(news);
+    draw(next);
+  });
 
-export function keyed(key, label, work, kind) {
-  const element = button([h("kbd", { "aria-hidden": "true" }, key), " ", label], work, kind);
-  element.setAttribute("aria-keyshortcuts", key);
-  return element;
-}
-
-export async function review(place, state) {
-  if (!state.file) return fill(place, title("Review"), h("p", {}, "There is no file yet. ", h("a", { href: "#file" }, "Drop one in"), " first."));
-  let isBusy = false;
-
-  // A key pressed twice must not decide a row that was never shown.
-  async function move(action, fields = {}, news = "") {
-    if (isBusy) return;
-    isBusy = true;
-    try {
-      const next = await ask("/page/review", { action, ...fields });
-      if (!place.isConnected) return;
-      tell(next.settled === null ? news : `Saved. That settled ${count(next.settled, "other row")}.`);
-      const undo = keyed("u", "Undo", () => move("undo", {}, "Took back the last decision."));
-      fill(place, next.group ? doubt(next, undo) : end(next, undo));
-      place.querySelector("h1").focus({ preventScroll: true });
-    } finally {
-      isBusy = false;
-    }
+  function undo() {
+    if (!steps.length) throw new Error("This tab has no step to undo. Earlier decisions are under Learned.");
+    const last = steps.pop();
+    keepSteps();
+    return move("undo", { step: last, open: open === null ? null : last.row });
   }
 
-  function doubt({ group, rows_left }, undo) {
-    const status = state.base.statuses[group.status];
-    const decide = (value) => () => move("decide", { key: group.key, value, edition: group.edition });
-    const typed = h("p", { class: "address" });
-    const list = h("div");
-    const map = h("div");
+  const narrow = (changes) => {
+    Object.assign(scope, changes);
+    tell();
+    return move("show");
+  };
 
-    function offer(choices) {
-      attempt(() => showMap(map, choices.map(({ id }) => id), group.place))();
-      fill(typed, choices.length ? marked(choices[0].typed) : group.text);
-      fill(list, choices.length ? choices.slice(0, 9).map((choice, at) => {
-        const about = [choice.id, choice.confidence !== null && chance(choice.confidence)].filter(Boolean).join(" · ");
-        const label = [h("span", {}, marked(choice.listed)), h("span", { class: "soft" }, about)];
-        const element = keyed(String(at + 1), label, decide(choice.id), "choice");
-        for (const kind of ["focus", "mouseenter"]) element.addEventListener(kind, () => fill(typed, marked(choice.typed)));
-        return element;
-      }) : soft("No candidate. Search for one, or say none."));
+  function draw({ group, counts }) {
+    const undoKey = keyed("u", "Undo", undo);
+    undoKey.title = steps.at(-1)?.name ?? "";
+    const skip = open === null && !scope.skipped && keyed("s", "Skip", () => move("skip", { row: group.row }));
+    const decide = (value, whole) => move("decide", { row: group.row, value, whole, edition: group.edition, stamp: group.stamp });
+    const shown = group && card(group, state.base, { decide, keys: [skip, undoKey], ask: (route, body) => askFile(route, { row: group.row, ...body }), scope });
+    if (open !== null) {
+      fill(place, title(`Row ${number(group.number)} of ${file.name}`), shown, row(link("Back to the rows", "results", asked, "button")));
+    } else {
+      remember("review", { file: file.id, ...scope });
+      const heading = !group ? "The review is done" : scope.skipped ? `Review: ${count(counts.skipped, "skipped row")} left` : `Review: ${count(counts.open, "doubtful row")} left`;
+      fill(place, h("div", { class: "top" }, title(group || !(counts.open + counts.skipped) ? heading : "No row is left here"), filters(counts)), shown ?? end(counts, undoKey), row(link(`All rows of ${file.name}`, "results", { file: file.id }, "button"), group && download(file.id)));
     }
+    place.querySelector("h1").focus({ preventScroll: true });
+    scrollTo(0, 0);
+    place.querySelector(".card")?.scrollIntoView({ block: "nearest" });
+  }
 
-    const back = () => place.querySelector("h1").focus({ preventScroll: true });
-    const box = h("input", { type: "search", autocomplete: "off", keydown: (event) => event.key === "Escape" && (offer(group.choices), back()) });
-    const submit = attempt(async () => {
-      offer(box.value.trim() ? await ask("/page/search", { text: box.value, typed: group.text }) : group.choices);
-      back();
-    });
-    offer(group.choices);
+  const filters = (counts) => h(
+    "div",
+    { class: "row filters" },
+    !scope.skipped && [
+      labelled("Status", countedSelect(counts.statuses, scope.status, (status) => narrow({ status }))),
+      Object.keys(state.base.reasons).length > 0 && labelled("Reason", countedSelect(counts.reasons, scope.reason, (reason) => narrow({ reason }))),
+    ],
+    scope.skipped
+      ? button(`Open rows (${number(counts.open)})`, () => narrow({ skipped: false }))
+      : button(`Skipped rows (${number(counts.skipped)})`, () => narrow({ skipped: true, status: "", reason: "" })),
+  );
+
+  function end({ open: others, skipped }, undoKey) {
+    const left = [others > 0 && `Still in doubt: ${count(others, "row")}.`, skipped > 0 && `You skipped ${count(skipped, "row")}.`].filter(Boolean);
     return [
-      title(`Review: ${count(rows_left, "doubtful row")} left`),
-      h(
-        "div",
-        { class: "card" },
-        soft(group.rows > 1 ? `Typed. ${count(group.rows, "row")} share this doubt.` : "Typed"),
-        typed,
-        h("p", {}, badge(group.status, status), " ", status.meaning),
-        group.notes.length > 0 && group.notes.map((note) => soft(note)),
-        group.others.length > 0 && soft(`Also: ${group.others.join(" · ")}`),
+      h("p", {}, left.join(" ") || "No doubtful row is left."),
+      row(
+        download(file.id, others ? "" : "main"),
+        others > 0 && button("Go on with the others", () => narrow({ status: "", reason: "", skipped: false }), "main"),
+        skipped > 0 && button("Go through the skipped rows", () => narrow({ status: "", reason: "", skipped: true })),
+        undoKey,
       ),
-      h("h2", {}, "Which is meant?"),
-      list,
-      h(
-        "div",
-        { class: "row" },
-        keyed("n", "None of these", decide("none")),
-        state.base.can_add && keyed("a", "Add as new", decide("new")),
-        keyed("/", "Search", () => box.focus()),
-        keyed("s", "Skip", () => move("skip", { key: group.doubt }, "Skipped.")),
-        undo,
-      ),
-      h("form", { class: "row", submit }, h("label", {}, state.base.wording.search, box), h("button", {}, "Find")),
-      map,
-      h("div", { class: "row" }, download()),
     ];
   }
 
-  const end = ({ rows_left }, undo) => [
-    title("The review is done"),
-    h("p", {}, rows_left ? `You skipped ${count(rows_left, "row")}.` : "No doubtful row is left."),
-    h("div", { class: "row" }, download("main"), rows_left > 0 && button("Go through the skipped rows", () => move("unskip")), undo),
-  ];
-
-  if (state.progress.running) await finished(place);
-  fill(place, title("Review"), soft("Finding the doubtful rows…"));
   await move("show");
 }

@@ -1,25 +1,59 @@
-// Talking to the server, and telling the user how it went.
+// Talking to the server, moving between views, and telling the user how it went.
+
+const WAIT_SHOWS_AFTER_MS = 200;
+let pending = 0;
+let nextNews = "";
+
+export function withQuery(path, values = {}) {
+  const query = new URLSearchParams(Object.entries(values).filter(([, value]) => value || value === 0)).toString();
+  return query ? `${path}?${query}` : path;
+}
 
 export async function ask(path, body, method = body === undefined ? "GET" : "POST") {
   const isJson = method === "POST";
-  const response = await fetch(path, {
-    method,
-    headers: isJson ? { "content-type": "application/json" } : {},
-    body: isJson ? JSON.stringify(body) : body,
-  }).catch(() => {
-    throw new Error("The server does not answer. Start it again with cbr serve; no decision is lost.");
-  });
-  const answer = await response.json();
-  if (!response.ok) throw new Error(answer.detail);
-  return answer;
+  const wait = document.getElementById("wait");
+  const timer = setTimeout(() => (wait.textContent = "Working…"), WAIT_SHOWS_AFTER_MS);
+  pending++;
+  try {
+    const response = await fetch(path, {
+      method,
+      headers: isJson ? { "content-type": "application/json" } : {},
+      body: isJson ? JSON.stringify(body) : body,
+    }).catch(() => {
+      throw new Error("cbr does not answer. Start it again, and reload this page. No decision is lost.");
+    });
+    const answer = await response.json().catch(() => ({ detail: "This failed unexpectedly. The window in which cbr was started has the details." }));
+    if (!response.ok) throw new Error(answer.detail);
+    return answer;
+  } finally {
+    clearTimeout(timer);
+    if (--pending === 0) wait.textContent = "";
+  }
 }
 
-export const upload = (role, file) => ask(`/page/upload/${role}?name=${encodeURIComponent(file.name)}`, file, "PUT");
+export const upload = (role, file) => ask(withQuery(`/page/upload/${role}`, { name: file.name }), file, "PUT");
 
 export function tell(news = "", problem = "") {
   document.getElementById("news").textContent = news;
   document.getElementById("problem").textContent = problem;
 }
+
+// Shows a view, also if it is the one that is shown, with some news above it.
+export function go(view, values = {}, news = "") {
+  nextNews = news;
+  const hash = withQuery(`#${view}`, values);
+  if (location.hash === hash) dispatchEvent(new Event("hashchange"));
+  else location.hash = hash;
+}
+
+export function takeNews() {
+  const news = nextNews;
+  nextNews = "";
+  return news;
+}
+
+// Keeps a view's choices in the address, for a reload.
+export const remember = (view, values) => history.replaceState(null, "", withQuery(`#${view}`, values));
 
 // An event handler whose failure is shown on the page.
 export const attempt = (work) => async (event) => {
@@ -32,21 +66,33 @@ export const attempt = (work) => async (event) => {
   }
 };
 
-// Waits for the server's long task, showing it in `place`, and gives the state at its end.
+// Returns a way to ask whose answer is null once a later question has been asked.
+export function latestOnly() {
+  let latest = 0;
+  return async (...question) => {
+    const turn = ++latest;
+    const answer = await ask(...question).catch((error) => {
+      if (turn === latest) throw error;
+    });
+    return turn === latest ? answer : null;
+  };
+}
+
+// Waits for the server's long task, showing it in `place`, and gives its end.
 export async function finished(place) {
   const bar = document.createElement("progress");
   const label = document.createElement("label");
   const words = document.createTextNode("");
   label.append(words, bar);
-  for (;;) {
-    const state = await ask("/page/state");
-    const { running, step, done, total, error } = state.progress;
+  for (let pause = 30; ; pause = Math.min(2 * pause, 300)) {
+    const progress = await ask("/page/progress");
+    const { running, step, done, total, error } = progress;
     if (!running) label.remove();
     if (error) throw new Error(error);
-    if (!running) return state;
+    if (!running) return progress;
     if (label.parentNode !== place) place.replaceChildren(label);
     words.data = total ? `${step}: ${done.toLocaleString("en")} of ${total.toLocaleString("en")}` : `${step}…`;
     if (total) Object.assign(bar, { max: total, value: done });
-    await new Promise((resume) => setTimeout(resume, 250));
+    await new Promise((resume) => setTimeout(resume, pause));
   }
 }

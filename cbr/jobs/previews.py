@@ -1,0 +1,117 @@
+"""What a file's first rows look like with a choice of columns, before any long work."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import polars as pl
+
+from cbr.casebase import CaseBase
+from cbr.cycle.domain import Domain
+from cbr.cycle.study import Study
+from cbr.errors import CbrError
+from cbr.files import Source
+from cbr.files.header import Hints
+from cbr.files.reading import table_file
+from cbr.files.workbook import Workbook
+from cbr.jobs.answered import AnsweredTable
+from cbr.jobs.rows import RowFilter, RowPages
+from cbr.schema import ROW, Columns, ImportOptions, Schema, text_frame
+
+_READ_ROWS, _SHOWN_ROWS, _SAMPLES = 2_000, 5, 3
+
+
+@dataclass
+class Preview:
+    """A file's columns, and what its first rows come to.
+
+    Attributes:
+        fields: what a column can hold, and `labels` how a person is told of each.
+        sample: each column with its first values.
+        mapping: the column that is used for each field.
+        doubt: why the file cannot be used like this, if it cannot.
+        rows: the first answers, or the first cases.
+    """
+
+    name: str
+    sample: list[dict[str, Any]]
+    sheets: list[str]
+    reading: dict[str, Any]
+    notes: list[str]
+    fields: list[str] = field(default_factory=list)
+    labels: dict[str, Any] = field(default_factory=dict)
+    mapping: dict[str, str] = field(default_factory=dict)
+    doubt: CbrError | None = None
+    rows: list[Any] = field(default_factory=list)
+
+
+def preview_queries(base: CaseBase, source: Source, columns: Columns, level: str | None = None) -> Preview:
+    """Return the preview of a file of queries. With no `columns`, they are found."""
+    domain = base.domain
+    preview, head = _read(source, domain.file_hints)
+    preview.labels = {name: own for name, own in domain.field_notes().items() if not own["list_only"]}
+    preview.fields = list(preview.labels) or domain.query_fields
+    with _doubting(preview, columns):
+        study = domain.study_sample(head, columns, learn=False) if domain.studies_files else Study(columns)
+        preview.mapping = domain.query_columns(head, study.columns)
+        preview.notes += [*study.notes * (columns is None), *_unused(columns, preview.mapping)]
+        answered = AnsweredTable(base, head.head(_SHOWN_ROWS), study, level=level)
+        preview.rows = RowPages(answered).page(RowFilter(), 1)["rows"]
+    return preview
+
+
+def preview_cases(kind: type[Domain], source: Source, options: ImportOptions) -> Preview:
+    """Return the preview of a list."""
+    preview, head = _read(source, kind.hints(None))
+    preview.labels = dict(kind.field_notes())
+    preview.fields = list(preview.labels) or kind.case_fields()
+    with _doubting(preview, options.columns):
+        preview.mapping = kind.case_columns(head) if options.columns is None else {}
+        given = {name: own for name, own in (options.columns or preview.mapping).items() if own or kind.field_notes()}
+        schema = Schema.load(kind.schema) if kind.schema else None
+        listing = kind.read_cases(head, schema, replace(options, columns=given or None))
+        if kind.field_notes():
+            preview.mapping = {name: own for name, own in listing.columns.items() if name in preview.fields}
+            preview.notes += _unused(options.columns, listing.columns)
+        else:
+            preview.mapping = given
+        # A count from the first rows alone would mislead.
+        preview.notes += [note for note in listing.notes if head.height < _READ_ROWS or ":" not in note]
+        preview.rows = first_cases(listing.cases)
+    return preview
+
+
+def first_cases(cases: pl.DataFrame) -> list[dict[str, str | None]]:
+    """Return the first few cases as text, without the columns that are blank in all of them."""
+    shown = text_frame(cases.head(_SHOWN_ROWS)).drop(ROW)
+    return pl.DataFrame([column for column in shown if column.count()]).to_dicts()
+
+
+def _read(source: Source, hints: Hints) -> tuple[Preview, pl.DataFrame]:
+    file = table_file(source, hints)
+    with closing(file.chunks(_READ_ROWS)) as chunks:
+        head = next(chunks)
+    cells = [column for column in text_frame(head) if not column.name.startswith("cbr_")]
+    sample = [
+        {"column": own.name, "values": own.drop_nulls().unique(maintain_order=True).head(_SAMPLES).to_list()}
+        for own in cells
+    ]
+    reading = {"sheet": source.sheet, "all_sheets": source.all_sheets, "header_row": source.header_row}
+    sheets = list(file.cells.visible) if isinstance(file, Workbook) else []
+    return Preview(str(source), sample, sheets, reading, file.notes), head
+
+
+@contextmanager
+def _doubting(preview: Preview, columns: Columns) -> Iterator[None]:
+    """Keep an error as the preview's doubt, beside the user's own choice."""
+    try:
+        yield
+    except CbrError as error:
+        preview.doubt = error
+        preview.mapping = {name: own for name, own in (columns or preview.mapping).items() if own}
+
+
+def _unused(given: Columns, used: dict[str, str]) -> list[str]:
+    dropped = [repr(column) for column in (given or {}).values() if column and column not in used.values()]
+    return [f"Not used, as a whole address holds that part already: {', '.join(dropped)}."] * bool(dropped)

@@ -1,0 +1,63 @@
+"""The routes of the list: what is loaded, and importing another."""
+
+from dataclasses import replace
+from typing import Any, Literal
+
+from fastapi import APIRouter, Response
+
+from cbr.advice import on_page
+from cbr.cycle.editions import Changes
+from cbr.cycle.importing import Watcher, import_choices
+from cbr.jobs import facts
+from cbr.jobs.importing import import_file, start_again
+from cbr.jobs.previews import first_cases
+from cbr.web import files
+from cbr.web.api import Served
+from cbr.web.replies import reply
+from cbr.web.state import Progress
+from cbr.web.uploads import Form
+
+routes = APIRouter(prefix="/page")
+
+
+@routes.get("/list")
+def loaded(server: Served) -> Response:
+    """Return the name of the list's file, if the base knows it, and its first cases."""
+    view = server.base.view
+    return reply({"source": import_choices(view.database).get("source"), "rows": first_cases(view.index.cases)})
+
+
+@routes.post("/preview")
+def preview(body: Form, server: Served) -> Response:
+    """Return the uploaded list's preview with these choices."""
+    return files.form("list", server, body)
+
+
+@routes.post("/import")
+def import_list(body: Form, server: Served, how: Literal["first", "compare", "replace", "again"] = "first") -> Response:
+    """Start importing the uploaded list.
+
+    `compare` only finds what `replace` would change. `again` makes a new base, and keeps the old one beside it.
+    """
+    options, folder = replace(body.import_options(), replace=how != "first"), server.uploads.list
+
+    def work(progress: Progress) -> None:
+        watcher, kept = Watcher(lambda step: setattr(progress, "step", step), lambda _: how != "compare"), []
+        if how == "again":
+            imported, old = start_again(folder.source, server.db, options, watcher, server.close_base)
+            kept = [f"The earlier list and its decisions are kept in the file {old.name}."]
+        else:
+            imported = import_file(folder.source, server.db, options, watcher)
+        notes = list(map(on_page, imported.listing.notes))
+        if how == "compare" and imported.changes:
+            progress.result = _described(imported.changes) | {"notes": notes}
+        else:
+            progress.notes = (f"Imported {imported.listing.cases.height:,} cases.", *notes, *kept)
+            folder.clear()
+
+    server.start(work)
+    return reply({})
+
+
+def _described(changes: Changes) -> dict[str, Any]:
+    return vars(changes) | {"warning": changes.warning, "stale": facts.stale_decisions(changes.stale)}

@@ -1,0 +1,77 @@
+"""One uploaded file with its answers: its counts, its rows, its review, its map and its results file."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import polars as pl
+
+from cbr.advice import on_page
+from cbr.casebase import CaseBase
+from cbr.cycle.answers import results, studied
+from cbr.files.reading import table_file
+from cbr.jobs.answered import AnsweredTable
+from cbr.jobs.batch import Job
+from cbr.jobs.maps import FileMap
+from cbr.jobs.review import ReviewQueue
+from cbr.jobs.rows import RowPages
+from cbr.jobs.workers import local_pool
+from cbr.web.uploads import Upload, UploadFolder
+
+_CHUNK_ROWS = 10_000
+
+
+class OpenFile:
+    """A file that has been read and answered. `advance` gets each step, with the rows done and their total."""
+
+    def __init__(self, base: CaseBase, folder: UploadFolder, advance: Callable[[str, int, int], None]) -> None:
+        upload, self._base, self._folder, self._edition = folder.require(), base, folder, base.view.edition
+        advance("Reading the file", 0, 0)
+        self._file = table_file(folder.source, base.domain.file_hints)
+        table = self._file.table()
+        study = studied(base.domain, table, upload.columns or None).study
+        self._answered = AnsweredTable(
+            base, table, study, level=upload.level, progress=lambda done: advance("Answering", done, table.height)
+        )
+        self.rows = RowPages(self._answered)
+        upload.answered_at = None
+        self.summary()
+
+    @property
+    def is_current(self) -> bool:
+        """Whether the list is still the one against which the file was studied."""
+        return self._edition == self._base.view.edition
+
+    @cached_property
+    def review(self) -> ReviewQueue:
+        """The review of its doubtful rows."""
+        return ReviewQueue(self._answered, f"review of {self._folder.require().name}", self._folder.id)
+
+    def summary(self) -> Upload:
+        """Return the upload with its counts as of now."""
+        upload, domain = self._folder.require(), self._answered.domain
+        if upload.answered_at != domain.view.version:
+            tally = self._answered.tally()
+            upload.notes = [on_page(note) for note in (tally.warning, *self._file.notes, *tally.notes) if note]
+            upload.reasons = [(reason, rows, domain.reasons[reason]) for reason, rows in tally.commonest_reasons]
+            upload.learned = [(rule.kind, rule.typed, rule.meant, rows) for rule, rows in tally.learned]
+            upload.rows, upload.statuses, upload.located = tally.rows, dict(tally.statuses), dict(tally.located)
+            upload.columns = dict.fromkeys(domain.query_fields, "") | tally.columns
+            upload.answered_at = domain.view.version
+            self._folder.save()
+        return upload
+
+    def map(self) -> str | None:
+        """Return the map of its located rows, if it has any."""
+        (places := FileMap()).add(self._answered.answers().select(pl.all().name.prefix("cbr_")))
+        return places.svg(self._answered.domain)
+
+    def write(self, advance: Callable[[int], None] = lambda _: None) -> list[str]:
+        """Write the results file unless it is current, and return what the user should know of it."""
+        upload, domain = self._folder.require(), self._answered.domain
+        if upload.written_at == domain.view.version and self._folder.results.exists():
+            return []
+        job = Job(domain, self._file, self._folder.results, _CHUNK_ROWS, keep_layout=True)
+        tally = job.run(local_pool(lambda chunk: results(domain, chunk)), lambda so_far: advance(so_far.rows))
+        upload.written_at = domain.view.version
+        self._folder.save()
+        return [own for own in map(on_page, tally.notes) if own not in upload.notes]

@@ -1,0 +1,116 @@
+// The list: which one is loaded, and importing the first or another, with its changes shown beforehand.
+
+import { fileForm } from "./columns.js";
+import { button, count, dropZone, fill, h, labelled, notes, number, recordTable, row, select, soft, spaced, table, title } from "./parts.js";
+import { ask, finished, go, tell, upload, withQuery } from "./server.js";
+
+const KINDS = { address: "Addresses", records: "Any other table" };
+const MOST_STALE = 20;
+
+export async function list(place, state) {
+  const { base } = state;
+  if (state.has_list_upload) return listForm(place, state);
+  const listZone = (label) => dropZone(label, async (file) => (await upload("list", file), go("list")));
+  const streetsZone = dropZone("Drop street centrelines here, or choose them", async (lines) => {
+    tell("Importing the centrelines…");
+    go("list", {}, (await upload("streets", lines)).notes.join("\n"));
+  });
+  if (!base) {
+    return fill(
+      place,
+      title("Start with the official list"),
+      soft("Typed addresses will be checked against it. Any other table of past cases works too. Nothing leaves this computer."),
+      listZone("Drop the official list here, or choose it"),
+      soft("CSV, Excel, Parquet, GeoJSON, a GeoPackage and a zipped shapefile all work."),
+      h("h2", {}, "No list? Start with street centrelines"),
+      soft("Rows are then placed on the map, but none is accepted."),
+      streetsZone,
+    );
+  }
+  const { source, rows } = await ask("/page/list");
+  fill(
+    place,
+    title("The list"),
+    h("p", {}, base.cases ? [source && [h("strong", {}, source), ": "], `${count(base.cases, "case")}. The first are:`] : "No list is loaded."),
+    recordTable(rows),
+    h("h2", {}, base.cases ? "Replace the list" : "Add a list"),
+    soft("You will see the changes first. Your decisions follow their cases."),
+    listZone("Drop another list here, or choose it"),
+    base.domain === "address" && [
+      h("h2", {}, "Street centrelines"),
+      soft(base.streets ? `Loaded: ${count(base.streets, "line")}. Another file takes their place.` : "With these, corners and blocks get a place too."),
+      streetsZone,
+    ],
+  );
+}
+
+async function listForm(place, { base, domains }) {
+  const cancel = () => button("Cancel", async () => (await ask("/page/remove/list", {}), go("list")));
+
+  async function run(how, form) {
+    const progress = h("div");
+    tell();
+    await ask(withQuery("/page/import", { how }), form);
+    place.querySelector(".foot").replaceChildren(progress);
+    return finished(progress).catch(async (error) => {
+      await listForm(place, { base, domains });
+      throw error;
+    });
+  }
+
+  const store = (how, form) => async () => {
+    const ended = await run(how, form);
+    go(form.kind === "records" ? "lookup" : "file", {}, ended.notes.join("\n"));
+  };
+
+  function confirm(heading, shown, next) {
+    fill(place, title(heading), shown, h("div", { class: "row foot" }, next, button("Back to the columns", () => go("list")), cancel()));
+    place.querySelector("h1").focus();
+  }
+
+  function next(name, form) {
+    const again = (kind) => button("Start again with this list", store("again", form), kind);
+    const kept = "Starting again leaves out your decisions. They are kept with the present list, in a file beside this one.";
+    if (!base) return button("Import", store("first", form), "main");
+    if (form.kind !== (base.domain ?? "records")) {
+      return button("Show the changes", () => confirm(`${name} holds another kind of case`, h("p", {}, kept), again("main")), "main");
+    }
+    return button("Show the changes", async () => {
+      const { result } = await run("compare", form);
+      confirm(`What ${name} would change`, [changes(result), result.warning && soft(kept)], [button("Replace the list", store("replace", form), "main"), result.warning && again()]);
+    }, "main");
+  }
+
+  await fileForm(place, "list", null, (preview, form, change) => {
+    const choice = (label, name, choices, also = {}) => labelled(label, select({ id: name, change: ({ target }) => change({ [name]: target.value || null, ...also }) }, choices, form[name] ?? ""));
+    const found = ["", "Found for you"];
+    return {
+      heading: `Check the columns of ${preview.name}`,
+      before: choice("The list holds", "kind", domains.map((name) => [name, KINDS[name] ?? spaced(name)]), { columns: null, target: null }),
+      more: !preview.fields.length && row(
+        choice("Column to predict", "target", [["", "None"], ...preview.sample.map(({ column }) => [column, column])]),
+        choice("Decimal mark", "decimal", [found, [".", "Point: 1,234.5"], [",", "Comma: 1.234,5"]]),
+        choice("Dates", "date_format", [found, ["%m/%d/%Y", "Month first: 12/31/2024"], ["%d/%m/%Y", "Day first: 31/12/2024"]]),
+      ),
+      shown: preview.rows.length > 0 && [h("h2", {}, "The first cases, as they will be stored"), recordTable(preview.rows)],
+      next: [next(preview.name, form), cancel()],
+    };
+  });
+}
+
+function changes({ before, after, counts, examples, own, dropped, stale, warning, notes: said }) {
+  const kept = Object.entries(own).filter(([kind, cases]) => cases && kind !== "listed").map(([kind, cases]) => `${number(cases)} ${kind}`);
+  const some = Object.entries(examples).flatMap(([kind, cases]) => cases.map(([id, line]) => [kind, id, line.replaceAll("->", "→")]));
+  return [
+    warning && h("p", { class: "doubt-note" }, warning),
+    h("p", {}, `From ${count(before, "case")} to ${number(after)}. Nothing has been changed yet.`),
+    h("dl", { class: "figures" }, Object.entries(counts).map(([kind, cases]) => h("div", {}, h("dt", {}, kind), h("dd", {}, number(cases))))),
+    notes([
+      ...said,
+      dropped.length > 0 && `The new list has no values in these columns, which had some: ${dropped.join(", ")}.`,
+      kept.length > 0 && `Your own changes to the cases stay: ${kept.join(", ")}.`,
+    ].filter(Boolean)),
+    some.length > 0 && [h("h2", {}, "For example"), table(["Change", "Id", "Case"], some)],
+    stale.length > 0 && [h("h2", {}, `${count(stale.length, "decision")} would no longer apply`), table(["Typed", "Why"], stale.slice(0, MOST_STALE).map(({ input, why }) => [input, why]))],
+  ];
+}

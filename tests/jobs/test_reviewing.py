@@ -1,0 +1,117 @@
+"""The review's logic, which the page and `cbr review` share."""
+
+import ast
+import re
+
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import ROOT, TYPED, as_json, cbr, listed, read_rows, refused, write_rows
+
+from cbr import CaseBase
+from cbr.address import Corrector
+from cbr.bundled import settings as bundled
+from cbr.cycle.study import Study
+from cbr.jobs.answered import AnsweredTable
+
+LIST = """
+10 York St, Ashby 06010; 12 York St, Ashby 06010; 90 York St Ext, Ashby 06010; 94 York St Ext, Ashby 06010
+98 York St Ext, Ashby 06010; 20 Main St, Saint Albans 06020; 24 Main St, Saint Albans 06020
+400 Main St, Brattle 06030; 400 Main St, Saint Albans Town 06021
+"""
+
+
+@pytest.fixture
+def york():
+    Corrector.create("cases.db", listed(LIST)).close()
+
+
+def reviewed(texts, keys, *flags):
+    write_rows("typed.csv", [{"address": text} for text in texts])
+    said = cbr("review", "--input", "typed.csv", "--output", "done.csv", *flags, keys=keys).stdout
+    return said, [row["cbr_id"] if row["cbr_decided_by"] else None for row in read_rows("done.csv")]
+
+
+GROUP = [f"{number} York St, Ashby" for number in (90, 94, 98)]
+
+
+@pytest.mark.parametrize(
+    ("keys", "numbers"), [("1q", [90, 94, 98]), ("o1q", [90]), ("1uq", []), ("su1q", [90, 94, 98])]
+)
+def test_a_choice_decides_its_group_each_row_with_its_own_number(york, keys, numbers):
+    _, ids = reviewed([*GROUP, "22 Main St"], keys, "--accept", "1")
+    assert ids[: len(numbers)] == [f"{number} York St Ext, Ashby" for number in numbers]
+    assert len([own for own in as_json("history")["decisions"] if own["state"] == "in force"]) == len(numbers)
+
+
+def test_none_decides_a_group_and_another_door_only_its_own_row(york):
+    assert "0 doubtful rows left" in reviewed(GROUP, "nq", "--accept", "1")[0]
+    cbr("undo"), cbr("undo")
+    assert reviewed(GROUP, "/12 york st\n1q", "--accept", "1")[1] == ["12 York St, Ashby", None, None]
+
+
+def test_the_typed_town_comes_first_and_enter_takes_no_other_door(york):
+    said, _ = reviewed(["400 Main St., St. Albans"], "q")
+    towns = re.findall(r"\d  .*\(\d+ Main St, ([A-Za-z ]+)", said)
+    assert towns == ["Saint Albans", "Saint Albans", "Saint Albans Town", "Brattle"]
+    assert "Enter" not in said
+
+
+def test_a_review_of_one_status_or_reason(town):
+    assert "107 Juniper" in cbr("review", "--input", TYPED, "--status", "unknown_number", keys="q").stdout.replace(
+        "[107]", "107"
+    )
+    assert "Dunmere" in cbr("review", "--input", TYPED, "--reason", "unknown_city", keys="q").stdout
+    assert "Did you mean 'unknown_city'?" in refused("review", "--input", TYPED, "--reason", "unknown_cty")
+
+
+@pytest.mark.parametrize(
+    ("typed", "stored"),
+    [
+        ("7 north fox hollow avenue, tansy creek", "7 N Fox Hollow Ave, Tansy Creek, OH 45993"),
+        ("7 FOX HOLLOW ROAD APARTMENT 2, larkmoor", "7 Fox Hollow Rd Apt 2, Larkmoor, OH"),
+        ("7 Fox Hollow Rd, Elsewhere, Ohio 45000", "7 Fox Hollow Rd, Elsewhere, OH 45000"),
+    ],
+)
+def test_an_added_address_is_stored_in_the_lists_style(town, typed, stored):
+    with Corrector.open("cases.db") as corrector:
+        corrector.add(typed)
+        assert corrector.correct(typed).address == stored
+
+
+TEXTS = [row["address"] for row in read_rows(TYPED)]
+TEXTS += ["105 Old Quarry Rd, Larkmoor", "748 oldquarry road", "6 Orchard Dr Dunmere", "4 N Main Stx", "2 N Main Stx"]
+STEPS = st.tuples(st.sampled_from(TEXTS[5:]), st.sampled_from(["A054", "A025", "A064", "A002", None, "new", "undo"]))
+
+
+@settings(max_examples=8)
+@given(steps=st.lists(STEPS, min_size=3, max_size=6))
+def test_answers_kept_up_to_date_equal_those_found_anew(town, steps):
+    table = pl.DataFrame({"address": TEXTS})
+    with CaseBase.open("cases.db") as base:
+        kept, actions = AnsweredTable(base, table, Study()), []
+        for text, said in steps:
+            if said == "undo" and actions:
+                base.undo(actions.pop().id)
+            elif said == "new" and base.answer(text).status in ("unknown_number", "no_match"):
+                actions.append(Corrector(base).add(text))
+            elif said not in ("new", "undo"):
+                actions.append(base.decide(text, said))
+            assert kept.answers().to_dicts() == AnsweredTable(base, table, Study()).answers().to_dicts()
+        for action in reversed(actions):
+            base.undo(action.id)
+
+
+# These serve only commands, and no step of the page.
+COMMANDS_ONLY = r"cli/|evaluation/|estimators/|web/(app|guard)|jobs/(workers|facts|importing|carrying)|refit|targets|address/(domain|importing/aliases)"
+
+
+def test_no_message_that_can_reach_the_page_names_a_flag():
+    texts = [own["page"] for own in bundled("remedies").values()] + list(bundled("correction")["causes"].values())
+    for path in (ROOT / "cbr").rglob("*.py"):
+        if not re.search(COMMANDS_ONLY, path.relative_to(ROOT).as_posix()):
+            nodes = list(ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
+            docstrings = {id(node.value) for node in nodes if isinstance(node, ast.Expr)}
+            texts += [str(n.value) for n in nodes if isinstance(n, ast.Constant) and id(n) not in docstrings]
+    assert [text for text in texts if re.search(r"(?:^|\s)--[a-z]", text)] == []

@@ -1,0 +1,119 @@
+"""The page's rows, columns, files and list."""
+
+from pathlib import Path
+
+from browsing import check_view, click, downloaded, drop, needs_browser, press, says
+from playwright.sync_api import expect
+from support import CASES, TYPED, as_json, decide, read_rows, server, write_rows
+
+pytestmark = needs_browser
+
+
+def test_rows_are_filtered_searched_paged_and_opened(page, town):
+    write_rows("many.csv", [row | {"account": f"no{at}x"} for at, row in enumerate(read_rows(TYPED) * 10)])
+    with server() as url:
+        page.goto(url)
+        drop(page, "many.csv", "Page 1 of 3")
+        click(page, "Last page", "Page 3 of 3")
+        expect(page.locator(".answers tbody tr")).to_have_count(20)
+        page.get_by_label("Reason").select_option("po_box")
+        expect(page.get_by_role("row", name="PO Box")).to_have_count(10)
+        page.get_by_label("Reason").select_option("")
+        page.get_by_label("Status").select_option("exact")
+        page.get_by_label("Search the rows").fill("NO12X juniper")
+        expect(page.locator(".answers tbody tr")).to_have_count(1)
+        page.reload()
+        click(page, "Open row 14", "10 rows share this input")
+        check_view(page)
+        press(page, "n", "Saved: 105 Juniper Avenue, Larkmoor OH means none")
+        says(page, "No row fits")
+    assert as_json("correct", "105 Juniper Avenue, Larkmoor OH")["status"] == "no_match"
+
+
+def test_columns_can_be_changed_and_outlast_a_reload(page, town):
+    rows = [{"address": "2 N Main St", "No": "105", "Road": "Juniper Ave", "Kind": "St"}]
+    with server() as url:
+        page.goto(url)
+        drop(page, write_rows("typed.csv", rows), "2 N Main St, Larkmoor")
+        click(page, "Change the sheet", "The first answers")
+        page.get_by_label("Kind holds").select_option(label="Street type (St, Ave)")
+        says(page, "Not used, as a whole address holds that part already: 'Kind'")
+        page.get_by_label("address holds").select_option("")
+        says(page, "No column holds the street or the address")
+        expect(page.get_by_role("button", name="Use these")).to_be_disabled()
+        check_view(page)
+        page.get_by_label("Road holds").select_option("address")
+        says(page, "no house number")
+        page.get_by_label("No holds").select_option("number")
+        says(page, "105 Juniper Ave, Larkmoor")
+        expect(page.get_by_label("No holds")).to_have_value("number")
+        page.reload()
+        expect(page.get_by_label("No holds")).to_have_value("number")
+        check_view(page)
+        click(page, "Use these columns", "Columns used: No as number, Road as street.")
+        downloaded(page, "done.csv")
+    assert read_rows("done.csv")[0]["cbr_id"] == "A025"
+
+
+def test_files_stay_side_by_side_each_with_its_own_tab_and_skips(page, town):
+    Path("bad.csv").write_text("a,address\n1,2 Main St,x,y\n2,4 Main St\n3,6 Main St\n")
+    write_rows("second.csv", read_rows(TYPED)[6:7])
+    with server() as url:
+        page.goto(url)
+        drop(page, TYPED, "12 rows")
+        click(page, "Review the doubtful rows", "Which is meant?")
+        for then in ("Dunmere", "20 Main St", "#305"):
+            press(page, "s", then)
+        (other := page.context.new_page()).goto(url)
+        drop(other, "bad.csv", "Cannot read bad.csv")
+        check_view(other)
+        drop(other, "second.csv", "second.csv: 1 row")
+        click(other, "Review the doubtful rows", "1 doubtful row left")
+        assert downloaded(page, "first.csv") == "typed-results.csv"
+        other.get_by_role("link", name="Files", exact=True).click()
+        click(other, "Remove second.csv", "Yes, remove it")
+        check_view(other)
+        click(other, "Yes, remove it", "Removed second.csv")
+        expect(other.get_by_role("row", name=".csv")).to_have_count(1)
+    assert len(read_rows("first.csv")) == 12
+    assert len(list(Path("cases.db-files").iterdir())) == 1
+
+
+def test_a_wrong_list_is_warned_of_and_replaced(page):
+    with server() as url:
+        page.goto(url)
+        page.get_by_label("Drop the official list").set_input_files(TYPED)
+        says(page, "This looks like typed addresses")
+        click(page, "Import", "Imported 12 cases")
+        decide({"the mill": "2"})
+        click(page, "List", "typed.csv: 12 cases")
+        check_view(page)
+        page.get_by_label("Drop another list").set_input_files(CASES / "town.csv")
+        click(page, "Show the changes", "From 12 cases to 74")
+        says(page, "1 decision would no longer apply")
+        check_view(page)
+        assert as_json("info")["cases"] == 12
+        click(page, "Replace the list", "Imported 74 cases")
+        click(page, "List", "town.csv: 74 cases")
+        page.get_by_label("Drop another list").set_input_files(CASES / "flats.csv")
+        page.get_by_label("The list holds").select_option("records")
+        page.get_by_label("Column to predict").select_option("rent")
+        expect(page.get_by_label("Column to predict")).to_have_value("rent")
+        click(page, "Show the changes", "another kind of case")
+        click(page, "Start again", "kept in the file cases-before-1.db")
+    assert as_json("info")["target"] == "rent"
+    assert as_json("correct", "12 n mian st apt 4", "--db", "cases-before-1.db")["status"] == "corrected"
+
+
+def test_the_page_offers_its_own_remedy_for_an_unclear_number(page):
+    Path("prices.csv").write_text('item,price\nlamp,"1,250"\ndesk,"2,400"\nsofa,"3,100"\n')
+    with server() as url:
+        page.goto(url)
+        page.get_by_label("Drop the official list").set_input_files("prices.csv")
+        says(page, "or say that the list is another kind of table")
+        page.get_by_label("The list holds").select_option("records")
+        says(page, "Choose the decimal mark")
+        check_view(page)
+        page.get_by_label("Decimal mark").select_option(".")
+        says(page, "as they will be stored")
+        click(page, "Import", "Imported 3 cases")

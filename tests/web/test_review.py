@@ -1,0 +1,97 @@
+"""The page's review."""
+
+from browsing import check_view, click, drop, needs_browser, press, says
+from playwright.sync_api import expect
+from support import TYPED, as_json, cbr, server, write_rows
+
+pytestmark = needs_browser
+
+
+def reviewing(page, url, path=TYPED):
+    page.goto(url)
+    drop(page, path, "Columns used")
+    click(page, "Review the doubtful rows", "Which is meant?")
+
+
+def decided():
+    return [(own["input"], own["case_id"]) for own in as_json("history")["decisions"] if own["state"] == "in force"]
+
+
+def test_a_row_that_falls_back_into_doubt_is_shown(page, town):
+    write_rows("typed.csv", [{"address": f"{number} Old Quarry Rd, Larkmoor"} for number in (721, 748, 105)])
+    with server() as url:
+        reviewing(page, url, "typed.csv")
+        press(page, "1", "stay in doubt: 1")
+        page.keyboard.type("/A025\n")
+        expect(page.locator(".choice").first).to_contain_text("A025")
+        press(page, "1", "It only suggests")
+        expect(page.locator(".card")).to_contain_text("748 Old Quarry Rd")
+        press(page, "1", "No doubtful row is left.")
+
+
+def test_one_reason_and_the_skipped_rows_and_undoing_a_skip(page, town):
+    with server() as url:
+        reviewing(page, url)
+        press(page, "1", "Dunmere")
+        press(page, "s", "Skipped rows (1)")
+        press(page, "u", "Took back: 23 Whitaker Ln, Dunmere is skipped")
+        assert len(decided()) == 1
+        press(page, "s", "Skipped rows (1)")
+        page.get_by_label("Reason").select_option("unknown_number")
+        expect(page.locator(".card")).to_contain_text("107 Juniper Ave")
+        expect(page.locator(".choice")).to_contain_text(["109 Juniper Ave", "105 Juniper Ave"])
+        page.keyboard.press("Enter")
+        press(page, "a", "is added as 107 Juniper Ave, Larkmoor, OH 45990")
+        says(page, "Still in doubt: 2 rows. You skipped 1 row.")
+        click(page, "Go through the skipped rows", "1 skipped row left")
+        expect(page.locator(".card")).to_contain_text("Dunmere")
+    assert [text for text, _ in decided()] == ["721 Old Quarry Rd, Larkmoor", "107 Juniper Ave"]
+
+
+def test_a_tab_undoes_only_its_own_steps_and_a_stale_one_stores_nothing(page, town):
+    with server() as url:
+        reviewing(page, url)
+        (other := page.context.new_page()).goto(f"{url}/#review")
+        says(other, "721 Old Quarry Rd")
+        press(page, "1", "Saved")
+        press(other, "a", "Nothing was stored. Since this row was shown, it is now 721 Heron Point Rd")
+        expect(other.locator(".card")).to_contain_text("Dunmere")
+        press(other, "u", "This tab has no step to undo")
+        press(other, "n", "Saved")
+        page.reload()
+        says(page, "Which is meant?")
+        press(page, "u", "Took back: 721 Old Quarry Rd")
+    assert decided() == [("23 Whitaker Ln, Dunmere", None)]
+
+
+def test_keys_wait_for_a_slow_step_and_escape_leaves_a_search(page, town):
+    page.set_viewport_size({"width": 320, "height": 400})
+    with server() as url:
+        reviewing(page, url)
+        page.keyboard.type("/juniper\n")
+        expect(page.locator(".choice").first).to_contain_text("Juniper")
+        page.keyboard.press("Escape")
+        expect(page.locator(".choice").first).to_contain_text("Heron Point")
+        page.keyboard.type("/x")
+        page.keyboard.press("Escape")
+        held = []
+        page.route("**/page/review?*", lambda route: held.append(route), times=1)
+        page.mouse.wheel(0, 600)
+        page.keyboard.type("1sn")
+        says(page, "Working…")
+        held[0].continue_()
+        says(page, "Saved: 20 Main St, Larkmoor means none")
+        expect(page.get_by_role("heading", level=1)).to_be_focused()
+        expect(page.locator(".card")).to_be_in_viewport()
+    assert decided() == [("721 Old Quarry Rd, Larkmoor", "A054"), ("20 Main St, Larkmoor", None)]
+
+
+def test_records_are_shown_field_by_field_in_full(page):
+    long = "cordless drill with two batteries, a charger, a belt clip and a hard carrying case, model"
+    cases = [{"title": f"{long} {code}", "brand": "Acme"} for code in ("DX-100", "DX-200", "DX-300")]
+    cbr("import", write_rows("tools.csv", cases), "--schema", "auto")
+    with server() as url:
+        reviewing(page, url, write_rows("orders.csv", [{"title": f"{long} DX", "order": "77-A"}]))
+        expect(page.locator(".card")).to_contain_text("77-A")
+        expect(page.locator(".choice mark")).to_have_text(["DX-100", "DX-200", "DX-300"])
+        check_view(page)
