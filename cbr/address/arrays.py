@@ -26,16 +26,29 @@ def integers(values: Iterable[int]) -> np.ndarray:
 
 def distinct(values: pl.Series) -> tuple[list[Any], np.ndarray]:
     """The values once each, and which of them each entry is."""
+    if len(values) < _FEW:
+        return numbered(values.to_list())
     once, which = encoded(values)
     return once.to_list(), which
+
+
+def numbered(values: Iterable[T]) -> tuple[list[T], np.ndarray]:
+    """Return `distinct` for plain values."""
+    codes: Codes[T] = Codes()
+    which = integers(map(codes.__getitem__, values))
+    return list(codes), which
+
+
+def distinct_codes(values: np.ndarray) -> tuple[list[int], np.ndarray]:
+    """Return `distinct` for an array of integers."""
+    return numbered(values.tolist()) if len(values) < _FEW else distinct(pl.Series(values))
 
 
 def encoded(values: pl.Series) -> tuple[pl.Series, np.ndarray]:
     """Return the distinct values as a series, and which of them each entry is."""
     if len(values) < _FEW:
-        codes: Codes[Any] = Codes()
-        which = integers(codes[value] for value in values.to_list())
-        return pl.Series(list(codes), dtype=values.dtype), which
+        once, which = numbered(values.to_list())
+        return pl.Series(once, dtype=values.dtype), which
     first = (
         values.to_frame("value").with_row_index().select(pl.col("index").first().over("value")).to_series().to_numpy()
     )
@@ -85,9 +98,8 @@ def pair(high: np.ndarray, low: np.ndarray | int) -> np.ndarray:
 
 def distinct_pairs(high: np.ndarray, low: np.ndarray) -> tuple[Iterator[tuple[int, int]], np.ndarray]:
     """`distinct` for two columns of codes from 0 up."""
-    keys, which = encoded(pl.Series(pair(high, low)))
-    highs, lows = np.divmod(keys.to_numpy(), 2**31)
-    return zip(highs.tolist(), lows.tolist(), strict=True), which
+    keys, which = distinct_codes(pair(high, low))
+    return (divmod(key, 2**31) for key in keys), which
 
 
 def run_stops(keys: np.ndarray, starts: np.ndarray) -> np.ndarray:

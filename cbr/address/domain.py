@@ -180,7 +180,9 @@ class Addresses(Domain):
         return alias_rules(table, columns, self.finder)
 
     def keys(self, queries: Queries) -> list[str]:
-        return comparable(_texts(queries).str.head(2 * LONGEST)).to_list()
+        return comparable(
+            pl.Series([text and text[: 2 * LONGEST] for text in queries.columns[TEXT]], dtype=pl.String)
+        ).to_list()
 
     def prepare(self) -> None:
         _ = self.finder
@@ -236,7 +238,8 @@ class Addresses(Domain):
         return self._labelled([*self.rows_of([text.strip()]).values(), *search.loosely(self.finder, text, k)])[:k]
 
     def words(self, text: str) -> list[str]:
-        cleaned = comparable(pl.Series(text.split(), dtype=pl.String).str.replace(r"^(\d{5})-\d{4}$|^#", "$1"))
+        bare = [re.sub(r"^(\d{5})-\d{4}$|^#", r"\1", word) for word in text.split()]
+        cleaned = comparable(pl.Series(bare, dtype=pl.String))
         forms = ("".join(name_words(tuple(word.split()))) for word in cleaned)
         # By itself, a word does not show whether it is a direction or a title.
         return [DIRECTIONS.get(form) or _AS_TYPES.get(form, form) for form in forms]
@@ -303,8 +306,9 @@ class Addresses(Domain):
         return fields, formatting.in_standard_words(self.case_texts()), formatting.in_standard_words(texts), r" \d{5}$"
 
     def _labelled(self, rows: list[int]) -> list[Alternative]:
-        found = self.cases[pl.Series(rows, dtype=pl.Int64).unique(maintain_order=True)]
-        return [Alternative(key, line or "") for key, line in found.select(KEY, line=formatting.address()).iter_rows()]
+        rows = list(dict.fromkeys(rows))
+        lines = zip(rows, formatting.written(self.cases, rows, formatting.address), strict=True)
+        return [Alternative(self.cases[KEY][row], line or "") for row, line in lines]
 
 
 def _texts(queries: Queries) -> pl.Series:

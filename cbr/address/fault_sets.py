@@ -13,6 +13,7 @@ _WORDS = range(max(fault.bit for fault in FAULTS).bit_length() // WORD_BITS + 1)
 _BITS_PER_TABLE = 13
 
 
+@lru_cache(maxsize=10_000)
 def _words(mask: int) -> list[int]:
     return [(mask >> WORD_BITS * word) & (2**WORD_BITS - 1) for word in _WORDS]
 
@@ -74,6 +75,10 @@ class FaultSets:
         """Return the sets with these faults taken from the entries where the condition holds."""
         return FaultSets(w & ~(own * where) for w, own in zip(self.words, _words(mask), strict=True))
 
+    def masks(self) -> list[int]:
+        """Return each entry's faults as one number."""
+        return list(map(mask_of, zip(*(word.tolist() for word in self.words), strict=True)))
+
     def columns(self) -> list[pl.Series]:
         """Return the columns of a Polars frame that `has_faults` reads."""
         return [pl.Series(f"faults_{at}", word) for at, word in enumerate(self.words)]
@@ -84,9 +89,9 @@ def has_faults(mask: int) -> pl.Expr:
     return pl.any_horizontal((pl.col(f"faults_{at}") & own) > 0 for at, own in enumerate(_words(mask)) if own)
 
 
-def mask_of(row: Any) -> int:
-    """Return the faults in one row of `FaultSets.columns`."""
-    return sum(row[f"faults_{word}"] << WORD_BITS * word for word in _WORDS)
+def mask_of(words: Iterable[int]) -> int:
+    """Return the faults in one entry's words."""
+    return sum(word << WORD_BITS * at for at, word in enumerate(words))
 
 
 @lru_cache(maxsize=16)

@@ -70,16 +70,12 @@ def mentions(texts: pl.Series, finder: CandidateFinder) -> pl.DataFrame:
     masked, which = encoded(extract_parts(texts, finder.index.zips)["masked"])
     typed = TypedParts()
     owner, phrases, phrase, context = finder.readings(masked, typed, thorough=True)
-    best = finder.streets.batch_splitter.splits(phrases).filter(rank=0).select("phrase", "key")
-    read = pl.DataFrame({"query": owner, "phrase": phrase, "context": context})
-    cities = pl.Series([f"city {town_key(own.place.city)}" for own in typed.contexts], dtype=pl.String)
-    terms = pl.concat(
-        [
-            read.join(best.cast({"phrase": pl.Int64}), on="phrase").select("query", term="street " + pl.col("key")),
-            read.select("query", term="type " + phrases.str.extract(r"\S+$", 0).gather(phrase)),
-            read.select("query", term=cities.gather(context)),
-        ]
+    names = (
+        ([f"street {finder.streets.best_reading(own)[0].partition(',')[0]}" for own in phrases], phrase),
+        ([f"type {own.rpartition(' ')[2]}" for own in phrases], phrase),
+        ([f"city {town_key(own.place.city)}" for own in typed.contexts], context),
     )
+    terms = pl.concat(pl.DataFrame({"query": owner, "term": pl.Series(own, dtype=pl.String)[at]}) for own, at in names)
     terms = terms.unique().sort("query")
     query, at = members(np.searchsorted(terms["query"].to_numpy(), np.arange(len(masked) + 1)), which)
     return pl.DataFrame({"query": query, "term": terms["term"].cast(pl.Categorical).gather(at)})

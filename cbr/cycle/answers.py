@@ -21,6 +21,8 @@ from cbr.store.decisions import Case, Decision
 USUAL_K = 5
 EDITION = "cbr_edition"
 _AT_ONCE = 25_000
+# Up to this many rows are read more quickly one by one.
+_FEW = 40
 
 
 class Answers:
@@ -91,17 +93,20 @@ class Answers:
         return found
 
     def __iter__(self) -> Iterator[Answer]:
-        domain, frame = self.domain, self.frame.with_columns(accepted=self.accepted).iter_rows(named=True)
-        for query, own, case, more in zip(self.queries.rows(), frame, self.cases, self.explanations(), strict=True):
-            yield Answer(**own, text=query_line(domain, query), case=case, **more)
+        domain, statuses, chances = self.domain, list(self.domain.statuses.items()), self.confidence.round(4).tolist()
+        for at, (query, case, more) in enumerate(
+            zip(self.queries.rows(), self.cases, self.explanations(), strict=True)
+        ):
+            name, status = statuses[self.status[at]]
+            own: dict[str, Any] = {"status": name, "accepted": status.accepted, "decided_by": self.decided_by.get(at)}
+            key, text = case[KEY] if case else None, query_line(domain, query)
+            yield Answer(**own, id=key, confidence=chances[at], text=text, case=case, **more)
 
     @cached_property
     def cases(self) -> list[dict[str, Any] | None]:
         """Each answer's stored case."""
-        rows = at_rows(self.domain.cases, self.row).iter_rows(named=True)
-        schema = self.domain.view.schema
-        is_plain = not schema.converted
-        return [None if case[KEY] is None else case if is_plain else shown(schema, case) for case in rows]
+        rows, schema = rows_at(self.domain.cases, self.row), self.domain.view.schema
+        return [case and shown(schema, case) for case in rows] if schema.converted else rows
 
     def explanations(self) -> Iterator[dict[str, Any]]:
         """Yield the attributes that complete each answer: its label, its reasons and its alternatives."""
@@ -165,14 +170,20 @@ def at_rows(table: pl.DataFrame, rows: np.ndarray) -> pl.DataFrame:
     return table.select(pl.all().gather(pl.Series(rows).replace(-1, None)))
 
 
+def rows_at(table: pl.DataFrame, rows: np.ndarray) -> list[dict[str, Any] | None]:
+    """Return those rows of the cases, and None for -1."""
+    if len(rows) <= _FEW:
+        return [table.row(row, named=True) if row >= 0 else None for row in rows.tolist()]
+    return [None if own[KEY] is None else own for own in at_rows(table, rows).iter_rows(named=True)]
+
+
 def answer(domain: Domain, queries: Queries, accept: float | None = None, k: int | None = None) -> Answers:
     """Answer a batch. `accept` replaces the domain's threshold, and `k` says how many cases are wanted."""
     acceptance.require_threshold(accept)
-    vetoes = np.array([bool(kind.veto) for kind in domain.evidence], dtype=float)
 
     def judged(candidates: Candidates) -> Verdicts:
         chances = candidates.chances(domain.costs, domain.correction)
-        return acceptance.judge(candidates, *chances, vetoes, accept or domain.accept)
+        return acceptance.judge(candidates, *chances, domain.vetoes, accept or domain.accept)
 
     verdicts = judged(domain.batch_candidates(queries, k))
     if more := domain.more_candidates(verdicts):

@@ -278,6 +278,11 @@ class Domain:
         """The cost of each kind of evidence: the learned one, or else its default."""
         return self.costs_in(self.view.model)
 
+    @cached_property
+    def vetoes(self) -> np.ndarray:
+        """1 for each kind of evidence that is a veto, and else 0."""
+        return np.array([bool(kind.veto) for kind in self.evidence], dtype=float)
+
     def costs_in(self, model: Model) -> np.ndarray:
         """Return the costs that a model gives the evidence."""
         return np.array([model.domain.get(kind.name, kind.cost) for kind in self.evidence], dtype=float)

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cbr.address.match.templates import STREET
-from cbr.address.parse.phrase_batches import BatchSplitter
-from cbr.address.parse.phrases import StreetSplitter
+from cbr.address.parse.phrase_patterns import PatternSplitter
+from cbr.address.parse.phrases import StreetSplitter, name_words
 
 WORDS = """
 N WEST NORHT E ST AVE STRET LA PARK EXT MAIN O-NEIL 24 3RD TWENTY FIRST TH DR K ROUTE US CR RD 9A NO
@@ -17,14 +17,14 @@ PHRASES = st.lists(st.sampled_from(WORDS), min_size=1, max_size=5).map(" ".join)
 
 
 @given(st.lists(PHRASES, min_size=20, max_size=40))
-def test_splitting_a_batch_equals_splitting_each_phrase(phrases):
+def test_splitting_by_pattern_equals_splitting_each_phrase(phrases):
     splitter = StreetSplitter({})
-    found = BatchSplitter(splitter).splits(pl.Series(phrases))
-    assert set(found.select("phrase", "name", "affixes", "faults").iter_rows()) == {
-        (at, " ".join(parts.name), ",".join(parts.affixes), parts.faults)
-        for at, phrase in enumerate(phrases)
-        for parts in splitter.readings(tuple(phrase.split()), typos=True)
-    }
+    by_pattern = PatternSplitter(splitter)
+    for phrase in phrases:
+        splits = by_pattern.splits(phrase, words := tuple(phrase.split()))
+        assert {(own.route or name_words(words[own.start : own.stop]), own.affixes, own.faults) for own in splits} == {
+            (parts.name, ",".join(parts.affixes), parts.faults) for parts in splitter.readings(words, typos=True)
+        }
 
 
 @pytest.mark.parametrize("thorough", [False, True])

@@ -29,7 +29,7 @@ def alias_rules(
     columns, index = _columns(own_columns(table), given or {}), finder.index
     blank = pl.repeat("", table.height, eager=True)
     aliases, streets, cities = (comparable(as_text(table[columns[p]])) if p in columns else blank for p in _HEADERS)
-    meant, rules, unused = finder.streets.of_each(streets.to_list()), [], []
+    meant, rules, unused = {own: finder.streets.meanings(own, False) for own in streets}, [], []
     for row, alias, street, city in zip(table[ROW], aliases, streets, cities, strict=True):
         listed = [own.street for own in meant[street] if not own.faults & ~faults.FORMATTING]
         is_own = np.isin(index.segments.street, listed[:1])

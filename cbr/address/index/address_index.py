@@ -90,9 +90,14 @@ class AddressIndex:
         return set(self.parts["readings"]["key"])
 
     @cached_property
-    def numbered_names(self) -> pl.Series:
+    def numbered_names(self) -> set[str]:
         """The first two words of the names that begin with a number, as `6 MILE`."""
-        return self.parts["readings"]["name"].str.extract(r"^\d+ [A-Z]+", 0).drop_nulls().unique()
+        return set(self.parts["readings"]["name"].str.extract(r"^\d+ [A-Z]+", 0).drop_nulls())
+
+    @cached_property
+    def states(self) -> set[int]:
+        """The number of every state, and -1 if an address has none."""
+        return set(self.segments.state.tolist())
 
     @cached_property
     def town_zips(self) -> np.ndarray:

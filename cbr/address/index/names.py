@@ -1,10 +1,9 @@
 """Which listed street names a typed name could mean, and at what faults."""
 
-import string
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from functools import cached_property, lru_cache
 
-import numpy as np
 import polars as pl
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import Matcher
@@ -19,9 +18,12 @@ _SOUNDS = {
     **{"CE": "SE", "CI": "SI", "CY": "SI", "CH": "CH", "C": "K", "Y": "I", "EE": "I", "EA": "I", "IE": "I", "EI": "I"},
     **{"EY": "I", "OO": "U", "OU": "O", "OW": "O", "OA": "O", "AI": "A", "AY": "A", "AU": "AW", "UR": "ER", "IR": "ER"},
 }
-_DOUBLED = {letter * 2: letter for letter in string.ascii_uppercase}
+_SOUND = re.compile("|".join(sorted(_SOUNDS, key=len, reverse=True)))
+_DOUBLED = re.compile(r"([A-Z])\1")
+_MARK = re.compile(r" (?![^\W\d_])[^ ]\S*|^ \S | \S $")
+_HAS_WORD = re.compile(r"(?:^| )[^\W\d_]\S")
 _IN_WORDS = {str(number): word for word, number in ORDINALS.items() if number <= 20}
-_DIGITS_FOR_LETTERS = {"0": "O", "1": "L", "5": "S", "8": "B"}
+_DIGITS_FOR_LETTERS = str.maketrans("0158", "OLSB")
 # A word shared by more names than this says too little about which is meant.
 _MOST_SHARING = 400
 # In a shorter name, two slips could turn one number's word into another's.
@@ -35,22 +37,23 @@ def name_table(names: Mapping[str, tuple[str, str]]) -> pl.DataFrame:
         own = _IN_WORDS.get(key, own)
         if own != words and own.replace(" ", "").isalpha():
             rows.append((key, words, own, len(own) < _LONG_NAME and not key.isalpha()))
-    columns = dict.fromkeys(["key", "words", "name"], pl.String) | {"is_number": pl.Boolean}
-    table = pl.DataFrame(rows, columns, orient="row").with_columns(_comparable())
-    return table.drop("name").with_columns(sound=pl.when(~pl.col("is_number")).then(_sound()))
+    table = [
+        (key, words, is_number, spelling, _marks(name), None if is_number else _sound(spelling))
+        for key, words, name, is_number in rows
+        for spelling in [name.replace(" ", "")]
+    ]
+    columns = dict.fromkeys(["key", "words", "is_number", "spelling", "marks", "sound"], pl.String)
+    return pl.DataFrame(table, columns | {"is_number": pl.Boolean}, orient="row")
 
 
-def _comparable() -> list[pl.Expr]:
+def _marks(name: str) -> str:
     """The marks are a name's numbers and outer lone letters. One that differs in these is another street."""
-    name = pl.col("name")
-    marks = (" " + name.str.replace_all(" ", "  ", literal=True) + " ").str.extract_all(r" [^\p{L} ]\S*|^ \S | \S $")
-    return [name.str.replace_all(" ", "", literal=True).alias("spelling"), marks.list.join("").alias("marks")]
+    return "".join(_MARK.findall(f" {name.replace(' ', '  ')} "))
 
 
-def _sound() -> pl.Expr:
-    longest_first = dict(sorted(_SOUNDS.items(), key=lambda item: -len(item[0])))
-    heard = pl.col("spelling").str.replace_many(longest_first, leftmost=True)
-    return heard.str.replace_many(_DOUBLED).str.strip_suffix("E")
+def _sound(spelling: str) -> str:
+    heard = _SOUND.sub(lambda found: _SOUNDS[found[0]], spelling)
+    return _DOUBLED.sub(lambda found: found[1], heard).removesuffix("E")
 
 
 class Names:
@@ -58,67 +61,37 @@ class Names:
 
     def __init__(self, table: pl.DataFrame) -> None:
         self._table = table
-        self._related = lru_cache(maxsize=100_000)(self._find_related)
+        self._related = lru_cache(maxsize=50_000)(self._find_related)
+        self._slips = lru_cache(maxsize=50_000)(self._find_slips)
 
-    def similar(self, names: pl.DataFrame, *, thorough: bool) -> pl.DataFrame:
-        """The given rows with a `key` and its `slip`. `typed` is a `name` before its words were written in full."""
-        asked = names.with_row_index("at").with_columns(_comparable())
-        spelling = pl.col("spelling")
-        as_letters = spelling.str.replace_many(_DIGITS_FOR_LETTERS)
-        asked = asked.with_columns(
-            spelling=pl.when(pl.col("marks") == "").then(as_letters).otherwise(spelling),
-            typed=pl.when((pl.col("typed") != spelling) & ~pl.col("typed").str.contains(r"\d")).then("typed"),
-        ).filter((spelling.str.len_chars() > 2) & pl.col("name").str.contains(r"(?:^| )\p{L}\S"))
-        length = spelling.str.len_chars()
-        most = pl.when(length < 4).then(1).when(length > 7).then(3 if thorough else 2).otherwise(2)
-        tried = [
-            asked.select("at", "spelling", "marks", most=most),
-            asked.drop_nulls("typed").select("at", spelling="typed", marks="marks", most=1),
-        ]
-        heard = asked.select("at", "marks", "spelling", sound=_sound()).join(self._table, on=["sound", "marks"])
-        by_sound = pl.lit(faults.NAME_SOUND, pl.Int64) | _when(length < 5, faults.NAME_SHORT)
-        found = [
-            self._near(pl.concat(tried), 3 if thorough else 2),
-            heard.filter(spelling != pl.col("spelling_right")).select("at", "key", slip=by_sound),
-        ]
-        if thorough:
-            related = [
-                (at, *pair)
-                for at, name in names.with_row_index("at").filter("is_likely").select("at", "name").iter_rows()
-                for pair in self._related(name)
-            ]
-            found.append(pl.DataFrame(related, found[0].schema, orient="row"))
-        pairs = pl.concat(found)
-        return names[pairs["at"]].hstack(pairs.drop("at"))
+    def similar(self, name: Words, typed: str, *, thorough: bool, by_words: bool) -> list[tuple[str, int]]:
+        """Return each key that a name could be a slip of, with the faults, and `by_words` those with like words too.
 
-    def _near(self, tried: pl.DataFrame, most: int) -> pl.DataFrame:
-        bounds, indices, edits = self._matcher.within(tried["spelling"].to_list(), score_cutoff=most)
-        owners = np.repeat(np.arange(tried.height), np.diff(bounds))
-        is_near = edits <= tried["most"].to_numpy()[owners]
-        listed = self._table[indices[is_near]].select("key", "is_number", listed="spelling", listed_marks="marks")
-        pairs = tried[owners[is_near]].hstack(listed).with_columns(edits=edits[is_near].astype(np.int64))
-        typed, other, count = pl.col("spelling"), pl.col("listed"), pl.col("edits")
-        length = other.str.len_chars()
-        without_s = [text.str.replace_all("S", "", literal=True) for text in (typed, other)]
-        slip = (
-            pl.when(count == 0)
-            .then(faults.NAME_SPACING)
-            .when((count == 1) & (length > 4) & (without_s[0] == without_s[1]))
-            .then(faults.NAME_PLURAL)
-            .otherwise(
-                _when(count == 1, faults.NAME_TYPO)
-                | _when(count == 2, faults.NAME_TYPOS)
-                | _when(count == 3, faults.NAME_FAR)
-                | _when((length < 3 * count + 1) | pl.col("is_number"), faults.NAME_SHORT)
-                | _when(typed.str.head(1) != other.str.head(1), faults.NAME_INITIAL)
-            )
-        )
-        return pairs.filter(
-            pl.col("marks") == pl.col("listed_marks"), length > 2 * count, ~pl.col("is_number") | (count < 2)
-        ).select("at", "key", slip=slip)
+        `typed` is the name before its words were written in full, if that counts.
+        """
+        found = self._slips(name, "" if typed == "".join(name) else typed, thorough)
+        return found + self._related(name) if by_words else found
 
-    def _find_related(self, name: str) -> list[tuple[str, int]]:
-        words = tuple(name.split())
+    def _find_slips(self, words: Words, typed: str, thorough: bool) -> list[tuple[str, int]]:
+        name, spelling = " ".join(words), "".join(words)
+        if len(spelling) <= 2 or not _HAS_WORD.search(name):
+            return []
+        spelling = spelling if (marks := _marks(name)) else spelling.translate(_DIGITS_FOR_LETTERS)
+        found = list(self._near(spelling, marks, 1 if len(spelling) < 4 else 2 + (thorough and len(spelling) > 7)))
+        if typed and not any(map(str.isdigit, typed)):
+            found += self._near(typed, marks, 1)
+        by_sound = faults.NAME_SOUND | faults.NAME_SHORT * (len(spelling) < 5)
+        heard = self._by_sound.get((_sound(spelling), marks), ())
+        return found + [(key, by_sound) for key, other in heard if other != spelling]
+
+    def _near(self, typed: str, marks: str, most: int) -> Iterator[tuple[str, int]]:
+        _, indices, edits = self._matcher.within([typed], score_cutoff=most)
+        for at, count in zip(indices.tolist(), edits.tolist(), strict=True):
+            key, is_number, listed, listed_marks = self._rows[at]
+            if marks == listed_marks and len(listed) > 2 * count and (count < 2 or not is_number):
+                yield key, _slip(typed, listed, int(count), is_number)
+
+    def _find_related(self, words: Words) -> list[tuple[str, int]]:
         telling = [word for word in words if word not in TYPES and word not in DIRECTIONS] or words
         groups = [self._by_start.get(word[:4], ()) for word in telling]
         listed = {pair for group in groups if len(group) <= _MOST_SHARING for pair in group}
@@ -128,6 +101,17 @@ class Names:
     @cached_property
     def _abbreviations(self) -> Abbreviations:
         return Abbreviations((key, tuple(name.split())) for key, name in self._table.select("key", "words").iter_rows())
+
+    @cached_property
+    def _rows(self) -> list[tuple[str, bool, str, str]]:
+        return self._table.select("key", "is_number", "spelling", "marks").rows()
+
+    @cached_property
+    def _by_sound(self) -> dict[tuple[str, str], list[tuple[str, str]]]:
+        groups: dict[tuple[str, str], list[tuple[str, str]]] = {}
+        for sound, marks, key, spelling in self._table.select("sound", "marks", "key", "spelling").iter_rows():
+            groups.setdefault((sound, marks), []).append((key, spelling))
+        return groups
 
     @cached_property
     def _matcher(self) -> Matcher:
@@ -142,8 +126,16 @@ class Names:
         return groups
 
 
-def _when(condition: pl.Expr, fault: int) -> pl.Expr:
-    return condition.cast(pl.Int64) * fault
+def _slip(typed: str, listed: str, edits: int, is_number: bool) -> int:
+    if not edits:
+        return faults.NAME_SPACING
+    if edits == 1 and len(listed) > 4 and typed.replace("S", "") == listed.replace("S", ""):
+        return faults.NAME_PLURAL
+    return (
+        (faults.NAME_TYPO, faults.NAME_TYPOS, faults.NAME_FAR)[edits - 1]
+        | faults.NAME_SHORT * (len(listed) <= 3 * edits or is_number)
+        | faults.NAME_INITIAL * (typed[0] != listed[0])
+    )
 
 
 def _word_faults(typed: Words, listed: Words) -> int:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 
 from cbr.address import faults
 from cbr.address.arrays import Codes
@@ -11,16 +10,25 @@ from cbr.address.fault_sets import FaultSets
 from cbr.address.match.readings import Context
 from cbr.learning.chances import Candidates, run_starts
 
+_MOST_WORDS = 256
+
 
 class TypedParts:
     """The distinct things that a batch's texts were read as."""
 
     def __init__(self) -> None:
         self.contexts: Codes[Context] = Codes()
-        # For each search: the `text` of each meaning's phrase, and the `start` and `stop` of its name.
-        self.meanings: list[pl.DataFrame] = []
+        self.phrases: list[str] = []
         self.doors: Codes[str] = Codes()
         self.units: Codes[str] = Codes({"": 0})
+
+    def meaning_codes(self, phrase: np.ndarray, start: np.ndarray, stop: np.ndarray) -> np.ndarray:
+        """Return one code for a position in `phrases` and the start and stop of the name among its words."""
+        return (phrase * _MOST_WORDS + start) * _MOST_WORDS + stop
+
+    def meaning(self, code: int) -> tuple[str, int, int]:
+        """Return the phrase, the start and the stop of such a code."""
+        return self.phrases[code // _MOST_WORDS**2], code // _MOST_WORDS % _MOST_WORDS, code % _MOST_WORDS
 
 
 @dataclass(frozen=True, kw_only=True)

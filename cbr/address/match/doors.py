@@ -5,10 +5,9 @@ from dataclasses import replace
 from itertools import chain
 
 import numpy as np
-import polars as pl
 
 from cbr.address import faults
-from cbr.address.arrays import distinct, expand, integers, located, members, offsets, pair, run_stops
+from cbr.address.arrays import distinct_codes, expand, integers, located, members, offsets, pair, run_stops
 from cbr.address.fault_sets import FaultSets
 from cbr.address.index.address_index import AddressIndex
 from cbr.address.match.candidates import AddressCandidates, TypedParts
@@ -24,7 +23,7 @@ def at_buildings(
     candidates: AddressCandidates, street: np.ndarray, typed: TypedParts, index: AddressIndex, places: Sought
 ) -> tuple[AddressCandidates, np.ndarray, np.ndarray]:
     """Return a candidate for each building that fits, the one that it came from, and whether it has the very door."""
-    doors, (used, which) = list(typed.doors), distinct(pl.Series(candidates.door))
+    doors, (used, which) = list(typed.doors), distinct_codes(candidates.door)
     readings = [index.doors_meant(doors[door]) for door in used]
     source, at = members(offsets(map(len, readings)), which)
     flat = list(chain.from_iterable(readings))

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from cbr.address import faults
-from cbr.address.arrays import integers, located, pair
+from cbr.address.arrays import distinct, integers, located, pair
 from cbr.address.index.address_index import AddressIndex
 from cbr.address.index.towns import Towns, town_key
 from cbr.address.match.candidates import AddressCandidates, TypedParts
@@ -109,14 +109,13 @@ def _is_rivalled(found: AddressCandidates) -> np.ndarray:
 def _number_is_name(found: AddressCandidates, extracted: pl.DataFrame, index: AddressIndex) -> np.ndarray:
     """`SIX MILE RD` is no door 6 on a Mile Street."""
     spelled, is_name = extracted["spelled"].to_numpy(), np.zeros(extracted.height, dtype=bool)
-    if len(index.numbered_names):
-        rows = extracted["door"].is_in(index.numbered_names.str.extract(r"^\d+", 0).implode()).arg_true()
-        words = extracted["masked"].gather(rows).str.extract(rf"{DOOR} (\S+)").fill_null("-")
-        starts = [
-            f"{door} {name_word(word, '', '-')}"
-            for door, word in zip(extracted["door"].gather(rows), words, strict=True)
-        ]
-        is_name[rows.to_numpy()] = pl.Series(starts, dtype=pl.String).is_in(index.numbered_names.implode()).to_numpy()
+    if names := index.numbered_names:
+        numbers, (doors, which) = {name.split()[0] for name in names}, distinct(extracted["door"])
+        for row in np.flatnonzero(np.array([door in numbers for door in doors], dtype=bool)[which]).tolist():
+            word = (extracted["masked"][row].partition(f"{DOOR} ")[2].split() or ["-"])[0]
+            is_name[row] = f"{doors[which[row]]} {name_word(word, '', '-')}" in names
+    if not (spelled | is_name).any():
+        return is_name[found.query]
     is_loose = found.faults.has(faults.TYPE_WRONG | faults.TYPE_EXTRA | faults.NAME_PLURAL | faults.STRAY_AFTER)
     return (spelled & is_name)[found.query] | (spelled | is_name)[found.query] & is_loose
 
@@ -126,6 +125,8 @@ def _overrules_place(
 ) -> np.ndarray:
     """`EAST HARTFORD` with its own ZIP is no `HARTFORD` after a street that ends in `EAST`."""
     is_overruled = found.faults.has(faults.ZIP_WRONG) & ~found.faults.has(_VOUCHED)
+    if not is_overruled.any():
+        return is_overruled
     query, segment = found.query[rows := np.flatnonzero(is_overruled)], found.segment[rows]
     contexts, (used, which) = list(typed.contexts), np.unique(usual[query], return_inverse=True)
     town = integers(index.towns.codes.get(town_key(contexts[own].place.city), -2) for own in used)[which]

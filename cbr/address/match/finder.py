@@ -29,10 +29,11 @@ from cbr.address.match.doubts import FileDoubts, with_file_doubts, with_own_doub
 from cbr.address.match.places import TypedPlaces
 from cbr.address.match.readings import Place, Reader
 from cbr.address.match.rules import PLACE, Rules
-from cbr.address.match.streets import NO_RULE, Streets
+from cbr.address.match.streets import NO_RULE, Meaning, Streets
 from cbr.address.match.templates import STREET, TemplateMaker
 from cbr.address.parse.cleaning import DOOR, UNIT
 from cbr.address.parse.doors import door_value
+from cbr.address.text_ops import FEW
 from cbr.learning.chances import run_starts
 from cbr.store.decisions import Rule
 
@@ -87,14 +88,11 @@ class CandidateFinder:
         thorough = effort is Effort.THOROUGH
         query, phrases, phrase, context = self.readings(extracted["masked"], typed, thorough)
         usual = self._most_plausible(query, context, typed, extracted.height, thorough)
-        splits = self.streets.batch_splitter.splits(phrases)
-        meant = self.streets.meanings(phrases, splits, thorough=effort is not Effort.QUICK)
-        meant = self.rules.extended(meant, phrases, splits)
-        bounds = np.searchsorted(meant["phrase"].to_numpy(), np.arange(len(phrases) + 1))
-        owner, meaning = members(bounds, phrase)
-        street, found, rule = (meant[name].to_numpy()[meaning] for name in ("street", "faults", "rule"))
-        meaning += sum(earlier.height for earlier in typed.meanings)
-        typed.meanings.append(meant.select("start", "stop", text=phrases.gather(meant["phrase"])))
+        bounds, (street, found, start, stop, rule) = self._meanings(phrases, effort is not Effort.QUICK)
+        owner, at = members(bounds, phrase)
+        street, found, rule = street[at], found[at], rule[at]
+        meaning = typed.meaning_codes(phrase[owner] + len(typed.phrases), start[at], stop[at])
+        typed.phrases += phrases
 
         contexts = list(typed.contexts)
         door = _filled(
@@ -128,6 +126,14 @@ class CandidateFinder:
         every = with_file_doubts(every, typed, self.file_doubts, self.index.towns)
         return with_rival_doubts(self._cheapest(every)), usual
 
+    def _meanings(self, phrases: list[str], thorough: bool) -> tuple[np.ndarray, np.ndarray]:
+        """Return the bounds of each phrase's meanings, and an array for each part of a `Meaning`."""
+        meant: list[Sequence[Meaning]] = [self.streets.meanings(phrase, thorough) for phrase in phrases]
+        if self.rules.of_streets:
+            meant = [[*own, *self.rules.meanings(phrase)] for own, phrase in zip(meant, phrases, strict=True)]
+        flat = integers(chain.from_iterable(chain.from_iterable(meant)))
+        return offsets(map(len, meant)), flat.reshape(-1, len(Meaning._fields)).T
+
     def _most_plausible(
         self, query: np.ndarray, context: np.ndarray, typed: TypedParts, count: int, thorough: bool
     ) -> np.ndarray:
@@ -139,8 +145,17 @@ class CandidateFinder:
 
     def readings(
         self, masked_texts: pl.Series, typed: TypedParts, thorough: bool
-    ) -> tuple[np.ndarray, pl.Series, np.ndarray, np.ndarray]:
+    ) -> tuple[np.ndarray, list[str], np.ndarray, np.ndarray]:
         """For each reading: its query, and which of the phrases and of the batch's contexts it has."""
+        if len(masked_texts) <= FEW:
+            codes: Codes[str] = Codes()
+            rows = [
+                (at, codes[text], typed.contexts[own])
+                for at, whole in enumerate(masked_texts.to_list())
+                for text, own in self.reader.readings(whole, thorough)
+            ]
+            query, phrase, context = np.array(rows, np.int64).reshape(-1, 3).T
+            return query, list(codes), phrase, context
         masked_texts, masked = encoded(masked_texts)
         templates, streets = self.template_maker.templates(masked_texts, thorough=thorough)
         shapes, shape = distinct(templates)
@@ -149,7 +164,7 @@ class CandidateFinder:
         owner, reading = members(offsets(map(len, read)), shape)
         halves = pl.Series([text for text, _ in flat], dtype=pl.String).str.splitn(STREET, 2).struct.unnest()[reading]
         texts = (halves["field_0"] + streets.gather(owner) + halves["field_1"]).fill_null(halves["field_0"])
-        phrases, phrase = encoded(texts)
+        phrases, phrase = distinct(texts)
         context = integers(typed.contexts[found] for _, found in flat)[reading]
         query, at = members(np.searchsorted(owner, np.arange(len(masked_texts) + 1)), masked)
         return query, phrases, phrase[at], context[at]
@@ -243,9 +258,12 @@ def _filled(
     standard: Callable[[str], str],
 ) -> np.ndarray:
     """The code of each reading's door or unit, with the extracted value put back in place of its mark."""
+    if len(values) <= FEW:
+        texts, pairs = values.to_list(), zip(context.tolist(), query.tolist(), strict=True)
+        return integers([codes[standard(templates[own].replace(mark, texts[at]))] for own, at in pairs])
     kinds: Codes[str] = Codes()
     template = integers(kinds[text] for text in templates)[context]
     texts, which = distinct(values)
-    pairs, inverse = distinct_pairs(template, which[query])
+    used, inverse = distinct_pairs(template, which[query])
     shapes = list(kinds)
-    return integers([codes[standard(shapes[shape].replace(mark, texts[text]))] for shape, text in pairs])[inverse]
+    return integers([codes[standard(shapes[shape].replace(mark, texts[text]))] for shape, text in used])[inverse]

@@ -14,6 +14,7 @@ from cbr.address.match.readings import Context, Place
 from cbr.address.match.statuses import CORRECTED, NO_MATCH, statuses
 from cbr.address.parse.cleaning import DOOR
 from cbr.address.parse.masking import extract_parts
+from cbr.address.text_ops import contains, for_each
 from cbr.cycle.acceptance import Verdicts
 from cbr.learning.chances import Candidates, run_starts
 
@@ -74,7 +75,8 @@ def second_pass(finder: CandidateFinder, quick: Verdicts) -> Candidates | None:
     found, usual = search.found.take(np.flatnonzero(is_settled[search.found.query])), search.usual.copy()
     for effort, is_chosen in ((Effort.ALL_STREETS, is_clear), (Effort.THOROUGH, ~is_clear)):
         if len(doubtful := np.flatnonzero(is_chosen & ~is_settled)):
-            more, usual[doubtful] = finder.find(search.extracted[doubtful], search.typed, effort)
+            asked = search.extracted if len(doubtful) == len(usual) else search.extracted[doubtful]
+            more, usual[doubtful] = finder.find(asked, search.typed, effort)
             found += replace(more, query=doubtful[more.query])
     found = _with_glued_directions(found, finder, search, ~is_settled)
     found = found.take(np.argsort(found.query, kind="stable"))
@@ -86,7 +88,8 @@ def _with_glued_directions(
 ) -> AddressCandidates:
     """`12N MAIN ST` is `12 N MAIN ST` where the list has just that, and no door 12N on any Main Street."""
     is_listed = np.bincount(found.query, found.row >= 0, len(is_open)) > 0
-    rows = np.flatnonzero(is_open & ~is_listed & search.extracted["door"].str.contains(r"^\d+[NSEW]$").to_numpy())
+    is_glued = for_each(lambda doors: contains(doors, r"^\d+[NSEW]$"), search.extracted["door"], pl.Boolean)
+    rows = np.flatnonzero(is_open & ~is_listed & is_glued.to_numpy())
     if not len(rows):
         return found
     door, halves = pl.col("door"), pl.col("masked").str.splitn(DOOR, 2).struct

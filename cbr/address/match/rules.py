@@ -3,12 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-import polars as pl
-
 from cbr.address import faults
 from cbr.address.index.address_index import AddressIndex
 from cbr.address.index.towns import town_key, town_name
-from cbr.address.match.streets import MEANING, Streets
+from cbr.address.match.streets import Meaning, Streets
 from cbr.address.parse.phrases import Words
 from cbr.store.decisions import Rule
 
@@ -52,8 +50,6 @@ class Rules:
         for taught, source in rules:
             same = meanings.setdefault((taught.kind, taught.scope, self.key(taught.kind, taught.typed)), {})
             same.setdefault(taught.meant, (taught, source))
-        of_streets = [taught for same in meanings.values() for taught, _ in same.values() if taught.kind == "street"]
-        self._meant = streets.of_each([text for taught in of_streets for text in (taught.typed, taught.meant)])
         self.all: list[ListedRule] = []
         self._by_key: dict[tuple[str, str], list[int]] = {}
         for (kind, _, key), same in meanings.items():
@@ -61,25 +57,19 @@ class Rules:
                 if rule := self._rule(taught, source, is_disputed=len(same) > 1):
                     self._by_key.setdefault((kind, key), []).append(len(self.all))
                     self.all.append(rule)
+        self.of_streets = any(kind in ("street", "type") for kind, _ in self._by_key)
 
-    def extended(self, meanings: pl.DataFrame, phrases: pl.Series, splits: pl.DataFrame) -> pl.DataFrame:
-        """Add the meanings that the rules give the phrases, and keep the phrases' order."""
-        if not self.all:
-            return meanings
-        found, retyped = [], []
-        for at in phrases.str.extract(r"\S+$", 0).is_in(self._keys("type")).arg_true():
-            name, _, last = phrases[at].rpartition(" ")
-            retyped += [(at, f"{name} {self.all[i].taught.meant}", i) for i in self._by_key["type", last] if name]
-        meant = self._streets.of_each([text for _, text, _ in retyped])
-        for at, text, i in retyped:
-            found += [(at, *m._replace(faults=m.faults | self.all[i].faults, rule=i)) for m in meant[text]]
-        best = splits.filter(rank=0).select("phrase", "start", "stop", key=pl.col("key") + "," + pl.col("affixes"))
-        for at, start, stop, key in best.filter(pl.col("key").is_in(self._keys("street"))).iter_rows():
-            found += [(at, self.all[i].street, self.all[i].faults, start, stop, i) for i in self._by_key["street", key]]
-        return pl.concat([meanings, pl.DataFrame(found, MEANING, orient="row")]).sort("phrase", maintain_order=True)
-
-    def _keys(self, kind: str) -> list[str]:
-        return [key for own, key in self._by_key if own == kind]
+    def meanings(self, phrase: str) -> list[Meaning]:
+        """Return the meanings that the rules give a phrase."""
+        name, _, last = phrase.rpartition(" ")
+        found = [
+            own._replace(faults=own.faults | self.all[at].faults, rule=at)
+            for at in self._by_key.get(("type", last), ())
+            for own in self._streets.meanings(f"{name} {self.all[at].taught.meant}" if name else "", False)
+        ]
+        key, start, stop = self._streets.best_reading(phrase)
+        of_street = self._by_key.get(("street", key), ())
+        return found + [Meaning(self.all[at].street, self.all[at].faults, start, stop, at) for at in of_street]
 
     def for_city(self, city: Words) -> list[int]:
         """Return the positions in `all` of the rules for a typed city."""
@@ -108,13 +98,14 @@ class Rules:
         town = towns.code(taught.scope.partition(",")[0])
         if taught.kind == "type":
             return ListedRule(taught, source, town, -1, is_disputed)
-        street = next((m.street for m in self._meant[taught.meant] if not m.faults & ~faults.FORMATTING), None)
+        meanings = self._streets.meanings
+        street = next((m.street for m in meanings(taught.meant, False) if not m.faults & ~faults.FORMATTING), None)
         if street is None:
             return None
         is_taken = any(
             meaning.street != street
             and not meaning.faults & ~(faults.OMISSIONS | faults.FORMATTING)
             and self._index.has_street(meaning.street, town)
-            for meaning in self._meant[taught.typed]
+            for meaning in meanings(taught.typed, False)
         )
         return ListedRule(taught, source, town, street, is_disputed or is_taken)

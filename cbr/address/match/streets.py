@@ -1,92 +1,86 @@
-"""Which listed streets each typed street phrase could mean."""
+"""Which listed streets a typed street phrase could mean."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
-import numpy as np
-import polars as pl
-
 from cbr.address import faults
-from cbr.address.arrays import distinct, integers, pair
-from cbr.address.fault_sets import FaultSets
 from cbr.address.index.address_index import AddressIndex
 from cbr.address.index.names import Names
-from cbr.address.parse.phrase_batches import BatchSplitter
-from cbr.address.parse.phrases import ROUTE, compare_affixes
+from cbr.address.parse.phrase_patterns import PatternSplitter, Split
+from cbr.address.parse.phrases import ROUTE, Words, compare_affixes, name_words
 
 NO_RULE = -1
-# `phrase` is a position in the batch. `start` and `stop` say which of its words are the name.
-MEANING = dict.fromkeys(["phrase", "street", "faults", "start", "stop", "rule"], pl.Int64)
 # Readings past these take a type or a direction into the name.
 _LIKELY_READINGS = 2
 
 
 class Meaning(NamedTuple):
-    """One listed street that a phrase could mean."""
+    """One listed street that a phrase could mean. `start` and `stop` say which of the phrase's words are the name."""
 
     street: int
     faults: int
     start: int
     stop: int
-    rule: int
+    rule: int = NO_RULE
 
 
 class Streets:
     """Finds the listed streets that phrases could mean."""
 
     def __init__(self, index: AddressIndex) -> None:
-        self._listed, self._names = index.parts["readings"], Names(index.parts["names"])
-        self.batch_splitter = BatchSplitter(index.splitter)
+        self._names, self._splitter = Names(index.parts["names"]), PatternSplitter(index.splitter)
+        self._listed: dict[str, list[tuple[str, int, str]]] = {}
+        for key, name, street, affixes in index.parts["readings"].iter_rows():
+            self._listed.setdefault(key, []).append((name, street, affixes))
+        self.meanings = lru_cache(maxsize=50_000)(self._meanings)
+        self.best_reading = lru_cache(maxsize=50_000)(self._best_reading)
 
-    def meanings(self, phrases: pl.Series, splits: pl.DataFrame, *, thorough: bool) -> pl.DataFrame:
-        """Each phrase's streets, once each. A quick search looks for slips only where no name fits as typed."""
-        splits = splits.with_row_index("reading")
-        phrase, is_clean = splits["phrase"].to_numpy(), splits["faults"].to_numpy() == 0
-        is_listed = splits["key"].is_in(self._listed["key"].implode()).to_numpy()
-        is_named = np.bincount(phrase, is_listed & is_clean, len(phrases))[phrase] > 0
-        as_typed = splits.filter(is_listed & (is_clean | thorough | ~is_named))
-        sought = splits.with_columns(faults=pl.col("faults") | pl.Series(faults.NAME_LISTED * is_named))
-        if thorough:
-            sought = sought.with_columns(
-                pl.col("is_likely") | (pl.col("rank") < _LIKELY_READINGS) & pl.Series(is_clean)
-            )
-        else:
-            sought = sought.filter("is_likely", ~is_named)
-        slips = [self._slips(sought, phrases, thorough)] if sought.height else []
-        found = pl.concat([as_typed, *slips], how="diagonal").join(self._listed, on="key", suffix="_listed")
-        is_spaced = found["name"].is_not_null() & (found["name"] != found["name_listed"])
-        found = found.with_columns(
-            faults=found["faults"].to_numpy() | _affix_faults(found) | faults.NAME_SPACING * is_spaced.to_numpy()
-        )
-        cost = FaultSets([found["faults"].to_numpy()]) @ faults.DEFAULT_COSTS
-        ordered = found.with_columns(cost=cost.round(9), rule=NO_RULE).sort(
-            "phrase", "street", "cost", "reading", "faults"
-        )
-        is_best = np.diff(pair(ordered["phrase"].to_numpy(), ordered["street"].to_numpy()), prepend=-1) > 0
-        return ordered.select(list(MEANING)).filter(is_best).cast(pl.Schema(MEANING))
+    def _best_reading(self, phrase: str) -> tuple[str, int, int]:
+        """Return the key and affixes of a phrase's likeliest reading as one text, and its name's start and stop."""
+        for split in self._splitter.splits(phrase, words := tuple(phrase.split())):
+            return f"{''.join(_name(split, words))},{split.affixes}", split.start, split.stop
+        return "", 0, 0
 
-    def of_each(self, phrases: Sequence[str]) -> dict[str, list[Meaning]]:
-        """Return the quick meanings of a few phrases, by phrase."""
-        found: dict[str, list[Meaning]] = {phrase: [] for phrase in phrases}
-        if texts := [phrase for phrase in found if phrase]:
-            batch = pl.Series(texts)
-            for at, *meaning in self.meanings(batch, self.batch_splitter.splits(batch), thorough=False).iter_rows():
-                found[texts[at]].append(Meaning(*meaning))
-        return found
+    def _meanings(self, phrase: str, thorough: bool) -> tuple[Meaning, ...]:
+        """Return a phrase's streets in their order, each by its cheapest reading."""
+        best: dict[int, tuple[float, int, int, Split]] = {}
+        for rank, split, key, own, name in self._keys(phrase, thorough):
+            is_route = key.startswith(ROUTE)
+            for listed_name, street, affixes in self._listed[key]:
+                found = own | compare_affixes(split.affixes, affixes, is_route)
+                if name and name != listed_name:
+                    found |= faults.NAME_SPACING
+                entry = _default_cost(found), rank, found, split
+                if street not in best or entry < best[street]:
+                    best[street] = entry
+        return tuple([Meaning(street, found, *split[:2]) for street, (_, _, found, split) in sorted(best.items())])
 
-    def _slips(self, sought: pl.DataFrame, phrases: pl.Series, thorough: bool) -> pl.DataFrame:
-        """The readings again, once for each listed key that their name could be a slip of."""
-        words = pl.lit(phrases).gather("phrase").str.split(" ").list.slice("start", pl.col("stop") - pl.col("start"))
-        sought = sought.drop("key").with_columns(typed=pl.when(pl.col("rank") == 0).then(words.list.join("")))
-        asked = ["name", "typed", "is_likely"]
-        similar = self._names.similar(sought.select(asked).unique(), thorough=thorough)
-        found = sought.join(similar, on=asked, nulls_equal=True)
-        return found.with_columns(faults=pl.col("faults") | pl.col("slip")).drop(*asked, "slip")
+    def _keys(self, phrase: str, thorough: bool) -> Iterator[tuple[int, Split, str, int, str]]:
+        """Yield each reading's rank and split with a listed key, the faults so far, and its name if that is as typed.
+
+        A quick search looks for slips only where no name fits as typed.
+        """
+        splits = self._splitter.splits(phrase, words := tuple(phrase.split())) if phrase else []
+        names, is_named = [_name(split, words) for split in splits], False
+        for rank, (split, name) in enumerate(zip(splits, names, strict=True)):
+            if (key := "".join(name)) in self._listed and (not split.faults or thorough or not is_named):
+                is_named |= not split.faults
+                yield rank, split, key, split.faults, " ".join(name)
+        if is_named and not thorough:
+            return
+        for rank, (split, name) in enumerate(zip(splits, names, strict=True)):
+            if thorough or split.is_likely:
+                typed = "" if rank else "".join(words[split.start : split.stop])
+                is_likely = split.is_likely or rank < _LIKELY_READINGS and not split.faults
+                for key, slip in self._names.similar(name, typed, thorough=thorough, by_words=thorough and is_likely):
+                    yield rank, split, key, split.faults | slip | faults.NAME_LISTED * is_named, ""
 
 
-def _affix_faults(found: pl.DataFrame) -> np.ndarray:
-    (typed, which_typed), (listed, which_listed) = distinct(found["affixes"]), distinct(found["affixes_listed"])
-    is_route = found["key"].str.starts_with(ROUTE).to_numpy()
-    keys, which = distinct(pl.Series((which_typed * len(listed) + which_listed) * 2 + is_route))
-    pairs = ((*divmod(key >> 1, len(listed)), bool(key & 1)) for key in keys)
-    return integers(compare_affixes(typed[one], listed[other], route) for one, other, route in pairs)[which]
+def _name(split: Split, words: Words) -> Words:
+    return split.route or name_words(words[split.start : split.stop])
+
+
+@lru_cache(maxsize=10_000)
+def _default_cost(found: int) -> float:
+    return round(faults.cost_of(found), 9)

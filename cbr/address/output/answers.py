@@ -1,23 +1,24 @@
 """The answers to a batch of addresses: the case shown for each text, its fields, the changes and the alternatives."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from cbr.address import faults
-from cbr.address.arrays import expand, integers
-from cbr.address.fault_sets import has_faults as has
+from cbr.address.arrays import expand, integers, numbered, pair
+from cbr.address.fault_sets import FaultSets, has_faults
 from cbr.address.fields import FIELDS
 from cbr.address.match import statuses
 from cbr.address.match.passes import Search
-from cbr.address.output import changes, formatting, places, reasons
+from cbr.address.output import changes, formatting, places, reasons, wording
 from cbr.address.parse.doors import door_value
+from cbr.address.text_ops import FEW
 from cbr.cycle.acceptance import Verdicts
 from cbr.cycle.answer import Alternative
-from cbr.cycle.answers import Answers, at_rows
+from cbr.cycle.answers import Answers, at_rows, rows_at
 from cbr.schema import KEY, Queries
 from cbr.store.decisions import Decision
 
@@ -31,9 +32,7 @@ _LAST = ["reason", "message", "lat", "lon", "located"]
 _RIVAL_OF_ACCEPTED, _RIVAL_OF_DOUBTED = 0.01, 0.0005
 # How often a person who types a unit that the building lacks means the row that is shown.
 _UNKNOWN_UNIT_IS_ROW = 0.1
-_STREET_DOUBT = faults.of_field("street", "street_type", "directional") & ~faults.OMISSIONS
 _MAY_BE_PLACED = ["corner", "block", "no_number", "not_address", "unknown_street", "unknown_city", "out_of_area"]
-_CITY_DOUBT = faults.CITY_UNKNOWN | faults.CITY_RELATED | faults.CITY_TYPO
 
 
 class AddressAnswers(Answers):
@@ -47,7 +46,7 @@ class AddressAnswers(Answers):
         self._candidate = np.where(self.status == statuses.UNKNOWN_NUMBER, verdicts.candidates.first, verdicts.best)
         self._candidate[(self.status == statuses.NOT_STREET) | (self._reason == reasons.OUT_OF_AREA)] = -1
         self._shown = np.append(self._found.row, -1)[self._candidate]
-        chances = np.append(verdicts.chances * self._share_of_unit(), 0)
+        chances = self._chances = np.append(verdicts.chances * self._share_of_unit(), 0)
         self.row, self.confidence, self.decided_by = self._shown.copy(), chances[self._candidate], self._rule_names()
         self._absent = absent = np.flatnonzero(self.status == statuses.UNKNOWN_NUMBER)
         self._near = np.zeros((0, _NEIGHBOURS), dtype=int)
@@ -62,8 +61,9 @@ class AddressAnswers(Answers):
     def _find_unlisted(self) -> pl.DataFrame | None:
         """Find corners, blocks, and numbers on streets that only the centrelines have. These get no case."""
         locator = self._locator
-        is_open = np.isin(self.status, [statuses.NO_MATCH, statuses.NOT_STREET]) & np.isin(self._reason, _MAY_BE_PLACED)
-        if not (locator.has_lines or locator.points.exist) or not len(rows := np.flatnonzero(is_open)):
+        if not (locator.has_lines or locator.points.exist) or not (is_open := self.status >= statuses.NO_MATCH).any():
+            return None
+        if not len(rows := np.flatnonzero(is_open & np.isin(self._reason, _MAY_BE_PLACED))):
             return None
         found = locator.unlisted(
             self._search.texts.gather(rows), (self.status[rows] == statuses.NO_MATCH) | (self._reason[rows] == "block")
@@ -96,11 +96,15 @@ class AddressAnswers(Answers):
             self._reason[query] = "outranked"
 
     def table(self, keep: Sequence[str] = ()) -> pl.DataFrame:
-        listed = self.alternatives.group_by("query", maintain_order=True).agg(
-            pl.col("line").str.join(changes.SEPARATOR).alias("alternatives")
+        query, row, _ = self._rivals
+        # A large building's units recur in many rows, and are written only once.
+        rows, which = np.unique(row, return_inverse=True)
+        lines = self.domain.cases[rows].select(line=pl.col(KEY) + ": " + formatting.address())[which]
+        listed = lines.group_by(query=pl.Series(query), maintain_order=True).agg(
+            pl.col("line").str.join(changes.SEPARATOR)
         )
         alternatives = pl.repeat(None, self.queries.count, dtype=pl.String, eager=True)
-        alternatives.scatter(listed["query"], listed["alternatives"])
+        alternatives.scatter(listed["query"], listed["line"])
         names = ["status", KEY, "address", "confidence", *FIELDS, "changes", "alternatives", "decided_by"]
         shown = self._parts.with_columns(alternatives=alternatives).select(names)
         kept = at_rows(self.domain.cases.select(keep), np.where(self.status == statuses.UNKNOWN_NUMBER, -1, self.row))
@@ -114,8 +118,13 @@ class AddressAnswers(Answers):
         return shown.with_columns(named).with_columns(last).select(pl.all().name.prefix("cbr_"))
 
     def explanations(self) -> Iterator[dict[str, Any]]:
-        rivals = self.by_query(KEY, "address", "confidence")
-        for row, others in zip(self._parts.iter_rows(named=True), rivals, strict=True):
+        (query, rows, chances), cases, costs = self._rivals, self.domain.cases, self.domain.costs.tobytes()
+        rivals: list[list[Alternative]] = [[] for _ in range(self.queries.count)]
+        if len(rows):
+            ids, lines = (formatting.written(cases, rows, own) for own in (lambda part: part(KEY), formatting.address))
+            for at, *rival in zip(query.tolist(), ids, lines, chances.tolist(), strict=True):
+                rivals[at].append(Alternative(*rival))
+        for row, found, others in zip(self._rows, self._faults.masks(), rivals, strict=True):
             yield {
                 "label": row["address"],
                 "reason": row["reason"],
@@ -124,69 +133,80 @@ class AddressAnswers(Answers):
                 "value": {field: row[field] for field in FIELDS},
                 "adapted": row["status"] == "unknown_number",
                 "notes": row["changes"].split(changes.SEPARATOR) if row["changes"] else [],
-                "reasons": list(changes.reasons(row, self.domain.costs)) if row["is_explained"] else [],
-                "alternatives": [Alternative(*other) for other in others],
+                "reasons": list(changes.reasons(row, found, costs)) if row["is_explained"] else [],
+                "alternatives": others,
             }
 
     def overview(self) -> pl.DataFrame:
-        return self._parts.select(*self.frame.columns, "reason", "lat", "lon", "located", label="address")
+        names = [KEY, "status", "confidence", "decided_by", "reason", "lat", "lon", "located", "address"]
+        shown = self._parts.select(names) if self._is_by_column else pl.DataFrame(self._rows, names)
+        return shown.rename({"address": "label"})
 
     def groups(self, keys: list[str]) -> Sequence[str | None]:
-        """Name each doubt. A rule can settle a street's or a city's spelling for many doors; others are of one text."""
-        by_rule = (
-            pl.col("status").is_in(["review", "no_match"])
-            & (pl.col("reason") != "outranked")
-            & ~has(faults.RULE_SUGGESTS).fill_null(False)
-        )
-        group = (
-            pl.when(
-                (pl.col("reason") == reasons.OUT_OF_AREA)
-                | self.domain.cases.is_empty() & pl.col("located").is_not_null()
-            )
-            .then(None)
-            .when(by_rule & has(_STREET_DOUBT))
-            .then("street " + pl.concat_str("phrase", "typed_city", separator=", ", ignore_nulls=True))
-            .when(by_rule & has(_CITY_DOUBT))
-            .then(pl.format("city {} for {}", "typed_city", "city"))
-            .when(by_rule & ~pl.col("is_explained"))
-            .then("street " + self._search.extracted["masked"].str.replace_all(r" [,%]|@ ", ""))
-            .otherwise("text " + pl.Series(keys, dtype=pl.String))
-        )
-        return self._parts.select(group).to_series().to_list()
+        group = partial(wording.doubt, has_cases=not self.domain.cases.is_empty())
+        more = {"key": pl.Series(keys, dtype=pl.String), "masked": self._search.extracted["masked"]}
+        if self._is_by_column:
+            return self._parts.with_columns(**more).select(group(pl.col, has_faults)).to_series().to_list()
+        rows = zip(self._rows, self._faults.masks(), keys, more["masked"].to_list(), strict=True)
+        return [group((row | {"key": key, "masked": masked}).get, _tester(found)) for row, found, key, masked in rows]
+
+    @property
+    def _is_by_column(self) -> bool:
+        return self.queries.count > FEW or self._unlisted is not None
+
+    @cached_property
+    def _faults(self) -> FaultSets:
+        return self._found.faults.get(self._candidate)
+
+    def _inputs(self) -> tuple[dict[str, changes.Coded], dict[str, np.ndarray]]:
+        """Return what `wording.STEPS` starts from beside each case's fields: the texts, and the other values."""
+        search, is_explained, count = self._search, self._candidate >= 0, self.queries.count
+        found = self._found.take(self._candidate[is_explained])
+        typed = changes.typed_parts(found, search.typed, search.extracted["zip"].to_numpy())
+        if len(found.query) < count:
+            at = np.where(is_explained, np.cumsum(is_explained) - 1, -1)
+            typed = {name: ([*values, ""], np.append(which, -1)[at]) for name, (values, which) in typed.items()}
+        placed = places.listed_places(self.domain, self.verdicts, self.status, self._shown, self.is_decided)
+        sparse = {"decided_by": self.decided_by, "between": placed.between, "neighbours": self._neighbour_numbers()}
+        texts = typed | {name: _coded(own, count) for name, own in sparse.items()}
+        texts |= {"status": (list(self.domain.statuses), self.status), "located": (places.KINDS, placed.kind)}
+        texts["reason"] = numbered(self._reason.tolist())
+        others = {"confidence": self.confidence.round(4), "is_explained": is_explained}
+        others |= {"overlong": search.extracted["overlong"].to_numpy()}
+        return texts, others | {"lon": placed.points[:, 0], "lat": placed.points[:, 1]}
+
+    @cached_property
+    def _rows(self) -> list[dict[str, Any]]:
+        """The `_parts`, which for a few texts are worked out one by one."""
+        if self._is_by_column:
+            return self._parts.to_dicts()
+        (texts, others), rows = self._inputs(), []
+        shown = self.cases if self._absent.size == 0 else rows_at(self.domain.cases, self._shown)
+        for at, (text, found) in enumerate(zip(self._search.texts.to_list(), self._faults.masks(), strict=True)):
+            row = {name: (shown[at] or {}).get(name) for name in FIELDS}
+            row |= {name: values[which[at]] or None for name, (values, which) in texts.items()}
+            row |= {name: None if (own := values.item(at)) != own else own for name, values in others.items()}
+            row |= {KEY: (self.cases[at] or {}).get(KEY), "text": text}
+            for step in wording.STEPS:
+                row |= step(row.get, _tester(found))
+            rows.append(row)
+        return rows
 
     @cached_property
     def _parts(self) -> pl.DataFrame:
         """One row per text: the answer's columns, and the typed and listed parts behind it."""
-        search, is_explained = self._search, self._candidate >= 0
-        found = self._found.take(self._candidate[is_explained])
-        typed = changes.typed_parts(found, search.typed, search.extracted["zip"].to_numpy())
+        texts, others = self._inputs()
         frame = at_rows(self.domain.cases.select(FIELDS), self._shown).with_columns(
-            *self.frame,
-            *at_rows(typed, np.where(is_explained, np.cumsum(is_explained) - 1, -1)),
-            *places.listed_places(self.domain, self.verdicts, self.status, self._shown, self.is_decided),
-            is_explained=is_explained,
-            text=search.texts,
-            overlong=search.extracted["overlong"],
-            reason=pl.Series(self._reason.tolist(), dtype=pl.String),
-            neighbours=self._neighbour_numbers(),
+            *at_rows(self.domain.cases.select(KEY), self.row),
+            *self._faults.columns(),
+            *(pl.Series(name, own, pl.String).replace("", None).gather(which) for name, (own, which) in texts.items()),
+            *(pl.Series(name, values, nan_to_null=True) for name, values in others.items()),
+            text=self._search.texts,
         )
-        frame = (
-            frame.lazy()
-            .with_columns(**changes.listed_parts())
-            .with_columns(changes=changes.described(), message=_message(), **_adapted())
-            .with_columns(address=formatting.address())
-            .with_columns(
-                changes=pl.when("overlong")
-                .then(pl.lit("the text is too long to be an address"))
-                .when(~pl.col("is_explained") & pl.col(KEY).is_not_null())
-                .then("address: " + pl.col("text").str.strip_chars() + " -> " + pl.col("address"))
-                .when(_is_building())
-                .then(pl.col("changes") + f"{changes.SEPARATOR}accepted as the building")
-                .otherwise("changes")
-            )
-            .collect()
-        )
-        return frame if self._unlisted is None else self._with_unlisted(frame, self._unlisted)
+        plan = frame.lazy()
+        for step in wording.STEPS:
+            plan = plan.with_columns(**step(pl.col, has_faults))
+        return plan.collect() if self._unlisted is None else self._with_unlisted(plan.collect(), self._unlisted)
 
     def _with_unlisted(self, frame: pl.DataFrame, found: pl.DataFrame) -> pl.DataFrame:
         found = found.filter(~self.is_decided[found["query"].to_numpy()])
@@ -209,47 +229,44 @@ class AddressAnswers(Answers):
         return frame.with_columns(frame[name].clone().scatter(found["query"], found[name]) for name in names)
 
     @cached_property
-    def alternatives(self) -> pl.DataFrame:
-        """Rivals by falling chance, and an unlisted number's neighbours. An ambiguous answer lists its own case too."""
+    def _rivals(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The query, row and chance of each rival, likeliest first, and of an unlisted number's neighbours.
+
+        An ambiguous answer lists its own case too.
+        """
         candidates, chances, index = self._found, self.verdicts.chances, self._finder.index
         status = self.status[candidates.query]
         least = np.where(status <= statuses.CORRECTED, _RIVAL_OF_ACCEPTED, _RIVAL_OF_DOUBTED)
         is_open = ~self.is_decided[candidates.query] & (self._candidate[candidates.query] >= 0)
         at = np.flatnonzero((candidates.row >= 0) & (chances >= least) & is_open)
-        query, row, chance = candidates.query[at], candidates.row[at], (chances * self._share_of_unit())[at]
+        query, row, chance = candidates.query[at], candidates.row[at], self._chances[at]
+        is_plain = (status <= statuses.CORRECTED).all() and not candidates.faults.has(faults.UNIT_OPEN).any()
+        if is_plain and (row == self._shown[query]).all() and not len(self._absent):
+            return query[:0], row[:0], chance[:0]
         with_units = np.flatnonzero(candidates.faults[at].has(faults.UNIT_OPEN) & (chances[at] >= _RIVAL_OF_ACCEPTED))
         building = candidates.building[at[with_units]]
         start, stop = (np.searchsorted(index.members.building, building, side) for side in ("left", "right"))
         owner, member = expand(start, np.minimum(stop, start + MOST_ALTERNATIVES + 1))
         owner = with_units[owner]
         near, column = np.nonzero((self._near >= 0) & ~self.is_decided[self._absent, None])
-        rivals = pl.DataFrame(
-            {
-                "query": np.concatenate([query, query[owner], self._absent[near]]),
-                "row": np.concatenate([row, index.members.row[member], self._near[near, column]]),
-                "confidence": np.concatenate([chance, chance[owner], np.zeros(len(near))]).round(4),
-            }
-        ).unique(["query", "row"], keep="first", maintain_order=True)
-        query = rivals["query"].to_numpy()
-        is_ambiguous = self.status[query] == statuses.AMBIGUOUS
-        is_absent = self.status[query] == statuses.UNKNOWN_NUMBER
-        is_long = is_ambiguous | (self.status[query] == statuses.UNKNOWN_UNIT)
-        rivals = (
-            rivals.with_columns(most=np.where(is_long, MOST_ALTERNATIVES, _MOST_RIVALS + _NEIGHBOURS * is_absent))
-            .filter(is_ambiguous | is_absent | (rivals["row"].to_numpy() != self._shown[query]))
-            .sort("query", "confidence", descending=[False, True], maintain_order=True)
-            .filter(pl.int_range(pl.len()).over("query") < pl.col("most"))
-        )
-        # A large building's units recur in many rows, and are written only once.
-        rows, which = np.unique(rivals["row"].to_numpy(), return_inverse=True)
-        labels = self.domain.cases[rows].select(KEY, address=formatting.address())
-        return rivals.with_columns(labels.with_columns(line=pl.col(KEY) + ": " + pl.col("address"))[which])
+        query = np.concatenate([query, query[owner], self._absent[near]])
+        row = np.concatenate([row, index.members.row[member], self._near[near, column]])
+        chance = np.concatenate([chance, chance[owner], np.zeros(len(near))]).round(4)
+        status = self.status[query]
+        is_ambiguous, is_absent = status == statuses.AMBIGUOUS, status == statuses.UNKNOWN_NUMBER
+        is_long = is_ambiguous | (status == statuses.UNKNOWN_UNIT)
+        most = np.where(is_long, MOST_ALTERNATIVES, _MOST_RIVALS + _NEIGHBOURS * is_absent)
+        kept = np.sort(np.unique(pair(query, row), return_index=True)[1])
+        kept = kept[(is_ambiguous | is_absent | (row != self._shown[query]))[kept]]
+        kept = kept[np.lexsort((-chance[kept], query[kept]))]
+        kept = kept[np.arange(len(kept)) - np.searchsorted(query[kept], query[kept]) < most[kept]]
+        return query[kept], row[kept], chance[kept]
 
-    def _share_of_unit(self) -> np.ndarray:
+    def _share_of_unit(self) -> np.ndarray | float:
         """The chance that a candidate's row is right, given that its building is."""
         candidates = self._found
-        if self.domain.level == BUILDING:
-            return np.ones(len(candidates.row))
+        if self.domain.level == BUILDING or not candidates.faults.has(faults.UNIT_OPEN).any():
+            return 1.0
         units = self._finder.index.buildings.units[candidates.building]
         masks = [candidates.faults.has(bit) for bit in (faults.UNIT_MISSING, faults.UNIT_SEVERAL, faults.UNIT_UNKNOWN)]
         return np.select(masks, [1 / np.maximum(units, 1), 0.5, _UNKNOWN_UNIT_IS_ROW], 1.0)
@@ -269,44 +286,24 @@ class AddressAnswers(Answers):
         values = integers(door_value(doors[door]) for door in candidates.door[absent].tolist())
         return self._finder.index.neighbours(candidates.segment[absent], values, _NEIGHBOURS)
 
-    def _neighbour_numbers(self) -> pl.Series:
-        """For an unlisted number, the nearest listed ones in the street's order, as text."""
-        numbers = pl.repeat(None, self.queries.count, dtype=pl.String, eager=True)
+    def _neighbour_numbers(self) -> dict[int, str]:
+        """For each unlisted number, the nearest listed ones in the street's order, as text."""
         near, column = np.nonzero(self._near >= 0)
-        if not len(near):
-            return numbers
-        doors = self.domain.cases[self._near[near, column]].select(door=formatting.door(), query=self._absent[near])
-        in_order = pl.col("door").sort_by(pl.col("door").str.extract(r"\d{1,9}", 0).cast(pl.Int64), "door")
-        listed = doors.group_by("query").agg(in_order.str.join(", ")).sort("query")
-        return numbers.scatter(listed["query"], listed["door"])
+        doors: dict[int, list[str]] = {}
+        written = formatting.written(self.domain.cases, self._near[near, column], formatting.door)
+        for query, door in zip(self._absent[near].tolist(), written, strict=True):
+            doors.setdefault(query, []).append(door)
+        return {
+            query: ", ".join(sorted(own, key=lambda door: (door_value(door), door))) for query, own in doors.items()
+        }
 
 
-def _is_building() -> pl.Expr:
-    return pl.col("status").is_in(statuses.ACCEPTED) & has(faults.UNIT_OPEN)
+def _tester(found: int) -> changes.Has:
+    return lambda mask: found & mask != 0
 
 
-def _message() -> pl.Expr:
-    placed = pl.format(" It is placed {}.", "between").fill_null("")
-    return (
-        pl.when(pl.col("reason") == "unknown_number")
-        .then(pl.format("The street has no number {}. The nearest listed: {}.", "typed_number", "neighbours") + placed)
-        .when(_is_building())
-        .then(pl.lit("Accepted as the building. The unit is not confirmed."))
-        .otherwise(pl.col("reason").replace_strict(reasons.MESSAGES, default=None))
-    )
-
-
-def _adapted() -> dict[str, pl.Expr]:
-    """What the list cannot vouch for comes from the typed text: a number that it lacks, and an unlisted unit."""
-    is_absent = has(faults.NUMBER_ABSENT)
-    is_carried = is_absent | has(faults.UNIT_UNVERIFIED | faults.UNIT_UNKNOWN | faults.UNIT_MISSING)
-    unit = pl.col("typed_unit").str.replace(r"^# ", "")
-    designator = unit.str.extract(r"^([A-Z]{2,}) \S+$")
-    return {
-        "number": pl.when(is_absent).then("typed_number").otherwise("number"),
-        "number_suffix": pl.when(is_absent).then(None).otherwise("number_suffix"),
-        "unit_type": pl.when(is_carried).then(designator).otherwise("unit_type"),
-        "unit": pl.when(is_carried).then(unit.str.strip_prefix(designator.fill_null("") + " ")).otherwise("unit"),
-        "unit_suffix": pl.when(is_carried).then(None).otherwise("unit_suffix"),
-        "zip": pl.when(is_absent).then(pl.col("zip").str.head(5)).otherwise("zip"),
-    }
+def _coded(texts: dict[int, str], count: int) -> changes.Coded:
+    which = np.zeros(count, dtype=int)
+    if texts:
+        which[list(texts)] = np.arange(1, len(texts) + 1)
+    return ["", *texts.values()], which

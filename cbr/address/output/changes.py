@@ -1,24 +1,25 @@
 """What was typed beside what the list has, part by part."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from cbr.address import faults
-from cbr.address.arrays import distinct, encoded
-from cbr.address.fault_sets import has_faults as has
-from cbr.address.fault_sets import mask_of
+from cbr.address.arrays import distinct_codes
 from cbr.address.fields import STREET_FIELDS, UNIT_FIELDS
 from cbr.address.match.candidates import AddressCandidates, TypedParts
 from cbr.address.output import formatting
-from cbr.address.output.formatting import join
+from cbr.address.output.formatting import Parts
 from cbr.address.parse.vocabulary import DIRECTIONS
-from cbr.address.parse.word_arrays import WordArray
+from cbr.address.text_ops import Texts, Truths, concatenated, is_given, joined, not_, or_else, starts_with, when
 from cbr.cycle.answer import Reason
 
+# Says whether a row, or each of a column, has any of some faults.
+Has = Callable[[int], Truths]
+# A column as its distinct values, and which of them each row has.
+Coded = tuple[list[Any], np.ndarray]
 SEPARATOR = "; "
 _PARTS = ("number", "directional", "street", "street_type", "unit", "city", "state", "zip")
 _DIRECTIONAL = faults.of_field("directional")
@@ -39,106 +40,81 @@ _UNIT_STATES = {
 }
 
 
-def typed_parts(candidates: AddressCandidates, typed: TypedParts, zips: np.ndarray) -> pl.DataFrame:
-    """Return the columns `typed_PART`, `phrase` and `ignored` of each candidate, and its faults."""
-    contexts = [(" ".join(s.place.city), s.place.state, s.ignored) for s in typed.contexts]
-    tables = (
-        (contexts, ["typed_city", "typed_state", "ignored"], candidates.context),
-        ([(door,) for door in typed.doors], ["typed_number"], candidates.door),
-        ([(unit,) for unit in typed.units], ["typed_unit"], candidates.unit),
-    )
-    columns = [
-        column.replace("", None).gather(which)
-        for rows, names, which in tables
-        for column in pl.DataFrame(rows, dict.fromkeys(names, pl.String), orient="row")
-    ]
-    zip_code = pl.Series("typed_zip", zips[candidates.query]).replace(-1, None).cast(pl.String).str.zfill(5)
-    phrases = _phrase_parts(pl.concat(typed.meanings), candidates.meaning)
-    return pl.DataFrame([*phrases, *columns, zip_code, *candidates.faults.columns()])
-
-
-def _phrase_parts(meanings: pl.DataFrame, which: np.ndarray) -> pl.DataFrame:
-    used, which = encoded(pl.Series(which))
-    chosen = meanings[used].rename({"text": "phrase"})
-    word_array = WordArray(chosen["phrase"])
-    begin, end = word_array.bounds[:-1], word_array.bounds[1:]
-    start, stop = (begin + chosen[name].to_numpy() for name in ("start", "stop"))
-    chosen = chosen.with_columns(
-        before=word_array.span(begin, start), name=word_array.span(start, stop), after=word_array.span(stop, end)
-    )
-    endings, ending = distinct(chosen["after"])
-    direction, kind = (
-        pl.Series([" ".join(w for w in text.split() if (w in DIRECTIONS) == side) for text in endings], dtype=pl.String)
-        for side in (True, False)
-    )
-    parts = chosen.select(
-        "phrase",
-        typed_directional=(pl.col("before") + " " + direction.gather(ending)).str.strip_chars(),
-        typed_street="name",
-        typed_street_type=kind.gather(ending),
-    )
-    return parts.select(pl.all().replace("", None))[which]
-
-
-def listed_parts() -> dict[str, pl.Expr]:
-    """Return the columns `listed_PART` for a frame of cases."""
-    composed = {
-        "number": formatting.door(),
-        "directional": join("predirectional", "postdirectional"),
-        "unit": join(*UNIT_FIELDS),
+def typed_parts(candidates: AddressCandidates, typed: TypedParts, zips: np.ndarray) -> dict[str, Coded]:
+    """Return the columns `typed_PART`, `phrase` and `ignored` of each candidate. A missing part is blank."""
+    (meanings, meaning), (codes, code) = distinct_codes(candidates.meaning), distinct_codes(zips[candidates.query])
+    phrases, places = [_phrase_parts(*typed.meaning(own)) for own in meanings], [own.place for own in typed.contexts]
+    names = ["phrase", "typed_directional", "typed_street", "typed_street_type"]
+    return {name: ([own[at] for own in phrases], meaning) for at, name in enumerate(names)} | {
+        "typed_city": ([" ".join(own.city) for own in places], candidates.context),
+        "typed_state": ([own.state for own in places], candidates.context),
+        "ignored": ([own.ignored for own in typed.contexts], candidates.context),
+        "typed_number": (list(typed.doors), candidates.door),
+        "typed_unit": (list(typed.units), candidates.unit),
+        "typed_zip": ([f"{own:05}" * (own >= 0) for own in codes], code),
     }
-    return {f"listed_{part}": composed.get(part, pl.col(part)) for part in _PARTS}
 
 
-def described() -> pl.Expr:
-    """Describe the changes in a frame of typed and listed parts, as `street: MIAN -> MAIN; zip: 53207 -> 53208`."""
+def _phrase_parts(phrase: str, start: int, stop: int) -> tuple[str, str, str, str]:
+    words = phrase.split()
+    directional, kind = words[:start], list[str]()
+    for word in words[stop:]:
+        (directional if word in DIRECTIONS else kind).append(word)
+    return phrase, " ".join(directional), " ".join(words[start:stop]), " ".join(kind)
 
-    def change(label: str | pl.Expr, typed: pl.Expr, listed: pl.Expr) -> pl.Expr:
-        return pl.concat_str(
-            label if isinstance(label, pl.Expr) else pl.lit(label),
-            pl.lit(": "),
-            typed.fill_null("(none)"),
-            pl.lit(" -> "),
-            listed.fill_null("(none)"),
-        )
 
-    def plain(part: str, mask: int, label: str | pl.Expr = "") -> pl.Expr:
-        shown = change(part if isinstance(label, str) else label, pl.col(f"typed_{part}"), pl.col(f"listed_{part}"))
-        return pl.when(has(mask)).then(shown)
+def listed_parts(part: Parts, _: Has) -> dict[str, Texts]:
+    """Return the parts `listed_PART` of a case."""
+    composed = {
+        "number": formatting.door(part),
+        "directional": joined(part("predirectional"), part("postdirectional")),
+        "unit": joined(*map(part, UNIT_FIELDS)),
+    }
+    return {f"listed_{name}": composed[name] if name in composed else part(name) for name in _PARTS}
 
-    whole_street = faults.STREET_RULE | faults.DIRECTION_MOVED | _ROUTE
-    is_after = pl.col("predirectional").is_null() & (
-        pl.col("postdirectional").is_not_null() | ~pl.col("phrase").str.starts_with(pl.col("typed_directional"))
+
+def described(part: Parts, has: Has) -> Texts:
+    """Describe the changes from typed to listed parts, as `street: MIAN -> MAIN; zip: 53207 -> 53208`."""
+
+    def change(label: Texts, typed: Texts, listed: Texts) -> Texts:
+        return concatenated(label, ": ", or_else(typed, "(none)"), " -> ", or_else(listed, "(none)"))
+
+    def plain(name: str, mask: int, label: Texts = None) -> Texts:
+        if (applies := has(mask)) is False:
+            return None
+        return when(applies, change(name if label is None else label, part(f"typed_{name}"), part(f"listed_{name}")))
+
+    is_after = not_(is_given(part("predirectional"))) & (
+        is_given(part("postdirectional")) | not_(starts_with(part("phrase"), part("typed_directional")))
     )
-    side = pl.when(is_after).then(pl.lit("postdirectional")).otherwise(pl.lit("predirectional"))
-    by_part = join(
-        plain("directional", _DIRECTIONAL, side),
-        plain("street", faults.of_field("street") & ~faults.FORMATTING & ~_STREET_DOUBTS),
-        plain("street_type", faults.of_field("street_type")),
+    by_part = joined(
+        plain("directional", _DIRECTIONAL, when(is_after, "postdirectional", "predirectional")),
+        plain("street", _MASKS["street"] & ~faults.FORMATTING & ~_STREET_DOUBTS),
+        plain("street_type", _MASKS["street_type"]),
         separator=SEPARATOR,
     )
-    return join(
-        pl.when(has(faults.NUMBER_ABSENT)).then("number: " + pl.col("typed_number") + " is not in the list"),
+    whole_street = change("street", part("phrase"), joined(*map(part, STREET_FIELDS)))
+    return joined(
+        when(has(faults.NUMBER_ABSENT), concatenated("number: ", part("typed_number"), " is not in the list")),
         plain("number", _OTHER_NUMBER),
-        pl.when(has(whole_street)).then(change("street", pl.col("phrase"), join(*STREET_FIELDS))).otherwise(by_part),
-        *(pl.when(has(bit)).then("unit: " + pl.col("typed_unit") + state) for bit, state in _UNIT_STATES.items()),
-        pl.when(has(faults.UNIT_MISSING)).then(pl.lit("unit: none was typed")),
-        pl.when(has(faults.URBANIZATION_OTHER)).then(pl.lit("urbanization: the list has another")),
-        plain("city", faults.of_field("city") & ~faults.URBANIZATION_OTHER),
+        when(has(faults.STREET_RULE | faults.DIRECTION_MOVED | _ROUTE), whole_street, by_part),
+        *(when(has(bit), concatenated("unit: ", part("typed_unit"), state)) for bit, state in _UNIT_STATES.items()),
+        when(has(faults.UNIT_MISSING), "unit: none was typed"),
+        when(has(faults.URBANIZATION_OTHER), "urbanization: the list has another"),
+        plain("city", _MASKS["city"] & ~faults.URBANIZATION_OTHER),
         plain("state", faults.STATE_WRONG),
-        pl.when(pl.col("listed_zip").is_not_null()).then(plain("zip", faults.of_field("zip"))),
-        "ignored: " + pl.col("ignored"),
+        when(is_given(part("listed_zip")), plain("zip", _MASKS["zip"])),
+        concatenated("ignored: ", part("ignored")),
         separator=SEPARATOR,
     )
 
 
-def reasons(row: Mapping[str, Any], costs: np.ndarray) -> Iterator[Reason]:
-    """Yield how each typed part of one answer compares with the listed one."""
-    found = mask_of(row)
+def reasons(row: Mapping[str, Any], found: int, costs: bytes) -> Iterator[Reason]:
+    """Yield how each typed part of one answer compares with the listed one. `found` are its faults."""
     for part in (*_PARTS, "status", "text", "rule"):
         typed = row["ignored"] if part == "text" else row.get(f"typed_{part}")
         listed = None if part == "number" and found & faults.NUMBER_ABSENT else row.get(f"listed_{part}")
-        note, cost = _judged(found & _MASKS[part], costs.tobytes())
+        note, cost = _judged(found & _MASKS[part], costs)
         if typed or listed or note:
             agreement = "agrees" if typed and listed else "not typed" if listed else "not in the list"
             yield Reason(part, typed or "", listed or "", note or agreement, cost)

@@ -1,29 +1,36 @@
 """From an address's parts to one line of text."""
 
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
 import polars as pl
 
 from cbr.address.fields import DOOR_FIELDS, STREET_FIELDS, UNIT_FIELDS
 from cbr.address.parse.cleaning import comparable
 from cbr.address.parse.vocabulary import DIRECTIONS, STATE_NAMES, TYPES, UNIT_TYPES, UNITS_WITHOUT_VALUE
+from cbr.address.text_ops import FEW, Texts, concatenated, contains, joined, replaced, when
 
+# Gives a part by its name: its column, or its value in one row.
+Parts = Callable[[str], Texts]
 STREET_PARTS = ("pretype", "preseparator", "street")
 _DESIGNATED = rf"(?i)^(?:#|\d+(?:ST|ND|RD|TH) FL|(?:{'|'.join(UNIT_TYPES)})(?:[\s.#\d]|$))"
 
 
 def join(*parts: str | pl.Expr, separator: str = " ") -> pl.Expr:
     """Join parts, leaving out the missing ones. The result is null where all are."""
-    return pl.concat_str(parts, separator=separator, ignore_nulls=True).replace("", None)
+    return joined(*(pl.col(part) if isinstance(part, str) else part for part in parts), separator=separator)
 
 
-def marked(unit: pl.Expr) -> pl.Expr:
+def marked(unit: Texts) -> Texts:
     """Give a unit with no designator a number sign, as Publication 28 has it."""
-    return pl.when(unit.str.contains(_DESIGNATED)).then(unit).otherwise("#" + unit)
+    return when(contains(unit, _DESIGNATED), unit, concatenated("#", unit))
 
 
-def door() -> pl.Expr:
+def door(part: Parts = pl.col) -> Texts:
     """Write a case's house number with its suffix."""
-    number, suffix = map(pl.col, DOOR_FIELDS)
-    return pl.when(suffix.str.contains(r"^[A-Za-z]$")).then(number + suffix).otherwise(join(number, suffix))
+    number, suffix = map(part, DOOR_FIELDS)
+    return when(contains(suffix, r"^[A-Za-z]$"), concatenated(number, suffix), joined(number, suffix))
 
 
 def door_parts(doors: pl.Expr) -> tuple[pl.Expr, pl.Expr]:
@@ -41,13 +48,18 @@ def written_number(number: pl.Expr) -> pl.Expr:
     return prefix + pl.when(prefix.str.ends_with("-")).then(digits.str.zfill(2)).otherwise(digits)
 
 
-def address() -> pl.Expr:
+def address(part: Parts = pl.col) -> Texts:
     """Write a case as one line."""
-    line = join(door(), *STREET_FIELDS, marked(join(*UNIT_FIELDS)))
-    zip_code = pl.col("zip")
-    has_nine = zip_code.str.contains(r"^\d{9}$")
-    dashed = pl.when(has_nine).then(zip_code.str.head(5) + "-" + zip_code.str.tail(4)).otherwise(zip_code)
-    return join(line, "city", join("state", dashed), separator=", ")
+    line = joined(door(part), *map(part, STREET_FIELDS), marked(joined(*map(part, UNIT_FIELDS))))
+    dashed = replaced(part("zip"), r"^(\d{5})(\d{4})$", "$1-$2")
+    return joined(line, part("city"), joined(part("state"), dashed), separator=", ")
+
+
+def written(cases: pl.DataFrame, rows: Sequence[int] | np.ndarray, write: Callable[[Parts], Texts]) -> list[Any]:
+    """Write some of the cases, as `address` or `door` does."""
+    if len(rows) <= FEW:
+        return [write(cases.row(int(row), named=True).get) for row in rows]
+    return cases[np.asarray(rows)].select(write(pl.col)).to_series().to_list()
 
 
 def typed_texts(parts: pl.DataFrame) -> pl.Series:

@@ -10,8 +10,9 @@ from cbr.address.match.finder import CandidateFinder
 from cbr.address.match.passes import Search
 from cbr.address.match.rules import ZIP
 from cbr.address.parse import masking
-from cbr.address.parse.cleaning import LONGEST, clean
+from cbr.address.parse.cleaning import LONGEST, cleaned
 from cbr.address.parse.vocabulary import COMMON_TYPES, DIRECTIONS, ELSEWHERE, LEADING_ON, TYPES
+from cbr.address.text_ops import contains, extracted, few_plain, for_each
 from cbr.bundled import settings
 from cbr.cycle.acceptance import Verdicts
 
@@ -58,21 +59,21 @@ def with_reasons(status: np.ndarray, verdicts: Verdicts, finder: CandidateFinder
     status, reason = status.copy(), np.full(len(status), None, dtype=object)
     if not len(rows := np.flatnonzero(status > statuses.CORRECTED)):
         return status, reason
-    own, texts = status[rows], " " + clean(search.texts.gather(rows).str.head(LONGEST)) + " "
+    own, texts = status[rows], _spaced(search.texts if len(rows) == len(status) else search.texts.gather(rows))
     has = verdicts.candidates.evidence.get(verdicts.best[rows]).has
     first = verdicts.candidates.evidence.get(verdicts.candidates.first[rows])
     is_sound = (verdicts.candidates.first[rows] >= 0) & ~verdicts.is_vetoed[rows] & ~verdicts.none_wins[rows]
-    is_sound &= ~texts.str.contains(r"^ \d+XX ").to_numpy()
+    is_sound &= ~_has(texts, r"^ \d+XX ")
     is_no_street = own == statuses.NOT_STREET
     forms = [
-        (texts.str.contains(pattern).to_numpy() & (~is_sound if word in _NO_DOOR else is_no_street), word)
+        (_has(texts, pattern) & (~is_sound if word in _NO_DOOR else is_no_street), word)
         for word, pattern in _NO_STREET.items()
     ]
     no_door = [
         (search.extracted["overlong"].to_numpy()[rows], "too_long"),
         *forms,
         (
-            is_no_street & texts.str.contains(rf"[A-Z] {_JOINED} (?:\d+[A-Z]{{2}}|[A-Z]).* (?:{_TYPE}) ").to_numpy(),
+            is_no_street & _has(texts, rf"[A-Z] {_JOINED} (?:\d+[A-Z]{{2}}|[A-Z]).* (?:{_TYPE}) "),
             "corner",
         ),
         (is_no_street, _street_or_nothing(texts, is_no_street, finder)),
@@ -87,7 +88,7 @@ def with_reasons(status: np.ndarray, verdicts: Verdicts, finder: CandidateFinder
         (own == statuses.UNKNOWN_UNIT, "unknown_unit"),
         (is_tied & has(faults.UNIT_OPEN) & is_likely, "missing_unit"),
         (is_tied & is_sound, "several_matches"),
-        (~is_sound & texts.str.contains(_NEAR).to_numpy(), "near_address"),
+        (~is_sound & _has(texts, _NEAR), "near_address"),
         *((has(mask), word) for word, mask in _BY_FAULT.items()),
     ]
     reason[rows] = np.select(*zip(*no_door, *others, strict=True), "low_confidence")  # type: ignore[call-overload]
@@ -96,20 +97,33 @@ def with_reasons(status: np.ndarray, verdicts: Verdicts, finder: CandidateFinder
     return status, reason
 
 
+def _spaced(texts: pl.Series) -> pl.Series:
+    return for_each(
+        lambda own: " " + cleaned(own) + " ", pl.Series([own and own[:LONGEST] for own in texts], dtype=pl.String)
+    )
+
+
+def _has(texts: pl.Series, pattern: str) -> np.ndarray:
+    few = few_plain(texts)
+    return (
+        contains(texts, pattern).to_numpy() if few is None else np.array([contains(own, pattern) for own in few], bool)
+    )
+
+
 def _street_or_nothing(texts: pl.Series, is_asked: np.ndarray, finder: CandidateFinder) -> np.ndarray:
     """A text with no number is a street if it has a street's type, or begins with a listed street."""
-    is_street = texts.str.contains(rf"[A-Z] (?:{_TYPE}) (?:[^\d]|$)").to_numpy().copy()
+    is_street = _has(texts, rf"[A-Z] (?:{_TYPE}) (?:[^\d]|$)").copy()
     rows = np.flatnonzero(is_asked & ~is_street)
-    firsts = texts.gather(rows).str.extract(r"^ ((?:[^ ,]+ ){1,6})(?:,|$)").str.strip_chars().fill_null("").to_list()
-    meant = finder.streets.of_each(firsts)
-    is_street[rows] = [any(not own.faults & faults.NAME_SLIPS for own in meant[first]) for first in firsts]
+    for row in rows.tolist():
+        first = (extracted(texts[row], r"^ ((?:[^ ,]+ ){1,6})(?:,|$)") or "").strip()
+        is_street[row] = any(not own.faults & faults.NAME_SLIPS for own in finder.streets.meanings(first, False))
     return np.where(is_street, "no_number", "not_address")
 
 
 def _is_outside(search: Search, rows: np.ndarray, is_unmatched: np.ndarray, finder: CandidateFinder) -> np.ndarray:
     """One foreign part of the place is enough where no case is near. Against a case it takes two, or the file."""
     index, (places, which) = finder.index, search.places
-    states, zips = set(index.segments.state.tolist()), search.extracted["zip"].to_numpy()[rows]
+    states, zips = index.states, search.extracted["zip"].to_numpy()[rows]
     used, which = np.unique(which[rows], return_inverse=True)
     facts = [
         (
@@ -125,8 +139,8 @@ def _is_outside(search: Search, rows: np.ndarray, is_unmatched: np.ndarray, find
     ]
     is_unknown, is_shown, is_other_state, has_state, has_city = np.array(facts, dtype=bool)[which].T
     # With no comma and no state, the last words may be part of the street.
-    is_apart = has_state | search.extracted["masked"].gather(rows).str.contains(",", literal=True).to_numpy()
-    known_zips = [*index.zips, *(int(rule.taught.typed) for rule in finder.rules.of_kind(ZIP).values())]
+    is_apart = has_state | _has(search.extracted["masked"], ",")[rows]
+    known_zips = [*index.zips.to_list(), *(int(rule.taught.typed) for rule in finder.rules.of_kind(ZIP).values())]
     is_own_zip = np.isin(zips, known_zips)
     is_other_zip = (zips >= 0) & ~is_own_zip & (len(index.zips) > 0)
     is_unknown &= is_apart & ~is_own_zip

@@ -1,10 +1,19 @@
-"""One spelling of letters and punctuation, for whole columns."""
-
-from collections.abc import Callable
+"""One spelling of letters and punctuation."""
 
 import polars as pl
 
 from cbr.address.parse.vocabulary import BRANCHES, ELSEWHERE
+from cbr.address.text_ops import (
+    Texts,
+    change_where,
+    for_each,
+    or_else,
+    replace_where,
+    replaced,
+    replaced_many,
+    stripped,
+    upper,
+)
 
 LONGEST = 500
 # What stands for the house number and the unit in a masked text.
@@ -37,40 +46,34 @@ _TELLING_BRACKET = (
 )
 
 
-def change_where(texts: pl.Series, pattern: str, change: Callable[[pl.Series], pl.Series]) -> pl.Series:
-    """Change only the rows that have a pattern, since finding one is far quicker than replacing it."""
-    rows = texts.str.contains(pattern).arg_true()
-    return texts.clone().scatter(rows, change(texts.gather(rows))) if len(rows) else texts
-
-
-def replace_where(texts: pl.Series, pattern: str, replacement: str) -> pl.Series:
-    """Replace a pattern in the rows that have it."""
-    return change_where(texts, pattern, lambda chosen: chosen.str.replace_all(pattern, replacement))
-
-
 def _unaccented(texts: pl.Series) -> pl.Series:
     return texts.str.replace_many(_SPELLED).str.normalize("NFKD").str.replace_all(r"[\p{M}\p{Cf}]", "")
 
 
 def clean(texts: pl.Series) -> pl.Series:
-    """Capitals without accents, with one space around every word and every comma."""
-    texts = change_where(texts.fill_null(""), r"[^\x00-\x7f]", _unaccented).str.to_uppercase()
+    """Return texts in capitals without accents, with one space around every word and every comma."""
+    return for_each(cleaned, texts)
+
+
+def cleaned(texts: Texts) -> Texts:
+    """Return `clean` for a series, or for one text of plain ASCII."""
+    texts = upper(change_where(or_else(texts, ""), r"[^\x00-\x7f]", _unaccented))
     texts = change_where(texts, r"[^A-Z0-9 ,#.]|\.\S|\d\.", _without_oddities)
-    texts = (" " + texts + " ").str.replace_many({",": " , ", "#": " # ", ".": " "})
+    texts = replaced_many(" " + texts + " ", {",": " , ", "#": " # ", ".": " "})
     texts = replace_where(
         texts, rf" (ST|AVE|RD|DR|STREET)?({UNIT_WORD}|FL|BLDG)(\d)| (ST|AVE|RD|STREET)(UNIT|APT) ", " $1$4 $2$5 $3"
     )
-    return replace_where(texts.str.replace_all(r"  +", " "), r"(?:, ){2,}", ", ").str.strip_chars(" ,")
+    return stripped(replace_where(replaced(texts, r"  +", " "), r"(?:, ){2,}", ", "), " ,")
 
 
-def _without_oddities(texts: pl.Series) -> pl.Series:
+def _without_oddities(texts: Texts) -> Texts:
     texts = replace_where(texts, r"(\d)\.0+\b", "$1")
     texts = replace_where(texts, r"^\s*(\d+)\.5\b", "$1 1/2")
     texts = replace_where(texts, _TELLING_BRACKET, " $1 ")
     texts = replace_where(texts, r"\b([A-Z])\.([A-Z])\b\.?(?:([A-Z])\b)?", "$1$2$3 ")
-    texts = texts.str.replace_all(r"<BR ?/?>|[(\[][^)\]]*[)\]]|[\r\n;|]", ",")
-    texts = texts.str.replace_many({",": " , ", "#": " # ", "&": " & ", "@": " AT ", "'": "", "`": ""})
-    texts = (" " + texts + " ").str.replace_all(r"[^\p{L}0-9,#&/-]{2,}|[^\p{L}0-9,#&/ -]", " ")
+    texts = replaced(texts, r"<BR ?/?>|[(\[][^)\]]*[)\]]|[\r\n;|]", ",")
+    texts = replaced_many(texts, {",": " , ", "#": " # ", "&": " & ", "@": " AT ", "'": "", "`": ""})
+    texts = replaced(" " + texts + " ", r"[^\p{L}0-9,#&/-]{2,}|[^\p{L}0-9,#&/ -]", " ")
     texts = replace_where(texts, r"(\d) ?- (\d)|(\d) -(\d)", "$1$3-$2$4")
     texts = replace_where(texts, r"(\d)-(\d/\d)", "$1 $2")
     texts = replace_where(texts, r"([A-Z]{2}|\d(?:ST|ND|RD|TH))[-/]|[-/]([A-Z]{2})", "$1 $2")
@@ -79,4 +82,4 @@ def _without_oddities(texts: pl.Series) -> pl.Series:
 
 def comparable(texts: pl.Series) -> pl.Series:
     """Return the form in which two inputs that count as the same are equal."""
-    return clean(texts).str.replace_all(" , ", " ", literal=True)
+    return for_each(lambda own: replaced(cleaned(own), " , ", " "), texts)

@@ -1,9 +1,8 @@
 """Rarer ways to write an address, rewritten into the usual one. Texts are clean, with a space at each end."""
 
-import polars as pl
-
-from cbr.address.parse.cleaning import UNIT_WORD, replace_where
+from cbr.address.parse.cleaning import UNIT_WORD
 from cbr.address.parse.vocabulary import DIRECTIONS, TYPES
+from cbr.address.text_ops import Texts, change_where, extracted, mapped, replace_where
 
 _SPANISH_TYPE = "CALLE|CLL|AVENIDA|CAMINO|CAMINITO|CERRADA|PASEO|VEREDA"
 _URBANIZATION = rf"(^|,) (?:URB|URBANIZACION|URBANIZATION) ([A-Z ]+?) (?:, |(# |\d|[A-Z]-?\d|(?:{_SPANISH_TYPE}) ))"
@@ -26,28 +25,30 @@ _REWRITES = [
     (r"^ (\d+[A-Z]?(?: [NSEW]| NORTH| SOUTH| EAST| WEST)?) RR ?(\d+) (,|$|[^B]|B[^OX])", " $1 RR-$2 $3"),
 ]
 _ANY_REWRITE = "|".join(pattern for pattern, _ in _REWRITES)
+_TWO_NUMBERS = r"^ \d\S* (?:.* )?\d\S* \S"
 
 
-def split_urbanization(texts: pl.Series) -> tuple[pl.Series, pl.Series]:
-    """Return the texts without their Puerto Rican urbanization, and its name or null."""
-    return replace_where(texts, _URBANIZATION, "$1 $3"), texts.str.extract(_URBANIZATION, 2)
+def split_urbanization(texts: Texts) -> tuple[Texts, Texts]:
+    """Return the texts without their Puerto Rican urbanization, and its name or None."""
+    return replace_where(texts, _URBANIZATION, "$1 $3"), extracted(texts, _URBANIZATION, 2)
 
 
-def in_usual_order(texts: pl.Series) -> pl.Series:
+def in_usual_order(texts: Texts) -> Texts:
     """Return the texts with the number first and apart, and with each line only once."""
-    if len(rows := texts.str.contains(_ANY_REWRITE).arg_true()):
-        chosen = texts.gather(rows)
-        for pattern, replacement in _REWRITES:
-            chosen = replace_where(chosen, pattern, replacement)
-        texts = texts.clone().scatter(rows, chosen)
-    start = pl.col("text").str.extract(r"^ \d\S* \S", 0)
-    rows = texts.to_frame("text").select(pl.col("text").str.slice(1).str.contains(start, literal=True)).to_series()
-    rows = rows.arg_true()
-    return texts.clone().scatter(rows, list(map(_said_once, texts.gather(rows)))) if len(rows) else texts
+    texts = change_where(texts, _ANY_REWRITE, _rewritten)
+    return change_where(texts, _TWO_NUMBERS, lambda chosen: mapped(chosen, _said_once))
+
+
+def _rewritten(texts: Texts) -> Texts:
+    for pattern, replacement in _REWRITES:
+        texts = replace_where(texts, pattern, replacement)
+    return texts
 
 
 def _said_once(text: str) -> str:
     """Drop a repetition of the number and the street."""
+    if text[: text.index(" ", 1) + 2] not in text[1:]:
+        return text
     words = text.split()
     plain = [TYPES.get(word) or DIRECTIONS.get(word, word) for word in words]
     again = words.index(words[0], 1)

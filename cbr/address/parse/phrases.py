@@ -83,11 +83,6 @@ def name_word(word: str, previous: str, following: str) -> str:
     return _FULL_WORDS.get(word) or word.replace("-", "")
 
 
-def affects_neighbour(word: str) -> bool:
-    """Whether `name_word` needs to know more of this word's neighbour than that there is one, or the reverse."""
-    return word in CARDINALS or word[:1].isdigit()
-
-
 def local_types(spellings: Iterable[str]) -> dict[str, str]:
     """Return what a list's own types mean. `TR` is any common type that it fits and the list spells no other way."""
     words = set(spellings)

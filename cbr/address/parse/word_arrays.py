@@ -18,7 +18,6 @@ class WordArray:
         self.texts = texts
         self.words, self.codes = distinct(flat)
         self.bounds = np.concatenate([[0], np.cumsum(counts)])
-        self.owners = np.repeat(np.arange(len(texts)), counts)
         self._letters = np.concatenate([[0], np.cumsum(flat.str.len_chars().to_numpy().astype(np.int64) + 1)])
 
     def each(self, judge: Callable[[str], Any], dtype: type = bool) -> np.ndarray:
@@ -35,11 +34,3 @@ class WordArray:
         offsets = self._letters[starts] - self._letters[self.bounds[:-1]]
         lengths = np.maximum(self._letters[stops] - self._letters[starts] - 1, 0)
         return pl.select(pl.lit(self.texts).str.slice(pl.Series(offsets), pl.Series(lengths))).to_series()
-
-
-def spaced(words: pl.Series, owners: np.ndarray) -> pl.Series:
-    """A text for each run of owners. Null words are left out."""
-    groups = pl.DataFrame({"word": words, "owner": pl.Series(owners).set_sorted()}).group_by(
-        "owner", maintain_order=True
-    )
-    return groups.agg("word")["word"].list.join(" ")
