@@ -1,6 +1,7 @@
 """Joins on sorted integer keys, which cost the same per query for any length of list."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -59,13 +60,13 @@ def encoded(values: pl.Series) -> tuple[pl.Series, np.ndarray]:
 def expand(starts: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For every position in every range: the number of its range, and the position."""
     counts = stops - starts
-    owners = np.repeat(np.arange(len(counts)), counts)
-    return owners, np.arange(len(owners)) + (stops - np.cumsum(counts))[owners]
+    owners = np.arange(len(counts)).repeat(counts)
+    return owners, np.arange(len(owners)) + (stops - counts.cumsum())[owners]
 
 
 def offsets(counts: Iterable[int]) -> np.ndarray:
     """Return the bounds of consecutive groups of these sizes."""
-    return np.concatenate([[0], np.cumsum(integers(counts))])
+    return integers(chain([0], counts)).cumsum()
 
 
 def members(bounds: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -81,14 +82,15 @@ def look_up(keys: np.ndarray, values: np.ndarray, wanted: np.ndarray) -> np.ndar
 
 def located(keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     """Where each wanted key first stands among sorted keys, or -1."""
-    found = np.full(len(wanted), -1)
-    if len(keys):
+    if not len(keys):
+        return np.full(len(wanted), -1)
+    if len(keys) > _FEW and len(wanted) > _FEW:
         # Sought in order, the keys stay in the processor's cache, which repays the sorting threefold.
-        order = np.argsort(wanted) if len(keys) > _FEW else np.arange(len(wanted))
-        wanted = wanted.take(order)
-        at = np.searchsorted(keys, wanted)
-        found[order] = np.where(keys.take(at, mode="clip") == wanted, at, -1)
-    return found
+        at, order = np.empty(len(wanted), dtype=np.intp), wanted.argsort()
+        at[order] = keys.searchsorted(wanted.take(order))
+    else:
+        at = keys.searchsorted(wanted)
+    return np.where(keys.take(at, mode="clip") == wanted, at, -1)
 
 
 def pair(high: np.ndarray, low: np.ndarray | int) -> np.ndarray:
@@ -108,3 +110,11 @@ def run_stops(keys: np.ndarray, starts: np.ndarray) -> np.ndarray:
     longer = np.flatnonzero(keys.take(stops, mode="clip") == keys[starts])
     stops[longer] = np.searchsorted(keys, keys[starts[longer]], side="right")
     return stops
+
+
+def first_that_holds(rules: Sequence[tuple[np.ndarray, Any]], default: Any) -> np.ndarray:
+    """Return for each entry the value of the first rule whose condition holds, as `np.select` does more slowly."""
+    found = np.full(len(rules[0][0]), default, dtype=object if isinstance(default, str) else np.int64)
+    for holds, value in reversed(rules):
+        np.copyto(found, value, where=holds)
+    return found

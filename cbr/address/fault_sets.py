@@ -11,6 +11,8 @@ from cbr.address.faults import FAULTS, WORD_BITS
 
 _WORDS = range(max(fault.bit for fault in FAULTS).bit_length() // WORD_BITS + 1)
 _BITS_PER_TABLE = 13
+_FEW = 40
+_NONE = np.zeros(1, np.int64)
 
 
 @lru_cache(maxsize=10_000)
@@ -26,7 +28,8 @@ class FaultSets:
 
     def __init__(self, words: Iterable[np.ndarray]) -> None:
         self.words = list(words)
-        self.words += [np.zeros(len(self.words[0]), np.int64) for _ in _WORDS[len(self.words) :]]
+        while len(self.words) < len(_WORDS):
+            self.words.append(np.zeros(len(self.words[0]), np.int64))
 
     @classmethod
     def of(cls, masks: Iterable[int]) -> "FaultSets":
@@ -42,7 +45,7 @@ class FaultSets:
         return len(self.words[0])
 
     def __getitem__(self, chosen: Any) -> "FaultSets":
-        return FaultSets(word[chosen] for word in self.words)
+        return FaultSets([word[chosen] for word in self.words])
 
     def __or__(self, other: "FaultSets") -> "FaultSets":
         return FaultSets(map(np.bitwise_or, self.words, other.words))
@@ -51,25 +54,31 @@ class FaultSets:
         return FaultSets(map(np.bitwise_and, self.words, _words(mask)))
 
     def __matmul__(self, costs: np.ndarray) -> np.ndarray:
-        total = np.zeros(len(self))
-        for word, start, sums in _sums(costs.tobytes()):
-            total += sums.take((self.words[word] >> start) & (len(sums) - 1))
-        return total
+        key = costs.tobytes()
+        if len(self) > _FEW:
+            return _total(key, *self.words)
+        return np.array([_total_of_one(key, *own) for own in zip(*map(np.ndarray.tolist, self.words), strict=True)])
 
     def __array__(self, *_: object, **__: object) -> np.ndarray:
         return np.column_stack([self.has(fault.bit) for fault in FAULTS]).astype(np.float32)
 
     def get(self, positions: np.ndarray) -> "FaultSets":
         """Return the entries at these positions, and no faults for -1."""
-        return FaultSets(np.append(word, 0)[positions] for word in self.words)
+        return FaultSets([np.concatenate((word, _NONE))[positions] for word in self.words])
 
     def has(self, mask: int) -> np.ndarray:
         """Say whether each entry has any of these faults."""
-        return np.logical_or.reduce([w & own > 0 for w, own in zip(self.words, _words(mask), strict=True) if own])
+        found = None
+        for word, own in zip(self.words, _words(mask), strict=True):
+            if own:
+                found = word & own if found is None else found | word & own
+        return np.zeros(len(self), dtype=bool) if found is None else found.astype(bool)
 
     def adding(self, mask: int, where: np.ndarray | bool = True) -> "FaultSets":
         """Return the sets with these faults added to the entries where the condition holds."""
-        return FaultSets(w | own * where if own else w for w, own in zip(self.words, _words(mask), strict=True))
+        if not np.count_nonzero(where):
+            return self
+        return FaultSets([w | own * where if own else w for w, own in zip(self.words, _words(mask), strict=True)])
 
     def without(self, mask: int, where: np.ndarray) -> "FaultSets":
         """Return the sets with these faults taken from the entries where the condition holds."""
@@ -92,6 +101,17 @@ def has_faults(mask: int) -> pl.Expr:
 def mask_of(words: Iterable[int]) -> int:
     """Return the faults in one entry's words."""
     return sum(word << WORD_BITS * at for at, word in enumerate(words))
+
+
+def _total(costs: bytes, *words: Any) -> Any:
+    """Return the cost of each entry of some arrays of words, or of one entry's words."""
+    total = 0.0
+    for word, start, sums in _sums(costs):
+        total += sums.take((words[word] >> start) & (len(sums) - 1))
+    return total
+
+
+_total_of_one = lru_cache(maxsize=10_000)(_total)
 
 
 @lru_cache(maxsize=16)

@@ -66,7 +66,7 @@ def judge(candidates: Candidates, chances: np.ndarray, none: np.ndarray, vetoes:
         is_vetoed[first >= 0] = candidates.evidence[first[first >= 0]] @ vetoes > 0
     is_hopeless = (best < 0) | none_wins & (best_chance < _WORTH_REVIEW)
     is_sure = (first == best) & ~is_vetoed & (first_chance >= accept)
-    status = np.select([is_hopeless, is_sure], [NO_MATCH, ACCEPTED], REVIEW)
+    status = np.where(is_hopeless, NO_MATCH, np.where(is_sure, ACCEPTED, REVIEW))
     return Verdicts(
         candidates=candidates, chances=chances, best=best, is_vetoed=is_vetoed, none_wins=none_wins, status=status
     )

@@ -13,7 +13,9 @@ Correction = tuple[float, float, float]
 
 def run_starts(keys: np.ndarray) -> np.ndarray:
     """Return the position at which each run of equal keys begins."""
-    return np.flatnonzero(np.diff(keys, prepend=keys[:1] - 1))
+    is_start = np.ones(len(keys), dtype=bool)
+    is_start[1:] = keys[1:] != keys[:-1]
+    return is_start.nonzero()[0]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -47,6 +47,7 @@ class AddressIndex:
         self.urbanizations = Urbanizations(parts["urbanizations"]["name"].to_list())
         self.towns = Towns(parts["towns"]["name"].to_list())
         self.zips = parts["segments"]["zip"].filter(parts["segments"]["zip"] >= 0).unique().cast(pl.Int64)
+        self.sorted_zips = np.sort(self.zips.to_numpy())
         words = parts["words"].rows()
         self.splitter = StreetSplitter({word: means for use, word, means in words if use == "type"})
         self.suffixes = {word for use, word, _ in words if use == "suffix"}
@@ -93,6 +94,11 @@ class AddressIndex:
     def numbered_names(self) -> set[str]:
         """The first two words of the names that begin with a number, as `6 MILE`."""
         return set(self.parts["readings"]["name"].str.extract(r"^\d+ [A-Z]+", 0).drop_nulls())
+
+    @cached_property
+    def name_numbers(self) -> set[str]:
+        """The numbers with which the `numbered_names` begin."""
+        return {name.split()[0] for name in self.numbered_names}
 
     @cached_property
     def states(self) -> set[int]:

@@ -108,4 +108,5 @@ def at_units(candidates: AddressCandidates, typed: TypedParts, index: AddressInd
     )
     # 48A is another door than 48, unless 48 has a unit A. Likewise a last E is a unit only where one is listed.
     is_other_door = found.has(faults.NUMBER_HOLDS_UNIT | faults.NUMBER_JOINS_UNIT | faults.UNIT_LETTER) & (level < 0)
-    return replace(candidates, row=row, faults=found).take(np.flatnonzero(~is_other_door))
+    placed = replace(candidates, row=row, faults=found)
+    return placed.take(np.flatnonzero(~is_other_door)) if is_other_door.any() else placed

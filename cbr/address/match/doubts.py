@@ -78,6 +78,8 @@ def with_file_doubts(found: AddressCandidates, typed: TypedParts, shown: FileDou
 def with_rival_doubts(found: AddressCandidates) -> AddressCandidates:
     """Add the doubts that a text's candidates raise against each other. They must be in order, and each there once."""
     has, starts = found.faults.has, run_starts(found.query)
+    if len(starts) == len(found.query):
+        return found
     first, sizes = found.faults[starts], np.diff(starts, append=len(found.query))
     # Where the best case has the very door, street and town that were typed, one that needs them mended is less likely.
     is_literal = ~first.has(_REPAIRS & ~_SLIGHT | faults.NO_ADDRESS | faults.VETOES & ~faults.RETIRED)
@@ -95,9 +97,11 @@ def _any(holds: np.ndarray, query: np.ndarray) -> np.ndarray:
 def _is_rivalled(found: AddressCandidates) -> np.ndarray:
     """Another type is no safe repair where the typed one exists in another town, or on a street one slip away."""
     has, query = found.faults.has, found.query
+    if not (has_other_type := has(faults.TYPE_WRONG)).any():
+        return has_other_type
     is_door = (found.row >= 0) & (found.street_rule == NO_RULE)
     is_door &= ~has(faults.VETOES & ~faults.OTHER_CITY | faults.DIRECTION_EXTRA | faults.UNIT_UNKNOWN)
-    is_retyped = is_door & has(faults.TYPE_WRONG)
+    is_retyped = is_door & has_other_type
     keeps_type = is_door & ~has(faults.OTHER_AFFIXES | faults.TYPE_MISSING)
     is_as_typed = keeps_type & ~has(faults.NAME_SLIPS)
     is_in_doubt = _any(is_as_typed & ~has(faults.ZIP_WRONG), query) | _any(is_as_typed, query) & has(faults.ZIP_WRONG)
@@ -110,7 +114,7 @@ def _number_is_name(found: AddressCandidates, extracted: pl.DataFrame, index: Ad
     """`SIX MILE RD` is no door 6 on a Mile Street."""
     spelled, is_name = extracted["spelled"].to_numpy(), np.zeros(extracted.height, dtype=bool)
     if names := index.numbered_names:
-        numbers, (doors, which) = {name.split()[0] for name in names}, distinct(extracted["door"])
+        numbers, (doors, which) = index.name_numbers, distinct(extracted["door"])
         for row in np.flatnonzero(np.array([door in numbers for door in doors], dtype=bool)[which]).tolist():
             word = (extracted["masked"][row].partition(f"{DOOR} ")[2].split() or ["-"])[0]
             is_name[row] = f"{doors[which[row]]} {name_word(word, '', '-')}" in names

@@ -102,7 +102,7 @@ class CandidateFinder:
             owner
         ]
         query, context = query[owner], context[owner]
-        none, found = np.full(len(query), -1), FaultSets([found]) | FaultSets.of(s.faults for s in contexts)[context]
+        none, found = np.full(len(query), -1), FaultSets([found]) | FaultSets.of([s.faults for s in contexts])[context]
         unplaced = dict.fromkeys(["segment", "building", "row", "city_rule"], none)
         on_streets = AddressCandidates(
             query=query,
@@ -121,7 +121,8 @@ class CandidateFinder:
         zips = extracted["zip"].to_numpy()[query]
         listed, present = self._buildings(on_streets, street, typed, typed_places, place, zips)
         absent = self._absent(on_streets, street, typed, typed_places, place, zips, present)
-        every = self._in_scope(at_units(listed, typed, self.index) + absent)
+        listed = at_units(listed, typed, self.index)
+        every = self._in_scope(listed if absent is None else listed + absent)
         every = with_own_doubts(every, extracted, typed, usual, self.index)
         every = with_file_doubts(every, typed, self.file_doubts, self.index.towns)
         return with_rival_doubts(self._cheapest(every)), usual
@@ -195,20 +196,22 @@ class CandidateFinder:
         place: np.ndarray,
         zips: np.ndarray,
         present: "_Present",
-    ) -> AddressCandidates:
+    ) -> AddressCandidates | None:
         """The number may be one that the list lacks, unless the street has it in a place that fits as well."""
         fitting = np.full(len(street), np.inf)
         np.minimum.at(fitting, present.source, self._cost(present.place_faults))
+        if not len(rows := np.flatnonzero(fitting > 0)):
+            return None
         door = np.full(len(street), -1)
         in_other_zip = present.place_faults & ~faults.CITY_TYPO == faults.ZIP_WRONG
         door[present.source[in_other_zip]] = present.door[in_other_zip]
-        rows = np.flatnonzero(fitting > 0)
         street, place, zips = street[rows], place[rows], zips[rows]
         value = integers(map(door_value, typed.doors))[candidates.door[rows]]
         by_zip, by_town = places.segments_near(street, place, zips, value)
-        zip_faults, town_faults = (places.judge(place, zips, guess)[0] for guess in (by_zip, by_town))
-        segment = np.where(self._cost(zip_faults) <= self._cost(town_faults), by_zip, by_town)
-        place_faults, city_rule = places.judge(place, zips, segment)
+        segment, (place_faults, city_rule) = by_zip, places.judge(place, zips, by_zip)
+        if (by_zip != by_town).any():
+            is_by_zip = self._cost(place_faults) <= self._cost(places.judge(place, zips, by_town)[0])
+            place_faults, city_rule = places.judge(place, zips, segment := np.where(is_by_zip, by_zip, by_town))
         absent, door, segments = candidates.take(rows), door[rows], self.index.segments
         is_beyond = (door >= 0) & ((door < segments.low[segment]) | (door > segments.high[segment]))
         found = (absent.faults | FaultSets([place_faults])).adding(faults.NUMBER_ABSENT)
@@ -231,6 +234,8 @@ class CandidateFinder:
 
     def _cheapest(self, candidates: AddressCandidates) -> AddressCandidates:
         """Several readings may lead to one answer, which counts once."""
+        if len(candidates.query) < 2:
+            return candidates
         costs = candidates.faults @ self.costs
         answer = np.where(candidates.row >= 0, candidates.row, -1 - self.index.segments.street[candidates.segment])
         by_cost = pair(candidates.query, np.rint(costs * _COST_STEPS).astype(np.int64))

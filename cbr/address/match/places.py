@@ -6,7 +6,7 @@ from itertools import zip_longest
 import numpy as np
 
 from cbr.address import faults
-from cbr.address.arrays import expand, integers, look_up, pair
+from cbr.address.arrays import expand, integers, located, look_up, pair
 from cbr.address.index.address_index import AddressIndex
 from cbr.address.index.tables import STATE_NUMBERS
 from cbr.address.match.readings import Place, Reader
@@ -40,7 +40,7 @@ class TypedPlaces:
         owner, town, self._faults, self._rules = np.array([*links, (len(places), 0, 0, NO_RULE)], dtype=np.int64).T
         self._keys = pair(owner, town)
         self._likeliest = [integers(towns) for towns in zip_longest(*likeliest, fillvalue=-2)] or [integers(())]
-        self._otherwise, self._is_linked = integers(otherwise), np.isin(np.arange(len(places)), owner)
+        self._otherwise, self._is_linked = integers(otherwise), np.bincount(owner)[:-1] > 0
         tied = sorted((int(rule.taught.typed), rule.town, at) for at, rule in rules.of_kind(ZIP).items())
         self._tied_zips, towns_of_zips, self._zip_rules = np.array(tied, dtype=np.int64).reshape(-1, 3).T
         self._zip_keys = pair(self._tied_zips, towns_of_zips)
@@ -48,11 +48,11 @@ class TypedPlaces:
 
     def judge(self, place: np.ndarray, zips: np.ndarray, segment: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the faults of typed places against segments, and the city rule used for each."""
-        segments, positions = self._index.segments, np.arange(len(self._keys))
+        segments = self._index.segments
         town, alt = segments.town[segment], segments.alt[segment]
-        link = look_up(self._keys, positions, pair(place, town))
+        link = located(self._keys, pair(place, town))
         if len(rows := np.flatnonzero(alt >= 0)):
-            other = look_up(self._keys, positions, pair(place[rows], alt[rows]))
+            other = located(self._keys, pair(place[rows], alt[rows]))
             is_better = (other >= 0) & ((link[rows] < 0) | (self._faults[other] < self._faults[link[rows]]))
             link[rows[is_better]] = other[is_better]
         listed_zip, state, listed_state = segments.zip[segment], self._states[place], segments.state[segment]
@@ -71,8 +71,8 @@ class TypedPlaces:
         )
         found |= faults.STATE_WRONG * ((state >= 0) & (listed_state >= 0) & (state != listed_state))
         found |= faults.ZIP_WRONG * zip_differs | faults.ZIP_LEARNED * is_tied
-        rows = np.flatnonzero(zip_differs & (link < 0))
-        found[rows[~np.isin(zips[rows], self._index.zips.to_numpy())]] |= faults.ZIP_FOREIGN
+        if len(rows := np.flatnonzero(zip_differs & (link < 0))):
+            found[rows[located(self._index.sorted_zips, zips[rows]) < 0]] |= faults.ZIP_FOREIGN
         return found, rule
 
     def codes(self, place: np.ndarray, zips: np.ndarray) -> list[tuple[str, np.ndarray, np.ndarray]]:
@@ -99,8 +99,8 @@ class TypedPlaces:
         for town in towns:
             by_town = np.where(by_town >= 0, by_town, look_up(*self._index.segments_by_town, pair(street, town)))
         by_town = np.where(by_town >= 0, by_town, by_zip)
-        lost = np.flatnonzero(by_town < 0)
-        by_town[lost] = self._index.segment_with_nearest(street[lost], value[lost])
+        if len(lost := np.flatnonzero(by_town < 0)):
+            by_town[lost] = self._index.segment_with_nearest(street[lost], value[lost])
         return np.where(by_zip >= 0, by_zip, by_town), by_town
 
 

@@ -5,6 +5,7 @@ from typing import Literal, get_args
 import numpy as np
 
 from cbr.address import faults
+from cbr.address.arrays import first_that_holds
 from cbr.cycle import acceptance
 from cbr.cycle.acceptance import Verdicts
 
@@ -39,4 +40,4 @@ def statuses(verdicts: Verdicts, is_street: np.ndarray, costs: np.ndarray, *, by
         (verdicts.status != acceptance.ACCEPTED, REVIEW),
         (has(~faults.FORMATTING), CORRECTED),
     ]
-    return np.select(*zip(*rules, strict=True), EXACT)  # type: ignore[call-overload]
+    return first_that_holds(rules, EXACT)

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from cbr.address import faults
+from cbr.address.arrays import first_that_holds
 from cbr.address.index.tables import STATE_NUMBERS
 from cbr.address.match import statuses
 from cbr.address.match.finder import CandidateFinder
@@ -91,7 +92,7 @@ def with_reasons(status: np.ndarray, verdicts: Verdicts, finder: CandidateFinder
         (~is_sound & _has(texts, _NEAR), "near_address"),
         *((has(mask), word) for word, mask in _BY_FAULT.items()),
     ]
-    reason[rows] = np.select(*zip(*no_door, *others, strict=True), "low_confidence")  # type: ignore[call-overload]
+    reason[rows] = first_that_holds([*no_door, *others], "low_confidence")
     status[rows[is_outside]] = statuses.NO_MATCH
     status[rows[np.logical_or.reduce([holds for holds, _ in no_door])]] = statuses.NOT_STREET
     return status, reason
