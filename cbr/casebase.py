@@ -40,7 +40,7 @@ from cbr.schema.schema import SchemaSource
 from cbr.store import Database, Edition, cases, history, publish, replacing
 from cbr.store.decisions import Decision
 from cbr.store.history import Entry
-from cbr.store.tables import write_setting
+from cbr.store.settings import write_setting
 
 Query: TypeAlias = Mapping[str, Any] | BaseModel
 Where: TypeAlias = Mapping[str, Any] | None

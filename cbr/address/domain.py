@@ -16,7 +16,8 @@ from cbr.address.importing import centrelines, coordinates, identity
 from cbr.address.importing.aliases import alias_rules
 from cbr.address.importing.cases import listed_cases, split_fields
 from cbr.address.importing.style import in_style_of
-from cbr.address.index import address_index, tables
+from cbr.address.index import adding, tables
+from cbr.address.index.address_index import AddressIndex
 from cbr.address.index.retired import is_retired, marking_columns
 from cbr.address.locate import network
 from cbr.address.locate.locator import Locator
@@ -80,13 +81,41 @@ class Addresses(Domain):
         finder = self._plain_finder.having(self.costs, self.sourced_rules)
         return replace(finder, file_doubts=self.study.details or FileDoubts())
 
+    @cached_property
+    def cases(self) -> pl.DataFrame:
+        """The stored cases. Those that were added to a long list come last."""
+        return self.view.index.cases if self.view.has_only_additions else super().cases
+
     @property
     def _plain_finder(self) -> CandidateFinder:
-        def made() -> CandidateFinder:
-            parts = self.view.search_data(tables.NAME, lambda: tables.derive(self.cases))
-            return CandidateFinder.of(address_index.AddressIndex(self.cases, parts))
+        return self.view.cached(tables.NAME, self._new_finder)
 
-        return self.view.cached(tables.NAME, made)
+    def _new_finder(self) -> CandidateFinder:
+        """Return the list's search: where it can, the settled cases' with the added ones on top."""
+        view = self.view
+        if not view.has_only_additions:
+            return CandidateFinder.of(AddressIndex(self.cases, view.search_data(tables.NAME, self._derived)))
+        settled = view.cached(tables.NAME, self._settled_finder, of_settled=True)
+        if view.snapshot.recent.is_empty():
+            return settled
+        if parts := adding.with_added(settled.index, view.snapshot.recent):
+            return CandidateFinder.of(AddressIndex(self.cases, parts, settled.index), settled)
+        return CandidateFinder.of(AddressIndex(self.cases, view.search_data(f"added-{tables.NAME}", self._derived)))
+
+    def _derived(self) -> dict[str, pl.DataFrame]:
+        return tables.derive(self.cases)
+
+    def _settled_finder(self) -> CandidateFinder:
+        settled = self.view.snapshot.settled
+        parts = self.view.search_data(tables.NAME, lambda: tables.derive(settled), of_settled=True)
+        return CandidateFinder.of(AddressIndex(settled, parts))
+
+    def _points(self) -> ListPoints:
+        view, settled = self.view, None
+        if view.has_only_additions:
+            index = view.cached(tables.NAME, self._settled_finder, of_settled=True).index
+            settled = view.cached("points", lambda: ListPoints(index), of_settled=True)
+        return ListPoints(self._plain_finder.index, settled)
 
     @cached_property
     def _plain(self) -> "Addresses":
@@ -103,7 +132,7 @@ class Addresses(Domain):
             parts = view.search_data(name, lambda: network.derive(self.cases, lines["sides"] if lines else None))
             return network.StreetNetwork(parts, lines)
 
-        points = view.cached("points", lambda: ListPoints(self._plain_finder.index))
+        points = view.cached("points", self._points)
         return Locator(self.finder, self.sourced_rules, points, lambda: view.cached(name, made), view.layer is not None)
 
     def points(self, rows: np.ndarray) -> np.ndarray:

@@ -17,6 +17,7 @@ Truths = Any
 # Up to this many values, Python is the quicker.
 FEW = 40
 _COLUMNS = (pl.Series, pl.Expr)
+_PLAIN = frozenset([str, type(None)])
 
 
 def few_plain(texts: pl.Series) -> list[str] | None:
@@ -159,17 +160,21 @@ def when(truths: Truths, then: Any, otherwise: Any = None) -> Any:
 
 def concatenated(*parts: Texts) -> Texts:
     """Return the parts in a row, or None if any is missing."""
-    if pl.Expr in map(type, parts):
+    if _has_expression(parts):
         return pl.concat_str(map(_expression, parts))
     return None if None in parts else "".join(parts)
 
 
 def joined(*parts: Texts, separator: str = " ") -> Texts:
     """Join parts, leaving out the missing ones. The result is None where all are."""
-    if pl.Expr in map(type, parts):
+    if _has_expression(parts):
         return pl.concat_str(map(_expression, parts), separator=separator, ignore_nulls=True).replace("", None)
     return separator.join([part for part in parts if part is not None]) or None
 
 
 def _expression(value: Any) -> pl.Expr:
     return value if isinstance(value, pl.Expr) else pl.lit(value)
+
+
+def _has_expression(parts: tuple[Any, ...]) -> bool:
+    return not _PLAIN.issuperset(map(type, parts))

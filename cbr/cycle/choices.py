@@ -14,7 +14,7 @@ from cbr.schema import KEY
 from cbr.store.cases import frame_of
 from cbr.store.decisions import Case, Decision
 from cbr.store.replacing import Moves
-from cbr.store.tables import FIRST_EDITION
+from cbr.store.settings import FIRST_EDITION
 
 _AS_NUMBER = r"^0*(\d+?)(?:\.0+)?$"
 _AGAIN = "Correct the file again, and decide this row anew"

@@ -22,8 +22,8 @@ from cbr.similarity import Context
 from cbr.store import Database, Edition, cases, derived, publish, replacing
 from cbr.store.edition import name_of, require_room
 from cbr.store.history import Entry
+from cbr.store.settings import read_setting
 from cbr.store.snapshot import Snapshot
-from cbr.store.tables import read_setting
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from cbr.schema.values import present
 from cbr.store import Edition, cases, history, replacing
 from cbr.store.decisions import Case
 from cbr.store.history import CaseEdit, Entry
-from cbr.store.tables import read_setting
+from cbr.store.settings import read_setting
 
 # The settings that decide which values a field takes, and how it stores them.
 _STORAGE = {"type", "values", "parents", "minimum", "maximum", "lenient"}

@@ -16,8 +16,8 @@ from cbr.schema import Schema
 from cbr.similarity import Context, CustomMeasure
 from cbr.store import Database, cases, decisions, derived, layers, replacing, snapshot
 from cbr.store.decisions import PAIR, Decision
+from cbr.store.settings import edition_name, read_setting
 from cbr.store.snapshot import Snapshot
-from cbr.store.tables import edition_name, read_setting
 
 T = TypeVar("T")
 
@@ -46,6 +46,7 @@ class View:
     # The search data that an import has built, by name.
     unsaved: dict[str, derived.Parts] = field(default_factory=dict)
     _cache: dict[str, Any] = field(default_factory=dict)
+    _settled_cache: dict[str, Any] = field(default_factory=dict)
     _lock: Any = field(default_factory=threading.RLock)
 
     @classmethod
@@ -76,6 +77,8 @@ class View:
         view.pairs = [decision for decision in decided if PAIR in decision.query]
         view.edition, view.file, view.layer = edition, database.file, layer
         view.rule_sets = [decision for decision in decided if not decision.query]
+        if previous and is_same:
+            view._settled_cache, view._lock = previous._settled_cache, previous._lock
         if previous and previous.snapshot.revision == now.revision:
             view._cache, view._lock = previous._cache, previous._lock
         return view
@@ -116,23 +119,33 @@ class View:
 
         return self.cached(f"decimals {name}", counted)
 
-    def cached(self, name: str, make: Callable[[], T]) -> T:
-        """Return something that depends on the cases alone. It is made once, and outlives new decisions."""
-        with self._lock:
-            if name not in self._cache:
-                self._cache[name] = make()
-            return self._cache[name]
+    @property
+    def has_only_additions(self) -> bool:
+        """Whether the settled cases are all as they were."""
+        return self.index.outdated is None or not len(self.index.outdated)
 
-    def search_data(self, name: str, build: Callable[[], Mapping[str, pl.DataFrame]]) -> Mapping[str, pl.DataFrame]:
+    def cached(self, name: str, make: Callable[[], T], *, of_settled: bool = False) -> T:
+        """Return something that depends on the cases alone. It is made once, and outlives new decisions.
+
+        What is only `of_settled` cases outlives small changes too.
+        """
+        cache = self._settled_cache if of_settled else self._cache
+        with self._lock:
+            if name not in cache:
+                cache[name] = make()
+            return cache[name]
+
+    def search_data(self, name: str, build: Callable[[], derived.Parts], *, of_settled: bool = False) -> derived.Parts:
         """Return tables derived from the cases: those saved in the base where they are current, or else new ones."""
         if self.version is None:
             return self.unsaved.setdefault(name, build())
+        revision = self.snapshot.settled_at if of_settled else self.snapshot.revision
         with self.database.reading() as session:
             saved = derived.load(session, name)
             is_current = edition_name(session) == self.edition
-        if saved and is_current and saved[0] == self.snapshot.revision:
+        if saved and is_current and saved[0] == revision:
             return saved[1]
         parts = build()
         if is_current:
-            derived.offer(self.database, name, self.snapshot.revision, parts)
+            derived.offer(self.database, name, revision, parts, self.snapshot.revision)
         return parts

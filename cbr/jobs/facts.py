@@ -18,7 +18,7 @@ from cbr.schema import KEY, ROW, cell_text, text_frame
 from cbr.store import cases
 from cbr.store.decisions import PAIR, Decision, as_json
 from cbr.store.history import originals
-from cbr.store.tables import format_of
+from cbr.store.settings import format_of
 
 SCHEMA_FILE = "schema.toml"
 _RULE_COLUMNS = ["kind", "scope", "typed", "meant", "decision", "action"]

@@ -4,12 +4,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import polars as pl
-from sqlalchemy import Boolean, Column, Float, MetaData, Numeric, Table, Text
-from sqlmodel import Session
 
 from cbr.errors import InputError, StoreError
 from cbr.schema import KEY, Schema
 from cbr.schema.rows import stored_types
+from cbr.store.session import Session
 
 _BATCH = 50_000
 _IDS_PER_STATEMENT = 5_000
@@ -18,32 +17,29 @@ _TRIGGERS = {"INSERT": "(new.id)", "DELETE": "(old.id)", "UPDATE": "(old.id), (n
 
 def replace_all(session: Session, schema: Schema, cases: pl.DataFrame) -> None:
     """Make the table of cases anew, with these cases in it."""
-    connection = session.connection()
-    table = _table(schema)
-    table.drop(connection, checkfirst=True)
-    table.create(connection)
+    _create_anew(session, schema)
     insert(session, cases)
-    connection.exec_driver_sql("CREATE INDEX counted_ids ON cases (CAST(id AS INTEGER))")
+    session.run("CREATE INDEX counted_ids ON cases (CAST(id AS INTEGER))")
     for event, ids in _TRIGGERS.items():
-        connection.exec_driver_sql(
+        session.run(
             f"CREATE TRIGGER log_{event.lower()} AFTER {event} ON cases "
             f"BEGIN INSERT INTO changes (case_id) VALUES {ids}; END"
         )
-    connection.exec_driver_sql("DELETE FROM changes")
-    connection.exec_driver_sql("INSERT INTO changes (case_id) VALUES (NULL)")
+    session.run("DELETE FROM changes")
+    session.run("INSERT INTO changes (case_id) VALUES (NULL)")
 
 
 def insert(session: Session, cases: pl.DataFrame) -> None:
     """Add cases."""
     statement = f"INSERT INTO cases ({_quoted(cases.columns)}) VALUES ({_slots(cases.width)})"
     for batch in cases.iter_slices(_BATCH):
-        session.connection().exec_driver_sql(statement, batch.rows())
+        session.run_many(statement, batch.rows())
 
 
 def delete(session: Session, ids: Sequence[str]) -> None:
     """Remove cases."""
     if ids:
-        session.connection().exec_driver_sql("DELETE FROM cases WHERE id = ?", [(key,) for key in ids])
+        session.run_many("DELETE FROM cases WHERE id = ?", [(key,) for key in ids])
 
 
 def read(session: Session, schema: Schema, ids: Sequence[str] | None = None) -> pl.DataFrame:
@@ -56,7 +52,8 @@ def read(session: Session, schema: Schema, ids: Sequence[str] | None = None) -> 
     types = stored_types(schema)
     frames = [pl.DataFrame(schema=types)]
     for statement, parameters in statements:
-        for rows in session.connection().exec_driver_sql(statement, parameters).partitions(_BATCH):
+        cursor = session.run(statement, parameters)
+        while rows := cursor.fetchmany(_BATCH):
             columns = zip(types.items(), zip(*rows, strict=True), strict=True)
             frames.append(pl.DataFrame([_series(name, dtype, values) for (name, dtype), values in columns]))
     return in_order(pl.concat(frames))
@@ -79,8 +76,7 @@ def numbered(cases: pl.DataFrame, after: int = 0) -> pl.DataFrame:
 def highest_number(session: Session) -> int:
     """The highest counted id in use now or anywhere in the history, so that an undo finds its ids free."""
     counted = "SELECT max(CAST({0} AS INTEGER)) FROM {1} WHERE CAST({0} AS INTEGER) < 1e17"
-    run = session.connection().exec_driver_sql
-    return max(run(counted.format(*place)).scalar() or 0 for place in (("id", "cases"), ("case_id", "edits")))
+    return max(session.value(counted.format(*place)) or 0 for place in (("id", "cases"), ("case_id", "edits")))
 
 
 def with_free_ids(session: Session, schema: Schema, new: pl.DataFrame) -> pl.DataFrame:
@@ -93,13 +89,13 @@ def with_free_ids(session: Session, schema: Schema, new: pl.DataFrame) -> pl.Dat
 
 def revision(session: Session) -> int:
     """Return the number of the last change to the cases."""
-    return int(session.connection().exec_driver_sql("SELECT max(revision) FROM changes").scalar() or 0)
+    return int(session.value("SELECT max(revision) FROM changes") or 0)
 
 
 def changed_since(session: Session, since: int) -> list[str] | None:
     """The ids of the cases changed after a revision, or None where the log does not reach back to it."""
     log = "SELECT revision, case_id FROM changes WHERE revision >= ? ORDER BY revision"
-    rows = session.connection().exec_driver_sql(log, (since,)).all()
+    rows = session.run(log, (since,)).fetchall()
     ids = [case_id for _, case_id in rows[1:]]
     return None if not rows or rows[0][0] != since or None in ids else sorted(set(ids))
 
@@ -107,13 +103,13 @@ def changed_since(session: Session, since: int) -> list[str] | None:
 def changed_in_edition(session: Session) -> list[str]:
     """Return the ids of the cases that were added, changed or removed since the edition was stored."""
     log = "SELECT DISTINCT case_id FROM changes WHERE case_id IS NOT NULL"
-    return list(session.connection().exec_driver_sql(log).scalars())
+    return [key for (key,) in session.run(log)]
 
 
 def log_changes(session: Session, ids: Sequence[str]) -> None:
     """Mark cases of a new edition as the user's own changes to it."""
     if ids:
-        session.connection().exec_driver_sql("INSERT INTO changes (case_id) VALUES (?)", [(key,) for key in ids])
+        session.run_many("INSERT INTO changes (case_id) VALUES (?)", [(key,) for key in ids])
 
 
 def frame_of(schema: Schema, stored: Iterable[Mapping[str, Any]]) -> pl.DataFrame:
@@ -134,14 +130,18 @@ def _series(name: str, dtype: pl.DataType, values: Sequence[object]) -> pl.Serie
         raise StoreError(f"The stored column {name!r} holds a value of the wrong type. Mend it in SQLite.") from None
 
 
-def _table(schema: Schema) -> Table:
+def _create_anew(session: Session, schema: Schema) -> None:
+    from sqlalchemy import Boolean, Column, Float, MetaData, Numeric, Table, Text
+
     sql_types = {pl.Float64: Float, pl.Boolean: Boolean, pl.String: Text}
     columns: list[Column[Any]] = []
     for name, dtype in stored_types(schema).items():
         # SQLite keeps the numbers of a NUMERIC column as numbers, and its strays as text.
         lenient = name in schema.fields and schema.fields[name].lenient
         columns.append(Column(name, Numeric if lenient else sql_types[dtype], primary_key=name == KEY, quote=True))
-    return Table("cases", MetaData(), *columns)
+    table, connection = Table("cases", MetaData(), *columns), session.models.connection()
+    table.drop(connection, checkfirst=True)
+    table.create(connection)
 
 
 def _quoted(names: Sequence[str]) -> str:

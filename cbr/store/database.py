@@ -13,13 +13,11 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path, PurePath
 
-from sqlalchemy import QueuePool, create_engine
-from sqlalchemy.exc import DBAPIError
-from sqlmodel import Session
-
 from cbr.advice import advised
 from cbr.errors import StoreError
-from cbr.store.tables import Table, format_of, write_setting
+from cbr.store import orm
+from cbr.store.session import Connection, Session
+from cbr.store.settings import format_of, write_setting
 
 FORMAT_VERSION = 3
 APPLICATION_ID = int.from_bytes(b"CBRb")
@@ -51,7 +49,7 @@ class Database:
         self._shown_as = shown_as or path
         self._resolved = path.resolve()
         self._uri = f"{sqlite_uri(self._resolved)}?mode=rw"
-        self._engine = create_engine("sqlite://", creator=self._connect, poolclass=QueuePool, max_overflow=-1)
+        self._idle: list[Session] = []
         self._watcher: sqlite3.Connection | None = None
         self._watching = threading.Lock()
         self._file: tuple[int, int] | None = None
@@ -65,10 +63,7 @@ class Database:
             raise StoreError(advised(f"There is no case base at {path}.", "no_base", path=path))
         database = cls(path)
         with database.reading() as session:
-            application, version = (
-                session.connection().exec_driver_sql(f"PRAGMA {name}").scalar_one()
-                for name in ("application_id", "user_version")
-            )
+            application, version = session.value("PRAGMA application_id"), format_of(session)
         if application != APPLICATION_ID:
             raise StoreError(f"{path} is not a case base.")
         if version > FORMAT_VERSION:
@@ -79,7 +74,7 @@ class Database:
 
     def version(self) -> tuple[str, int]:
         """Return what changes with every write: the stamp of cbr's last one, and the revision of the cases."""
-        # Every query asks this, so it has a connection of its own, without the cost of the pool.
+        # Every query asks this, so it has a connection of its own, with no transaction to begin.
         with self._explained(), self._watching:
             if self._file != (file := self._identity()):
                 # Open connections would go on reading a file that was deleted or swapped.
@@ -97,8 +92,8 @@ class Database:
     @contextmanager
     def reading(self) -> Iterator[Session]:
         """Yield a session that sees one moment."""
-        with self._explained(), Session(self._engine, expire_on_commit=False) as session:
-            session.connection().exec_driver_sql("BEGIN")
+        with self._session() as session:
+            session.run("BEGIN")
             yield session
 
     @contextmanager
@@ -112,16 +107,13 @@ class Database:
         if joined := getattr(self._transaction, "session", None):
             yield joined
             return
-        with self._explained(), Session(self._engine, expire_on_commit=False) as session:
-            connection = session.connection()
-            connection.exec_driver_sql(f"PRAGMA busy_timeout = {WAIT_SECONDS * 1000 if wait else 0}")
+        with self._session() as session:
+            session.run(f"PRAGMA busy_timeout = {WAIT_SECONDS * 1000 if wait else 0}")
             try:
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
+                session.run("BEGIN IMMEDIATE")
             finally:
-                connection.exec_driver_sql(f"PRAGMA busy_timeout = {WAIT_SECONDS * 1000}")
-            driver = connection.connection.driver_connection
-            assert driver is not None
-            changes_before = driver.total_changes
+                session.run(f"PRAGMA busy_timeout = {WAIT_SECONDS * 1000}")
+            changes_before = session.connection.total_changes
             if stamp and format_of(session) < FORMAT_VERSION:
                 # Each format so far only adds tables or kinds of rows, so the migration is part of the first change.
                 self.initialise(session)
@@ -131,26 +123,25 @@ class Database:
             finally:
                 self._transaction.session = None
             session.flush()
-            if driver.total_changes == changes_before:
+            if session.connection.total_changes == changes_before:
                 return
             if stamp:
                 write_setting(session, "stamp", secrets.token_hex(8))
                 if announce := before_commit.get():
                     announce()
-            session.commit()
+            session.run("COMMIT")
 
     def initialise(self, session: Session) -> None:
         """Create the tables that the base lacks, and mark it with the present format."""
-        connection = session.connection()
-        connection.exec_driver_sql(f"PRAGMA application_id = {APPLICATION_ID}")
-        connection.exec_driver_sql(f"PRAGMA user_version = {FORMAT_VERSION}")
-        Table.metadata.create_all(connection)
+        session.run(f"PRAGMA application_id = {APPLICATION_ID}")
+        session.run(f"PRAGMA user_version = {FORMAT_VERSION}")
+        orm.Table.metadata.create_all(session.models.connection())
 
     def faults(self) -> list[str]:
         """What SQLite's own checks find."""
         with self.reading() as session:
-            run = session.connection().exec_driver_sql
-            found = [line for line in run("PRAGMA integrity_check").scalars() if line != "ok"]
+            run = session.run
+            found = [line for (line,) in run("PRAGMA integrity_check") if line != "ok"]
             return found + [f"a row of {row[0]} points at nothing" for row in run("PRAGMA foreign_key_check")]
 
     def close(self) -> None:
@@ -160,10 +151,25 @@ class Database:
             self._is_closed = True
 
     def _disconnect(self) -> None:
-        self._engine.dispose()
+        idle, self._idle = self._idle, []
+        while idle:
+            idle.pop().connection.close()
         if self._watcher:
             self._watcher.close()
         self._watcher = None
+
+    @contextmanager
+    def _session(self) -> Iterator[Session]:
+        """Yield an idle session or a new one, and keep it for the next use unless the file has gone meanwhile."""
+        with self._explained():
+            with self._watching:
+                idle, session = self._idle, self._idle.pop() if self._idle else None
+            session = session or Session(self._connect())
+            try:
+                yield session
+            finally:
+                session.end()
+                idle.append(session) if idle is self._idle and not self._is_closed else session.connection.close()
 
     def _identity(self) -> tuple[int, int]:
         try:
@@ -173,7 +179,9 @@ class Database:
         return about.st_dev, about.st_ino
 
     def _connect(self) -> sqlite3.Connection:
-        connection = sqlite3.connect(self._uri, WAIT_SECONDS, uri=True, isolation_level=None, check_same_thread=False)
+        connection = sqlite3.connect(
+            self._uri, WAIT_SECONDS, uri=True, isolation_level=None, check_same_thread=False, factory=Connection
+        )
         connection.execute("PRAGMA trusted_schema = OFF")
         connection.execute("PRAGMA cache_spill = OFF")
         return connection
@@ -182,7 +190,6 @@ class Database:
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except (DBAPIError, sqlite3.Error) as error:
-            cause = error.orig if isinstance(error, DBAPIError) else error
-            family = "_".join(getattr(cause, "sqlite_errorname", "").split("_")[:2])
-            raise StoreError(f"{self._shown_as} {_CAUSES.get(family, f'cannot be used: {cause}')}.") from error
+        except sqlite3.Error as error:
+            family = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
+            raise StoreError(f"{self._shown_as} {_CAUSES.get(family, f'cannot be used: {error}')}.") from error

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from sqlmodel import Session
-
-from cbr.store.tables import DecisionRow, Link, RuleRow, format_of
+from cbr.store import orm
+from cbr.store.session import Session
+from cbr.store.settings import format_of
 
 Case = Mapping[str, Any]
 # Marks a decision on a pair of cases. Its query is a copy of the first, with the answer under this name.
@@ -60,12 +60,12 @@ def as_json(values: Case) -> str:
 
 def read(session: Session) -> list[Decision]:
     """Return the decisions that are not undone, oldest first."""
-    run = session.connection().exec_driver_sql
+    run = session.run
     rules = _rules(session)
     rows = run(
         'SELECT d.id, d.action_id, d.query, d.case_id, d."case" FROM decisions d '
         "JOIN actions a ON a.id = d.action_id WHERE NOT a.undone ORDER BY d.id"
-    ).all()
+    ).fetchall()
     linked = (
         'SELECT l.decision_id, l.query, l.case_id, l."case", l.stale FROM links l '
         "JOIN actions a ON a.id = l.action_id WHERE NOT a.undone ORDER BY l.id"
@@ -80,7 +80,7 @@ def read(session: Session) -> list[Decision]:
 
 def undone(session: Session) -> list[Decision]:
     """Return the decisions and rule sets of the actions that were taken back, as they were stored."""
-    run = session.connection().exec_driver_sql
+    run = session.run
     rules = _rules(session)
     rows = run(
         'SELECT d.id, d.action_id, d.query, d.case_id, d."case" FROM decisions d '
@@ -94,7 +94,7 @@ def undone(session: Session) -> list[Decision]:
 
 def _rules(session: Session) -> dict[int, tuple[Rule, ...]]:
     rules: dict[int, list[Rule]] = {}
-    found = session.connection().exec_driver_sql("SELECT decision_id, kind, scope, typed, meant FROM rules ORDER BY id")
+    found = session.run("SELECT decision_id, kind, scope, typed, meant FROM rules ORDER BY id")
     for decision, *parts in found:
         rules.setdefault(decision, []).append(Rule(*parts))
     return {decision: tuple(own) for decision, own in rules.items()}
@@ -102,8 +102,8 @@ def _rules(session: Session) -> dict[int, tuple[Rule, ...]]:
 
 def link(session: Session, action: int, decisions: Sequence[Decision]) -> None:
     """Record how stored decisions read from this action on."""
-    session.add_all(
-        Link(
+    session.models.add_all(
+        orm.Link(
             action_id=action,
             decision_id=d.number,
             query=as_json(d.query),
@@ -118,11 +118,13 @@ def link(session: Session, action: int, decisions: Sequence[Decision]) -> None:
 def write(session: Session, action: int, decisions: Sequence[Decision], cases: Mapping[str, Case]) -> None:
     """Store decisions with their rules, and with a copy of the case that each names."""
     rows = [
-        DecisionRow(action_id=action, query=as_json(d.query), case_id=key, case=key and as_json(cases[key]))
+        orm.DecisionRow(action_id=action, query=as_json(d.query), case_id=key, case=key and as_json(cases[key]))
         for d in decisions
         for key in [d.case_id]
     ]
-    session.add_all(rows)
+    session.models.add_all(rows)
     session.flush()
     pairs = zip(rows, decisions, strict=True)
-    session.add_all(RuleRow(decision_id=row.id or 0, **rule._asdict()) for row, d in pairs for rule in d.rules)
+    session.models.add_all(
+        orm.RuleRow(decision_id=row.id or 0, **rule._asdict()) for row, d in pairs for rule in d.rules
+    )

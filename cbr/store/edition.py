@@ -8,15 +8,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import polars as pl
-from sqlmodel import Session, col, delete
 
 from cbr.advice import advised
 from cbr.errors import StoreError
 from cbr.schema import Schema
-from cbr.store import cases, derived, snapshot
+from cbr.store import cases, derived, orm, snapshot
 from cbr.store.database import Database
 from cbr.store.derived import Parts
-from cbr.store.tables import Derived, read_setting, write_setting
+from cbr.store.session import Session
+from cbr.store.settings import read_setting, write_setting
 
 IN_MEMORY = ":memory:"
 
@@ -64,7 +64,7 @@ def write(session: Session, edition: Edition) -> None:
     cases.replace_all(session, edition.schema, edition.cases)
     cases.log_changes(session, edition.own)
     # A text's vector holds for any edition, and is costly to make again.
-    session.exec(delete(Derived).where(~col(Derived.name).startswith("vectors")))
+    session.models.exec(orm.delete(orm.Derived).where(~orm.col(orm.Derived.name).startswith("vectors")))
     for name, parts in {snapshot.NAME: {snapshot.NAME: edition.cases}, **edition.derived}.items():
         derived.save(session, name, cases.revision(session), parts)
 

@@ -8,15 +8,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 import polars as pl
-from sqlmodel import Session, col, delete, func, select
 
 from cbr.advice import advised
 from cbr.errors import InputError
 from cbr.schema import KEY, Schema
 from cbr.schema.rows import stored_types
-from cbr.store import cases
+from cbr.store import cases, orm
 from cbr.store.decisions import Case, as_json
-from cbr.store.tables import Action, DecisionRow, Edit, RuleRow
+from cbr.store.session import Session
 
 
 @dataclass(frozen=True)
@@ -49,8 +48,8 @@ class CaseEdit(NamedTuple):
 
 def begin(session: Session, kind: str, source: str) -> int:
     """Record a new action, and return its number."""
-    action = Action(kind=kind, at=datetime.now(UTC).isoformat(timespec="seconds"), source=source)
-    session.add(action)
+    action = orm.Action(kind=kind, at=datetime.now(UTC).isoformat(timespec="seconds"), source=source)
+    session.models.add(action)
     session.flush()
     assert action.id is not None
     return action.id
@@ -77,15 +76,18 @@ def edit(session: Session, schema: Schema, action: int, put: pl.DataFrame, remov
     cases.delete(session, list(before))
     cases.insert(session, put)
     after = stored(session, schema, put[KEY].to_list())
-    session.add_all(
-        Edit(action_id=action, case_id=key, before=_json(before.get(key)), after=_json(after.get(key))) for key in ids
+    session.models.add_all(
+        orm.Edit(action_id=action, case_id=key, before=_json(before.get(key)), after=_json(after.get(key)))
+        for key in ids
     )
 
 
-def standing(session: Session, number: int | None) -> Action:
+def standing(session: Session, number: int | None) -> "orm.Action":
     """Return an action that can be taken back: by default the last one that still stands."""
-    wanted = select(Action).where(~col(Action.undone)).order_by(col(Action.id).desc())
-    action = session.exec(wanted if number is None else wanted.where(Action.id == min(number, 2**62))).first()
+    wanted = orm.select(orm.Action).where(~orm.col(orm.Action.undone)).order_by(orm.col(orm.Action.id).desc())
+    action = session.models.exec(
+        wanted if number is None else wanted.where(orm.Action.id == min(number, 2**62))
+    ).first()
     if action is None:
         raise InputError(
             "There is nothing to undo."
@@ -95,9 +97,9 @@ def standing(session: Session, number: int | None) -> Action:
     return action
 
 
-def undo_edits(session: Session, schema: Schema, action: Action) -> None:
+def undo_edits(session: Session, schema: Schema, action: "orm.Action") -> None:
     """Put the cases that an action changed back as they were."""
-    edits = session.exec(select(Edit).where(Edit.action_id == action.id)).all()
+    edits = session.models.exec(orm.select(orm.Edit).where(orm.Edit.action_id == action.id)).all()
     now = stored(session, schema, [change.case_id for change in edits])
     for change in edits:
         if _json(now.get(change.case_id)) != change.after:
@@ -109,7 +111,9 @@ def undo_edits(session: Session, schema: Schema, action: Action) -> None:
 
 def standing_edits(session: Session) -> list[CaseEdit]:
     """Return the edits of the actions that stand, oldest first."""
-    found = session.exec(select(Edit).join(Action).where(~col(Action.undone)).order_by(col(Edit.id)))
+    found = session.models.exec(
+        orm.select(orm.Edit).join(orm.Action).where(~orm.col(orm.Action.undone)).order_by(orm.col(orm.Edit.id))
+    )
     return [
         CaseEdit(e.action_id, e.case_id, *(json.loads(own or "null") for own in (e.before, e.after))) for e in found
     ]
@@ -117,13 +121,17 @@ def standing_edits(session: Session) -> list[CaseEdit]:
 
 def replace_edits(session: Session, edits: Sequence[CaseEdit]) -> None:
     """Store these edits in place of all others."""
-    session.exec(delete(Edit))
-    session.add_all(Edit(action_id=e.action, case_id=e.id, before=_json(e.before), after=_json(e.after)) for e in edits)
+    session.models.exec(orm.delete(orm.Edit))
+    session.models.add_all(
+        orm.Edit(action_id=e.action, case_id=e.id, before=_json(e.before), after=_json(e.after)) for e in edits
+    )
 
 
 def originals(session: Session, schema: Schema) -> dict[str, Case | None]:
     """Return each case that the user has changed as the edition had it, or None for one that she added."""
-    first = {e.case_id: e.before for e in session.exec(select(Edit).order_by(col(Edit.id).desc()))}
+    first = {
+        e.case_id: e.before for e in session.models.exec(orm.select(orm.Edit).order_by(orm.col(orm.Edit.id).desc()))
+    }
     found = {key: json.loads(first.get(key) or "null") for key in cases.changed_in_edition(session)}
     now = stored(session, schema, list(found))
     return {key: case for key, case in found.items() if _json(case) != _json(now.get(key))}
@@ -132,18 +140,26 @@ def originals(session: Session, schema: Schema) -> dict[str, Case | None]:
 def entries(session: Session, only: int | None = None) -> list[Entry]:
     """Return the history, or `only` one action of it."""
     session.flush()
-    wanted = select(Action.id) if only is None else [only]
-    counted = select(DecisionRow.action_id, func.count()).where(col(DecisionRow.action_id).in_(wanted))
-    decisions = dict(
-        session.exec(counted.where(DecisionRow.query != as_json({})).group_by(col(DecisionRow.action_id))).all()
+    wanted = orm.select(orm.Action.id) if only is None else [only]
+    counted = orm.select(orm.DecisionRow.action_id, orm.func.count()).where(
+        orm.col(orm.DecisionRow.action_id).in_(wanted)
     )
-    rules = dict(session.exec(counted.join(RuleRow).group_by(col(DecisionRow.action_id))).all())
+    decisions = dict(
+        session.models.exec(
+            counted.where(orm.DecisionRow.query != as_json({})).group_by(orm.col(orm.DecisionRow.action_id))
+        ).all()
+    )
+    rules = dict(session.models.exec(counted.join(orm.RuleRow).group_by(orm.col(orm.DecisionRow.action_id))).all())
     edited: dict[int, list[str]] = {}
-    for action, key in session.exec(select(Edit.action_id, Edit.case_id).where(col(Edit.action_id).in_(wanted))):
+    for action, key in session.models.exec(
+        orm.select(orm.Edit.action_id, orm.Edit.case_id).where(orm.col(orm.Edit.action_id).in_(wanted))
+    ):
         edited.setdefault(action, []).append(key)
     return [
         Entry(a.id, a.kind, a.at, a.source, a.undone, decisions.get(a.id, 0), rules.get(a.id, 0), edited.get(a.id, []))
-        for a in session.exec(select(Action).where(col(Action.id).in_(wanted)).order_by(col(Action.id)))
+        for a in session.models.exec(
+            orm.select(orm.Action).where(orm.col(orm.Action.id).in_(wanted)).order_by(orm.col(orm.Action.id))
+        )
         if a.id is not None
     ]
 

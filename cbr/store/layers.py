@@ -4,32 +4,32 @@ import io
 from collections.abc import Mapping
 
 import polars as pl
-from sqlalchemy import inspect
-from sqlmodel import Session, col, func, select
 
 from cbr.advice import advised
 from cbr.errors import StoreError
-from cbr.store import history
+from cbr.store import history, orm
 from cbr.store.database import Database
 from cbr.store.history import Entry
-from cbr.store.tables import Action, Layer
+from cbr.store.session import Session
 
 STREETS = "streets"
 
 
 def in_force(session: Session) -> int | None:
     """Return the last action that stored such tables and still stands."""
-    return session.exec(select(func.max(Action.id)).where(Action.kind == STREETS, ~col(Action.undone))).one()
+    return session.value("SELECT max(id) FROM actions WHERE kind = ? AND NOT undone", (STREETS,))
 
 
 def read(database: Database, action: int) -> dict[str, pl.DataFrame]:
     """Return the tables that an action stored."""
     with database.reading() as session:
-        has_table = inspect(session.connection()).has_table(Layer.__tablename__)
-        rows = session.exec(select(Layer).where(Layer.action_id == action)).all() if has_table else []
+        has_table = session.value("SELECT 1 FROM sqlite_master WHERE name = 'layers'")
+        rows = (
+            session.run("SELECT name, data FROM layers WHERE action_id = ?", (action,)).fetchall() if has_table else []
+        )
     try:
         if rows:
-            return {row.name: pl.read_parquet(row.data) for row in rows}
+            return {name: pl.read_parquet(data) for name, data in rows}
     except pl.exceptions.PolarsError:
         pass
     raise StoreError(advised(f"The streets in {database.path} are damaged.", "damaged_streets"))
@@ -42,5 +42,5 @@ def write(database: Database, tables: Mapping[str, pl.DataFrame], source: str) -
         action = history.begin(session, STREETS, source)
         for name, table in tables.items():
             table.write_parquet(buffer := io.BytesIO())
-            session.add(Layer(action_id=action, name=name, data=buffer.getvalue()))
+            session.models.add(orm.Layer(action_id=action, name=name, data=buffer.getvalue()))
         return history.entries(session, action)[0]

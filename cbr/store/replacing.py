@@ -6,18 +6,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import polars as pl
-from sqlmodel import Session, col, select, update
 
 from cbr.advice import advised
 from cbr.errors import InputError, StoreError
 from cbr.schema import KEY, Schema
 from cbr.schema.rows import stored_types
-from cbr.store import cases, decisions, history
+from cbr.store import cases, decisions, history, orm
 from cbr.store.database import Database
 from cbr.store.decisions import Decision
 from cbr.store.edition import Edition, write
 from cbr.store.history import CaseEdit, Entry
-from cbr.store.tables import Action, Edit, PastEdition, edition_name, format_of, read_setting
+from cbr.store.session import Session
+from cbr.store.settings import edition_name, format_of, read_setting
 
 REPLACE, SCHEMA = "replace", "schema"
 # The ids that changed their meaning. A case that is gone has no `new` id, and one that is new has no `old` one.
@@ -61,10 +61,10 @@ def replace(database: Database, new: Replacement, kind: str, source: str) -> Ent
         write(session, new.edition)
         history.replace_edits(session, new.edits)
         decisions.link(session, action, new.decisions)
-        session.exec(update(PastEdition).values(cases=None, rest=None))
+        session.models.exec(orm.update(orm.PastEdition).values(cases=None, rest=None))
         kept = json.dumps(rest | own | {"revision": cases.revision(session)})
-        session.add(
-            PastEdition(action_id=action, name=name, moves=_packed(new.moves), cases=_packed(new.before), rest=kept)
+        session.models.add(
+            orm.PastEdition(action_id=action, name=name, moves=_packed(new.moves), cases=_packed(new.before), rest=kept)
         )
         return history.entries(session, action)[0]
 
@@ -77,21 +77,23 @@ def undo(session: Session, schema: Schema, number: int | None) -> Entry:
     else:
         history.undo_edits(session, schema, action)
     action.undone = True
-    session.add(action)
+    session.models.add(action)
     return history.entries(session, action.id)[0]
 
 
 def past_editions(database: Database) -> list[Moves]:
     """Return the moves from each earlier edition to the next, oldest first."""
     with database.reading() as session:
-        wanted = select(PastEdition.name, PastEdition.moves).order_by(col(PastEdition.id))
-        past = session.exec(wanted).all() if format_of(session) > 1 else []
+        wanted = orm.select(orm.PastEdition.name, orm.PastEdition.moves).order_by(orm.col(orm.PastEdition.id))
+        past = session.models.exec(wanted).all() if format_of(session) > 1 else []
     return [Moves(name, pl.read_parquet(moves)) for name, moves in past]
 
 
-def _restore(session: Session, schema: Schema, action: Action) -> None:
-    past = session.exec(select(PastEdition).where(PastEdition.action_id == action.id)).one()
-    later = session.exec(select(Action.id).where(col(Action.id) > action.id, ~col(Action.undone))).all()
+def _restore(session: Session, schema: Schema, action: "orm.Action") -> None:
+    past = session.models.exec(orm.select(orm.PastEdition).where(orm.PastEdition.action_id == action.id)).one()
+    later = session.models.exec(
+        orm.select(orm.Action.id).where(orm.col(orm.Action.id) > action.id, ~orm.col(orm.Action.undone))
+    ).all()
     if past.cases is None or past.rest is None:
         raise InputError(
             advised(
@@ -115,20 +117,22 @@ def _restore(session: Session, schema: Schema, action: Action) -> None:
     edits = [CaseEdit(*edit) for edit in rest["edits"]]
     history.replace_edits(session, edits)
     # What was taken back meanwhile stays taken back.
-    undone = select(Action).where(col(Action.undone), col(Action.id).in_({edit.action for edit in edits}))
-    for earlier in session.exec(undone.order_by(col(Action.id).desc())).all():
+    undone = orm.select(orm.Action).where(
+        orm.col(orm.Action.undone), orm.col(orm.Action.id).in_({edit.action for edit in edits})
+    )
+    for earlier in session.models.exec(undone.order_by(orm.col(orm.Action.id).desc())).all():
         history.undo_edits(session, old, earlier)
     taken = cases.read(session, old, added[KEY].to_list())[KEY]
     kept = cases.frame_of(old, added.iter_rows(named=True)).with_columns(pl.col(KEY).replace(taken, None))
     cases.insert(session, kept := cases.numbered(kept, cases.highest_number(session)))
     back = pl.concat([back, pl.DataFrame({"old": added[KEY], "new": kept[KEY]})])
     past.cases = past.rest = None
-    session.add_all([past, PastEdition(action_id=past.action_id, name=name, moves=_packed(back))])
+    session.models.add_all([past, orm.PastEdition(action_id=past.action_id, name=name, moves=_packed(back))])
 
 
 def _added_since(session: Session, schema: Schema, revision: int) -> pl.DataFrame:
     """Return the cases that came after a revision with no action of their own."""
-    edited = set(session.exec(select(Edit.case_id)))
+    edited = set(session.models.exec(orm.select(orm.Edit.case_id)))
     return cases.read(
         session, schema, [key for key in cases.changed_since(session, revision) or () if key not in edited]
     )

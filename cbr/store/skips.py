@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 
 from cbr.store.database import Database
-from cbr.store.tables import read_setting, write_setting
+from cbr.store.settings import read_setting, write_setting
 
 # Up to format 2, all files shared one list under this name. The next file in which a skip changes takes it over.
 _SHARED = "skipped"

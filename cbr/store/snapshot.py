@@ -1,20 +1,23 @@
 """All cases in memory: a settled table read in one piece, and the few changes made since."""
 
-from collections.abc import Mapping, Sequence
+from bisect import bisect_left
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
-from sqlmodel import Session
 
 from cbr.schema import KEY, Schema
 from cbr.schema.rows import stored_types
 from cbr.store import cases, derived
+from cbr.store.session import Session
 
 NAME = "cases"
 # A base this small is always settled, which takes a few milliseconds.
 SMALL = 2_000
 _MOST_CHANGED = 0.05
+# Up to this many ids are found more quickly one by one.
+_FEW = 40
 
 
 @dataclass(frozen=True)
@@ -41,9 +44,28 @@ class Snapshot:
 
     def find(self, ids: Sequence[str]) -> dict[str, Mapping[str, Any]]:
         """Return the cases of those ids that exist, by id."""
-        wanted = (self.settled, set(ids) - set(self.changed_ids)), (self.recent, set(ids))
-        parts = [part.filter(pl.col(KEY).is_in(list(own))) for part, own in wanted if own]
-        return {case[KEY]: case for part in parts for case in part.iter_rows(named=True)}
+        rows = rows_of(self.settled, set(ids) - set(self.changed_ids))
+        recent = rows_of(self.recent, ids)
+        return {
+            case[KEY]: case for part, own in ((self.settled, rows), (self.recent, recent)) for case in _cases(part, own)
+        }
+
+
+def rows_of(ordered: pl.DataFrame, ids: Iterable[str]) -> list[int]:
+    """Return the rows that have these ids, among cases in their one order."""
+    keys, ids = ordered[KEY], set(ids)
+    if len(ids) > _FEW:
+        return keys.is_in(list(ids)).arg_true().to_list()
+    found = ((bisect_left(keys, _order(key), key=_order), key) for key in ids)
+    return sorted(row for row, key in found if row < len(keys) and keys[row] == key)
+
+
+def _order(key: str) -> tuple[int, str]:
+    return len(key.encode(errors="surrogatepass")), key
+
+
+def _cases(table: pl.DataFrame, rows: list[int]) -> list[dict[str, Any]]:
+    return table[rows].to_dicts() if len(rows) > _FEW else [table.row(row, named=True) for row in rows]
 
 
 def load(session: Session, schema: Schema, previous: Snapshot | None = None) -> Snapshot:

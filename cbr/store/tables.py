@@ -1,9 +1,7 @@
 """The tables that every case base has. The table `cases` follows the schema; see `cbr.store.cases`."""
 
 from sqlalchemy.orm import registry
-from sqlmodel import Field, Session, SQLModel
-
-FIRST_EDITION = "e0"
+from sqlmodel import Field, SQLModel
 
 
 class Table(SQLModel, registry=registry()):
@@ -124,24 +122,3 @@ class Layer(Table, table=True):
     action_id: int = Field(foreign_key="actions.id", primary_key=True)
     name: str = Field(primary_key=True)
     data: bytes
-
-
-def format_of(session: Session) -> int:
-    """Return the format in which the base is stored."""
-    return int(session.connection().exec_driver_sql("PRAGMA user_version").scalar_one())
-
-
-def edition_name(session: Session) -> str:
-    """Return the name of the edition, which results files carry. Format 1 gave none."""
-    return read_setting(session, "edition") or FIRST_EDITION
-
-
-def read_setting(session: Session, name: str) -> str:
-    """Return a setting, or an empty text."""
-    found = session.connection().exec_driver_sql("SELECT value FROM settings WHERE name = ?", (name,)).scalar()
-    return str(found or "")
-
-
-def write_setting(session: Session, name: str, value: str) -> None:
-    """Store a setting."""
-    session.connection().exec_driver_sql("INSERT OR REPLACE INTO settings VALUES (?, ?)", (name, value))

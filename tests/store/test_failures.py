@@ -126,7 +126,7 @@ def test_files_that_are_no_usable_base(town):
     assert "cut off" in refused("info", "--db", "cut.db")
     sql("INSERT INTO decisions (action_id, query) VALUES (7, '{}')")
     assert "points at nothing" in refused("info", "--check")
-    sql("PRAGMA user_version = 3")
+    sql("PRAGMA user_version = 4")
     assert "newer format 3" in refused("correct", "2 N Main St")
 
 

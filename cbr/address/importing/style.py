@@ -29,6 +29,7 @@ def in_style_of(cases: pl.DataFrame, typed: Case) -> Case:
         if text := typed[name]:
             is_as_typed = is_upper or len(text) < 3 and name != "street"
             case[name] = _usual(cases[name], text) or (text if is_as_typed else capwords(text))
+    cases = cases.select("street", "city", "state", "zip")
     in_town = cases.filter(pl.col("city") == case["city"]) if case["city"] else cases
     places = [in_town.filter(pl.col("street") == case["street"]), in_town]
     for name, parts in (("city", places[1:]), ("state", [in_town, cases]), ("zip", places)):

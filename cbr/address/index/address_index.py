@@ -12,6 +12,7 @@ from cbr.address.index.retired import retired_rows
 from cbr.address.index.tables import PADDED
 from cbr.address.index.towns import Towns
 from cbr.address.index.urbanizations import Urbanizations
+from cbr.address.parse.cleaning import comparable
 from cbr.address.parse.doors import UNIT_LEVELS, door_key, door_readings, unit_keys, without_floor
 from cbr.address.parse.phrases import StreetSplitter
 
@@ -31,21 +32,32 @@ class Columns:
 
 
 class AddressIndex:
-    """A list's streets, towns, buildings and units, as sorted arrays for look-up."""
+    """A list's streets, towns, buildings and units, as sorted arrays for look-up.
 
-    def __init__(self, cases: pl.DataFrame, parts: Mapping[str, pl.DataFrame]) -> None:
-        self.cases, self.parts = cases, parts
+    `settled` is the index of the same list without a few added addresses. What these leave as it was is shared with it.
+    """
+
+    def __init__(
+        self, cases: pl.DataFrame, parts: Mapping[str, pl.DataFrame], settled: "AddressIndex | None" = None
+    ) -> None:
+        self.cases, self.parts, self._settled = cases, parts, settled
         self.buildings, self.segments = Columns(parts["buildings"]), Columns(parts["segments"])
         self.units, self.members = Columns(parts["units"]), Columns(parts["members"])
         self.door_values = parts["doors"]["value"].to_numpy()
-        self.door_codes = _positions(parts["doors"]["key"])
+        self.door_codes: dict[str, int] = (
+            settled.door_codes if settled and self._shares("doors") else _positions(parts["doors"]["key"])
+        )
         self.has_hyphen = parts["doors"]["key"].str.contains(r"^\d+-\d\d$").to_numpy()
         self.is_hyphenated = bool(self.has_hyphen.any())
         self.padded_streets = parts["padded"]["street"].to_numpy()
         self.is_padded = parts["doors"]["key"].str.starts_with("0").to_numpy()
-        self.is_retired = retired_rows(cases)
+        self.is_retired: np.ndarray = (
+            np.append(settled.is_retired, retired_rows(cases[settled.cases.height :]))
+            if settled
+            else retired_rows(cases)
+        )
         self.urbanizations = Urbanizations(parts["urbanizations"]["name"].to_list())
-        self.towns = Towns(parts["towns"]["name"].to_list())
+        self.towns: Towns = settled.towns if settled else Towns(parts["towns"]["name"].to_list())
         self.zips = parts["segments"]["zip"].filter(parts["segments"]["zip"] >= 0).unique().cast(pl.Int64)
         self.sorted_zips = np.sort(self.zips.to_numpy())
         words = parts["words"].rows()
@@ -79,11 +91,35 @@ class AddressIndex:
     def _unit_levels(self, typed: str) -> list[int]:
         """The code of a typed unit at each level of strictness, and last without its floor, or -1."""
         keys = [*enumerate(unit_keys(typed)), (UNIT_LEVELS - 1, unit_keys(without_floor(typed))[-1])]
-        return [self._unit_codes.get(f"{level}{key}", -1) for level, key in keys]
+        return [self.unit_codes.get(f"{level}{key}", -1) for level, key in keys]
+
+    def _shares(self, name: str) -> bool:
+        return self._settled is not None and self._settled.parts[name] is self.parts[name]
+
+    def first_row_of(self, street: int) -> int:
+        """Return the row of a street's first building."""
+        return int(self.buildings.first[self.building_keys.searchsorted(street << 31)])
 
     @cached_property
-    def _unit_codes(self) -> dict[str, int]:
-        return _positions(self.parts["unit_keys"]["key"])
+    def unit_codes(self) -> dict[str, int]:
+        """The code of each unit's key, which begins with its level."""
+        is_shared = self._shares("unit_keys")
+        return self._settled.unit_codes if self._settled and is_shared else _positions(self.parts["unit_keys"]["key"])
+
+    @cached_property
+    def street_count(self) -> int:
+        """The number of street codes."""
+        return int(self.parts["readings"]["street"].to_numpy().max(initial=-1)) + 1
+
+    @cached_property
+    def name_keys(self) -> set[str]:
+        """The keys of the names that slips are looked for in."""
+        return set(self.parts["names"]["key"].to_list())
+
+    @cached_property
+    def type_spellings(self) -> set[str]:
+        """The ways in which the list writes its street types, a blank one included."""
+        return {"", *comparable(self.cases["street_type"].unique()).to_list()}
 
     @cached_property
     def street_keys(self) -> set[str]:
@@ -93,6 +129,8 @@ class AddressIndex:
     @cached_property
     def numbered_names(self) -> set[str]:
         """The first two words of the names that begin with a number, as `6 MILE`."""
+        if self._settled and self._shares("readings"):
+            return self._settled.numbered_names
         return set(self.parts["readings"]["name"].str.extract(r"^\d+ [A-Z]+", 0).drop_nulls())
 
     @cached_property

@@ -69,6 +69,8 @@ class Names:
 
         `typed` is the name before its words were written in full, if that counts.
         """
+        if self._table.is_empty():
+            return []
         found = self._slips(name, "" if typed == "".join(name) else typed, thorough)
         return found + self._related(name) if by_words else found
 

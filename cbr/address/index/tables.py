@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from cbr.address.arrays import Codes, pair
+from cbr.address.arrays import Codes, distinct, pair
 from cbr.address.fields import DOOR_FIELDS, STREET_FIELDS, UNIT_FIELDS
 from cbr.address.index.names import name_table
 from cbr.address.index.retired import retired_rows
@@ -35,9 +35,9 @@ def joined(*names: str) -> pl.Expr:
 def distinct_texts(cases: pl.DataFrame, *names: str) -> tuple[list[str], np.ndarray]:
     """The distinct cleaned texts of some fields joined, and which of them each case has."""
     texts = cases.select(joined(*names)).to_series()
-    distinct = texts.unique().sort()
-    which = texts.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.int64)
-    return clean(distinct).str.replace_all(" , ", " ", literal=True).to_list(), which
+    once = texts.unique().sort()
+    which = texts.cast(pl.Enum(once)).to_physical().to_numpy().astype(np.int64)
+    return clean(once).str.replace_all(" , ", " ", literal=True).to_list(), which
 
 
 def _coded(texts: list[str], code: Callable[[str], int]) -> np.ndarray:
@@ -81,7 +81,7 @@ def derive(cases: pl.DataFrame) -> dict[str, pl.DataFrame]:
     words = {
         "type": list(own_types),
         "suffix": distinct_texts(cases, "number_suffix")[0],
-        "unit": [word for unit in units for word in unit.split() if word.isalpha() and len(word) > 1],
+        "unit": unit_words(units),
     }
     listed = sorted({(use, word, own_types.get(word, "")) for use, group in words.items() for word in group if word})
     parts["words"] = pl.DataFrame(listed, dict.fromkeys(["use", "word", "means"], pl.String), orient="row")
@@ -94,26 +94,47 @@ def street_codes(cases: pl.DataFrame) -> np.ndarray:
     return _streets(cases, StreetSplitter(local_types(spellings)))[0]
 
 
+def unit_words(units: list[str]) -> list[str]:
+    """Return the words of some units that are no number or letter."""
+    return [word for unit in units for word in unit.split() if word.isalpha() and len(word) > 1]
+
+
+def zip_number(text: str | None) -> int:
+    """Return a listed ZIP as a number, or -1."""
+    return int(found[0]) or -1 if (found := re.match("[0-9]{5}", text or "")) else -1
+
+
+def read_streets(
+    texts: list[str], splitter: StreetSplitter, known: dict[tuple[str, Words], int], free: int
+) -> tuple[list[int], set[tuple[str, str, int, str]], dict[str, tuple[str, str]]]:
+    """Return each text's street, all their readings, and their names by key.
+
+    `known` has the codes of some streets, by key and affixes. The others are numbered from `free`.
+    """
+    new: Codes[tuple[str, Words]] = Codes()
+    names: dict[str, tuple[str, str]] = {}
+    codes, readings = [], set()
+    for text in texts:
+        if not (found := splitter.readings(tuple(text.split())) if text else []):
+            codes.append(-1)
+            continue
+        identity = found[0].key, found[0].affixes
+        codes.append(street := known[identity] if identity in known else free + new[identity])
+        readings |= {(parts.key, " ".join(parts.name), street, ",".join(parts.affixes)) for parts in found}
+        # A slip is looked for in the name alone: with its directional, NORTH MAIN is two letters from SOUTH MAIN.
+        for parts in found:
+            if (parts.before, parts.after) == (found[0].before, found[0].after) and (parts is found[0] or parts.kind):
+                own = parts.name if parts.is_route else text.split()[parts.start : parts.stop]
+                names.setdefault(parts.key, (" ".join(parts.name), " ".join(own)))
+    return codes, readings, names
+
+
 def _streets(cases: pl.DataFrame, splitter: StreetSplitter) -> tuple[np.ndarray, dict[str, pl.DataFrame]]:
     texts, which = distinct_texts(cases, *STREET_FIELDS)
-    identities: Codes[tuple[str, Words]] = Codes()
-    names: dict[str, tuple[str, str]] = {}
-    codes, readings = [], []
-    for text in texts:
-        found = splitter.readings(tuple(text.split())) if text else []
-        codes.append(street := identities[found[0].key, found[0].affixes] if found else -1)
-        if found:
-            readings += [(parts.key, " ".join(parts.name), street, ",".join(parts.affixes)) for parts in found]
-            # A slip is looked for in the name alone: with its directional, NORTH MAIN is two letters from SOUTH MAIN.
-            for parts in found:
-                if (parts.before, parts.after) == (found[0].before, found[0].after) and (
-                    parts is found[0] or parts.kind
-                ):
-                    own = parts.name if parts.is_route else text.split()[parts.start : parts.stop]
-                    names.setdefault(parts.key, (" ".join(parts.name), " ".join(own)))
+    codes, readings, names = read_streets(texts, splitter, {}, 0)
     reading_columns = {"key": pl.String, "name": pl.String, "street": pl.Int32, "affixes": pl.String}
     return np.array(codes, dtype=np.int32)[which], {
-        "readings": pl.DataFrame(sorted(set(readings)), reading_columns, orient="row"),
+        "readings": pl.DataFrame(sorted(readings), reading_columns, orient="row"),
         "names": name_table(names),
     }
 
@@ -149,7 +170,8 @@ def _places(cases: pl.DataFrame) -> tuple[dict[str, Any], pl.DataFrame]:
     for name, (field, coder) in coders.items():
         texts, which = distinct_texts(cases, field)
         columns[name] = _coded(texts, coder)[which]
-    columns["zip"] = cases["zip"].str.extract(r"^[0-9]{5}", 0).cast(pl.Int32).replace(0, None).fill_null(-1)
+    zips, which = distinct(cases["zip"].str.head(5))
+    columns["zip"] = _coded(zips, zip_number)[which]
     return columns, pl.DataFrame({"name": list(names.values())}, {"name": pl.String})
 
 

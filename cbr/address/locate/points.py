@@ -44,11 +44,13 @@ def as_points(lon: pl.Series, lat: pl.Series) -> np.ndarray:
 class ListPoints:
     """The coordinates of a list's cases."""
 
-    def __init__(self, index: AddressIndex) -> None:
+    def __init__(self, index: AddressIndex, settled: "ListPoints | None" = None) -> None:
+        """Of a list that was `settled` with sound points, only the added ones are read."""
         self._index, names = index, coordinate_columns(index.cases.columns)
-        points = as_points(*index.cases.select(names).iter_columns()) if names else None
-        self.exist = points is not None and not coordinate_fault(points)
-        self.points = valid(points) if points is not None and self.exist else np.zeros((0, 2))
+        known = settled.points if settled else np.zeros((0, 2))
+        points = as_points(*index.cases[len(known) :].select(names).iter_columns()) if names else None
+        self.exist = points is not None and (len(known) > 0 or not coordinate_fault(points))
+        self.points: np.ndarray = np.vstack([known, valid(points)]) if points is not None and self.exist else known
 
     def of_rows(self, rows: np.ndarray) -> np.ndarray:
         """Return the point of each case, and NaN for -1 or a case with none."""

@@ -62,9 +62,9 @@ class CandidateFinder:
     file_doubts: FileDoubts = FileDoubts()
 
     @classmethod
-    def of(cls, index: AddressIndex) -> "CandidateFinder":
-        """Return the search of a list, with the default costs and no rules."""
-        reader, streets = Reader(index, index.towns), Streets(index)
+    def of(cls, index: AddressIndex, settled: "CandidateFinder | None" = None) -> "CandidateFinder":
+        """Return the search of a list, with the default costs and no rules. `settled` is as for the index."""
+        reader, streets = Reader(index, index.towns), Streets(index, settled.streets if settled else None)
         return cls(
             index, reader, TemplateMaker(index, reader), streets, Rules((), index, streets), faults.DEFAULT_COSTS
         )

@@ -28,11 +28,16 @@ class Meaning(NamedTuple):
 class Streets:
     """Finds the listed streets that phrases could mean."""
 
-    def __init__(self, index: AddressIndex) -> None:
-        self._names, self._splitter = Names(index.parts["names"]), PatternSplitter(index.splitter)
-        self._listed: dict[str, list[tuple[str, int, str]]] = {}
-        for key, name, street, affixes in index.parts["readings"].iter_rows():
-            self._listed.setdefault(key, []).append((name, street, affixes))
+    def __init__(self, index: AddressIndex, settled: "Streets | None" = None) -> None:
+        """With the streets of the list as it was `settled`, only the added readings and names are read."""
+        readings, names = index.parts["readings"], index.parts["names"]
+        self._sizes: tuple[int, int] = readings.height, names.height
+        read, named = settled._sizes if settled else (0, 0)
+        self._names: list[Names] = [*(settled._names if settled else ()), Names(names[named:])]
+        self._splitter: PatternSplitter = settled._splitter if settled else PatternSplitter(index.splitter)
+        self._listed: dict[str, tuple[tuple[str, int, str], ...]] = dict(settled._listed) if settled else {}
+        for key, name, street, affixes in readings[read:].iter_rows():
+            self._listed[key] = (*self._listed.get(key, ()), (name, street, affixes))
         self.meanings = lru_cache(maxsize=50_000)(self._meanings)
         self.best_reading = lru_cache(maxsize=50_000)(self._best_reading)
 
@@ -73,8 +78,9 @@ class Streets:
             if thorough or split.is_likely:
                 typed = "" if rank else "".join(words[split.start : split.stop])
                 is_likely = split.is_likely or rank < _LIKELY_READINGS and not split.faults
-                for key, slip in self._names.similar(name, typed, thorough=thorough, by_words=thorough and is_likely):
-                    yield rank, split, key, split.faults | slip | faults.NAME_LISTED * is_named, ""
+                for listed in self._names:
+                    for key, slip in listed.similar(name, typed, thorough=thorough, by_words=thorough and is_likely):
+                        yield rank, split, key, split.faults | slip | faults.NAME_LISTED * is_named, ""
 
 
 def _name(split: Split, words: Words) -> Words:
