@@ -15,7 +15,7 @@ def advised(problem: str, cause: str, **details: object) -> Advice:
     """Return a problem with the remedies that `config/remedies.toml` gives its cause. They may name the `details`."""
     remedies = settings("remedies")[cause]
     return _advice(
-        f"{problem} {remedies['command'].format(**details)}",
+        f"{problem} {remedies['command'].format(**details)}".strip(),
         f"{on_page(problem)} {remedies['page'].format(**details)}".strip(),
     )
 

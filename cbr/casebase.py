@@ -155,9 +155,10 @@ class CaseBase:
         return bool(self.view.snapshot.find([str(case_id)]))
 
     def __getitem__(self, case_id: str | int) -> dict[str, Any]:
-        if case_id not in self:
-            raise UnknownIdError(f"There is no case with the id {str(case_id)!r}.")
-        return self.get(str(case_id))
+        view, key = self.view, str(case_id)
+        if key not in (found := view.snapshot.find([key])):
+            raise UnknownIdError(f"There is no case with the id {key!r}.")
+        return shown(view.schema, found[key])
 
     def __repr__(self) -> str:
         try:
@@ -199,8 +200,10 @@ class CaseBase:
     @property
     def domain(self) -> Domain:
         """The base's `Domain`, as of now."""
-        view, domain = self.view, self._domain
-        if domain is None or domain.view is not view:
+        return self._domain_of(self.view)
+
+    def _domain_of(self, view: View) -> Domain:
+        if (domain := self._domain) is None or domain.view is not view:
             domain = self._domain = domain_type(view.schema.domain).for_view(view)
         return domain
 
@@ -417,9 +420,10 @@ class CaseBase:
 
     def _by_fields(self) -> Domain:
         """A domain that takes lines of text, or is not installed, has no decisions on queries of fields."""
-        if DOMAINS.get(self.view.schema.domain or PLAIN_DOMAIN) and not self.domain.text_field:
-            return self.domain
-        return domain_type(PLAIN_DOMAIN)(replace(self.view, decisions=()))
+        view = self.view
+        if DOMAINS.get(view.schema.domain or PLAIN_DOMAIN) and not (domain := self._domain_of(view)).text_field:
+            return domain
+        return domain_type(PLAIN_DOMAIN)(replace(view, decisions=()))
 
     def _remove(self, ids: list[str], kind: str, source: str) -> Entry:
         view = self.view

@@ -39,7 +39,8 @@ from cbr.address.training import lessons, practice
 from cbr.bundled import CONFIG, settings
 from cbr.cycle.acceptance import Status, Verdicts
 from cbr.cycle.answer import Alternative, Answer
-from cbr.cycle.answers import answer, at_rows
+from cbr.cycle.answers import answer as answer_all
+from cbr.cycle.answers import at_rows
 from cbr.cycle.domain import Domain, Evidence, Streets
 from cbr.cycle.refit import fit_costs
 from cbr.cycle.study import Study
@@ -202,7 +203,7 @@ class Addresses(Domain):
         study = Study()
         if learn and self.cases.height:
             texts = formatting.typed_texts(parts_of(sample, layout))
-            study = study_texts(texts, plain.finder.index, lambda some: answer(plain, plain.text_queries(some)))
+            study = study_texts(texts, plain.finder.index, lambda some: answer_all(plain, plain.text_queries(some)))
         return replace(study, columns=dict.fromkeys(self.query_fields, "") | layout, notes=(*notes, *study.notes))
 
     def read_rules(self, table: pl.DataFrame, columns: Columns) -> tuple[list[Rule], list[str]]:
@@ -230,6 +231,9 @@ class Addresses(Domain):
 
     def choices(self, query: Case, answer: Answer) -> list[Alternative]:
         found = super().choices(query, answer)
+        if answer.reason == "decided_none":
+            (own,) = answer_all(self._plain, self.text_queries([query[TEXT]]))
+            return self.choices(query, own)
         if answer.status in ("no_match", "unknown_number"):
             others = self._labelled(search.same_door_in_town(self.finder, query[TEXT], _CHOICES))
             found += [other for other in others if other.id not in {own.id for own in found}]
@@ -239,15 +243,15 @@ class Addresses(Domain):
         return reviewing.in_review_order(found, [cases[own.id] for own in found], query[TEXT], self.finder)
 
     def is_safe_default(self, answer: Answer, choice: Alternative) -> bool:
-        """Another door or another town needs a key of its own."""
-        return answer.status not in ("unknown_number", "unknown_unit") and answer.reason not in _OTHER_PLACE
+        """Another door, street or town needs a key of its own, and so does one of several that fit equally."""
+        return answer.accepted or answer.status == "review" and answer.reason not in _OTHER_PLACE
 
     def counterparts(self, first: Case, case_id: str, others: Queries) -> list[Alternative | None]:
         case = self.view.snapshot.find([case_id]).get(case_id)
         if case is None or not others.count:
             return [None] * others.count
         texts = reviewing.texts_like(case, first[TEXT], others.columns[TEXT], self.finder)
-        found = answer(self._plain, self.text_queries(texts))
+        found = answer_all(self._plain, self.text_queries(texts))
         rows = zip(found.accepted, found.frame[KEY], self.labels(at_rows(self.cases, found.row)), strict=True)
         return [Alternative(key, label) if is_sure else None for is_sure, key, label in rows]
 
@@ -303,7 +307,7 @@ class Addresses(Domain):
 
     def new_case(self, query: Case) -> Case:
         """Return the address in the list's own spellings where the street is known, and else as typed."""
-        text, answers = query[TEXT], answer(self, self.text_queries([query[TEXT]]))
+        text, answers = query[TEXT], answer_all(self, self.text_queries([query[TEXT]]))
         (own,), found = answers, answers.verdicts.candidates.evidence.get(answers.verdicts.best)
         is_new_here = found.has(faults.UNIT_UNVERIFIED | faults.UNIT_MISSING)[0] and not answers.is_decided[0]
         if own.status in ("unknown_number", "unknown_unit") or is_new_here and own.status != "review":
@@ -316,7 +320,7 @@ class Addresses(Domain):
         return in_style_of(self.cases, case)
 
     def listed_as(self, query: Case) -> str | None:
-        (own,) = answer(self, self.text_queries([query[TEXT]]))
+        (own,) = answer_all(self, self.text_queries([query[TEXT]]))
         return own.id if own.status == "exact" else None
 
     def require_ok(self, row: Case) -> None:

@@ -5,7 +5,7 @@ these functions runs on a column for a file, and on plain values for a few texts
 """
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -15,7 +15,7 @@ import polars as pl
 Texts = Any
 Truths = Any
 # Up to this many values, Python is the quicker.
-FEW = 40
+FEW = 100
 _COLUMNS = (pl.Series, pl.Expr)
 _PLAIN = frozenset([str, type(None)])
 
@@ -50,6 +50,13 @@ def contains(texts: Texts, pattern: str) -> Truths:
     if isinstance(texts, _COLUMNS):
         return texts.str.contains(pattern).fill_null(False)
     return texts is not None and _compiled(pattern).search(texts) is not None
+
+
+def each_contains(texts: Sequence[str], pattern: str) -> list[bool]:
+    """Return `contains` for each of some clean texts, in the quicker way."""
+    if len(texts) > FEW:
+        return contains(pl.Series(texts, dtype=pl.String), pattern).to_list()
+    return [contains(text, pattern) for text in texts]
 
 
 def extracted(texts: Texts, pattern: str, group: int = 1) -> Texts:

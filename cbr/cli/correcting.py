@@ -37,9 +37,9 @@ _MOST_SHOWN, _MOST_LEARNED = 10, 40
 @click.option(
     "--chunk-rows",
     type=click.IntRange(1),
-    default=50_000,
+    default=25_000,
     metavar="N",
-    help="Rows to work on at a time.  [default: 50000]",
+    help="Rows to work on at a time.  [default: 25000]",
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler.")
 @click.option("--worker-db", metavar="FILE", help="Where Dask's workers find the case base.  [default: as --db]")

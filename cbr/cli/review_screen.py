@@ -37,12 +37,11 @@ def go_through(review: ReviewQueue, scope: Scope) -> None:
                 found, is_alone = None, False
         except InputError as error:
             news = str(error)
-    else:
-        if scope == Scope():
-            review.unskip()
     if news:
         show.line(news)
-    show.line(f"{show.count(review.rows_left, 'doubtful row')} left.")
+    skipped = review.counts()["skipped"]
+    again = f" {skipped:,} of them are skipped, and --skipped shows those." if skipped else ""
+    show.line(f"{show.count(review.rows_left, 'doubtful row')} left.{again}")
 
 
 def _act(
@@ -51,7 +50,8 @@ def _act(
     values = {str(number): choice.id for number, choice in enumerate(choices, 1)} | {"n": NONE, "a": NEW}
     if key in values:
         steps.append(step := review.decide(group.row, values[key], scope, group.edition, group.stamp))
-        return " ".join([f"Retained: {step.name}. It settled {show.count(step.settled, 'other row')}.", *step.news])
+        settled = [f"It settled {show.count(step.settled, 'other row')}."] * bool(step.settled)
+        return " ".join([f"Retained: {step.name}.", *settled, *step.news])
     if key == "s":
         steps.append(review.skip(group.row))
         return "Skipped."
@@ -101,7 +101,11 @@ def _draw(
         show.line("         No candidate. Press / to search.")
     show.line()
     if group.inputs > 1:
-        others = "only this row. o: the whole group" if is_alone else "the whole group. o: only this row"
+        others = (
+            "only this row, though a rule from it may reach others. o: the whole group"
+            if is_alone
+            else "the whole group. o: only this row"
+        )
         show.line(f"A choice or none decides {others}")
     show.line(f"1-9 choose{' (Enter: 1)' * has_default}   {_KEYS}")
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
+from cbr.advice import composed, preceded
 from cbr.cycle.answers import EDITION, in_batches, results, studied
 from cbr.cycle.choices import Choices, as_number
 from cbr.cycle.domain import Domain
@@ -119,7 +120,7 @@ def retain_said(domain: Domain, said: Sequence[tuple[Case, str]], edition: str, 
     queries = Queries.of([query for query, _ in said])
     rows = _read(domain, queries, [{DECISION: word, EDITION: edition} for _, word in said])
     if problem := next((row.problem for row in rows if row.decision is None), None):
-        raise InputError(f"Not retained: {problem}.")
+        raise InputError(preceded("Not retained: ", problem))
     return _retain_changed(domain, {row.key: row.decision for row in rows if row.decision}, source)
 
 
@@ -162,7 +163,7 @@ def _read(domain: Domain, queries: Queries, rows: Sequence[Case]) -> list[Review
                 )
             found.append(Reviewed(key, row, decision))
         except InputError as error:
-            found.append(Reviewed(key, row, problem=str(error).rstrip(".")))
+            found.append(Reviewed(key, row, problem=composed(lambda own: own.rstrip("."), error)))
     return found
 
 

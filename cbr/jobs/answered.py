@@ -16,7 +16,7 @@ _COLUMNS = {
     **dict.fromkeys(["status", "reason", "id", "label", "decided_by", "located", "doubt"], pl.String),
     **dict.fromkeys(["confidence", "lat", "lon"], pl.Float64),
 }
-_AT_ONCE = 10_000
+_AT_ONCE = 25_000
 
 
 class AnsweredTable:

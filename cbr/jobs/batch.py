@@ -20,7 +20,7 @@ from cbr.cycle.retain import retain_rules
 from cbr.cycle.study import SAMPLE_ROWS, Study, sample
 from cbr.errors import InputError, require_extra
 from cbr.files import Source, require_distinct
-from cbr.files.base import CHUNK_ROWS, TableFile
+from cbr.files.base import TableFile
 from cbr.files.formats import format_of
 from cbr.files.layout import ResultsWriter
 from cbr.files.outputs import require_writable
@@ -34,6 +34,9 @@ from cbr.jobs.workers import Packed, Task, WorkerPool, local_pool
 from cbr.schema import Columns
 
 Progress = Callable[[Tally], None]
+CHUNK_ROWS = 25_000
+# A helper searches this many rows in about the time that a study takes.
+_WARM_UP_ROWS = 12_000
 
 
 def correct_file(
@@ -85,7 +88,13 @@ def correct_file(
         given = Source.of(source)
         page = report and stack.enter_context(report_writer(Path(report), Path(output), base.path, given.path))
         file = stack.enter_context(opened(given, domain.file_hints))
-        job = Job(domain.at_level(level), file, Path(output), chunk_rows, keep_layout).studied(columns, learn=learn)
+
+        def warm_up(first: pl.DataFrame) -> None:
+            for helper in helpers:
+                helper.submit(workers.warm_up, task, first, columns)
+
+        job = Job(domain.at_level(level), file, Path(output), chunk_rows, keep_layout)
+        job = job.studied(columns, learn=learn, meanwhile=warm_up)
         task = replace(task, study=job.domain.study)
         if scheduler:
             pool = dask_pool(scheduler, replace(task, db=worker_db or task.db))
@@ -123,8 +132,13 @@ class Job:
         format_of(self.output)
         require_writable(self.output)
 
-    def studied(self, columns: Columns, *, learn: bool = True) -> "Job":
-        """Return the job with what the whole file shows, so that no answer depends on how it is cut into chunks."""
+    def studied(
+        self, columns: Columns, *, learn: bool = True, meanwhile: Callable[[pl.DataFrame], None] = lambda _: None
+    ) -> "Job":
+        """Return the job with what the whole file shows, so that no answer depends on how it is cut into chunks.
+
+        `meanwhile` gets the first rows as soon as they are read.
+        """
         domain, held, rows = self.domain, [], 0
         if not domain.studies_files:
             return replace(self, domain=domain.for_file(Study(columns), domain.level))
@@ -132,6 +146,8 @@ class Job:
         def chunks() -> Iterator[pl.DataFrame]:
             nonlocal rows
             for chunk in self.file.chunks(self.chunk_rows):
+                if not rows:
+                    meanwhile(chunk.head(_WARM_UP_ROWS))
                 rows += chunk.height
                 held.append(chunk) if rows <= SAMPLE_ROWS else held.clear()
                 yield chunk

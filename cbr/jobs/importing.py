@@ -1,9 +1,9 @@
 """From a user's file to a case base."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import count
+from itertools import count, takewhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -51,13 +51,32 @@ def start_again(
 
     `close` lets go of the old one, since Windows renames no open file.
     """
-    kept = next(path for n in count(1) if not (path := db.with_name(f"{db.stem}-before-{n}{db.suffix}")).exists())
+    kept = next(path for path in _kept_names(db) if not path.exists())
     with TemporaryDirectory(dir=db.parent) as folder:
         imported = import_file(source, draft := Path(folder, db.name), replace(options, replace=False), watcher)
         close()
         db.rename(kept)
         draft.rename(db)
     return imported, kept
+
+
+def earlier_base(db: Path) -> Path | None:
+    """Return the base that `start_again` has last set aside, if there is one."""
+    return [None, *takewhile(Path.exists, _kept_names(db))][-1]
+
+
+def swap_with_earlier(db: Path, close: Callable[[], None]) -> None:
+    """Let a base and its `earlier_base` change places."""
+    if (earlier := earlier_base(db)) is None:
+        raise StoreError("No earlier list is kept.")
+    close()
+    aside = db.rename(next(path for path in _kept_names(db) if not path.exists()))
+    earlier.rename(db)
+    aside.rename(earlier)
+
+
+def _kept_names(db: Path) -> Iterator[Path]:
+    return (db.with_name(f"{db.stem}-before-{number}{db.suffix}") for number in count(1))
 
 
 def import_streets(source: Source, db: Path, options: ImportOptions) -> tuple[Streets, Entry]:

@@ -28,6 +28,9 @@ def _against(words: list[tuple[str, str]], others: list[tuple[str, str]]) -> Mar
 def without_completions(typed: Marked, listed: Marked) -> Marked:
     """Return a label's words with no marks on those after its first comma that only complete the typed text."""
     changed = [word.lower() for word, differs in typed if differs]
+    # A typed word that is like none of the label's has been replaced by another place.
+    if any(all(fuzz.ratio(word.lower(), own) < _ALIKE for word, _ in listed) for own in changed):
+        return listed
     line = next((at for at, (word, _) in enumerate(listed) if word.endswith(",")), len(listed)) + 1
     return listed[:line] + [
         (word, differs and any(fuzz.ratio(word.lower(), own) >= _ALIKE for own in changed))

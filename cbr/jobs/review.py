@@ -36,7 +36,7 @@ class Step:
     Attributes:
         name: what was done, in a few words.
         row: the position of the row whose card it was.
-        actions: the actions that stored it.
+        actions: the number and the time of each action that stored it. A new base counts from 1 again.
         skipped: the doubt, if it was skipped.
         settled: how many other rows are no longer in doubt.
         news: what else it has brought about, in sentences.
@@ -44,7 +44,7 @@ class Step:
 
     name: str
     row: int
-    actions: tuple[int, ...] = ()
+    actions: tuple[tuple[int, str], ...] = ()
     skipped: str = ""
     settled: int = 0
     news: tuple[str, ...] = ()
@@ -105,6 +105,8 @@ class ReviewQueue:
         `edition` and `stamp` are those of the card that was shown.
         """
         before, answered = self.rows_left, self.answered
+        if not answered.keys[self._checked(row)]:
+            raise InputError("This row is blank, so there is nothing to decide.")
         with self.base.locked():
             (inputs, _, doubt), query = self._group(row, scope), answered.queries.row(row)
             self._require_current(inputs, stamp, is_alone=scope is None)
@@ -115,13 +117,14 @@ class ReviewQueue:
         line = query_line(answered.domain, query)
         case = answered.domain.view.snapshot.find([decision.case_id] if decision.case_id else [])
         label = value if answered.domain.view.schema.target else answered.answers(whole=False)["label"][row]
-        name = (
-            f"{line} {'is added as' if first and first.cases and value == NEW else 'means'} {label if case else NONE}"
-        )
+        is_added = first and first.cases and value == NEW
+        name = f"{line} means {label if case else NONE}"
+        if is_added:
+            name = f"{line} is added as {label if answered.domain.text_field else 'a new case'}"
         news = [] if any(entries) else ["That was decided already, so nothing changed."]
         news += self._rule_news(rules) + self._open_news(inputs[1:])
         settled = max(before - self.rows_left - bool(doubt), 0)
-        return Step(name, row, tuple(entry.id for entry in entries if entry), settled=settled, news=tuple(news))
+        return Step(name, row, tuple((own.id, own.at) for own in entries if own), settled=settled, news=tuple(news))
 
     def effects(self, row: int, case_id: str, scope: Scope, most: int) -> list[Alternative | None]:
         """Return what a choice would make of the first few other inputs of a row's group."""
@@ -142,14 +145,14 @@ class ReviewQueue:
 
     def undo(self, step: Step | None = None) -> Step:
         """Take back a step, by default the last decision of any review of this file."""
-        standing = [e.id for e in self.base.history() if e.source == self._source and not e.undone]
+        standing = [(e.id, e.at) for e in self.base.history() if e.source == self._source and not e.undone]
         if step is None and not standing:
             raise InputError("This review has no decision to undo.")
-        step = step or Step(f"action {standing[-1]}, of an earlier review", 0, (standing[-1],))
+        step = step or Step(f"action {standing[-1][0]}, of an earlier review", 0, (standing[-1],))
         if step.actions and not set(step.actions) & set(standing):
             raise InputError(f"That step was taken back elsewhere already: {step.name}.")
         with self.base.locked():
-            for action in sorted(set(step.actions) & set(standing), reverse=True):
+            for action, _ in sorted(set(step.actions) & set(standing), reverse=True):
                 self.base.undo(action)
         skips.change(self.base.view.database, self._file, remove=[step.skipped])
         return step
@@ -189,9 +192,10 @@ class ReviewQueue:
 
     def _retain(self, row: int, value: str, edition: str) -> Entry | None:
         domain, query = self.answered.domain, self.answered.queries.row(row)
-        if value == NEW and domain.can_add and (earlier := domain.memory.earlier(query)) and earlier.case_id:
+        if value == NEW and domain.can_add and domain.memory.earlier(query):
             # In a file, `new` beside an earlier decision repeats that one. Here it is meant to replace it.
-            rest = [own for own in domain.view.decisions if own.query != earlier.query]
+            key = self.answered.keys[row]
+            rest = [own for other, own in domain.memory.latest.items() if other != key]
             case = domain.for_view(replace(domain.view, decisions=rest)).new_case(query)
             return retain(domain, [Decision(query, new_case=case)], self._source)
         return retain_said(domain, [(query, value)], edition, self._source).entry
@@ -219,4 +223,4 @@ class ReviewQueue:
 
     def _open_news(self, others: list[int]) -> list[str]:
         left = self.answered.answers(whole=False)["doubt"].gather(others).count()
-        return [f"Inputs of the group that this choice does not fit, and that stay in doubt: {left:,}."] * bool(left)
+        return [f"It does not fit {left:,} of the others, which stay{'s' * (left == 1)} in doubt."] * bool(left)

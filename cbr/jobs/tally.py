@@ -15,6 +15,8 @@ from cbr.store.history import Entry
 # Below this share of accepted rows, something about the whole file is likely wrong.
 _FEW = 0.5
 _FEWEST_ROWS = 3
+# A reason points to a cause only if it has this share of the rows.
+_TELLING = 0.25
 
 
 @dataclass
@@ -77,6 +79,8 @@ class Tally:
         if not self.reasons or accepted >= _FEW * self.rows or accepted and self.rows < _FEWEST_ROWS:
             return None
         reason, count = self.commonest_reasons[0]
+        if count < _TELLING * self.rows:
+            return None
         cause = f" The likely cause: {self.causes[reason]}." if reason in self.causes else ""
         few = f"Few rows are accepted: {accepted:,} of {self.rows:,}."
         problem = f"{few} The commonest reason is {reason} ({count:,}).{cause}"

@@ -4,7 +4,7 @@ import io
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import cycle
@@ -16,7 +16,8 @@ from cbr.casebase import CaseBase
 from cbr.cycle.answers import results
 from cbr.cycle.domain import Domain
 from cbr.cycle.study import Study
-from cbr.errors import CbrError, StoreError
+from cbr.errors import CbrError, InputError, StoreError
+from cbr.schema import Columns
 
 _opening = threading.Lock()
 
@@ -78,6 +79,15 @@ def work(task: Task, chunk: pl.DataFrame) -> Packed:
     prepare(task)
     domain = _opened(task.db, task.version).for_file(task.study, task.level)
     return Packed(results(domain, chunk, task.keep, task.accept))
+
+
+def warm_up(task: Task, rows: pl.DataFrame, columns: Columns) -> None:
+    """Search for a file's first rows in another process while the file is studied, which fills its caches."""
+    prepare(task)
+    domain = _opened(task.db, task.version)
+    # The study may yet find the columns that the headers do not show.
+    with suppress(InputError):
+        domain.batch_candidates(domain.queries(rows, columns))
 
 
 def prepare(task: Task) -> None:

@@ -21,7 +21,8 @@ from cbr.records.answers import Matches, Solutions
 from cbr.records.duplicates.finding import Duplicates
 from cbr.records.training import LabelTraining, TargetTraining
 from cbr.retrieval.matches import shown
-from cbr.schema import KEY, Queries, typed_cases
+from cbr.schema import KEY, Queries, cell_text, typed_cases
+from cbr.schema.spelling import read_number
 from cbr.store.cases import frame_of
 from cbr.store.decisions import Case, Decision
 
@@ -119,7 +120,10 @@ class Solving(Records):
 
     def search(self, text: str, k: int) -> list[Alternative]:
         """Take the text for a solution of the reviewer's own."""
-        return [Alternative(text.strip(), f"{self.target}: {text.strip()}")]
+        field, said = self.view.schema.fields[self.target], text.strip()
+        if field.type == "number" and (number := read_number(said, field.decimal or ".")) is not None:
+            said = str(cell_text(number)).replace(".", field.decimal or ".")
+        return [Alternative(said, f"{self.target}: {said}")]
 
     @property
     def decision_words(self) -> list[str]:

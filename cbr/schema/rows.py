@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 import polars as pl
 from pydantic import BaseModel
 
+from cbr.advice import advised
 from cbr.errors import CellError, InputError, unknown
 from cbr.schema.fields import TEXTS, Field
 from cbr.schema.nesting import flattened, parents_of
@@ -145,7 +146,7 @@ class GivenRows:
 
     def fault(self, name: str, index: int, problem: str) -> InputError:
         """Return the error for one cell."""
-        error = CellError(f"Column {name!r}, row {self.numbers[index]}: {problem}.")
+        error = CellError(advised(f"Column {name!r}, row {self.numbers[index]}: {problem}.", "bad_cell"))
         error.problem = problem
         return error
 

@@ -50,13 +50,14 @@ def read(session: Session, schema: Schema, ids: Sequence[str] | None = None) -> 
         groups = [tuple(ids[start : start + _IDS_PER_STATEMENT]) for start in range(0, len(ids), _IDS_PER_STATEMENT)]
         statements = [(f"{select} WHERE id IN ({_slots(len(group))})", group) for group in groups]
     types = stored_types(schema)
-    frames = [pl.DataFrame(schema=types)]
+    frames = []
     for statement, parameters in statements:
         cursor = session.run(statement, parameters)
         while rows := cursor.fetchmany(_BATCH):
             columns = zip(types.items(), zip(*rows, strict=True), strict=True)
             frames.append(pl.DataFrame([_series(name, dtype, values) for (name, dtype), values in columns]))
-    return in_order(pl.concat(frames))
+    found = pl.concat(frames) if frames else pl.DataFrame(schema=types)
+    return in_order(found) if found.height > 1 else found
 
 
 def in_order(cases: pl.DataFrame) -> pl.DataFrame:

@@ -102,7 +102,9 @@ def _restore(session: Session, schema: Schema, action: "orm.Action") -> None:
             )
         )
     if later:
-        raise InputError(f"Later actions rest on action {action.id}. Undo them first: {', '.join(map(str, later))}.")
+        raise InputError(
+            advised(f"Later actions rest on action {action.id}.", "later_actions", later=", ".join(map(str, later)))
+        )
     rest, before = json.loads(past.rest), pl.read_parquet(past.cases)
     old, added = Schema.stored(rest["schema"]), _added_since(session, schema, rest["revision"])
     if added.height and any(

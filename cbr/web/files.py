@@ -14,9 +14,11 @@ from cbr.advice import on_page
 from cbr.cycle.domain import domain_type
 from cbr.errors import InputError
 from cbr.files import Source, replacing
+from cbr.files.reading import table_file
 from cbr.jobs.importing import import_streets
 from cbr.jobs.previews import preview_cases, preview_queries
 from cbr.jobs.rows import RowFilter
+from cbr.registry import PLAIN_DOMAIN
 from cbr.schema import ImportOptions
 from cbr.web.api import Served
 from cbr.web.replies import previewed, reply
@@ -63,7 +65,10 @@ async def upload(
             return reply({"notes": [f"Imported {streets.lines:,} centrelines.", *map(on_page, streets.notes)]})
         if role == "list" and server.has_base:
             schema = server.base.schema
-            about.form = Form(kind=schema.domain or "records", target=schema.target)
+            columns = table_file(source).columns() if schema.target else []
+            about.form = Form(
+                kind=schema.domain or PLAIN_DOMAIN, target=schema.target if schema.target in columns else None
+            )
         preview = preview_of(server, folder, source, about)
         with server.idle():
             folder.take(draft, about)

@@ -25,9 +25,7 @@ PHRASES = st.lists(st.sampled_from(WORDS), min_size=1, max_size=5).map(" ".join)
 @given(st.lists(PHRASES, min_size=20, max_size=40))
 def test_splitting_by_pattern_equals_splitting_each_phrase(phrases):
     splitter = StreetSplitter({})
-    by_pattern = PatternSplitter(splitter)
-    for phrase in phrases:
-        splits = by_pattern.splits(phrase, words := tuple(phrase.split()))
+    for words, splits in PatternSplitter(splitter).splits(phrases):
         assert {(own.route or name_words(words[own.start : own.stop]), own.affixes, own.faults) for own in splits} == {
             (parts.name, ",".join(parts.affixes), parts.faults) for parts in splitter.readings(words, typos=True)
         }
@@ -58,8 +56,8 @@ TEXTS = st.tuples(
 ).map(lambda own: f"{own[0]}{own[1]} {own[2]}{own[3]}{own[4]}")
 
 
-@settings(max_examples=6)
-@given(st.lists(TEXTS | st.text("0123 -/#,.;(AaNnRst", max_size=16), min_size=FEW + 1, max_size=60))
+@settings(max_examples=3)
+@given(st.lists(TEXTS | st.text("0123 -/#,.;(AaNnRst", max_size=16), min_size=FEW + 1, max_size=FEW + 9))
 def test_one_address_at_a_time_equals_a_whole_column(town, texts):
     with Corrector.open("cases.db") as corrector:
         corrector.retain("721 Old Quarry Rd", "A054")

@@ -127,7 +127,7 @@ def test_files_that_are_no_usable_base(town):
     sql("INSERT INTO decisions (action_id, query) VALUES (7, '{}')")
     assert "points at nothing" in refused("info", "--check")
     sql("PRAGMA user_version = 4")
-    assert "newer format 3" in refused("correct", "2 N Main St")
+    assert "newer format 4" in refused("correct", "2 N Main St")
 
 
 def test_a_full_disk_under_parquet_output_is_named(town):

@@ -27,7 +27,14 @@ def test_rows_are_filtered_searched_paged_and_opened(page, town):
         check_view(page)
         press(page, "n", "Saved: 105 Juniper Avenue, Larkmoor OH means none")
         says(page, "No row fits")
-    assert as_json("correct", "105 Juniper Avenue, Larkmoor OH")["status"] == "no_match"
+        assert as_json("correct", "105 Juniper Avenue, Larkmoor OH")["status"] == "no_match"
+        page.get_by_label("Status").select_option("no_match")
+        click(page, "Open row 14", "A decision says")
+        expect(page.locator(".choice").first).to_contain_text("A025")
+        press(page, "a", "is in the list already, as A025")
+        click(page, "Back to the rows", "Columns used")
+        press(page, "u", "Took back: 105 Juniper Avenue")
+    assert as_json("correct", "105 Juniper Avenue, Larkmoor OH")["status"] == "exact"
 
 
 def test_columns_can_be_changed_and_outlast_a_reload(page, town):
@@ -101,8 +108,10 @@ def test_a_wrong_list_is_warned_of_and_replaced(page):
         expect(page.get_by_label("Column to predict")).to_have_value("rent")
         click(page, "Show the changes", "another kind of case")
         click(page, "Start again", "kept in the file cases-before-1.db")
-    assert as_json("info")["target"] == "rent"
-    assert as_json("correct", "12 n mian st apt 4", "--db", "cases-before-1.db")["status"] == "corrected"
+        assert as_json("info")["target"] == "rent"
+        page.get_by_role("link", name="List", exact=True).click()
+        click(page, "Go back to the earlier list", "town.csv: 74 cases")
+    assert as_json("info", "--db", "cases-before-1.db")["target"] == "rent"
 
 
 def test_the_page_offers_its_own_remedy_for_an_unclear_number(page):

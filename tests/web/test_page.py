@@ -32,7 +32,8 @@ def test_from_upload_through_review_to_download(page):
         expect(page.get_by_role("row", name="748 Old Quarry")).to_contain_text("748 Heron Point Rd")
         expect(page.locator(".card")).to_contain_text("0010")
         check_view(page)
-        press(page, "Enter", "settled 1 other row. New rule: street OLD QUARRY RD means HERON POINT RD")
+        page.keyboard.press("Enter")
+        press(page, "1", "settled 1 other row. New rule: street OLD QUARRY RD means HERON POINT RD")
         press(page, "s", "20 Main St")
     with server() as url:
         page.goto(f"{url}/#review")

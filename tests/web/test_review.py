@@ -21,7 +21,7 @@ def test_a_row_that_falls_back_into_doubt_is_shown(page, town):
     write_rows("typed.csv", [{"address": f"{number} Old Quarry Rd, Larkmoor"} for number in (721, 748, 105)])
     with server() as url:
         reviewing(page, url, "typed.csv")
-        press(page, "1", "stay in doubt: 1")
+        press(page, "1", "does not fit 1 of the others")
         page.keyboard.type("/A025\n")
         expect(page.locator(".choice").first).to_contain_text("A025")
         press(page, "1", "It only suggests")

@@ -29,9 +29,9 @@ def alias_rules(
     columns, index = _columns(own_columns(table), given or {}), finder.index
     blank = pl.repeat("", table.height, eager=True)
     aliases, streets, cities = (comparable(as_text(table[columns[p]])) if p in columns else blank for p in _HEADERS)
-    meant, rules, unused = {own: finder.streets.meanings(own, False) for own in streets}, [], []
+    meant, rules, unused = dict(zip(streets, finder.streets.meanings(streets.to_list()), strict=True)), [], []
     for row, alias, street, city in zip(table[ROW], aliases, streets, cities, strict=True):
-        listed = [own.street for own in meant[street] if not own.faults & ~faults.FORMATTING]
+        listed = [own for own, found, *_ in meant[street] if not found & ~faults.FORMATTING]
         is_own = np.isin(index.segments.street, listed[:1])
         if city and index.towns.names:
             code = index.towns.codes.get(town_name(city).replace(" ", ""), -2)

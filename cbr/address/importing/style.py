@@ -27,7 +27,7 @@ def in_style_of(cases: pl.DataFrame, typed: Case) -> Case:
     is_upper, case = 2 * cases["street"].str.contains(r"\p{Ll}").sum() < cases.height, dict(typed)
     for name in ("street", "city", *_MEANINGS):
         if text := typed[name]:
-            is_as_typed = is_upper or len(text) < 3 and name != "street"
+            is_as_typed = is_upper or name == "state" or len(text) < 3 and name.endswith("directional")
             case[name] = _usual(cases[name], text) or (text if is_as_typed else capwords(text))
     cases = cases.select("street", "city", "state", "zip")
     in_town = cases.filter(pl.col("city") == case["city"]) if case["city"] else cases

@@ -1,6 +1,7 @@
 """A few added addresses, put into an index's tables in place of deriving those anew."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 import polars as pl
@@ -54,15 +55,14 @@ class _Addition:
         _require(not np.isin(street, index.padded_streets).any())
         segment, moved_segments = self._segments(street, door, moved_doors)
         self._buildings(_key(street, door, segment), moved_doors, moved_segments)
-        before = np.append(moved_segments, -1)[index.parts["rows"]["segment"].to_numpy()]
-        self.parts["rows"] = pl.DataFrame({"segment": np.concatenate([before, segment]).astype(np.int32)})
+        before = np.append(moved_segments, -1).astype(np.int32).take(index.parts["rows"]["segment"].to_numpy())
+        self.parts["rows"] = pl.DataFrame({"segment": np.concatenate([before, segment], dtype=np.int32)})
         words = {("suffix", own, "") for own in self._texts("number_suffix") if own}
         words |= {("unit", own, "") for own in tables.unit_words(self._texts(*UNIT_FIELDS))}
         self._append("words", sorted(words))
 
     def _texts(self, *names: str) -> list[str]:
-        texts = [" ".join(case[name] for name in names if case[name]) for case in self._added]
-        return comparable(pl.Series(texts, dtype=pl.String)).to_list()
+        return [_plain(" ".join(filter(None, map(case.get, names)))) for case in self._added]
 
     def _append(self, name: str, rows: Sequence[tuple[object, ...]]) -> None:
         if rows:
@@ -77,7 +77,7 @@ class _Addition:
         for street in set(readings.filter(pl.col("key").is_in(keys))["street"].to_list()):
             _require(street in index.segments.street)
             case = index.cases.row(index.first_row_of(street), named=True)
-            text = comparable(pl.Series([" ".join(filter(None, map(case.get, STREET_FIELDS)))]))[0]
+            text = _plain(" ".join(filter(None, map(case.get, STREET_FIELDS))))
             first = index.splitter.readings(tuple(text.split()))[0]
             identities[first.key, first.affixes] = street
         codes, new, names = tables.read_streets(texts, index.splitter, identities, index.street_count)
@@ -112,8 +112,9 @@ class _Addition:
             name: moved[getattr(index.segments, name)] for name in ("low", "high")
         }
         both = {name: np.concatenate([old[name], new[name]]) for name in new}
-        order = np.lexsort([both[name] for name in reversed(_PLACE)])
-        is_start = np.append(True, np.any([np.diff(both[name][order]) for name in _PLACE], axis=0))
+        keys = np.ravel_multi_index([both[name] + 1 for name in _PLACE], [both[name].max() + 2 for name in _PLACE])
+        order = keys.argsort(kind="stable")
+        is_start = np.diff(keys[order], prepend=-1) > 0
         starts, segment = np.flatnonzero(is_start), np.empty(len(order), dtype=np.int64)
         segment[order] = is_start.cumsum() - 1
         merged = {
@@ -125,7 +126,12 @@ class _Addition:
 
     def _buildings(self, keys: np.ndarray, moved_doors: np.ndarray, moved_segments: np.ndarray) -> None:
         index, old = self._index, self._index.buildings
-        columns = {"street": old.street, "door": moved_doors[old.door], "segment": moved_segments[old.segment]}
+        moved_doors, moved_segments = moved_doors.astype(np.int32), moved_segments.astype(np.int32)
+        columns = {
+            "street": old.street,
+            "door": moved_doors.take(old.door),
+            "segment": moved_segments.take(old.segment),
+        }
         before = _key(*columns.values())
         rows, listed = index.cases.height + np.arange(len(keys)), located(before, keys)
         _require(not index.is_retired[index.row_of(listed[listed >= 0])].any())
@@ -171,6 +177,12 @@ class _Addition:
         old, at = {"building": members, "row": index.members.row}, members.searchsorted(added[0], "right")
         self.parts["members"] = pl.DataFrame({n: np.insert(old[n], at, own) for n, own in zip(old, added, strict=True)})
         self._append("unit_keys", [(name,) for name in codes])
+
+
+@lru_cache(maxsize=50_000)
+def _plain(text: str) -> str:
+    """Each addition reads the earlier ones again, so their texts are remembered."""
+    return str(comparable(pl.Series([text]))[0])
 
 
 def _key(street: np.ndarray, door: np.ndarray, segment: np.ndarray) -> np.ndarray:

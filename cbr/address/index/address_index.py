@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from cbr.address.arrays import pair
+from cbr.address.arrays import expand, pair
 from cbr.address.index.retired import retired_rows
 from cbr.address.index.tables import PADDED
 from cbr.address.index.towns import Towns
@@ -27,7 +27,9 @@ class Columns:
 
     def __getattr__(self, name: str) -> np.ndarray:
         values = self._frame[name].to_numpy()
-        setattr(self, name, values := values if values.dtype in (np.int64, bool) else values.astype(np.int32))
+        setattr(
+            self, name, values := values if values.dtype in (np.int64, bool) else values.astype(np.int32, copy=False)
+        )
         return values
 
 
@@ -194,7 +196,7 @@ class AddressIndex:
 
         Those on the same side come first where they are as near.
         """
-        stretches, (keys, buildings) = self.stretches, self._along_streets
+        stretches, (keys, buildings) = self.stretches, self._along_streets(self.segments.street[segment])
         at = np.searchsorted(keys, pair(stretches[segment], value))[:, None] + np.arange(-_NEARBY, _NEARBY)
         near = buildings[at.clip(0, len(keys) - 1)]
         theirs = self.buildings.segment[near]
@@ -209,11 +211,12 @@ class AddressIndex:
         """Each segment's stretch, which is its street in its town."""
         return self.parts["segments"].select(pl.struct("street", "town", "state").rle_id()).to_series().to_numpy()
 
-    @cached_property
-    def _along_streets(self) -> tuple[np.ndarray, np.ndarray]:
-        """The buildings by stretch and number."""
-        keys = pair(self.stretches[self.buildings.segment], self.door_values[self.buildings.door])
-        return _sorted(keys, np.arange(len(keys)))
+    def _along_streets(self, streets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the buildings of some streets, by stretch and number."""
+        streets = np.unique(streets)
+        _, buildings = expand(*(self.building_keys.searchsorted(pair(own, 0)) for own in (streets, streets + 1)))
+        stretch, door = self.stretches[self.buildings.segment[buildings]], self.buildings.door[buildings]
+        return _sorted(pair(stretch, self.door_values[door]), buildings)
 
 
 def _positions(keys: pl.Series) -> dict[str, int]:

@@ -1,9 +1,10 @@
 """Which listed street names a typed name could mean, and at what faults."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 
+import numpy as np
 import polars as pl
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import Matcher
@@ -13,6 +14,8 @@ from cbr.address.index.abbreviations import Abbreviations
 from cbr.address.parse.phrases import Words
 from cbr.address.parse.vocabulary import DIRECTIONS, MODIFIERS, ORDINALS, TYPES
 
+# A name's words in full, and its letters as they were typed, or nothing.
+Sought = tuple[Words, str]
 _SOUNDS = {
     **{"PH": "F", "QU": "KW", "CK": "K", "SCH": "SH", "WR": "R", "KN": "N", "WH": "W", "GH": "", "X": "KS", "Z": "S"},
     **{"CE": "SE", "CI": "SI", "CY": "SI", "CH": "CH", "C": "K", "Y": "I", "EE": "I", "EA": "I", "IE": "I", "EI": "I"},
@@ -48,6 +51,8 @@ def name_table(names: Mapping[str, tuple[str, str]]) -> pl.DataFrame:
 
 def _marks(name: str) -> str:
     """The marks are a name's numbers and outer lone letters. One that differs in these is another street."""
+    if len(name) > 1 and name.isalpha():
+        return ""
     return "".join(_MARK.findall(f" {name.replace(' ', '  ')} "))
 
 
@@ -61,39 +66,39 @@ class Names:
 
     def __init__(self, table: pl.DataFrame) -> None:
         self._table = table
-        self._related = lru_cache(maxsize=50_000)(self._find_related)
-        self._slips = lru_cache(maxsize=50_000)(self._find_slips)
+        self.related = lru_cache(maxsize=50_000)(self._find_related)
 
-    def similar(self, name: Words, typed: str, *, thorough: bool, by_words: bool) -> list[tuple[str, int]]:
-        """Return each key that a name could be a slip of, with the faults, and `by_words` those with like words too.
+    def slips(self, names: Sequence[Sought], *, thorough: bool) -> list[list[tuple[str, int]]]:
+        """Return for each name the keys that it could be a slip of, with the faults."""
+        found: list[list[tuple[str, int]]] = [[] for _ in names]
+        tried: list[tuple[int, str, str, int]] = []
+        for at, (words, typed) in enumerate(names if self._table.height else ()):
+            name, spelling = " ".join(words), "".join(words)
+            if len(spelling) <= 2 or not _HAS_WORD.search(name):
+                continue
+            is_other = typed and typed != spelling and not any(map(str.isdigit, typed))
+            spelling = spelling if (marks := _marks(name)) else spelling.translate(_DIGITS_FOR_LETTERS)
+            tried.append((at, spelling, marks, 1 if len(spelling) < 4 else 2 + (thorough and len(spelling) > 7)))
+            tried += [(at, typed, marks, 1)] if is_other else []
+            for key, other in self._by_sound.get((_sound(spelling), marks), ()):
+                found[at] += [(key, faults.NAME_SOUND | faults.NAME_SHORT * (len(spelling) < 5))] * (other != spelling)
+        for at, key, slip in self._near(tried) if tried else ():
+            found[at].append((key, slip))
+        return found
 
-        `typed` is the name before its words were written in full, if that counts.
-        """
-        if self._table.is_empty():
-            return []
-        found = self._slips(name, "" if typed == "".join(name) else typed, thorough)
-        return found + self._related(name) if by_words else found
-
-    def _find_slips(self, words: Words, typed: str, thorough: bool) -> list[tuple[str, int]]:
-        name, spelling = " ".join(words), "".join(words)
-        if len(spelling) <= 2 or not _HAS_WORD.search(name):
-            return []
-        spelling = spelling if (marks := _marks(name)) else spelling.translate(_DIGITS_FOR_LETTERS)
-        found = list(self._near(spelling, marks, 1 if len(spelling) < 4 else 2 + (thorough and len(spelling) > 7)))
-        if typed and not any(map(str.isdigit, typed)):
-            found += self._near(typed, marks, 1)
-        by_sound = faults.NAME_SOUND | faults.NAME_SHORT * (len(spelling) < 5)
-        heard = self._by_sound.get((_sound(spelling), marks), ())
-        return found + [(key, by_sound) for key, other in heard if other != spelling]
-
-    def _near(self, typed: str, marks: str, most: int) -> Iterator[tuple[str, int]]:
-        _, indices, edits = self._matcher.within([typed], score_cutoff=most)
-        for at, count in zip(indices.tolist(), edits.tolist(), strict=True):
-            key, is_number, listed, listed_marks = self._rows[at]
+    def _near(self, tried: list[tuple[int, str, str, int]]) -> Iterator[tuple[int, str, int]]:
+        """Take each name's position, spelling, marks and most edits, and yield the position, a key and its faults."""
+        most = np.array([own[3] for own in tried])
+        bounds, indices, edits = self._matcher.within([own[1] for own in tried], score_cutoff=int(most.max()))
+        owners = np.arange(len(tried)).repeat(bounds[1:] - bounds[:-1])
+        is_near = edits <= most[owners]
+        for owner, row, count in zip(*(own[is_near].tolist() for own in (owners, indices, edits)), strict=True):
+            (at, typed, marks, _), (key, is_number, listed, listed_marks) = tried[owner], self._rows[row]
             if marks == listed_marks and len(listed) > 2 * count and (count < 2 or not is_number):
-                yield key, _slip(typed, listed, int(count), is_number)
+                yield at, key, _slip(typed, listed, int(count), is_number)
 
     def _find_related(self, words: Words) -> list[tuple[str, int]]:
+        """Return the keys of the names that share words with this one, with the faults."""
         telling = [word for word in words if word not in TYPES and word not in DIRECTIONS] or words
         groups = [self._by_start.get(word[:4], ()) for word in telling]
         listed = {pair for group in groups if len(group) <= _MOST_SHARING for pair in group}

@@ -29,7 +29,7 @@ from cbr.address.match.doubts import FileDoubts, with_file_doubts, with_own_doub
 from cbr.address.match.places import TypedPlaces
 from cbr.address.match.readings import Place, Reader
 from cbr.address.match.rules import PLACE, Rules
-from cbr.address.match.streets import NO_RULE, Meaning, Streets
+from cbr.address.match.streets import NO_RULE, Streets
 from cbr.address.match.templates import STREET, TemplateMaker
 from cbr.address.parse.cleaning import DOOR, UNIT
 from cbr.address.parse.doors import door_value
@@ -129,11 +129,11 @@ class CandidateFinder:
 
     def _meanings(self, phrases: list[str], thorough: bool) -> tuple[np.ndarray, np.ndarray]:
         """Return the bounds of each phrase's meanings, and an array for each part of a `Meaning`."""
-        meant: list[Sequence[Meaning]] = [self.streets.meanings(phrase, thorough) for phrase in phrases]
+        meant = self.streets.meanings(phrases, thorough=thorough)
         if self.rules.of_streets:
-            meant = [[*own, *self.rules.meanings(phrase)] for own, phrase in zip(meant, phrases, strict=True)]
+            meant = [(*own, *more) for own, more in zip(meant, self.rules.meanings(phrases), strict=True)]
         flat = integers(chain.from_iterable(chain.from_iterable(meant)))
-        return offsets(map(len, meant)), flat.reshape(-1, len(Meaning._fields)).T
+        return offsets(map(len, meant)), flat.reshape(-1, 5).T
 
     def _most_plausible(
         self, query: np.ndarray, context: np.ndarray, typed: TypedParts, count: int, thorough: bool

@@ -107,6 +107,10 @@ class Reader:
         if at + 2 < len(words) and self.continues_door(words[at + 1]):
             yield words[:at], f"{words[at]} {words[at + 1]}", (), at + 2
 
+    def could_be_door(self, word: str) -> bool:
+        """Say whether a thorough reading could take a word for the house number."""
+        return bool(_DOOR.fullmatch(word))
+
     def continues_door(self, word: str) -> bool:
         """Say whether a word after a house number could be part of it."""
         is_letter = len(word) == 1 and word.isalpha() and word not in DIRECTIONS

@@ -1,6 +1,6 @@
 """Applying rules: a confirmed spelling of a street, a type or a city helps other house numbers in its place."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from cbr.address import faults
@@ -59,17 +59,17 @@ class Rules:
                     self.all.append(rule)
         self.of_streets = any(kind in ("street", "type") for kind, _ in self._by_key)
 
-    def meanings(self, phrase: str) -> list[Meaning]:
-        """Return the meanings that the rules give a phrase."""
-        name, _, last = phrase.rpartition(" ")
-        found = [
-            own._replace(faults=own.faults | self.all[at].faults, rule=at)
-            for at in self._by_key.get(("type", last), ())
-            for own in self._streets.meanings(f"{name} {self.all[at].taught.meant}" if name else "", False)
-        ]
-        key, start, stop = self._streets.best_reading(phrase)
-        of_street = self._by_key.get(("street", key), ())
-        return found + [Meaning(self.all[at].street, self.all[at].faults, start, stop, at) for at in of_street]
+    def meanings(self, phrases: Sequence[str]) -> Iterator[list[Meaning]]:
+        """Yield the meanings that the rules give each phrase."""
+        for phrase, (key, start, stop) in zip(phrases, self._streets.best_readings(phrases), strict=True):
+            name, _, last = phrase.rpartition(" ")
+            found = [
+                (street, own | self.all[at].faults, begin, end, at)
+                for at in self._by_key.get(("type", last if name else ""), ())
+                for street, own, begin, end, _ in self._streets.meanings([f"{name} {self.all[at].taught.meant}"])[0]
+            ]
+            of_street = self._by_key.get(("street", key), ())
+            yield found + [(self.all[at].street, self.all[at].faults, start, stop, at) for at in of_street]
 
     def for_city(self, city: Words) -> list[int]:
         """Return the positions in `all` of the rules for a typed city."""
@@ -98,14 +98,14 @@ class Rules:
         town = towns.code(taught.scope.partition(",")[0])
         if taught.kind == "type":
             return ListedRule(taught, source, town, -1, is_disputed)
-        meanings = self._streets.meanings
-        street = next((m.street for m in meanings(taught.meant, False) if not m.faults & ~faults.FORMATTING), None)
+        typed, meant = self._streets.meanings([taught.typed, taught.meant])
+        street = next((own for own, found, *_ in meant if not found & ~faults.FORMATTING), None)
         if street is None:
             return None
         is_taken = any(
-            meaning.street != street
-            and not meaning.faults & ~(faults.OMISSIONS | faults.FORMATTING)
-            and self._index.has_street(meaning.street, town)
-            for meaning in meanings(taught.typed, False)
+            other != street
+            and not found & ~(faults.OMISSIONS | faults.FORMATTING)
+            and self._index.has_street(other, town)
+            for other, found, *_ in typed
         )
         return ListedRule(taught, source, town, street, is_disputed or is_taken)

@@ -15,7 +15,9 @@ from cbr.address.parse.word_arrays import WordArray
 
 STREET = "*"
 _STATE_WORDS = {word for name in STATES for word in name.split()}
-_IS_DOOR, _BREAKS, _CONTINUES_DOOR, _IN_PLACE, _MAY_CUT, _IS_NUMBER, _IS_FLOOR = (1 << bit for bit in range(7))
+_IS_DOOR, _BREAKS, _CONTINUES_DOOR, _IN_PLACE, _MAY_CUT, _IS_NUMBER, _IS_FLOOR, _MAY_BE_DOOR = (
+    1 << n for n in range(8)
+)
 
 
 class TemplateMaker:
@@ -38,6 +40,7 @@ class TemplateMaker:
             stop = np.minimum(word_array.first(may_cut, start + 1), limit)
             # A later number may be a route's, or another door.
             has_number = word_array.first(roles[:-1] & _IS_NUMBER > 0, start) < limit
+            has_number |= word_array.first(roles[:-1] & _MAY_BE_DOOR > 0, start) < end - 1
             is_kept = has_number | (roles[start] & _IN_PLACE > 0) | (roles[start - 1] & _IS_DOOR == 0)
             # One word alone must show whether it could close a street.
             stop = np.where(is_kept | (stop - start < 2) & (roles[start] & _MAY_CUT > 0), start, stop)
@@ -57,5 +60,6 @@ class TemplateMaker:
             | _IN_PLACE * (word in _STATE_WORDS or self._reader.could_be_town(word))
             | _MAY_CUT * (is_unit or index.splitter.ends_street(word))
             | _IS_NUMBER * (is_unit and not word.isalpha() or word in ROUTE_WORDS)
+            | _MAY_BE_DOOR * self._reader.could_be_door(word)
             | _IS_FLOOR * (UNIT_TYPES.get(word) == "FL")
         )

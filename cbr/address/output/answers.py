@@ -162,7 +162,7 @@ class AddressAnswers(Answers):
         """Return what `wording.STEPS` starts from beside each case's fields: the texts, and the other values."""
         search, is_explained, count = self._search, self._candidate >= 0, self.queries.count
         found = self._found.take(self._candidate[is_explained])
-        typed = changes.typed_parts(found, search.typed, search.extracted["zip"].to_numpy())
+        typed = changes.typed_parts(found, search.typed, search.extracted)
         if len(found.query) < count:
             at = np.where(is_explained, np.cumsum(is_explained) - 1, -1)
             typed = {name: ([*values, ""], np.append(which, -1)[at]) for name, (values, which) in typed.items()}

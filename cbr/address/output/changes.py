@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from cbr.address import faults
 from cbr.address.arrays import distinct_codes
@@ -12,6 +13,7 @@ from cbr.address.fields import STREET_FIELDS, UNIT_FIELDS
 from cbr.address.match.candidates import AddressCandidates, TypedParts
 from cbr.address.output import formatting
 from cbr.address.output.formatting import Parts
+from cbr.address.parse.cleaning import DOOR, UNIT
 from cbr.address.parse.vocabulary import DIRECTIONS
 from cbr.address.text_ops import Texts, Truths, concatenated, is_given, joined, not_, or_else, starts_with, when
 from cbr.cycle.answer import Reason
@@ -40,19 +42,30 @@ _UNIT_STATES = {
 }
 
 
-def typed_parts(candidates: AddressCandidates, typed: TypedParts, zips: np.ndarray) -> dict[str, Coded]:
+def typed_parts(candidates: AddressCandidates, typed: TypedParts, extracted: pl.DataFrame) -> dict[str, Coded]:
     """Return the columns `typed_PART`, `phrase` and `ignored` of each candidate. A missing part is blank."""
+    zips = extracted["zip"].to_numpy()
     (meanings, meaning), (codes, code) = distinct_codes(candidates.meaning), distinct_codes(zips[candidates.query])
     phrases, places = [_phrase_parts(*typed.meaning(own)) for own in meanings], [own.place for own in typed.contexts]
     names = ["phrase", "typed_directional", "typed_street", "typed_street_type"]
     return {name: ([own[at] for own in phrases], meaning) for at, name in enumerate(names)} | {
         "typed_city": ([" ".join(own.city) for own in places], candidates.context),
         "typed_state": ([own.state for own in places], candidates.context),
-        "ignored": ([own.ignored for own in typed.contexts], candidates.context),
+        "ignored": _ignored(candidates, typed, extracted),
         "typed_number": (list(typed.doors), candidates.door),
         "typed_unit": (list(typed.units), candidates.unit),
         "typed_zip": ([f"{own:05}" * (own >= 0) for own in codes], code),
     }
+
+
+def _ignored(candidates: AddressCandidates, typed: TypedParts, extracted: pl.DataFrame) -> Coded:
+    """Return the ignored words, with a number or a unit among them as it was typed."""
+    texts, which = [own.ignored for own in typed.contexts], candidates.context.copy()
+    for at in np.flatnonzero(np.array([DOOR in text or UNIT in text for text in texts], dtype=bool)[which]).tolist():
+        own = extracted.row(int(candidates.query[at]), named=True)
+        texts.append(texts[which[at]].replace(DOOR, own["door"]).replace(UNIT, own["unit"]))
+        which[at] = len(texts) - 1
+    return texts, which
 
 
 def _phrase_parts(phrase: str, start: int, stop: int) -> tuple[str, str, str, str]:

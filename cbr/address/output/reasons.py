@@ -11,9 +11,9 @@ from cbr.address.match.finder import CandidateFinder
 from cbr.address.match.passes import Search
 from cbr.address.match.rules import ZIP
 from cbr.address.parse import masking
-from cbr.address.parse.cleaning import LONGEST, cleaned
+from cbr.address.parse.cleaning import LONGEST, clean
 from cbr.address.parse.vocabulary import COMMON_TYPES, DIRECTIONS, ELSEWHERE, LEADING_ON, TYPES
-from cbr.address.text_ops import contains, extracted, few_plain, for_each
+from cbr.address.text_ops import each_contains, extracted
 from cbr.bundled import settings
 from cbr.cycle.acceptance import Verdicts
 
@@ -98,26 +98,22 @@ def with_reasons(status: np.ndarray, verdicts: Verdicts, finder: CandidateFinder
     return status, reason
 
 
-def _spaced(texts: pl.Series) -> pl.Series:
-    return for_each(
-        lambda own: " " + cleaned(own) + " ", pl.Series([own and own[:LONGEST] for own in texts], dtype=pl.String)
-    )
+def _spaced(texts: pl.Series) -> list[str]:
+    cut = pl.Series([own and own[:LONGEST] for own in texts.to_list()], dtype=pl.String)
+    return [f" {own} " for own in clean(cut).to_list()]
 
 
-def _has(texts: pl.Series, pattern: str) -> np.ndarray:
-    few = few_plain(texts)
-    return (
-        contains(texts, pattern).to_numpy() if few is None else np.array([contains(own, pattern) for own in few], bool)
-    )
+def _has(texts: list[str], pattern: str) -> np.ndarray:
+    return np.array(each_contains(texts, pattern), dtype=bool)
 
 
-def _street_or_nothing(texts: pl.Series, is_asked: np.ndarray, finder: CandidateFinder) -> np.ndarray:
+def _street_or_nothing(texts: list[str], is_asked: np.ndarray, finder: CandidateFinder) -> np.ndarray:
     """A text with no number is a street if it has a street's type, or begins with a listed street."""
     is_street = _has(texts, rf"[A-Z] (?:{_TYPE}) (?:[^\d]|$)").copy()
     rows = np.flatnonzero(is_asked & ~is_street)
-    for row in rows.tolist():
-        first = (extracted(texts[row], r"^ ((?:[^ ,]+ ){1,6})(?:,|$)") or "").strip()
-        is_street[row] = any(not own.faults & faults.NAME_SLIPS for own in finder.streets.meanings(first, False))
+    firsts = [(extracted(texts[row], r"^ ((?:[^ ,]+ ){1,6})(?:,|$)") or "").strip() for row in rows.tolist()]
+    meant = finder.streets.meanings(firsts)
+    is_street[rows] = [any(not own & faults.NAME_SLIPS for _, own, *_ in streets) for streets in meant]
     return np.where(is_street, "no_number", "not_address")
 
 
@@ -140,7 +136,7 @@ def _is_outside(search: Search, rows: np.ndarray, is_unmatched: np.ndarray, find
     ]
     is_unknown, is_shown, is_other_state, has_state, has_city = np.array(facts, dtype=bool)[which].T
     # With no comma and no state, the last words may be part of the street.
-    is_apart = has_state | _has(search.extracted["masked"], ",")[rows]
+    is_apart = has_state | _has(search.extracted["masked"].to_list(), ",")[rows]
     known_zips = [*index.zips.to_list(), *(int(rule.taught.typed) for rule in finder.rules.of_kind(ZIP).values())]
     is_own_zip = np.isin(zips, known_zips)
     is_other_zip = (zips >= 0) & ~is_own_zip & (len(index.zips) > 0)

@@ -1,14 +1,13 @@
 """`StreetSplitter.readings` for many phrases. Those with the same pattern of types and directions split alike."""
 
-import re
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from cbr.address.parse.phrases import Parts, StreetSplitter, Words
 from cbr.address.parse.routes import MAYBE_ROUTE
 from cbr.address.parse.vocabulary import ONLY_TYPES
-
-_MAYBE_ROUTE = re.compile(MAYBE_ROUTE)
+from cbr.address.text_ops import each_contains
 
 
 class Split(NamedTuple):
@@ -30,9 +29,11 @@ class PatternSplitter:
         self._placeholder = lru_cache(maxsize=100_000)(splitter.placeholder)
         self._splits = lru_cache(maxsize=100_000)(self._read)
 
-    def splits(self, phrase: str, words: Words) -> list[Split]:
-        """Return the readings of a phrase with these words, those with no fault first."""
-        return self._splits(words if _MAYBE_ROUTE.search(phrase) else tuple(map(self._placeholder, words)))
+    def splits(self, phrases: Sequence[str]) -> Iterator[tuple[Words, list[Split]]]:
+        """Yield each phrase's words and its readings, those with no fault first."""
+        for phrase, may_be_route in zip(phrases, each_contains(phrases, MAYBE_ROUTE), strict=True):
+            words = tuple(phrase.split())
+            yield words, self._splits(words if may_be_route else tuple(map(self._placeholder, words))) if words else []
 
     def _read(self, pattern: Words) -> list[Split]:
         def split(parts: Parts, best: Parts) -> Split:

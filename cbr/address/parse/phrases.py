@@ -6,7 +6,6 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from rapidfuzz.distance import OSA, LCSseq
-from rapidfuzz.process import extract
 
 from cbr.address import faults
 from cbr.address.parse.routes import ANY_ROUTE, Route, read_route
@@ -29,6 +28,8 @@ _FULL_WORDS = TYPES | {word: full for word, full in DIRECTIONS.items() if word !
 _NUMBERS = CARDINALS | ORDINALS
 _ORDINAL = re.compile(r"0*(\d+)(?:[STNDRH]{2,3})?")
 _ORDINAL_ENDINGS = ("ST", "ND", "RD", "TH")
+# The words, and the endings of numbers' words, whose form depends on their neighbours.
+_BY_COMPANY = {*TITLES, *_ORDINAL_ENDINGS, *(word[at:] for word in _NUMBERS for at in range(len(word)))}
 # Too long to be read as the letter of a route.
 _PLAIN_WORD = "XXX"
 
@@ -69,6 +70,8 @@ def name_words(words: Words) -> Words:
 
 def name_word(word: str, previous: str, following: str) -> str:
     """Empty for a word that the one before it has taken in."""
+    if word not in _BY_COMPANY and len(word) > 1 and word.isalpha():
+        return _FULL_WORDS.get(word, word)
     if previous in CARDINALS and previous + word in _NUMBERS or previous.isdigit() and word in _ORDINAL_ENDINGS:
         return ""
     if word in _NUMBERS:
@@ -216,10 +219,13 @@ _LONG_TYPES = tuple(full for full in COMMON_TYPES if len(full) > 3)
 
 
 def _misspelled(word: str, among: Sequence[str]) -> str:
-    near = extract(word, among, scorer=OSA.distance, score_cutoff=1) if len(word) > 2 else []
-    return near[0][0] if len(near) == 1 else ""
+    # One slip leaves the first letter or the last as it is.
+    alike = [own for own in among if own[0] == word[0] or own[-1] == word[-1]] if len(word) > 2 else []
+    near = [own for own in alike if abs(len(own) - len(word)) < 2 and OSA.distance(word, own) < 2]
+    return near[0] if len(near) == 1 else ""
 
 
+@lru_cache(maxsize=100_000)
 def _misspelled_type(word: str) -> str:
     """A slip, or an abbreviation of the typist's own."""
     is_skeleton = not _VOWEL.search(word[1:-1]) and (word[-1] not in "AEIOU" or len(word) > 4)

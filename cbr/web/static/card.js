@@ -70,7 +70,7 @@ export function card(group, base, { decide, keys, ask, scope }) {
         group.notes.map((note) => soft(note.replaceAll("->", "→"))),
       ),
       group.rows > 1 && h("h2", {}, `${count(group.rows, "row")} share this ${group.doubt ? "doubt" : "input"}`),
-      group.inputs > 1 && [h("label", { class: "check" }, whole, h("kbd", { "aria-hidden": "true" }, "o"), "A choice, or none, decides them all"), others],
+      group.inputs > 1 && [h("label", { class: "check" }, whole, h("kbd", { "aria-hidden": "true" }, "o"), "A choice, or none, decides them all"), others, soft("A rule from your choice may reach these rows either way.")],
     ),
     h(
       "div",

@@ -65,7 +65,7 @@ function reading({ sheets, reading: now }, choose) {
   const choices = [["", "The first with a table"], ["*", "All with the same columns"], ...sheets.map((name) => [name, name])];
   const change = () => {
     const isAll = sheet.value === "*";
-    choose({ sheet: (!isAll && sheet.value) || null, all_sheets: isAll, header_row: header.value || null });
+    choose({ sheet: (!isAll && sheet.value) || null, all_sheets: isAll, header_row: header.value ? Math.min(Math.max(Math.trunc(header.value), 0), 1e6) : null });
   };
   const sheet = select({ id: "sheet", change }, choices, now.all_sheets ? "*" : now.sheet ?? "");
   const header = h("input", { id: "header", type: "number", min: 0, placeholder: "Found for you", value: now.header_row ?? "", change });

@@ -27,12 +27,13 @@ export async function list(place, state) {
       streetsZone,
     );
   }
-  const { source, rows } = await ask("/page/list");
+  const { source, rows, has_earlier } = await ask("/page/list");
   fill(
     place,
     title("The list"),
     h("p", {}, base.cases ? [source && [h("strong", {}, source), ": "], `${count(base.cases, "case")}. The first are:`] : "No list is loaded."),
     recordTable(rows),
+    has_earlier && row(button("Go back to the earlier list", async () => (await ask("/page/earlier-list", {}), go("list", {}, "The earlier list is back, with its decisions. The other is kept in its place.")))),
     h("h2", {}, base.cases ? "Replace the list" : "Add a list"),
     soft("You will see the changes first. Your decisions follow their cases."),
     listZone("Drop another list here, or choose it"),
@@ -77,7 +78,7 @@ async function listForm(place, { base, domains }) {
     }
     return button("Show the changes", async () => {
       const { result } = await run("compare", form);
-      confirm(`What ${name} would change`, [changes(result), result.warning && soft(kept)], [button("Replace the list", store("replace", form), "main"), result.warning && again()]);
+      confirm(`What ${name} would change`, [changes(result), form.target !== base.target && h("p", {}, `The column to predict would be ${form.target ?? "none"}, where it is now ${base.target ?? "none"}.`), result.warning && soft(kept)], [button("Replace the list", store("replace", form), "main"), result.warning && again()]);
     }, "main");
   }
 

@@ -1,8 +1,10 @@
 // One file's rows, typed and corrected side by side.
 
 import { download, openFile } from "./files.js";
+import { keyed } from "./keys.js";
 import { badge, count, countedSelect, fill, h, labelled, link, marked, named, notes, number, pager, row, searchBox, soft, spaced, table, title } from "./parts.js";
-import { ask, latestOnly, remember, withQuery } from "./server.js";
+import { ask, go, latestOnly, remember, withQuery } from "./server.js";
+import { keep, stepsOf } from "./steps.js";
 
 export async function results(place, state, asked) {
   const opened = await openFile(place, state, asked.file);
@@ -28,6 +30,15 @@ export async function results(place, state, asked) {
     asked.row = null;
   }
 
+  async function undo() {
+    const step = steps.pop();
+    keep(file.id, steps);
+    await ask(withQuery("/page/review", { file: file.id }), { action: "undo", step });
+    go("results", wanted, `Took back: ${step.name}.`);
+  }
+
+  const steps = stepsOf(file.id);
+  const located = Object.values(file.located).reduce((sum, own) => sum + own, 0);
   const statuses = Object.fromEntries(Object.keys(base.statuses).filter((name) => file.statuses[name]).map((name) => [name, file.statuses[name]]));
   const doubtful = file.review.open + file.review.skipped;
   const accepted = Object.entries(statuses).reduce((sum, [name, own]) => sum + (base.statuses[name].accepted ? own : 0), 0);
@@ -39,8 +50,8 @@ export async function results(place, state, asked) {
     h(
       "div",
       { class: "top" },
-      h("dl", { class: "figures" }, figure(accepted, "accepted", "good"), figure(doubtful, "to review", "doubt"), figure(file.rows - accepted - doubtful, "with no case")),
-      row(doubtful > 0 && link("Review the doubtful rows", "review", { file: file.id }, "button main"), download(file.id, doubtful ? "" : "main")),
+      h("dl", { class: "figures" }, figure(accepted, "accepted", "good"), figure(doubtful, "to review", "doubt"), figure(file.rows - accepted - doubtful, "with no case"), located > 0 && figure(located, "on the map")),
+      row(doubtful > 0 && link("Review the doubtful rows", "review", { file: file.id }, "button main"), download(file.id, doubtful ? "" : "main"), steps.length > 0 && keyed("u", "Undo", undo)),
     ),
     notes(file.notes),
     about(file, base, statuses),
@@ -62,7 +73,7 @@ export function answerTable(rows, base, opener) {
   const cells = (own) => [
     h("span", { class: "soft" }, String(own.number)),
     marked(own.typed),
-    [base.statuses[own.status].accepted ? marked(own.listed) : own.label && h("span", { class: "soft" }, "Perhaps ", marked(own.listed)), own.reason && h("div", { class: "why" }, base.reasons[own.reason])],
+    [base.statuses[own.status].accepted ? marked(own.listed) : own.label && h("span", { class: "soft" }, "Perhaps ", marked(own.listed)), own.reason && h("div", { class: "why" }, base.cases || !own.located ? base.reasons[own.reason] : "Placed by the centrelines. No list confirms it.")],
     [badge(own.status, base.statuses[own.status]), own.decided_by && h("div", { class: "why" }, own.decided_by.startsWith("decision") ? "your decision" : "by a rule")],
     ...(opener ? [opener(own)] : []),
   ];

@@ -4,6 +4,7 @@ import { card } from "./card.js";
 import { download, openFile } from "./files.js";
 import { keyed, step } from "./keys.js";
 import { button, count, countedSelect, fill, h, labelled, link, number, row, title } from "./parts.js";
+import { keep, stepsOf } from "./steps.js";
 import { ask, go, remember, tell, withQuery } from "./server.js";
 
 export async function review(place, state, asked) {
@@ -12,13 +13,12 @@ export async function review(place, state, asked) {
   const open = asked.row === undefined ? null : Number(asked.row);
   const scope = open === null ? { status: asked.status ?? "", reason: asked.reason ?? "", skipped: Boolean(asked.skipped) } : {};
   const askFile = (route, body) => ask(withQuery(`/page/${route}`, { file: file.id }), body);
-  // A tab's steps are its own, and outlast a reload.
-  const steps = JSON.parse(sessionStorage.getItem(`steps ${file.id}`) ?? "[]");
-  const keepSteps = () => sessionStorage.setItem(`steps ${file.id}`, JSON.stringify(steps.slice(-200)));
+  const steps = stepsOf(file.id);
+  const keepSteps = () => keep(file.id, steps);
 
   const move = (action, fields = {}) => step(async () => {
     const next = await askFile("review", { action, scope, open, ...fields }).catch(async (error) => {
-      draw(await askFile("review", { action: "show", scope, open }));
+      await askFile("review", { action: "show", scope, open }).then(draw, () => fill(place, title("Review"), row(link("Back to the files", "file", {}, "button"))));
       throw error;
     });
     const done = next.step;
