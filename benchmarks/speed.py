@@ -1,6 +1,7 @@
 """Speed and memory as ratios to peers, each round running both: python benchmarks/speed.py [PART]...
 
 --peers is a Python with what the suites' peers.py needs (Splink 4), and --cbrkit one with cbrkit and levenshtein.
+--first is one with the first release, d5340a7, and its extra `web`.
 """
 
 import argparse
@@ -11,7 +12,12 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import httpx
@@ -26,6 +32,7 @@ from cbr.address import Corrector
 from cbr.files import read_table
 
 REFERENCE, QUERIES = (ADDRESSES / "milwaukee" / f"{name}.csv.gz" for name in ("reference", "queries"))
+ADDRESS = "2457 n 58ht st, milwaukee"
 # The work, and in each round our seconds and the peer's.
 Row = tuple[str, Iterable[float], Iterable[float]]
 
@@ -34,6 +41,13 @@ def timed(work: Callable, *arguments: object, **options: object) -> float:
     start = time.perf_counter()
     work(*arguments, **options)
     return time.perf_counter() - start
+
+
+def first_base(folder: Path, options: argparse.Namespace) -> Path:
+    """Milwaukee's list as the first release stores it."""
+    if not (db := folder / "first.db").exists():
+        run(options.first, "-P", "-m", "cbr", "import", REFERENCE, "--db", db)
+    return db
 
 
 def addresses(folder: Path, options: argparse.Namespace) -> Iterator[Row]:
@@ -46,15 +60,23 @@ def addresses(folder: Path, options: argparse.Namespace) -> Iterator[Row]:
         importing = run(*CBR, "import", REFERENCE, *db)[0]
         correcting, megabytes = run(*CBR, "correct", *db, "--input", QUERIES, "--output", folder / "results.csv")
         others = peer("script"), peer("splink") if options.splink else np.nan
-        cold = run(*CBR, "correct", *db, "2457 n 58ht st, milwaukee")[0]
-        bare = run(sys.executable, "-c", "import numpy, polars, sqlmodel, rapidfuzz")[0]
-        rounds.append((importing, correcting, *others, cold, bare, megabytes))
-    importing, correcting, script, splink, cold, bare, megabytes = zip(*rounds, strict=True)
+        cold = run(*CBR, "correct", *db, ADDRESS)[0]
+        bare = run(sys.executable, "-c", "import click, numpy, polars, rapidfuzz; from pydantic import BaseModel")[0]
+        first = [np.nan] * 3
+        if options.first:
+            command = [options.first, "-P", "-m", "cbr", "correct", "--db", first_base(folder, options)]
+            first = [*run(*command, "--input", QUERIES, "--output", folder / "first.csv"), run(*command, ADDRESS)[0]]
+        rounds.append((importing, correcting, *others, cold, bare, megabytes, *first))
+    importing, correcting, script, splink, cold, bare, megabytes, *first = zip(*rounds, strict=True)
     yield f"correct 100,000 rows in {max(megabytes):.0f} MB; the RapidFuzz script", correcting, script
     if options.splink:
         yield "the same; usaddress and Splink", correcting, splink
+    if options.first:
+        yield f"the same; d5340a7, in {max(first[1]):.0f} MB", correcting, first[0]
     yield "import; the script's whole run", importing, script
-    yield "one address, cold; importing four libraries", cold, bare
+    yield "one address, cold; importing five libraries", cold, bare
+    if options.first:
+        yield "the same; d5340a7", cold, first[2]
 
 
 def top_ten(folder: Path, options: argparse.Namespace) -> Iterator[Row]:
@@ -119,32 +141,97 @@ def retaining(folder: Path, options: argparse.Namespace) -> Iterator[Row]:
     yield "retain and query on 300,000; their import", ours, importing
 
 
-def serving(folder: Path, options: argparse.Namespace) -> Iterator[Row]:
-    corrector, texts = Corrector.create(folder / "served.db", REFERENCE), read_table(QUERIES)["address"][:50]
-    command = [*CBR, "serve", "--db", folder / "served.db", "--port", "0"]
+def looking_up(folder: Path, options: argparse.Namespace) -> Iterator[Row]:
+    """No address is asked twice, so no answer comes from a cache."""
+    Corrector.create(db := folder / "one.db", REFERENCE).close()
+    sides = [(sys.executable, db), *([(options.first, first_base(folder, options))] if options.first else [])]
+    script, rounds = Path(__file__).with_name("one_at_a_time.py"), range(options.rounds)
+    found = [[output(python, script, own, QUERIES, 200 * number) for python, own in sides] for number in rounds]
+    for figure in ("median", "mean") if options.first else ():
+        yield f"one warm `Corrector.correct`, {figure}; d5340a7", *([own[n][figure] for own in found] for n in (0, 1))
+
+
+def adding(folder: Path, options: argparse.Namespace) -> Iterator[Row]:
+    vermont = ADDRESSES / "vermont"
+    corrector = Corrector.create(folder / "vermont.db", vermont / "reference.csv.gz")
+    texts, cases = iter(read_table(vermont / "queries.csv.gz")["address"]), corrector.base.to_frame()
+    lines = (
+        "{street} {street_type}, {city}".format(**own)
+        for own in cases.drop_nulls("street_type").sample(99, seed=1).to_dicts()
+    )
+
+    def add(text: str) -> float:
+        return timed(corrector.add, text) + timed(corrector.correct, text)
+
+    add(f"90000 {next(lines)}")
+    ours, look_ups = [], []
+    for number in range(options.rounds):
+        look_ups.append(statistics.median(timed(corrector.correct, next(texts)) for _ in range(100)))
+        ours.append(statistics.median(add(f"{90001 + 5 * number + n} {next(lines)}") for n in range(5)))
+    yield "add an address to Vermont's list, then correct it; 20 look-ups", ours, np.multiply(look_ups, 20)
+
+
+@contextmanager
+def served(python: str, db: Path) -> Iterator[httpx.Client]:
+    command = [python, "-P", "-m", "cbr", "serve", "--db", db, "--port", "0"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
-        client = httpx.Client(base_url=re.search(r"http\S+", server.stderr.readline())[0], trust_env=False, timeout=60)
-
-        def look_up(text: str) -> None:
-            client.post("/api/correct", json={"address": text}).raise_for_status()
-
         try:
-            ours, floor, busy = [], [], []
-            for _ in range(options.rounds):
-                ours.append(statistics.median(timed(look_up, text) for text in texts))
-                floor.append(
-                    statistics.median(timed(client.get, "/api/health") + timed(corrector.correct, t) for t in texts)
-                )
-                client.put("/page/upload/file?name=queries.csv.gz", content=QUERIES.read_bytes()).raise_for_status()
-                client.post("/page/answer", json={}).raise_for_status()
-                waits = []
-                while client.get("/page/state").json()["progress"]["running"]:
-                    waits.append(timed(look_up, texts[len(waits) % len(texts)]))
-                busy.append(max(waits))
+            url = re.search(r"http\S+", server.stderr.readline())[0]
+            with httpx.Client(base_url=url, trust_env=False, timeout=300) as client:
+                look_up(client, ADDRESS)
+                yield client
         finally:
             server.terminate()
-    yield "a look-up over HTTP; the health route plus the library call", ours, floor
-    yield "the slowest look-up while 100,000 rows are corrected; an idle look-up", busy, ours
+
+
+def look_up(client: httpx.Client, text: str) -> float:
+    return timed(lambda: client.post("/api/correct", json={"address": text}).raise_for_status())
+
+
+def serving(folder: Path, options: argparse.Namespace) -> Iterator[Row]:
+    Corrector.create(db := folder / "served.db", REFERENCE).close()
+    texts, times = iter(read_table(QUERIES)["address"]), defaultdict(list)
+
+    def at_once(client: httpx.Client, some: list[str]) -> float:
+        with ThreadPoolExecutor(20) as pool:
+            bursts = [pool.map(partial(look_up, client), some[at : at + 20]) for at in range(0, len(some), 20)]
+            return statistics.median(seconds for burst in bursts for seconds in burst)
+
+    def suggest(text: str) -> float:
+        return timed(lambda: client.get("/page/suggest", params={"text": text}).raise_for_status())
+
+    with ExitStack() as stack:
+        client = stack.enter_context(served(sys.executable, db))
+        first = options.first and stack.enter_context(served(options.first, first_base(folder, options)))
+        for _ in range(options.rounds):
+            some = list(islice(texts, 160))
+            times["one"].append(statistics.median(look_up(client, text) for text in some[:60]))
+            times["suggest"].append(statistics.median(suggest(text[: 6 + at % 9]) for at, text in enumerate(some[:60])))
+            times["at once"].append(at_once(client, some[60:]))
+            times["first"] += [at_once(first, some[60:])] if first else []
+        client.put("/page/upload/file?name=queries.csv.gz", content=QUERIES.read_bytes()).raise_for_status()
+        client.post("/page/answer", json={}).raise_for_status()
+        while client.get("/page/progress").json()["running"]:
+            times["busy"].append(look_up(client, next(texts)))
+        group = client.post("/page/review", json={"action": "show"}).json()["group"]
+        for _ in range(options.rounds):
+            times["beside"].append(statistics.median(look_up(client, text) for text in islice(texts, 60)))
+            steps = []
+            for _ in range(7):
+                value = next((own["id"] for own in group["choices"]), "none")
+                step = {"action": "decide", "row": group["row"], "value": value, "whole": True}
+                steps.append((reply := client.post("/page/review", json=step)).elapsed.total_seconds())
+                group = reply.json()["group"]
+            times["decide"].append(statistics.median(steps))
+    if first:
+        yield "a look-up among 20 at once over HTTP; d5340a7", times["at once"], times["first"]
+    yield "a suggestion; one look-up over HTTP", times["suggest"], times["one"]
+    yield (
+        "a group's decision and the next card, of 100,000 rows; 50 such",
+        times["decide"],
+        np.multiply(times["beside"], 50),
+    )
+    yield "the slowest look-up while those rows are answered; an idle one", [max(times["busy"])], times["one"]
 
 
 def figures(ours: Iterable[float], theirs: Iterable[float]) -> dict[str, str]:
@@ -154,13 +241,14 @@ def figures(ours: Iterable[float], theirs: Iterable[float]) -> dict[str, str]:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (addresses, top_ten, retaining, serving)}
+    parts = {part.__name__: part for part in (looking_up, serving, adding, addresses, top_ten, retaining)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=", ".join(parts))
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--peers", default=sys.executable)
     parser.add_argument("--splink", action="store_true", help="also run Splink, the slow peer")
     parser.add_argument("--cbrkit")
+    parser.add_argument("--first")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         rows = (row for name in options.parts or parts for row in parts[name](Path(folder), options))

@@ -1,7 +1,7 @@
 """Addresses: what US addresses supply to the cycle."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -258,11 +258,8 @@ class Addresses(Domain):
     def suggestions(self, text: str, k: int) -> list[Alternative]:
         return self._labelled(self.view.cached("completer", lambda: Completer(self._plain_finder.index)).rows(text, k))
 
-    def mentions(self, queries: Queries) -> pl.DataFrame:
-        return reviewing.mentions(_texts(queries), self.finder)
-
-    def terms_of(self, rules: Iterable[Rule]) -> set[str] | None:
-        return reviewing.terms_of(rules, self.finder)
+    def terms_of(self, rules: Collection[Rule]) -> set[str] | None:
+        return self.finder.rules.terms_of(rules)
 
     def suggesting_rules(self) -> set[Rule]:
         return {rule.taught for rule in self.finder.rules.all if rule.only_suggests}

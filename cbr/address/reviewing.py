@@ -1,24 +1,19 @@
-"""What a review of addresses needs: the order of the choices, one choice for a whole group, and what a rule touches."""
+"""What a review of addresses needs: the order of the choices, and one choice for a whole group."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
-import numpy as np
 import polars as pl
 
 from cbr.address import faults
-from cbr.address.arrays import encoded, members
 from cbr.address.fields import DOOR_FIELDS, STREET_FIELDS
-from cbr.address.index.towns import town_key, town_name
-from cbr.address.match.candidates import TypedParts
+from cbr.address.index.towns import town_name
 from cbr.address.match.finder import CandidateFinder
-from cbr.address.match.passes import GLUED_DIRECTION, with_direction_apart
 from cbr.address.match.readings import Context
-from cbr.address.match.rules import PLACE, ZIP
 from cbr.address.parse.cleaning import DOOR, UNIT, comparable
 from cbr.address.parse.doors import door_key
 from cbr.address.parse.masking import extract_parts
 from cbr.cycle.answer import Alternative
-from cbr.store.decisions import Case, Rule
+from cbr.store.decisions import Case
 
 
 def in_review_order(
@@ -64,34 +59,3 @@ def _best_readings(texts: list[str], finder: CandidateFinder) -> list[tuple[str,
         door, unit = context.door.replace(DOOR, door), context.unit.replace(UNIT, unit)
         found.append((phrase, context._replace(door=door, unit=unit)))
     return found
-
-
-def mentions(texts: pl.Series, finder: CandidateFinder) -> pl.DataFrame:
-    """Return each text's position with every term by which a rule could reach it, in any of its readings."""
-    extracted = extract_parts(texts, finder.index.zips).with_row_index("query")
-    glued = with_direction_apart(extracted.filter(pl.col("door").str.contains(GLUED_DIRECTION)))
-    extracted = pl.concat([extracted, glued])
-    masked, which = encoded(extracted["masked"])
-    typed = TypedParts()
-    owner, phrases, phrase, context = finder.readings(masked, typed, thorough=True)
-    names = (
-        ([f"street {key}" for key, _, _ in finder.streets.best_readings(phrases)], phrase),
-        ([f"type {own.rpartition(' ')[2]}" for own in phrases], phrase),
-        ([f"city {town_key(own.place.city)}" for own in typed.contexts], context),
-    )
-    terms = pl.concat(pl.DataFrame({"query": owner, "term": pl.Series(own, dtype=pl.String)[at]}) for own, at in names)
-    terms = terms.unique().sort("query")
-    query, at = members(np.searchsorted(terms["query"].to_numpy(), np.arange(len(masked) + 1)), which)
-    return pl.DataFrame(
-        {"query": extracted["query"].gather(query), "term": terms["term"].cast(pl.Categorical).gather(at)}
-    )
-
-
-def terms_of(rules: Iterable[Rule], finder: CandidateFinder) -> set[str] | None:
-    """Return the terms of the texts that these rules can reach, or None if they change how any text is read."""
-    terms = set()
-    for rule in rules:
-        if rule.kind in (PLACE, ZIP):
-            return None
-        terms.add(f"{rule.kind} {finder.rules.key(rule.kind, rule.typed)}")
-    return terms

@@ -1,6 +1,6 @@
 """Answering a batch of queries in any domain: candidates, chances, acceptance, and the remembered decisions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +11,7 @@ from cbr.cycle import acceptance
 from cbr.cycle.acceptance import Verdicts
 from cbr.cycle.answer import Alternative, Answer, Reason
 from cbr.cycle.domain import Domain
+from cbr.cycle.rules import Mentions
 from cbr.cycle.study import Study, sample
 from cbr.errors import InputError, StoreError, unknown
 from cbr.learning.chances import Candidates
@@ -145,6 +146,10 @@ class Answers:
         """Return the `frame` with each answer's `label`, and its `reason` and place where the domain gives those."""
         labels = pl.Series(self.domain.labels(at_rows(self.domain.cases, self.row)), dtype=pl.String)
         return self.frame.with_columns(label=labels.replace("", None))
+
+    def mentions(self) -> Iterable[Mentions]:
+        """Return the terms by which a rule could change each answer, where the domain has `terms_of` its rules."""
+        return ()
 
     def doubts(self, keys: list[str]) -> list[str | None]:
         """Return None for each settled query. Queries that one decision could settle together get the same text."""

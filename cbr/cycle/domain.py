@@ -1,7 +1,7 @@
 """Domain: what one kind of case supplies to the cycle."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from copy import copy
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -355,12 +355,8 @@ class Domain:
         """Return the cases that a line of text could be the beginning of."""
         return []
 
-    def mentions(self, queries: Queries) -> pl.DataFrame | None:
-        """Return each `query`'s position with each `term` by which a rule can reach it. None: by any rule."""
-        return None
-
-    def terms_of(self, rules: Iterable[Rule]) -> set[str] | None:
-        """Return the terms among the `mentions` that these rules reach. None: they may change any answer."""
+    def terms_of(self, rules: Collection[Rule]) -> set[str] | None:
+        """Return the terms among the answers' `mentions` that these rules reach. None: they may change any answer."""
         return None
 
     def suggesting_rules(self) -> set[Rule]:

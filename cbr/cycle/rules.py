@@ -2,8 +2,12 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from cbr.store.decisions import Decision, Rule
 
+# Queries' positions, some terms by which a rule is looked up, and which of them goes with each position.
+Mentions = tuple[np.ndarray, list[str], np.ndarray]
 # A removal is stored as the rule itself, with this before its kind.
 _REMOVED = "removed "
 

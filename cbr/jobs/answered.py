@@ -39,8 +39,10 @@ class AnsweredTable:
         self._domain = self._answered_by = base.domain.for_file(study, level)
         self.queries = self._domain.queries(table, study.columns)
         self.keys = pl.Series("key", self._domain.keys(self.queries), dtype=pl.String)
+        # The terms by their codes, and arrays of rows with the code of a term that each mentions.
+        self._terms: dict[str, int] = {}
+        self._mentions: list[tuple[np.ndarray, np.ndarray]] = []
         self._answers, self._is_whole = self._answer(np.arange(table.height), progress), True
-        self._mentions = self._domain.mentions(self.queries)
 
     @property
     def domain(self) -> Domain:
@@ -57,6 +59,7 @@ class AnsweredTable:
             self._update(self._in_question(domain) if rows is None else rows)
             self._answered_by = domain
         if whole and not self._is_whole:
+            self._mentions.clear()
             self._answers, self._is_whole = self._answer(np.arange(self.table.height)), True
         return self._answers
 
@@ -79,9 +82,12 @@ class AnsweredTable:
             return None
         is_changed = self._is_decided_anew(then, now)
         if rules := {rule for rule, _ in set(then.sourced_rules) ^ set(now.sourced_rules)}:
-            if self._mentions is None or (terms := now.terms_of(rules)) is None:
+            if (terms := now.terms_of(rules)) is None:
                 return None
-            is_changed[self._mentions.filter(pl.col("term").is_in(list(terms)))["query"].to_numpy()] = True
+            is_reached = np.zeros(len(self._terms), dtype=bool)
+            is_reached[[self._terms[term] for term in terms if term in self._terms]] = True
+            for rows, codes in self._mentions:
+                is_changed[rows[is_reached[codes]]] = True
         return np.flatnonzero(is_changed)
 
     def _in_question(self, now: Domain) -> np.ndarray:
@@ -104,5 +110,8 @@ class AnsweredTable:
             found = answer(self._domain, self.queries.take(some.tolist()), self.accept)
             doubts = pl.Series(found.doubts(self.keys.gather(some).to_list()), dtype=pl.String)
             parts.append(found.overview().with_columns(doubt=doubts))
+            for query, terms, which in found.mentions():
+                codes = np.array([self._terms.setdefault(term, len(self._terms)) for term in terms], dtype=np.int32)
+                self._mentions.append((some[query].astype(np.int32), codes[which]))
             progress(start + len(some))
         return pl.concat(parts, how="diagonal_relaxed", rechunk=True)

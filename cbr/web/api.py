@@ -5,11 +5,9 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
-from cbr.cycle.answers import corrections
-from cbr.cycle.domain import Domain, domain_type
+from cbr.cycle.domain import domain_type
 from cbr.cycle.reuse import Method, Solution
 from cbr.cycle.revise import DECISION, Retained, retain_table
-from cbr.errors import InputError
 from cbr.files.frames import as_table
 from cbr.jobs import facts
 from cbr.registry import DEFAULT_DOMAIN
@@ -111,16 +109,16 @@ def history(server: Served) -> Response:
 
 
 @routes.post("/correct", response_model=Correction)
-def correct(body: Address, server: Served) -> Response:
+async def correct(body: Address, server: Served) -> Response:
     """Correct one address."""
-    return reply(corrections(_correcting(server.base.domain), [body.address])[0])
+    return reply(await server.corrections.answer(body.address))
 
 
 @routes.post("/correct-many", response_model=list[Correction])
 def correct_many(body: Addresses, server: Served) -> Response:
     """Correct several addresses."""
     _require_small(body.addresses)
-    return reply(corrections(_correcting(server.base.domain), body.addresses))
+    return reply(server.correct(body.addresses))
 
 
 @routes.post("/retrieve", response_model=list[Match])
@@ -156,12 +154,6 @@ def retain(body: Decisions, server: Served) -> Response:
 def undo(server: Served, body: Undo | None = None) -> Response:
     """Take back an action."""
     return reply(server.base.undo(body.action if body else None))
-
-
-def _correcting(domain: Domain) -> Domain:
-    if not domain.can_correct:
-        raise InputError("This case base holds no address list. Use retrieve or solve on it.")
-    return domain
 
 
 def _require_small(batch: list[Any]) -> None:

@@ -1,7 +1,7 @@
 """What a running server holds: the case base, the user's files, and the one long task that may be under way."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,8 +10,10 @@ from typing import Any
 
 from cbr.advice import advised, on_page
 from cbr.casebase import CaseBase
-from cbr.errors import CbrError, StoreError
+from cbr.cycle.answers import corrections
+from cbr.errors import CbrError, InputError, StoreError
 from cbr.jobs.pairs import PairQueue
+from cbr.web.batching import Batcher
 from cbr.web.open_file import OpenFile
 from cbr.web.uploads import UploadFolder, Uploads
 
@@ -41,6 +43,7 @@ class ServerState:
         self.uploads = Uploads(db)
         self.progress = Progress(running=False)
         self._open: dict[str, OpenFile] = {}
+        self.corrections = Batcher(self.correct)
         self._turn = threading.RLock()
 
     @property
@@ -55,6 +58,12 @@ class ServerState:
             raise StoreError(advised("There is no case base yet.", "no_base", path=self.db))
         self._base = self._base or CaseBase.open(self.db)
         return self._base
+
+    def correct(self, texts: Sequence[str | None]) -> list[Any]:
+        """Correct lines of text."""
+        if not (domain := self.base.domain).can_correct:
+            raise InputError("This case base holds no address list. Use retrieve or solve on it.")
+        return corrections(domain, texts)
 
     @contextmanager
     def idle(self) -> Iterator[None]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import httpx
 import pytest
-from support import TYPED, as_json, refused, server
+from support import TYPED, as_json, read_rows, refused, server
 
 
 def client(url, **options):
@@ -31,6 +31,31 @@ def test_answers_equal_the_command_lines(api):
     assert as_json("correct", "the mill")["id"] == "A001"
     assert api.post("/api/undo").json()["undone"]
     assert "nothing to undo" in api.post("/api/undo").json()["detail"]
+
+
+def test_look_ups_at_once_equal_those_one_at_a_time(api):
+    texts = [row["address"] for row in read_rows(TYPED)] * 3
+
+    def correct(text):
+        return api.post("/api/correct", json={"address": text}).json()
+
+    with ThreadPoolExecutor(12) as pool:
+        assert list(pool.map(correct, texts)) == list(map(correct, texts))
+
+
+def test_the_pages_first_routes_still_do_the_job(api):
+    preview = api.put("/page/upload/file?name=typed.csv", content=TYPED.read_bytes()).json()
+    api.post("/page/answer", json={"columns": preview["mapping"]}).raise_for_status()
+    while (state := api.get("/page/state").json())["progress"]["running"]:
+        continue
+    assert (state["file"]["fresh"], state["file"]["statuses"]["exact"]) == (True, 3)
+    group = api.post("/page/review", json={"action": "show"}).json()["group"]
+    (choice, *_) = api.post("/page/search", json={"text": "A054", "typed": group["text"]}).json()
+    decided = api.post("/page/review", json={"action": "decide", "key": group["key"], "value": choice["id"]}).json()
+    assert (decided["settled"], decided["rows_left"]) == (1, 4)
+    assert "A056" in api.get("/page/download").text
+    api.post("/page/review", json={"action": "skip", "key": decided["group"]["doubt"]}).raise_for_status()
+    assert api.post("/page/review", json={"action": "undo"}).json()["rows_left"] == 6
 
 
 def test_solving(flats):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -140,7 +141,7 @@ class _Addition:
         given = {"street": new >> 2 * _BITS, "door": new >> _BITS & mask, "segment": new & mask}
         given |= {"first": rows[listed < 0][first], "own": np.full(len(new), -1), "units": np.zeros(len(new), int)}
         columns |= {name: getattr(old, name) for name in ("first", "own", "units")}
-        table = {name: np.insert(own.astype(np.int32, copy=False), at, given[name]) for name, own in columns.items()}
+        table = {name: _inserted(own, at, given[name]) for name, own in columns.items()}
         building = before.searchsorted(keys) + new.searchsorted(keys)
         self._units(table, building.tolist(), rows.tolist(), at)
         self.parts["buildings"] = pl.DataFrame(table)
@@ -172,10 +173,10 @@ class _Addition:
             new_members.append((building, row))
         added = np.array([(key, *own) for key, own in sorted(new_units.items())], np.int64).reshape(-1, 3).T
         old, at = {"key": keys, "row": index.units.row, "several": several}, keys.searchsorted(added[0])
-        self.parts["units"] = pl.DataFrame({n: np.insert(old[n], at, own) for n, own in zip(old, added, strict=True)})
+        self.parts["units"] = pl.DataFrame({n: _inserted(old[n], at, own) for n, own in zip(old, added, strict=True)})
         added = np.array(sorted(new_members), np.int64).reshape(-1, 2).T
         old, at = {"building": members, "row": index.members.row}, members.searchsorted(added[0], "right")
-        self.parts["members"] = pl.DataFrame({n: np.insert(old[n], at, own) for n, own in zip(old, added, strict=True)})
+        self.parts["members"] = pl.DataFrame({n: _inserted(old[n], at, own) for n, own in zip(old, added, strict=True)})
         self._append("unit_keys", [(name,) for name in codes])
 
 
@@ -183,6 +184,12 @@ class _Addition:
 def _plain(text: str) -> str:
     """Each addition reads the earlier ones again, so their texts are remembered."""
     return str(comparable(pl.Series([text]))[0])
+
+
+def _inserted(values: np.ndarray, at: np.ndarray, new: np.ndarray) -> np.ndarray:
+    """Return `np.insert` for sorted positions, which copies whole runs and so is far quicker."""
+    runs, new = np.split(values, at), new.astype(values.dtype)
+    return np.concatenate([*chain.from_iterable(zip(runs, new[:, None], strict=False)), runs[-1]])
 
 
 def _key(street: np.ndarray, door: np.ndarray, segment: np.ndarray) -> np.ndarray:

@@ -19,8 +19,14 @@ class TypedParts:
     def __init__(self) -> None:
         self.contexts: Codes[Context] = Codes()
         self.phrases: list[str] = []
+        # For each search, the query, the phrase and the context of each of its readings.
+        self.readings: list[list[np.ndarray]] = []
         self.doors: Codes[str] = Codes()
         self.units: Codes[str] = Codes({"": 0})
+
+    def renumber(self, queries: np.ndarray) -> None:
+        """Note that the last search was of these queries of the batch."""
+        self.readings[-1][0] = queries[self.readings[-1][0]]
 
     def meaning_codes(self, phrase: np.ndarray, start: np.ndarray, stop: np.ndarray) -> np.ndarray:
         """Return one code for a position in `phrases` and the start and stop of the name among its words."""

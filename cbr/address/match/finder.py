@@ -86,12 +86,13 @@ class CandidateFinder:
         That is -1 for a query that does not read as a number and a street.
         """
         thorough = effort is Effort.THOROUGH
-        query, phrases, phrase, context = self.readings(extracted["masked"], typed, thorough)
+        query, phrases, phrase, context = self._readings(extracted["masked"], typed, thorough)
         usual = self._most_plausible(query, context, typed, extracted.height, thorough)
         bounds, (street, found, start, stop, rule) = self._meanings(phrases, effort is not Effort.QUICK)
         owner, at = members(bounds, phrase)
         street, found, rule = street[at], found[at], rule[at]
         meaning = typed.meaning_codes(phrase[owner] + len(typed.phrases), start[at], stop[at])
+        typed.readings.append([query, phrase + len(typed.phrases), context])
         typed.phrases += phrases
 
         contexts = list(typed.contexts)
@@ -144,7 +145,7 @@ class CandidateFinder:
             usual[query[starts]] = context[np.minimum.reduceat(pair(ranks, np.arange(len(ranks))), starts) % 2**31]
         return usual
 
-    def readings(
+    def _readings(
         self, masked_texts: pl.Series, typed: TypedParts, thorough: bool
     ) -> tuple[np.ndarray, list[str], np.ndarray, np.ndarray]:
         """For each reading: its query, and which of the phrases and of the batch's contexts it has."""

@@ -20,7 +20,7 @@ from cbr.learning.chances import Candidates, run_starts
 
 # A quick answer that needed repairs costing this much may have a rival that only a thorough search finds.
 _QUICK_DOUBT = 8
-GLUED_DIRECTION = r"^\d+[NSEW]$"
+_GLUED_DIRECTION = r"^\d+[NSEW]$"
 _UNCLEAR = faults.NAME_TYPOS | faults.TYPE_EXTRA | faults.UNIT_BARE | faults.STRAY_BEFORE | faults.UNIT_UNKNOWN
 
 
@@ -79,6 +79,7 @@ def second_pass(finder: CandidateFinder, quick: Verdicts) -> Candidates | None:
             asked = search.extracted if len(doubtful) == len(usual) else search.extracted[doubtful]
             more, usual[doubtful] = finder.find(asked, search.typed, effort)
             found += replace(more, query=doubtful[more.query])
+            search.typed.renumber(doubtful)
     found = _with_glued_directions(found, finder, search, ~is_settled)
     found = found.take(np.argsort(found.query, kind="stable"))
     return found.for_cycle(len(usual), replace(search, found=found, usual=usual))
@@ -89,17 +90,18 @@ def _with_glued_directions(
 ) -> AddressCandidates:
     """`12N MAIN ST` is `12 N MAIN ST` where the list has just that, and no door 12N on any Main Street."""
     is_listed = np.bincount(found.query, found.row >= 0, len(is_open)) > 0
-    is_glued = for_each(lambda doors: contains(doors, GLUED_DIRECTION), search.extracted["door"], pl.Boolean)
+    is_glued = for_each(lambda doors: contains(doors, _GLUED_DIRECTION), search.extracted["door"], pl.Boolean)
     rows = np.flatnonzero(is_open & ~is_listed & is_glued.to_numpy())
     if not len(rows):
         return found
-    apart, _ = finder.find(with_direction_apart(search.extracted[rows]), search.typed, Effort.QUICK)
+    apart, _ = finder.find(_with_direction_apart(search.extracted[rows]), search.typed, Effort.QUICK)
+    search.typed.renumber(rows)
     apart, starts = replace(apart, query=rows[apart.query]), run_starts(apart.query)
     meant = apart.query[starts[~apart.faults[starts].has(faults.NO_ADDRESS | faults.of_field("directional"))]]
     return found.take(~np.isin(found.query, meant)) + apart.take(np.isin(apart.query, meant))
 
 
-def with_direction_apart(extracted: pl.DataFrame) -> pl.DataFrame:
+def _with_direction_apart(extracted: pl.DataFrame) -> pl.DataFrame:
     """Return texts' parts with the last letter of each door as a word of its own."""
     door, halves = pl.col("door"), pl.col("masked").str.splitn(DOOR, 2).struct
     masked = pl.concat_str(halves[0], pl.lit(f"{DOOR} "), door.str.tail(1), halves[1]).fill_null("")

@@ -1,13 +1,17 @@
 """Applying rules: a confirmed spelling of a street, a type or a city helps other house numbers in its place."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+
+import numpy as np
 
 from cbr.address import faults
 from cbr.address.index.address_index import AddressIndex
 from cbr.address.index.towns import town_key, town_name
+from cbr.address.match.candidates import TypedParts
 from cbr.address.match.streets import Meaning, Streets
 from cbr.address.parse.phrases import Words
+from cbr.cycle.rules import Mentions
 from cbr.store.decisions import Rule
 
 # The kinds of rule that a file teaches. Unlike a city rule, one of these may give a name several towns.
@@ -48,7 +52,7 @@ class Rules:
         self._index, self._streets = index, streets
         meanings: dict[tuple[str, str, str], dict[str, tuple[Rule, str]]] = {}
         for taught, source in rules:
-            same = meanings.setdefault((taught.kind, taught.scope, self.key(taught.kind, taught.typed)), {})
+            same = meanings.setdefault((taught.kind, taught.scope, self._key(taught.kind, taught.typed)), {})
             same.setdefault(taught.meant, (taught, source))
         self.all: list[ListedRule] = []
         self._by_key: dict[tuple[str, str], list[int]] = {}
@@ -71,6 +75,19 @@ class Rules:
             of_street = self._by_key.get(("street", key), ())
             yield found + [(self.all[at].street, self.all[at].faults, start, stop, at) for at in of_street]
 
+    def mentions(self, typed: TypedParts) -> Iterator[Mentions]:
+        """Yield the terms under which a batch's searches have looked for rules, or would have."""
+        query, phrase, context = map(np.concatenate, zip(*typed.readings, strict=True))
+        yield query, [f"street {key}" for key, _, _ in self._streets.best_readings(typed.phrases)], phrase
+        yield query, [f"type {own.rpartition(' ')[2]}" for own in typed.phrases], phrase
+        yield query, [f"city {town_key(own.place.city)}" for own in typed.contexts], context
+
+    def terms_of(self, rules: Collection[Rule]) -> set[str] | None:
+        """Return the terms under which these rules are found, or None if they change how any text is read."""
+        if any(rule.kind in (PLACE, ZIP) for rule in rules):
+            return None
+        return {f"{rule.kind} {self._key(rule.kind, rule.typed)}" for rule in rules}
+
     def for_city(self, city: Words) -> list[int]:
         """Return the positions in `all` of the rules for a typed city."""
         key = town_key(city) if self.all else ""
@@ -80,8 +97,7 @@ class Rules:
         """Return the rules of one kind, by their position in `all`."""
         return {at: rule for at, rule in enumerate(self.all) if rule.taught.kind == kind}
 
-    def key(self, kind: str, typed: str) -> str:
-        """Return the form in which a rule of that kind is looked up."""
+    def _key(self, kind: str, typed: str) -> str:
         if kind == "street" and (readings := self._index.splitter.readings(tuple(typed.split()))):
             return ",".join([readings[0].key, *readings[0].affixes])
         return town_name(typed).replace(" ", "") if kind in ("city", PLACE) else typed

@@ -1,6 +1,6 @@
 """The answers to a batch of addresses: the case shown for each text, its fields, the changes and the alternatives."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from typing import Any
 
@@ -19,6 +19,7 @@ from cbr.address.text_ops import FEW
 from cbr.cycle.acceptance import Verdicts
 from cbr.cycle.answer import Alternative
 from cbr.cycle.answers import Answers, at_rows, rows_at
+from cbr.cycle.rules import Mentions
 from cbr.schema import KEY, Queries
 from cbr.store.decisions import Decision
 
@@ -141,6 +142,9 @@ class AddressAnswers(Answers):
         names = [KEY, "status", "confidence", "decided_by", "reason", "lat", "lon", "located", "address"]
         shown = self._parts.select(names) if self._is_by_column else pl.DataFrame(self._rows, names)
         return shown.rename({"address": "label"})
+
+    def mentions(self) -> Iterable[Mentions]:
+        return self._finder.rules.mentions(self._search.typed)
 
     def groups(self, keys: list[str]) -> Sequence[str | None]:
         group = partial(wording.doubt, has_cases=not self.domain.cases.is_empty())
