@@ -101,6 +101,11 @@ class Index:
     def term_scores(self, queries: Queries, terms: Sequence[Term], positions: np.ndarray) -> np.ndarray:
         """Return the similarities by query, case and term. NaN where the query lacks the field, or there is no case."""
         scores = np.full((len(terms), *positions.shape), np.nan)
+        if queries.count == len(self.segments) == 1 and positions.min() >= 0:
+            for at, term in enumerate(terms):
+                if (value := query_values(queries, term.field)[0]) is not None:
+                    scores[at, 0] = self.segments[0].scores_at(term, value, positions[0])
+            return scores.transpose(1, 2, 0)
         place = {term: at for at, term in enumerate(terms)}
         for block, given in self._blocks(queries, terms):
             rows = np.array(block)
