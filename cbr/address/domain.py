@@ -9,19 +9,16 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from cbr.address import faults, reviewing
+from cbr.address import faults, loading, reviewing
 from cbr.address.correction import Correction
 from cbr.address.fields import FIELDS, TEXT
 from cbr.address.importing import centrelines, coordinates, identity
 from cbr.address.importing.aliases import alias_rules
 from cbr.address.importing.cases import listed_cases, split_fields
 from cbr.address.importing.style import in_style_of
-from cbr.address.index import adding, tables
-from cbr.address.index.address_index import AddressIndex
 from cbr.address.index.retired import is_retired, marking_columns
 from cbr.address.locate import network
 from cbr.address.locate.locator import Locator
-from cbr.address.locate.points import ListPoints
 from cbr.address.match import passes, search
 from cbr.address.match.completion import Completer
 from cbr.address.match.doubts import FileDoubts
@@ -79,44 +76,12 @@ class Addresses(Domain):
     @cached_property
     def finder(self) -> CandidateFinder:
         """The search, with this moment's costs and rules, and with what the file has shown."""
-        finder = self._plain_finder.having(self.costs, self.sourced_rules)
+        finder = loading.finder_of(self.view).having(self.costs, self.sourced_rules)
         return replace(finder, file_doubts=self.study.details or FileDoubts())
 
     @cached_property
     def cases(self) -> pl.DataFrame:
-        """The stored cases. Those that were added to a long list come last."""
-        return self.view.index.cases if self.view.has_only_additions else super().cases
-
-    @property
-    def _plain_finder(self) -> CandidateFinder:
-        return self.view.cached(tables.NAME, self._new_finder)
-
-    def _new_finder(self) -> CandidateFinder:
-        """Return the list's search: where it can, the settled cases' with the added ones on top."""
-        view = self.view
-        if not view.has_only_additions:
-            return CandidateFinder.of(AddressIndex(self.cases, view.search_data(tables.NAME, self._derived)))
-        settled = view.cached(tables.NAME, self._settled_finder, of_settled=True)
-        if view.snapshot.recent.is_empty():
-            return settled
-        if parts := adding.with_added(settled.index, view.snapshot.recent):
-            return CandidateFinder.of(AddressIndex(self.cases, parts, settled.index), settled)
-        return CandidateFinder.of(AddressIndex(self.cases, view.search_data(f"added-{tables.NAME}", self._derived)))
-
-    def _derived(self) -> dict[str, pl.DataFrame]:
-        return tables.derive(self.cases)
-
-    def _settled_finder(self) -> CandidateFinder:
-        settled = self.view.snapshot.settled
-        parts = self.view.search_data(tables.NAME, lambda: tables.derive(settled), of_settled=True)
-        return CandidateFinder.of(AddressIndex(settled, parts))
-
-    def _points(self) -> ListPoints:
-        view, settled = self.view, None
-        if view.has_only_additions:
-            index = view.cached(tables.NAME, self._settled_finder, of_settled=True).index
-            settled = view.cached("points", lambda: ListPoints(index), of_settled=True)
-        return ListPoints(self._plain_finder.index, settled)
+        return loading.cases_of(self.view)
 
     @cached_property
     def _plain(self) -> "Addresses":
@@ -126,14 +91,14 @@ class Addresses(Domain):
     @cached_property
     def locator(self) -> Locator:
         """What finds the answers' places."""
-        view, name = self.view, f"{network.NAME} {self.view.layer}"
+        view, name = self.view, f"{network.NAME} {self.view.layer}{loading.order_of(self.view)}"
 
         def made() -> network.StreetNetwork:
             lines = view.layer_tables
             parts = view.search_data(name, lambda: network.derive(self.cases, lines["sides"] if lines else None))
             return network.StreetNetwork(parts, lines)
 
-        points = view.cached("points", self._points)
+        points = loading.points_of(view)
         return Locator(self.finder, self.sourced_rules, points, lambda: view.cached(name, made), view.layer is not None)
 
     def points(self, rows: np.ndarray) -> np.ndarray:
@@ -224,7 +189,7 @@ class Addresses(Domain):
         return passes.second_pass(self.finder, verdicts)
 
     def training_candidates(self, queries: Queries) -> Candidates:
-        return passes.first_pass(self._plain_finder.having(self.costs), _texts(queries), Effort.THOROUGH)
+        return passes.first_pass(loading.finder_of(self.view).having(self.costs), _texts(queries), Effort.THOROUGH)
 
     def field_weights(self, costs: np.ndarray) -> Mapping[str, float]:
         return {name: faults.cost_of(fault, costs) for name, fault in faults.DISAGREEMENTS.items()}
@@ -256,7 +221,9 @@ class Addresses(Domain):
         return [Alternative(key, label) if is_sure else None for is_sure, key, label in rows]
 
     def suggestions(self, text: str, k: int) -> list[Alternative]:
-        return self._labelled(self.view.cached("completer", lambda: Completer(self._plain_finder.index)).rows(text, k))
+        return self._labelled(
+            self.view.cached("completer", lambda: Completer(loading.finder_of(self.view).index)).rows(text, k)
+        )
 
     def terms_of(self, rules: Collection[Rule]) -> set[str] | None:
         return self.finder.rules.terms_of(rules)

@@ -20,10 +20,12 @@ def retain(
     source: str,
     other_cases: Sequence[Case] = (),
     rules: Sequence[Rule] = (),
+    action: int | None = None,
 ) -> Entry:
     """Store decisions with the rules that they teach and the cases that they add, and any `other_cases` and `rules`.
 
     The caller holds the base's lock from before it took the domain, so that both see the same cases.
+    With an `action`, they become part of that one.
     """
     view, schema = domain.view, domain.view.schema
     if "" in domain.keys(Queries.of([decision.query for decision in decided], domain.inputs)):
@@ -34,7 +36,7 @@ def retain(
     taught = domain.rules_from([replace(decision, case=known.get(decision.case_id or "")) for decision in decided])
     decided = [replace(decision, rules=tuple(own)) for decision, own in zip(decided, taught, strict=True)]
     with view.database.writing() as session:
-        action = history.begin(session, "retain", source)
+        action = action or history.begin(session, "retain", source)
         # Several decisions may add one and the same case.
         wanted = {repr(decision.new_case): decision.new_case for decision in decided if decision.new_case}
         if added := [*wanted.values(), *other_cases]:

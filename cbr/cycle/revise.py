@@ -115,13 +115,15 @@ def _retained_before(domain: Domain, rows: Sequence[Reviewed]) -> list[tuple[int
     ]
 
 
-def retain_said(domain: Domain, said: Sequence[tuple[Case, str]], edition: str, source: str) -> Retained:
-    """Retain queries, each with its `cbr_decision`, which was made with that edition in view."""
+def retain_said(
+    domain: Domain, said: Sequence[tuple[Case, str]], edition: str, source: str, action: int | None = None
+) -> Retained:
+    """Retain queries, each with its `cbr_decision`, made with that edition in view. `action` is as for `retain`."""
     queries = Queries.of([query for query, _ in said])
     rows = _read(domain, queries, [{DECISION: word, EDITION: edition} for _, word in said])
     if problem := next((row.problem for row in rows if row.decision is None), None):
         raise InputError(preceded("Not retained: ", problem))
-    return _retain_changed(domain, {row.key: row.decision for row in rows if row.decision}, source)
+    return _retain_changed(domain, {row.key: row.decision for row in rows if row.decision}, source, action=action)
 
 
 def is_in_force(domain: Domain, key: str, decision: Decision) -> bool:
@@ -131,11 +133,11 @@ def is_in_force(domain: Domain, key: str, decision: Decision) -> bool:
 
 
 def _retain_changed(
-    domain: Domain, by_key: Mapping[str, Decision], source: str, rules: Sequence[Rule] = ()
+    domain: Domain, by_key: Mapping[str, Decision], source: str, rules: Sequence[Rule] = (), action: int | None = None
 ) -> Retained:
     rules = new_rules(rules, domain.view.rule_sets)
     is_known = not rules and all(is_in_force(domain, *pair) for pair in by_key.items())
-    return Retained(len(by_key), None if is_known else retain(domain, list(by_key.values()), source, rules=rules))
+    return Retained(len(by_key), None if is_known else retain(domain, list(by_key.values()), source, (), rules, action))
 
 
 def _read(domain: Domain, queries: Queries, rows: Sequence[Case]) -> list[Reviewed]:

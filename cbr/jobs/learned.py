@@ -29,7 +29,7 @@ def history_page(base: CaseBase, search: str, page: int) -> dict[str, Any]:
     """Return a page of the history, newest first. Each decision is one item, and so is any other action."""
     domain, view = base.domain, base.view
     with view.database.reading() as session:
-        stored = [*view.decisions, *view.rule_sets, *view.pairs, *decisions.undone(session)]
+        stored = [*view.decisions, *view.rule_sets, *view.pairs, *decisions.read(session, undone=True)]
     states = {d.number: "in force" for d in (*domain.memory.in_force.values(), *view.rule_sets, *view.pairs)}
     states |= {d.number: f"stale: {why}" for d, why in domain.memory.stale}
     by_action: dict[int, list[dict[str, str]]] = {}

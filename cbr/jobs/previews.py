@@ -55,7 +55,7 @@ def preview_queries(base: CaseBase, source: Source, columns: Columns, level: str
     with _doubting(preview, columns):
         study = domain.study_sample(head, columns, learn=False) if domain.studies_files else Study(columns)
         preview.mapping = domain.query_columns(head, study.columns)
-        preview.notes += [*study.notes * (columns is None), *_unused(columns, preview.mapping)]
+        preview.notes += _unused(columns, preview.mapping) or study.notes
         answered = AnsweredTable(base, head.head(_SHOWN_ROWS), study, level=level)
         preview.rows = RowPages(answered).page(RowFilter(), 1)["rows"]
     return preview

@@ -36,7 +36,7 @@ class Step:
     Attributes:
         name: what was done, in a few words.
         row: the position of the row whose card it was.
-        actions: the number and the time of each action that stored it. A new base counts from 1 again.
+        action: the number and the time of the action that stored it. A new base counts from 1 again.
         skipped: the doubt, if it was skipped.
         settled: how many other rows are no longer in doubt.
         news: what else it has brought about, in sentences.
@@ -44,7 +44,7 @@ class Step:
 
     name: str
     row: int
-    actions: tuple[tuple[int, str], ...] = ()
+    action: tuple[int, str] | None = None
     skipped: str = ""
     settled: int = 0
     news: tuple[str, ...] = ()
@@ -108,23 +108,16 @@ class ReviewQueue:
         if not answered.keys[self._checked(row)]:
             raise InputError("This row is blank, so there is nothing to decide.")
         with self.base.locked():
-            (inputs, _, doubt), query = self._group(row, scope), answered.queries.row(row)
+            inputs, _, doubt = self._group(row, scope)
             self._require_current(inputs, stamp, is_alone=scope is None)
             rules = set(answered.domain.rules)
-            first = self._retain(row, value, edition or self._shown_in)
-        decision = answered.domain.memory.in_force[answered.keys[row]]
-        entries = [first, self._retain_rest(row, decision, inputs[1:]) if value != NEW else None]
-        line = query_line(answered.domain, query)
-        case = answered.domain.view.snapshot.find([decision.case_id] if decision.case_id else [])
-        label = value if answered.domain.view.schema.target else answered.answers(whole=False)["label"][row]
-        is_added = first and first.cases and value == NEW
-        name = f"{line} means {label if case else NONE}"
-        if is_added:
-            name = f"{line} is added as {label if answered.domain.text_field else 'a new case'}"
-        news = [] if any(entries) else ["That was decided already, so nothing changed."]
+            entry = self._retain(row, value, edition or self._shown_in)
+        if value != NEW:
+            entry = self._retain_rest(row, inputs[1:], entry) or entry
+        news = [] if entry else ["That was decided already, so nothing changed."]
         news += self._rule_news(rules) + self._open_news(inputs[1:])
-        settled = max(before - self.rows_left - bool(doubt), 0)
-        return Step(name, row, tuple((own.id, own.at) for own in entries if own), settled=settled, news=tuple(news))
+        settled, action = max(before - self.rows_left - bool(doubt), 0), (entry.id, entry.at) if entry else None
+        return Step(self._named(row, value), row, action, settled=settled, news=tuple(news))
 
     def effects(self, row: int, case_id: str, scope: Scope, most: int) -> list[Alternative | None]:
         """Return what a choice would make of the first few other inputs of a row's group."""
@@ -136,7 +129,7 @@ class ReviewQueue:
         if not (doubt := self._group(row, None)[2]):
             raise InputError("That row is no longer in doubt, so there is nothing to skip.")
         skips.change(self.base.view.database, self._file, add=[doubt])
-        return Step(f"{query_line(self.answered.domain, self.answered.queries.row(row))} is skipped", row, (), doubt)
+        return Step(f"{query_line(self.answered.domain, self.answered.queries.row(row))} is skipped", row, None, doubt)
 
     def unskip(self) -> None:
         """Put the skipped doubts back among the others."""
@@ -148,12 +141,11 @@ class ReviewQueue:
         standing = [(e.id, e.at) for e in self.base.history() if e.source == self._source and not e.undone]
         if step is None and not standing:
             raise InputError("This review has no decision to undo.")
-        step = step or Step(f"action {standing[-1][0]}, of an earlier review", 0, (standing[-1],))
-        if step.actions and not set(step.actions) & set(standing):
-            raise InputError(f"That step was taken back elsewhere already: {step.name}.")
-        with self.base.locked():
-            for action, _ in sorted(set(step.actions) & set(standing), reverse=True):
-                self.base.undo(action)
+        step = step or Step(f"action {standing[-1][0]}, of an earlier review", 0, standing[-1])
+        if step.action and step.action not in standing:
+            raise InputError(f"That step is no longer in force: {step.name}.")
+        if step.action:
+            self.base.undo(step.action[0])
         skips.change(self.base.view.database, self._file, remove=[step.skipped])
         return step
 
@@ -200,17 +192,28 @@ class ReviewQueue:
             return retain(domain, [Decision(query, new_case=case)], self._source)
         return retain_said(domain, [(query, value)], edition, self._source).entry
 
-    def _retain_rest(self, row: int, decision: Decision, others: list[int]) -> Entry | None:
-        """Decide those other inputs of a group that the first's rules have not settled."""
+    def _retain_rest(self, row: int, others: list[int], first: Entry | None) -> Entry | None:
+        """Decide those other inputs of a group that the first's rules have not settled, in the same action."""
         doubts, queries = self.answered.answers(whole=False)["doubt"], self.answered.queries
         if not (others := [other for other in others if doubts[other]]):
             return None
         with self.base.locked():
             domain, said = self.answered.domain, [(queries.row(other), NONE) for other in others]
-            if decision.case_id is not None:
-                found = domain.counterparts(queries.row(row), decision.case_id, queries.take(others))
+            if case_id := domain.memory.in_force[self.answered.keys[row]].case_id:
+                found = domain.counterparts(queries.row(row), case_id, queries.take(others))
                 said = [(query, own.id) for (query, _), own in zip(said, found, strict=True) if own]
-            return retain_said(domain, said, domain.view.edition, self._source).entry if said else None
+            action = first.id if first else None
+            return retain_said(domain, said, domain.view.edition, self._source, action).entry if said else None
+
+    def _named(self, row: int, value: str) -> str:
+        domain = self.answered.domain
+        line, label = (
+            query_line(domain, self.answered.queries.row(row)),
+            self.answered.answers(whole=False)["label"][row],
+        )
+        if value == NEW and domain.can_add:
+            return f"{line} is added as {label if domain.text_field else 'a new case'}"
+        return f"{line} means {value if domain.view.schema.target else label or NONE}"
 
     def _rule_news(self, before: set[Rule]) -> list[str]:
         domain = self.answered.domain

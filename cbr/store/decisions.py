@@ -58,37 +58,23 @@ def as_json(values: Case) -> str:
     return json.dumps({name: value for name, value in values.items() if value is not None}, sort_keys=True)
 
 
-def read(session: Session) -> list[Decision]:
-    """Return the decisions that are not undone, oldest first."""
-    run = session.run
+def read(session: Session, *, undone: bool = False) -> list[Decision]:
+    """Return the decisions that stand, or else those that are `undone`, oldest first."""
     rules = _rules(session)
-    rows = run(
+    rows = session.run(
         'SELECT d.id, d.action_id, d.query, d.case_id, d."case" FROM decisions d '
-        "JOIN actions a ON a.id = d.action_id WHERE NOT a.undone ORDER BY d.id"
+        "JOIN actions a ON a.id = d.action_id WHERE a.undone = ? ORDER BY d.id",
+        (undone,),
     ).fetchall()
     linked = (
         'SELECT l.decision_id, l.query, l.case_id, l."case", l.stale FROM links l '
         "JOIN actions a ON a.id = l.action_id WHERE NOT a.undone ORDER BY l.id"
     )
-    links = {number: link for number, *link in (run(linked) if format_of(session) > 1 else ())}
+    links = {number: link for number, *link in (session.run(linked) if format_of(session) > 1 else ())}
     return [
         Decision(json.loads(str(query)), key, None, rules.get(n, ()), n, action, case and json.loads(case), stale)
         for n, action, *own in rows
         for query, key, case, stale in [links.get(n, (*own, None))]
-    ]
-
-
-def undone(session: Session) -> list[Decision]:
-    """Return the decisions and rule sets of the actions that were taken back, as they were stored."""
-    run = session.run
-    rules = _rules(session)
-    rows = run(
-        'SELECT d.id, d.action_id, d.query, d.case_id, d."case" FROM decisions d '
-        "JOIN actions a ON a.id = d.action_id WHERE a.undone ORDER BY d.id"
-    )
-    return [
-        Decision(json.loads(query), key, None, rules.get(n, ()), n, action, case and json.loads(case))
-        for n, action, query, key, case in rows
     ]
 
 

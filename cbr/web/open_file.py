@@ -56,6 +56,8 @@ class OpenFile:
             upload.learned = [(rule.kind, rule.typed, rule.meant, rows) for rule, rows in tally.learned]
             upload.rows, upload.statuses, upload.located = tally.rows, dict(tally.statuses), dict(tally.located)
             upload.columns = dict.fromkeys(domain.query_fields, "") | tally.columns
+            # The form starts from the columns that the whole file has shown.
+            upload.form.columns = upload.form.columns or upload.columns
             upload.answered_at = domain.view.version
             self._folder.save()
         return upload

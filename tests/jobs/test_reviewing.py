@@ -47,7 +47,7 @@ def test_a_choice_decides_its_group_each_row_with_its_own_number(york, keys, num
 
 def test_none_decides_a_group_and_another_door_only_its_own_row(york):
     assert "0 doubtful rows left" in reviewed(GROUP, "nq", "--accept", "1")[0]
-    cbr("undo"), cbr("undo")
+    assert "3 decisions" in cbr("undo").stdout
     assert reviewed(GROUP, "/12 york st\n1q", "--accept", "1")[1] == ["12 York St, Ashby", None, None]
 
 

@@ -36,16 +36,14 @@ export function card(group, base, { decide, keys, ask, scope }) {
     }) : soft("No candidate. Search for one, or say none."));
   }
 
-  function leaveSearch(event) {
-    if (event.key !== "Escape") return;
-    event.preventDefault();
+  function leaveSearch() {
     box.value = "";
     offer(group.choices, group.has_default);
     back();
   }
 
-  const box = h("input", { type: "search", autocomplete: "off", keydown: leaveSearch });
-  const leave = keyed("escape", "Leave the search", () => leaveSearch(new KeyboardEvent("keydown", { key: "Escape" })));
+  const box = h("input", { type: "search", autocomplete: "off", keydown: ({ key }) => key === "Escape" && leaveSearch() });
+  const leave = keyed("escape", "Leave the search", leaveSearch);
   leave.hidden = true;
   const submit = attempt(() => step(async () => {
     const text = box.value.trim();

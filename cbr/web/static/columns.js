@@ -24,12 +24,16 @@ export async function columns(place, { base }, { file }) {
 export async function fileForm(place, role, file, parts) {
   let changes = Promise.resolve();
   let latest = 0;
+  const kept = () => ask(withQuery(`/page/form/${role}`, { file }), null);
 
   function send(path, body) {
     const turn = ++latest;
     document.getElementById("next").disabled = true;
     changes = changes.then(attempt(async () => {
-      const preview = await ask(withQuery(`/page/${path}/${role}`, { file }), body);
+      const preview = await ask(withQuery(`/page/${path}/${role}`, { file }), body).catch(async (error) => {
+        draw(await kept());
+        throw error;
+      });
       if (turn === latest) draw(preview);
     }));
   }
@@ -58,7 +62,7 @@ export async function fileForm(place, role, file, parts) {
     else (preview.doubt ? place.querySelector("table select") : next[0])?.focus({ preventScroll: !preview.doubt });
   }
 
-  draw(await ask(withQuery(`/page/form/${role}`, { file }), null));
+  draw(await kept());
 }
 
 function reading({ sheets, reading: now }, choose) {

@@ -22,10 +22,10 @@ export async function review(place, state, asked) {
       throw error;
     });
     const done = next.step;
-    if (done && action !== "undo" && (done.actions.length || done.skipped)) steps.push(done);
+    if (done && action !== "undo" && (done.action || done.skipped)) steps.push(done);
     keepSteps();
     const saved = () => [`Saved: ${done.name}.`, done.settled > 0 && `That settled ${count(done.settled, "other row")}.`, ...done.news].filter(Boolean).join(" ");
-    const news = !done ? "" : action === "undo" ? `Took back: ${done.name}.` : done.skipped ? `${done.name}.` : done.actions.length ? saved() : done.news.join(" ");
+    const news = !done ? "" : action === "undo" ? `Took back: ${done.name}.` : done.skipped ? `${done.name}.` : done.action ? saved() : done.news.join(" ");
     if (!place.isConnected) return;
     if (open !== null && action === "decide") return go("results", asked, news);
     if (done) tell(news);
