@@ -69,7 +69,7 @@ def test_a_review_of_one_status_or_reason(town):
 @pytest.mark.parametrize(
     ("typed", "stored"),
     [
-        ("7 north fox hollow avenue, tansy creek", "7 N Fox Hollow Ave, Tansy Creek, OH 45993"),
+        ("7 north fox hollow avenue, tansy creek", "7 N Fox Hollow Ave, Tansy Creek, OH 45992"),
         ("7 FOX HOLLOW ROAD APARTMENT 2, larkmoor", "7 Fox Hollow Rd Apt 2, Larkmoor, OH"),
         ("7 Fox Hollow Rd, Elsewhere, Ohio 45000", "7 Fox Hollow Rd, Elsewhere, OH 45000"),
     ],
