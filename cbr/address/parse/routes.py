@@ -7,6 +7,7 @@ from rapidfuzz.distance import OSA
 
 from cbr.address import faults
 from cbr.address.parse.vocabulary import BRANCHES, DIRECTIONS, STATES, TYPES
+from cbr.address.text_ops import contains
 
 ANY_ROUTE = "ROUTE"
 _ROAD = r"(?:ROUTE|RTE|RT|HIGHWAY|HWY|HIWAY|ROAD|RD|TRUNK)"
@@ -22,7 +23,8 @@ _KINDS = {
     "STATE": rf"(?:(?:{'|'.join(STATES)}) )?(?:STATE|ST)|SR|SH|STH|{'|'.join(STATES)}",
 }
 _KIND = "|".join(f"(?P<{kind}>{spellings})" for kind, spellings in _KINDS.items())
-_ROUTE = re.compile(
+# Compiled at its first use, which most single addresses never reach.
+_ROUTE = (
     rf"(?:(?:HWY|HIGHWAY) (?=FM|RM|RR|US))?(?:(?:{_KIND})[ -]?)?(?P<road>(?:{_ROAD} ?)*)(?:NO |# )?"
     r"0*(?P<number>\d+(?:-?[A-Z]| [A-DF-MO-RT-VX-Z]$)?|(?<= )(?:[A-Z]{1,2}|NORTH|SOUTH|EAST|WEST))(?: (?P<rest>.+))?"
 )
@@ -31,7 +33,6 @@ MAYBE_ROUTE = (
     rf"(?:(?:^| )(?:{'|'.join(_KINDS.values())}|LP)|{_ROAD})[ -]?(?:NO |# )?\d|[A-Z]{{3}} (?:NO |# )?\d+[A-Z]?(?: |$)"
     rf"|(?:{_ROAD}|CR|CTH) (?:(?:{'|'.join(BRANCHES)}) )?(?:NO |# )?(?:[A-Z]{{1,2}}|NORTH|SOUTH|EAST|WEST)(?: |$)"
 )
-_MAYBE_ROUTE = re.compile(MAYBE_ROUTE)
 # A lettered route may begin with one of these.
 ROUTE_WORDS = frozenset((*_COUNTY, "ROUTE", "RTE", "RT", "HIGHWAY", "HWY", "HIWAY"))
 _FULL_WORDS = ("COUNTY", "STATE", "ROUTE", "HIGHWAY", "ROAD", "INTERSTATE")
@@ -51,7 +52,7 @@ class Route(NamedTuple):
 
 def read_route(words: tuple[str, ...], *, typos: bool) -> Route | None:
     """Return the route that these words name, if they do. `typos` allows what only a typist writes."""
-    if not _MAYBE_ROUTE.search(" ".join(words)):
+    if not contains(" ".join(words), MAYBE_ROUTE):
         return None
     if (route := _as_written(words)) or not typos:
         return route
@@ -68,7 +69,7 @@ def _as_written(words: tuple[str, ...]) -> Route | None:
     is_name = words[1:2] in (("RD",), ("ROAD",))
     at = next((at for at, word in enumerate(words) if word in BRANCHES and (at or not is_name)), len(words))
     branch = BRANCHES[words[at]] if at < len(words) else ""
-    if not (route := _ROUTE.fullmatch(" ".join(words[:at] + words[at + 1 :]))):
+    if not (route := re.fullmatch(_ROUTE, " ".join(words[:at] + words[at + 1 :]))):
         return None
     kind = next((kind for kind in _KINDS if route[kind]), ANY_ROUTE)
     number, road, is_sure = re.sub("[ -]", "", route["number"]), route["road"].strip(), False
