@@ -9,6 +9,7 @@ from common import ADDRESSES, print_table
 from cbr.address import Corrector
 from cbr.cycle.answers import studied
 from cbr.files import read_table
+from cbr.jobs.answered import AnsweredTable
 from cbr.jobs.review import ReviewQueue
 
 SUITE = ADDRESSES / "vermont"
@@ -20,7 +21,7 @@ def curve(corrector: Corrector, table: pl.DataFrame) -> dict[str, dict]:
     truths = [(truth or "none").split(";") for truth in table["truth"]]
     answers = dict(zip(domain.keys(domain.queries(table, None)), truths, strict=True))
     study = studied(corrector.base.domain, table, None).study
-    review, rows, made = ReviewQueue(corrector.base, table, "labels", study), {}, 0
+    review, rows, made = ReviewQueue(AnsweredTable(corrector.base, table, study), "labels"), {}, 0
     while True:
         group = review.next()
         if made in SHOWN or group is None:
@@ -29,7 +30,7 @@ def curve(corrector: Corrector, table: pl.DataFrame) -> dict[str, dict]:
             rows[str(made)] = {"rows unresolved": review.rows_left, "wrong accepts": wrong}
         if group is None:
             return rows
-        review.decide(group.key, answers[group.key][0])
+        review.decide(group.row, answers[group.key][0])
         made += 1
 
 

@@ -51,7 +51,7 @@ export function card(group, base, { decide, keys, ask, scope }) {
     back();
   }));
   offer(group.choices, group.has_default);
-  const cells = group.cells.filter(([, value]) => value !== group.text);
+  const cells = group.cells.filter(([, value]) => value.trim() !== group.text.trim());
   return h(
     "div",
     { class: "review" },
