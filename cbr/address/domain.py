@@ -209,7 +209,8 @@ class Addresses(Domain):
 
     def is_safe_default(self, answer: Answer, choice: Alternative) -> bool:
         """Another door, street or town needs a key of its own, and so does one of several that fit equally."""
-        return answer.accepted or answer.status == "review" and answer.reason not in _OTHER_PLACE
+        is_likely = answer.accepted or answer.status == "review" and answer.reason not in _OTHER_PLACE
+        return is_likely and choice.id == answer.id
 
     def counterparts(self, first: Case, case_id: str, others: Queries) -> list[Alternative | None]:
         case = self.view.snapshot.find([case_id]).get(case_id)

@@ -19,15 +19,21 @@ from cbr.store.decisions import Case
 def in_review_order(
     choices: list[Alternative], cases: Sequence[Case], text: str, finder: CandidateFinder
 ) -> list[Alternative]:
-    """Return the choices with those in the typed town first, and in a town of a like name next."""
-    towns = {
-        town: fault == faults.CITY_RELATED
-        for _, context in _best_readings([text], finder)
-        for town, fault in (finder.reader.towns(context.place.city, True) if context.place.city else {}).items()
-    }
+    """Return the choices with those in the typed town or one of a like name first, and there the typed number first."""
+    ((_, context),) = _best_readings([text], finder)
+    found = finder.reader.towns(context.place.city, True) if context.place.city else {}
+    towns = {town: fault == faults.CITY_RELATED for town, fault in found.items()}
     names = comparable(pl.Series([case["city"] for case in cases], dtype=pl.String))
-    ranks = [towns.get(finder.index.towns.code(town_name(name)), 2) for name in names]
+    codes = (finder.index.towns.code(town_name(name)) for name in names)
+    ranks = [
+        (0, not _has_door(case, context), towns[code]) if code in towns else (1,)
+        for case, code in zip(cases, codes, strict=True)
+    ]
     return [choice for _, choice in sorted(zip(ranks, choices, strict=True), key=lambda own: own[0])]
+
+
+def _has_door(case: Case, typed: Context) -> bool:
+    return door_key(typed.door) == door_key(" ".join(filter(None, map(case.get, DOOR_FIELDS))).upper())
 
 
 def texts_like(case: Case, first: str, others: list[str], finder: CandidateFinder) -> list[str]:
@@ -37,9 +43,9 @@ def texts_like(case: Case, first: str, others: list[str], finder: CandidateFinde
     A case with another number than the first's says nothing of the others, whose texts are then blank.
     """
     (street, own), *readings = _best_readings([first, *others], finder)
-    number, listed = (" ".join(filter(None, map(case.get, names))) for names in (DOOR_FIELDS, STREET_FIELDS))
-    if door_key(own.door) != door_key(number.upper()):
+    if not _has_door(case, own):
         return [""] * len(others)
+    listed = " ".join(filter(None, map(case.get, STREET_FIELDS)))
     place = ", ".join(filter(None, (case["city"], case["state"])))
     return [
         f"{context.door} {listed if phrase == street else phrase} {context.unit}, {place}" if context.door else ""

@@ -39,6 +39,8 @@ def go_through(review: ReviewQueue, scope: Scope) -> None:
             news = str(error)
     if news:
         show.line(news)
+    # An added case may have put settled rows in doubt, and the last count must be true.
+    review.answered.answers(whole=True)
     skipped = review.counts()["skipped"]
     again = f" {skipped:,} of them are skipped, and --skipped shows those." if skipped else ""
     show.line(f"{show.count(review.rows_left, 'doubtful row')} left.{again}")
@@ -53,7 +55,7 @@ def _act(
         settled = [f"It settled {show.count(step.settled, 'other row')}."] * bool(step.settled)
         return " ".join([f"Retained: {step.name}.", *settled, *step.news])
     if key == "s":
-        steps.append(review.skip(group.row))
+        steps.append(review.skip(group.row, group.stamp))
         return "Skipped."
     if key == "u":
         return f"Took back: {review.undo(steps.pop() if steps else None).name}."

@@ -146,7 +146,8 @@ class Domain:
     def label(self, values: Case) -> str:
         """Return a case, or a query of fields, as one line for a person."""
         texts = ((name, cell_text(values.get(name))) for name in self.view.schema.compared)
-        return ", ".join(f"{name}: {text[:_LONGEST_VALUE]}" for name, text in texts if text)
+        cut = ((name, text[:_LONGEST_VALUE] + "…" * (len(text) > _LONGEST_VALUE)) for name, text in texts if text)
+        return ", ".join(f"{name}: {text}" for name, text in cut)
 
     def new_case(self, query: Case) -> Case:
         """Return the case that the decision `new` adds for a query, or raise `InputError`."""

@@ -11,6 +11,7 @@ from cbr.cycle.answers import answer
 from cbr.cycle.domain import Domain
 from cbr.cycle.study import Study
 from cbr.jobs.tally import Tally
+from cbr.schema import KEY
 
 _COLUMNS = {
     **dict.fromkeys(["status", "reason", "id", "label", "decided_by", "located", "doubt"], pl.String),
@@ -23,7 +24,8 @@ class AnsweredTable:
     """The rows of one file, their queries and keys, and their answers.
 
     A decision changes only the answers to its own key, and to the queries that its rules reach, so only those are found
-    again. After any other change all are in question: those in doubt are found again at once, the others on demand.
+    again. After any other change all are in question. Those in doubt and those whose case is gone are found again at
+    once, the others on demand.
     """
 
     def __init__(
@@ -91,7 +93,8 @@ class AnsweredTable:
         return np.flatnonzero(is_changed)
 
     def _in_question(self, now: Domain) -> np.ndarray:
-        is_open = self._answers["doubt"].is_not_null().to_numpy()
+        has_lost_case = ~self._answers["id"].is_in(now.cases[KEY].implode()).fill_null(True)
+        is_open = (self._answers["doubt"].is_not_null() | has_lost_case).to_numpy()
         return np.flatnonzero(is_open | self._is_decided_anew(self._answered_by, now))
 
     def _is_decided_anew(self, then: Domain, now: Domain) -> np.ndarray:

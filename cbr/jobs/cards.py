@@ -96,9 +96,11 @@ def card(answered: AnsweredTable, inputs: Sequence[int], rows: int, doubt: str) 
 
 
 def stamp(answered: AnsweredTable, inputs: Sequence[int]) -> str:
-    """Return the `stamp` of the card of these rows."""
-    decision = answered.domain.memory.in_force.get(answered.keys[inputs[0]])
-    return f"{decision.number if decision else 0}:{zlib.crc32(repr(sorted(inputs)).encode())}"
+    """Return the `stamp` of the card of these rows: one part for the first, and one for the group."""
+    keys = answered.keys.gather(list(inputs)).to_list()
+    decision = answered.domain.memory.in_force.get(keys[0])
+    parts = (keys[0], decision and decision.number), sorted(keys)
+    return ":".join(str(zlib.crc32(repr(part).encode())) for part in parts)
 
 
 def compared(answered: AnsweredTable, query: Case, offered: Sequence[Alternative]) -> list[Choice]:

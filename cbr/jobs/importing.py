@@ -1,7 +1,7 @@
 """From a user's file to a case base."""
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
 from itertools import count, takewhile
 from pathlib import Path
@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 from cbr.casebase import CaseBase
 from cbr.cycle.domain import Streets, domain_type
-from cbr.cycle.importing import Imported, Watcher, import_table
+from cbr.cycle.importing import Imported, Watcher, import_choices, import_table
 from cbr.cycle.retain import retain_rules
 from cbr.errors import InputError, StoreError
 from cbr.files import Source, require_distinct
@@ -18,7 +18,7 @@ from cbr.files.header import Hints
 from cbr.files.reading import opened
 from cbr.registry import DEFAULT_DOMAIN, DOMAINS, PLAIN_DOMAIN
 from cbr.schema import Columns, ImportOptions, Schema
-from cbr.store import layers
+from cbr.store import Database, layers
 from cbr.store.edition import require_room
 from cbr.store.history import Entry
 
@@ -60,15 +60,20 @@ def start_again(
     return imported, kept
 
 
-def earlier_base(db: Path) -> Path | None:
-    """Return the base that `start_again` has last set aside, if there is one."""
-    return [None, *takewhile(Path.exists, _kept_names(db))][-1]
+def earlier_bases(db: Path) -> dict[str, str | None]:
+    """Return the file names of the bases that `start_again` has set aside, each with its list's where that is known."""
+    found = {}
+    for path in takewhile(Path.exists, _kept_names(db)):
+        with suppress(StoreError), closing(Database.open(path)) as database:
+            found[path.name] = import_choices(database).get("source")
+    return found
 
 
-def swap_with_earlier(db: Path, close: Callable[[], None]) -> None:
-    """Let a base and its `earlier_base` change places."""
-    if (earlier := earlier_base(db)) is None:
-        raise StoreError("No earlier list is kept.")
+def swap_with_earlier(db: Path, name: str, close: Callable[[], None]) -> None:
+    """Let a base and one of its `earlier_bases` change places."""
+    if name not in earlier_bases(db):
+        raise StoreError("That earlier list is not kept any more.")
+    earlier = db.with_name(name)
     close()
     aside = db.rename(next(path for path in _kept_names(db) if not path.exists()))
     earlier.rename(db)

@@ -1,6 +1,5 @@
 """Going through a table's doubtful rows, those that one decision would settle together."""
 
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -16,7 +15,7 @@ from cbr.jobs import cards
 from cbr.jobs.answered import AnsweredTable
 from cbr.jobs.cards import Choice, Group
 from cbr.store import skips
-from cbr.store.decisions import Decision, Rule
+from cbr.store.decisions import Case, Decision, Rule
 from cbr.store.history import Entry
 
 
@@ -56,18 +55,22 @@ EVERY = Scope()
 class ReviewQueue:
     """The doubtful rows of a table. Decisions and skips are stored at once, so a new queue goes on from there.
 
-    `source` is what the history calls the review. Skips are kept under the name `file`, by default the rows' checksum.
+    `source` is what the history calls the review. Skips are kept under the name `file`, by default the source.
     """
 
     def __init__(self, answered: AnsweredTable, source: str, file: str = "") -> None:
         self.answered, self.base, self._source = answered, answered.base, source
-        self._file = file or f"{zlib.crc32(str(answered.keys.sort().to_list()).encode()):08x}"
+        self._file = file or source
         self._shown_in = self.base.view.edition
 
     @property
     def rows_left(self) -> int:
         """The number of rows still in doubt, the skipped ones included."""
         return self.answered.answers(whole=False)["doubt"].count()
+
+    def rows_in(self, scope: Scope) -> int:
+        """Return the number of doubtful rows within a scope."""
+        return self._doubts(scope).height
 
     def counts(self) -> dict[str, dict[str, int] | int]:
         """Return the number of `skipped` rows, and of the `open` ones, also by `statuses` and by `reasons`."""
@@ -112,20 +115,21 @@ class ReviewQueue:
             self._require_current(inputs, stamp, is_alone=scope is None)
             rules = set(answered.domain.rules)
             entry = self._retain(row, value, edition or self._shown_in)
-        if value != NEW:
-            entry = self._retain_rest(row, inputs[1:], entry) or entry
+        rest = None if value == NEW else self._retain_rest(row, inputs[1:], entry)
+        entry, name = rest or entry, self._named(row, value) + ", and so for its group" * bool(rest)
         news = [] if entry else ["That was decided already, so nothing changed."]
         news += self._rule_news(rules) + self._open_news(inputs[1:])
         settled, action = max(before - self.rows_left - bool(doubt), 0), (entry.id, entry.at) if entry else None
-        return Step(self._named(row, value), row, action, settled=settled, news=tuple(news))
+        return Step(name, row, action, settled=settled, news=tuple(news))
 
     def effects(self, row: int, case_id: str, scope: Scope, most: int) -> list[Alternative | None]:
         """Return what a choice would make of the first few other inputs of a row's group."""
         others, queries = self._group(row, scope)[0][1 : most + 1], self.answered.queries
         return self.answered.domain.counterparts(queries.row(row), case_id, queries.take(others))
 
-    def skip(self, row: int) -> Step:
+    def skip(self, row: int, stamp: str = "") -> Step:
         """Pass over a row's doubt. It is then among the skipped ones."""
+        self._require_current([self._checked(row)], stamp, is_alone=True)
         if not (doubt := self._group(row, None)[2]):
             raise InputError("That row is no longer in doubt, so there is nothing to skip.")
         skips.change(self.base.view.database, self._file, add=[doubt])
@@ -149,12 +153,16 @@ class ReviewQueue:
         skips.change(self.base.view.database, self._file, remove=[step.skipped])
         return step
 
-    def search(self, text: str, row: int) -> list[Choice]:
-        """Return other choices for a row, from a reviewer's own words."""
+    def search(self, text: str, row: int | str) -> list[Choice]:
+        """Return other choices from a reviewer's own words, for the row at a position or with a typed text."""
         if self.base.view.edition != self._shown_in:
             raise InputError("The list has got a new edition. Decide or skip this row, or open the review again.")
-        found = self.base.domain.search(text, cards.CHOICES)
-        return cards.compared(self.answered, self.answered.queries.row(self._checked(row)), found)
+        domain = self.base.domain
+        if isinstance(row, str) and domain.text_field:
+            query: Case = {domain.text_field: row}
+        else:
+            query = self.answered.queries.row(self.row_of(row) if isinstance(row, str) else self._checked(row))
+        return cards.compared(self.answered, query, domain.search(text, cards.CHOICES))
 
     def _checked(self, row: int) -> int:
         if not 0 <= row < self.answered.table.height:
@@ -170,9 +178,8 @@ class ReviewQueue:
     def _group(self, row: int, scope: Scope | None) -> tuple[list[int], int, str]:
         """Return one row for each input of a row's group, that row first; the number of its rows; and its doubt."""
         key, doubt = self.answered.keys[self._checked(row)], self.answered.answers(whole=False)["doubt"][row] or ""
-        if scope is None or not doubt:
+        if scope is None or not doubt or (own := self._doubts(scope).filter(doubt=doubt)).is_empty():
             return [row], int((self.answered.keys == key).sum()), doubt
-        own = self._doubts(scope).filter(doubt=doubt)
         return [row, *own.filter(pl.col("key").is_first_distinct(), pl.col("key") != key)["row"]], own.height, doubt
 
     def _require_current(self, inputs: Sequence[int], stamp: str, *, is_alone: bool) -> None:

@@ -37,7 +37,7 @@ TypedFile = Annotated[UploadFolder, Depends(_typed_file)]
 
 def preview_of(server: ServerState, folder: UploadFolder, source: Source, upload: Upload) -> Response:
     """Return the preview of a list or a typed file, with its form."""
-    form = upload.form
+    form, source = upload.form, replace(source, **(upload.draft or upload.reading).model_dump())
     if folder is server.uploads.list:
         preview = preview_cases(domain_type(form.kind), source, form.import_options())
     else:
@@ -89,17 +89,26 @@ async def upload(
 
 
 @routes.post("/reading/{role}")
-def reading(role: Literal["list", "file"], body: Reading, server: Served, file: str = "") -> Response:
-    """Choose an uploaded file's sheet and header, and return its preview. Its columns are found anew."""
+def reading(
+    role: Literal["list", "file"], body: Reading, server: Served, file: str = "", draft: bool = False
+) -> Response:
+    """Choose an uploaded file's sheet and header, and return its preview. Its columns are found anew.
+
+    A `draft` only stands in the form, until the file is answered with the form's columns.
+    """
     folder = server.uploads.list if role == "list" else server.uploads.file(file)
     with server.idle():
         old = folder.require()
         form = old.form.model_copy(update={"columns": None})
-        new = Upload(name=old.name, suffix=old.suffix, added=old.added, reading=body, form=form)
-        preview = preview_of(server, folder, replace(folder.source, **body.model_dump()), new)
+        if draft:
+            new = old.model_copy(update={"draft": body, "form": form})
+        else:
+            new = Upload(name=old.name, suffix=old.suffix, added=old.added, reading=body, form=form)
+        preview = preview_of(server, folder, folder.source, new)
         folder.upload = new
         folder.save()
-        server.close(folder)
+        if not draft:
+            server.close(folder)
     return preview
 
 
@@ -108,6 +117,8 @@ def form(role: Literal["list", "file"], server: Served, body: Form | None = None
     """Keep what stands in a file's form, and return its preview. With no body, the form stays as it is."""
     folder = server.uploads.list if role == "list" else server.uploads.file(file)
     with server.idle():
+        if role == "file":
+            folder.require().keep_columns_for(server.base.domain)
         new = folder.require().model_copy(update={"form": body} if body else {})
         preview = preview_of(server, folder, folder.source, new)
         folder.require().form = new.form
@@ -122,6 +133,7 @@ def answer(body: Form, server: Served, folder: TypedFile) -> Response:
         if body.columns is not None:
             own = folder.require()
             own.form, own.columns, own.level = body, body.columns, body.level
+            own.reading, own.draft = own.draft or own.reading, None
             own.answered_at = own.written_at = None
             folder.save()
             server.close(folder)

@@ -9,7 +9,7 @@ from cbr.advice import on_page
 from cbr.cycle.editions import Changes
 from cbr.cycle.importing import Watcher, import_choices
 from cbr.jobs import facts
-from cbr.jobs.importing import earlier_base, import_file, start_again, swap_with_earlier
+from cbr.jobs.importing import earlier_bases, import_file, start_again, swap_with_earlier
 from cbr.jobs.previews import first_cases
 from cbr.web import files
 from cbr.web.api import Served
@@ -22,17 +22,17 @@ routes = APIRouter(prefix="/page")
 
 @routes.get("/list")
 def loaded(server: Served) -> Response:
-    """Return the list's file name if the base knows it, its first cases, and whether an earlier base is kept."""
+    """Return the list's file name if the base knows it, its first cases, and the earlier bases that are kept."""
     view = server.base.view
     about = {"source": import_choices(view.database).get("source"), "rows": first_cases(view.index.cases)}
-    return reply(about | {"has_earlier": earlier_base(server.db) is not None})
+    return reply(about | {"earlier": earlier_bases(server.db)})
 
 
 @routes.post("/earlier-list")
-def go_back(server: Served) -> Response:
-    """Swap the base with the one that the last new start has set aside."""
+def go_back(name: str, server: Served) -> Response:
+    """Swap the base with one that a new start has set aside."""
     with server.idle():
-        swap_with_earlier(server.db, server.close_base)
+        swap_with_earlier(server.db, name, server.close_base)
     return reply({})
 
 

@@ -28,6 +28,7 @@ class OpenFile:
         advance("Reading the file", 0, 0)
         self._file = table_file(folder.source, base.domain.file_hints)
         table = self._file.table()
+        upload.keep_columns_for(base.domain)
         study = studied(base.domain, table, upload.columns or None).study
         self._answered = AnsweredTable(
             base, table, study, level=upload.level, progress=lambda done: advance("Answering", done, table.height)
@@ -57,7 +58,7 @@ class OpenFile:
             upload.rows, upload.statuses, upload.located = tally.rows, dict(tally.statuses), dict(tally.located)
             upload.columns = dict.fromkeys(domain.query_fields, "") | tally.columns
             # The form starts from the columns that the whole file has shown.
-            upload.form.columns = upload.form.columns or upload.columns
+            upload.form.columns = upload.form.columns or (None if upload.draft else upload.columns)
             upload.answered_at = domain.view.version
             self._folder.save()
         return upload

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Query, Response
 from pydantic import Field
 
 from cbr.cycle.retain import remove_rule
+from cbr.errors import InputError
 from cbr.jobs import facts, learned, lookup
 from cbr.jobs.maps import choices_map
 from cbr.registry import DOMAINS
@@ -25,6 +26,12 @@ class Places(Body):
 
     ids: list[Text] = Field(max_length=20)
     place: tuple[Annotated[float, Field(ge=-180, le=180)], Annotated[float, Field(gt=-90, lt=90)]] | None = None
+
+
+class DatedUndo(Undo):
+    """An action with its time, since a new base counts from 1 again."""
+
+    at: Text = ""
 
 
 class NamedRule(Body):
@@ -99,8 +106,10 @@ def rules(server: Served, search: Words = "", page: int = 1) -> Response:
 
 
 @routes.post("/undo")
-def undo(body: Undo, server: Served) -> Response:
+def undo(body: DatedUndo, server: Served) -> Response:
     """Take back an action."""
+    if body.at and (body.action, body.at) not in {(own.id, own.at) for own in server.base.history()}:
+        raise InputError("That action belongs to another list. Reload this page.")
     return reply(server.base.undo(body.action))
 
 

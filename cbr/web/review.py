@@ -55,19 +55,21 @@ def move(body: Move, server: Served, folder: TypedFile) -> Response:
         review, step = server.opened(folder).review, None
         if body.action in ("decide", "skip"):
             row, scope = review.row_of(body.key) if body.row is None else body.row, body.scope if body.whole else None
-            is_skip = body.action == "skip"
-            step = review.skip(row) if is_skip else review.decide(row, body.value, scope, body.edition, body.stamp)
+            if body.action == "skip":
+                step = review.skip(row, body.stamp)
+            else:
+                step = review.decide(row, body.value, scope, body.edition, body.stamp)
         elif body.action == "unskip":
             review.unskip()
         elif body.action == "undo":
             step = review.undo(body.step)
         group: Group | None
         if body.open is not None:
-            group = review.open(body.open)
+            group = review.open(body.open, body.scope)
         else:
             group = review.open(body.step.row, body.scope) if body.step else review.next(body.scope)
         settled = step.settled if step and body.action == "decide" else None
-        counts = {"rows_left": review.rows_left, "counts": review.counts()}
+        counts = {"rows_left": review.rows_left, "in_scope": review.rows_in(body.scope), "counts": review.counts()}
         return reply(counts | {"settled": settled, "step": step, "group": group})
 
 
@@ -75,8 +77,7 @@ def move(body: Move, server: Served, folder: TypedFile) -> Response:
 def search(body: Search, server: Served, folder: TypedFile) -> Response:
     """Return other choices for the doubt that is shown."""
     with server.idle():
-        review = server.opened(folder).review
-        return reply(review.search(body.text, review.row_of(body.typed) if body.row is None else body.row))
+        return reply(server.opened(folder).review.search(body.text, body.typed if body.row is None else body.row))
 
 
 @routes.post("/effects")

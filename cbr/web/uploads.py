@@ -10,7 +10,7 @@ from typing import Annotated, Literal
 
 import pydantic
 
-from cbr.cycle.domain import domain_type
+from cbr.cycle.domain import Domain, domain_type
 from cbr.errors import InputError
 from cbr.files import Source, replacing
 from cbr.files.formats import format_of
@@ -52,13 +52,15 @@ class Form(pydantic.BaseModel):
 class Upload(pydantic.BaseModel):
     """An uploaded file.
 
-    `name` is only ever shown. `form` is what stands in the page's form, and `columns` and `level` are what is in use.
-    The counts hold for the version `answered_at` of the base, and the results file for `written_at`.
+    `name` is only ever shown. `form` and `draft` are what stands in the page's form, and `reading`, `columns` and
+    `level` are what is in use. The counts hold for the version `answered_at` of the base, and the results file for
+    `written_at`.
     """
 
     name: str
     suffix: str
     reading: Reading = Reading()
+    draft: Reading | None = None
     sheets: list[str] = []
     form: Form = Form()
     columns: dict[str, str] = {}
@@ -80,6 +82,11 @@ class Upload(pydantic.BaseModel):
         _, is_packed = format_of(shown)
         suffix = (shown.with_suffix("").suffix + ".gz" if is_packed else shown.suffix).lower()
         return cls(name=shown.name, suffix=suffix, added=time.time())
+
+    def keep_columns_for(self, domain: Domain) -> None:
+        """Forget the columns if they were chosen for a list with other fields."""
+        if not {*self.columns, *(self.form.columns or ())} <= {*domain.query_fields, *domain.field_notes()}:
+            self.columns, self.level, self.form = {}, None, Form()
 
     @property
     def result_suffix(self) -> str:

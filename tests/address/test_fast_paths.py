@@ -36,7 +36,7 @@ def test_splitting_by_pattern_equals_splitting_each_phrase(phrases):
     st.sampled_from(["@", "ACME , @", "% @", "@ A"]),
     PHRASES,
     st.sampled_from(["", "%", "2ND FL", "REAR", "RING BELL"]),
-    st.sampled_from(["", "LARKMOR", ", TANSY CREEK , OH", "TANSY CREEK OHIO", "DUNMERE"]),
+    st.sampled_from(["", "LARKMOR", ", TANSY CREEK , OH", "TANSY CREEK OHIO", "DUNMERE", "LARK MOOR", "LA RKMOOR OH"]),
 )
 def test_reading_a_template_equals_reading_its_text(corrector, thorough, head, phrase, unit, place):
     finder, masked = corrector.base.domain.finder, " ".join(filter(None, (head, phrase, unit, place)))
@@ -59,9 +59,11 @@ TEXTS = st.tuples(
 @settings(max_examples=3)
 @given(st.lists(TEXTS | st.text("0123 -/#,.;(AaNnRst", max_size=16), min_size=FEW + 1, max_size=FEW + 9))
 def test_one_address_at_a_time_equals_a_whole_column(town, texts):
-    with Corrector.open("cases.db") as corrector:
+    # Each side has its own corrector, so that neither reads what the other has found.
+    with Corrector.open("cases.db") as corrector, Corrector.open("cases.db") as other:
         corrector.retain("721 Old Quarry Rd", "A054")
-        assert list(map(corrector.correct, texts)) == corrector.correct_many(texts)
+        texts += ["105 Juniper Ave L arkmoor", "12 N Main Lark moor OH", "23 Whitaker Ln Ta nsy Creek"]
+        assert list(map(corrector.correct, texts)) == other.correct_many(texts)
         whole = AnsweredTable(corrector.base, pl.DataFrame({"address": texts}), Study()).answers()
         few = AnsweredTable(corrector.base, pl.DataFrame({"address": texts[:FEW]}), Study()).answers()
         assert few.to_dicts() == whole.head(FEW).to_dicts()
@@ -72,7 +74,8 @@ def test_one_real_address_at_a_time_equals_a_whole_column():
     with Corrector.create("hard.db", SHARED / "addresses" / "hard" / "reference.csv") as corrector:
         files = (SHARED / "addresses" / name / "queries.csv" for name in ("hard", "reported", "parts"))
         texts = [row["address"] for path in files for row in read_rows(path)[:300]]
-        assert list(map(corrector.correct, texts)) == corrector.correct_many(texts)
+        with Corrector.open("hard.db") as other:
+            assert list(map(corrector.correct, texts)) == other.correct_many(texts)
 
 
 def test_added_addresses_on_top_of_the_search_data_equal_a_new_index(monkeypatch):

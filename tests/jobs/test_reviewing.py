@@ -54,8 +54,19 @@ def test_none_decides_a_group_and_another_door_only_its_own_row(york):
 def test_the_typed_town_comes_first_and_enter_takes_no_other_door(york):
     said, _ = reviewed(["400 Main St., St. Albans"], "q")
     towns = re.findall(r"\d  .*\(\d+ Main St, ([A-Za-z ]+)", said)
-    assert towns == ["Saint Albans", "Saint Albans", "Saint Albans Town", "Brattle"]
+    assert towns == ["Saint Albans Town", "Saint Albans", "Saint Albans", "Brattle"]
     assert "Enter" not in said
+
+
+def test_rows_that_lose_an_added_case_are_counted_again_at_once(town):
+    texts = ["107 Juniper Ave", "107 Juniper Avenue, Larkmoor", "107 Junipr Ave", "5 Zebra Way"]
+    assert re.findall(r"(\d) doubtful rows? left", reviewed(texts, "auq")[0]) == ["4", "1", "4", "4"]
+
+
+def test_skips_outlast_a_change_to_the_file(town):
+    reviewed(["107 Juniper Ave", "5 Zebra Way"], "sq")
+    said, _ = reviewed(["107 Juniper Ave", "5 Zebra Way", "6 Yak Way"], "q")
+    assert "3 doubtful rows left, 1 of them skipped" in said
 
 
 def test_a_review_of_one_status_or_reason(town):

@@ -56,6 +56,43 @@ def test_the_pages_first_routes_still_do_the_job(api):
     assert "A056" in api.get("/page/download").text
     api.post("/page/review", json={"action": "skip", "key": decided["group"]["doubt"]}).raise_for_status()
     assert api.post("/page/review", json={"action": "undo"}).json()["rows_left"] == 6
+    assert api.post("/page/review", json={"action": "unskip"}).json()["counts"]["skipped"] == 0
+    assert api.post("/page/search", json={"text": "A054", "typed": "in no row"}).json()[0]["id"] == "A054"
+    api.put("/page/upload/list?name=typed.csv", content=TYPED.read_bytes()).raise_for_status()
+    assert api.post("/page/preview", json={"kind": "records"}).json()["rows"][0]["account"]
+
+
+def finish(api, route, body):
+    api.post(route, json=body).raise_for_status()
+    while (progress := api.get("/page/progress").json())["running"]:
+        continue
+    assert progress["error"] is None
+
+
+def test_a_card_decides_nothing_once_its_row_is_read_from_another_column(api):
+    api.put("/page/upload/file?name=two.csv", content="home,work\n721 Old Quarry Rd,5 Zebra Way\n")
+    finish(api, "/page/answer", {"columns": {"address": "home"}})
+    group = api.post("/page/review", json={"action": "show"}).json()["group"]
+    finish(api, "/page/answer", {"columns": {"address": "work"}})
+    for action in ("decide", "skip"):
+        step = {"action": action, "row": group["row"], "value": "A054", "stamp": group["stamp"]}
+        assert "Nothing was stored" in api.post("/page/review", json=step).json()["detail"]
+
+
+def test_the_page_undoes_no_action_of_another_time(api):
+    api.post("/api/retain", json={"decisions": [{"address": "the mill", "decision": "A001"}]}).raise_for_status()
+    (item,) = api.get("/page/history").json()["rows"]
+    assert "another list" in api.post("/page/undo", json={"action": 1, "at": "2001-01-01"}).json()["detail"]
+    assert api.post("/page/undo", json={"action": 1, "at": item["at"]}).json()["undone"]
+
+
+def test_a_files_columns_are_found_anew_for_a_list_with_other_fields(api):
+    api.put("/page/upload/file?name=both.csv", content="address,colour\n2 N Main St,red\n")
+    finish(api, "/page/answer", {"columns": {"address": "address"}})
+    api.put("/page/upload/list?name=paints.csv", content="colour,size\nred,1\nblue,2\n")
+    finish(api, "/page/import?how=again", {"kind": "records"})
+    finish(api, "/page/answer", {})
+    assert api.get("/page/summary").json()["columns"]["colour"] == "colour"
 
 
 def test_solving(flats):

@@ -110,8 +110,29 @@ def test_a_wrong_list_is_warned_of_and_replaced(page):
         click(page, "Start again", "kept in the file cases-before-1.db")
         assert as_json("info")["target"] == "rent"
         page.get_by_role("link", name="List", exact=True).click()
-        click(page, "Go back to the earlier list", "town.csv: 74 cases")
-    assert as_json("info", "--db", "cases-before-1.db")["target"] == "rent"
+        page.get_by_label("Drop another list").set_input_files(TYPED)
+        page.get_by_label("The list holds").select_option("address")
+        says(page, "This looks like typed addresses")
+        click(page, "Show the changes", "another kind of case")
+        click(page, "Start again", "kept in the file cases-before-2.db")
+        click(page, "List", "Go back to flats.csv")
+        check_view(page)
+        click(page, "Go back to town.csv", "town.csv: 74 cases")
+    assert [as_json("info", "--db", f"cases-before-{number}.db")["target"] for number in (1, 2)] == [None, "rent"]
+
+
+def test_another_header_row_is_used_only_with_its_columns(page, town):
+    with server() as url:
+        page.goto(url)
+        drop(page, TYPED, "12 rows")
+        for then, rows in (("Back to the files", "12 rows, "), ("Use these columns", "typed.csv: 11 rows")):
+            click(page, "Change the sheet", "The first answers")
+            page.get_by_label("Header row").fill("2")
+            page.get_by_label("Header row").blur()
+            expect(page.get_by_label("0001 holds")).to_be_visible()
+            click(page, then, rows)
+            if then == "Back to the files":
+                click(page, "typed.csv", "typed.csv: 12 rows")
 
 
 def test_the_page_offers_its_own_remedy_for_an_unclear_number(page):

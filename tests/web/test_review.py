@@ -39,6 +39,7 @@ def test_one_reason_and_the_skipped_rows_and_undoing_a_skip(page, town):
         press(page, "s", "Skipped rows (1)")
         page.get_by_label("Reason").select_option("unknown_number")
         expect(page.locator(".card")).to_contain_text("107 Juniper Ave")
+        says(page, "1 of 3 doubtful rows left")
         expect(page.locator(".choice")).to_contain_text(["109 Juniper Ave", "105 Juniper Ave"])
         page.keyboard.press("Enter")
         press(page, "a", "is added as 107 Juniper Ave, Larkmoor, OH 45990")
@@ -62,6 +63,28 @@ def test_a_tab_undoes_only_its_own_steps_and_a_stale_one_stores_nothing(page, to
         says(page, "Which is meant?")
         press(page, "u", "Took back: 721 Old Quarry Rd")
     assert decided() == [("23 Whitaker Ln, Dunmere", None)]
+
+
+def test_a_refused_undo_keeps_its_step(page, town):
+    with server() as url:
+        reviewing(page, url)
+        press(page, "1", "Dunmere")
+        press(page, "s", "Skipped rows (1)")
+        page.route("**/page/review*", lambda route: route.fulfill(status=409, json={"detail": "Busy."}), times=1)
+        press(page, "u", "Busy.")
+        press(page, "u", "Took back: 23 Whitaker Ln, Dunmere is skipped")
+    assert len(decided()) == 1
+
+
+def test_a_row_that_is_opened_from_the_table_offers_its_group(page, town):
+    with server() as url:
+        page.goto(url)
+        drop(page, TYPED, "Columns used")
+        click(page, "Decide row 11", "2 rows share this doubt")
+        expect(page.get_by_label("decides them all")).not_to_be_checked()
+        page.keyboard.press("o")
+        press(page, "n", "means none, and so for its group")
+    assert len(decided()) == 2
 
 
 def test_keys_wait_for_a_slow_step_and_escape_leaves_a_search(page, town):

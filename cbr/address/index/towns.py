@@ -78,6 +78,16 @@ class Towns:
         return len(word) > 3 and bool(extractOne(word, self._spellings, scorer=OSA.distance, score_cutoff=most))
 
     @cached_property
+    def starts(self) -> set[str]:
+        """Every beginning of a town's name or of one of its words."""
+        return {name[:at] for name in self._spellings for at in range(1, len(name))}
+
+    @cached_property
+    def ends(self) -> set[str]:
+        """Every end of a town's name or of one of its words."""
+        return {name[at:] for name in self._spellings for at in range(1, len(name))}
+
+    @cached_property
     def _words(self) -> set[str]:
         return {word for name in self._all_names for word in name.split()} | self._aliases.keys()
 

@@ -18,6 +18,7 @@ _STATE_WORDS = {word for name in STATES for word in name.split()}
 _IS_DOOR, _BREAKS, _CONTINUES_DOOR, _IN_PLACE, _MAY_CUT, _IS_NUMBER, _IS_FLOOR, _MAY_BE_DOOR = (
     1 << n for n in range(8)
 )
+_STARTS_TOWN, _ENDS_TOWN = 1 << 8, 1 << 9
 
 
 class TemplateMaker:
@@ -31,6 +32,9 @@ class TemplateMaker:
         """The templates and the streets. A street holds only words that every reading has in its street."""
         word_array = WordArray(masked_texts)
         roles, begin, end = word_array.each(self._roles, np.int64), word_array.bounds[:-1], word_array.bounds[1:]
+        # A stray space splits a town's name, as in SP RINGFIELD.
+        halves = np.flatnonzero((roles[:-1] & _STARTS_TOWN > 0) & (roles[1:] & _ENDS_TOWN > 0))
+        roles[np.append(halves, halves + 1)] |= _IN_PLACE
         start = np.minimum(word_array.first(roles & _IS_DOOR > 0, begin) + 1, end)
         limit = word_array.first(roles & _BREAKS > 0, start)
         roles = np.append(roles, 0)
@@ -62,4 +66,6 @@ class TemplateMaker:
             | _IS_NUMBER * (is_unit and not word.isalpha() or word in ROUTE_WORDS)
             | _MAY_BE_DOOR * self._reader.could_be_door(word)
             | _IS_FLOOR * (UNIT_TYPES.get(word) == "FL")
+            | _STARTS_TOWN * (word in index.towns.starts)
+            | _ENDS_TOWN * (word in index.towns.ends)
         )

@@ -1,14 +1,14 @@
 // One row with all that is needed to decide it: its columns, the rows that share its doubt, and the choices.
 
 import { keyed, step } from "./keys.js";
-import { badge, chance, count, fill, h, labelled, marked, number, row, showMap, soft, table } from "./parts.js";
+import { badge, chance, count, fill, h, labelled, marked, number, showMap, soft, table } from "./parts.js";
 import { attempt } from "./server.js";
 
-export function card(group, base, { decide, keys, ask, scope }) {
+export function card(group, base, { decide, isWhole, keys, ask, scope }) {
   const status = base.statuses[group.status];
   const typed = h("p", { class: "address" });
   const [list, map, others] = [h("div"), h("div"), h("div")];
-  const whole = h("input", { type: "checkbox", checked: true, "aria-keyshortcuts": "o" });
+  const whole = h("input", { type: "checkbox", checked: isWhole, "aria-keyshortcuts": "o" });
   const choose = (value) => () => decide(value, group.inputs > 1 && whole.checked);
   const back = () => document.querySelector("h1").focus({ preventScroll: true });
   let considered;
@@ -75,22 +75,17 @@ export function card(group, base, { decide, keys, ask, scope }) {
       {},
       h("h2", {}, "Which is meant?"),
       list,
-      row(keyed("n", "None of these", choose("none")), base.can_add && keyed("a", "Add as new", choose("new")), keyed("/", "Search", () => box.focus()), keys, leave),
+      h("div", { class: "row actions" }, keyed("n", "None of these", choose("none")), base.can_add && keyed("a", "Add as new", choose("new")), keyed("/", "Search", () => box.focus()), keys, leave),
       h("form", { class: "row", submit }, labelled(base.wording.search, box), h("button", {}, "Find")),
       map,
     ),
   );
 }
 
-// A case field by field. A value that differs from the row's is marked.
-const fields = (values) => values.map(([name, typed, listed]) => h(
-  "span",
-  { class: "field" },
-  h("span", { class: "soft" }, name),
-  h("span", {}, typed && listed && typed !== listed ? differences(typed, listed) : listed || "–"),
-));
-
-function differences(typed, listed) {
-  const known = new Set(typed.toLowerCase().split(/\s+/));
-  return marked(listed.split(/\s+/).map((word) => [word, !known.has(word.toLowerCase())]));
+// A case field by field. A value of one word is marked if it differs, and a word of a text if the row has it nowhere.
+function fields(values) {
+  const bare = (word) => word.toLowerCase().replace(/(?<!\d)\.|\.(?!\d)|[-/,;:()'"]/g, "");
+  const known = new Set(["", ...values.flatMap(([, typed]) => typed.split(/\s+/).map(bare))]);
+  const compared = (typed, listed) => marked(listed.split(/\s+/).map((word, _, words) => [word, words.length > 1 ? !known.has(bare(word)) : word.toLowerCase() !== typed.toLowerCase()]));
+  return values.map(([name, typed, listed]) => h("span", { class: "field" }, h("span", { class: "why" }, name), h("span", {}, typed && listed ? compared(typed, listed) : listed || "–")));
 }

@@ -30,7 +30,7 @@ export async function fileForm(place, role, file, parts) {
     const turn = ++latest;
     document.getElementById("next").disabled = true;
     changes = changes.then(attempt(async () => {
-      const preview = await ask(withQuery(`/page/${path}/${role}`, { file }), body).catch(async (error) => {
+      const preview = await ask(withQuery(`/page/${path}/${role}`, { file, draft: role === "file" }), body).catch(async (error) => {
         draw(await kept());
         throw error;
       });
@@ -59,7 +59,7 @@ export async function fileForm(place, role, file, parts) {
       h("div", { class: "row foot" }, next),
     );
     if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
-    else (preview.doubt ? place.querySelector("table select") : next[0])?.focus({ preventScroll: !preview.doubt });
+    else (preview.doubt ? place.querySelector("table select") ?? place.querySelector("h1") : next[0]).focus({ preventScroll: !preview.doubt });
   }
 
   draw(await kept());

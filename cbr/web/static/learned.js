@@ -15,11 +15,11 @@ export async function learned(place, { base }) {
 
   function past({ action, typed, meant, state, source, at, size }) {
     const label = size > 1 ? `Undo all ${number(size)}` : "Undo";
-    const undo = named(button(label, act("/page/undo", { action }, `Took back: ${typed}${size > 1 ? `, and ${number(size - 1)} more` : ""}.`), "small"), `${label}: action ${action}`);
+    const undo = named(button(label, act("/page/undo", { action, at }, `Took back: ${typed}${size > 1 ? `, and ${number(size - 1)} more` : ""}.`), "small"), `${label}: action ${action}`);
     const [word, why] = state.split(": ");
     const when = new Date(at).toLocaleString("en", { dateStyle: "medium", timeStyle: "short" });
     return [
-      [h(word === "in force" ? "span" : "s", {}, typed), h("div", { class: "why" }, `${source}, ${when}`)],
+      [h(word === "in force" ? "span" : "s", {}, typed), h("div", { class: "why" }, `Action ${action}: ${source}, ${when}`)],
       meant,
       [h("span", { class: word === "in force" ? "status accepted" : "status plain" }, word), why && h("div", { class: "why" }, why)],
       state !== "undone" && undo,

@@ -27,13 +27,17 @@ export async function list(place, state) {
       streetsZone,
     );
   }
-  const { source, rows, has_earlier } = await ask("/page/list");
+  const { source, rows, earlier } = await ask("/page/list");
+  const back = ([name, listed]) => button(`Go back to ${listed ? `${listed} (${name})` : name}`, async () => {
+    await ask(withQuery("/page/earlier-list", { name }), {});
+    go("list", {}, `The earlier list is back, with its decisions. The other is now kept in ${name}.`);
+  });
   fill(
     place,
     title("The list"),
     h("p", {}, base.cases ? [source && [h("strong", {}, source), ": "], `${count(base.cases, "case")}. The first are:`] : "No list is loaded."),
     recordTable(rows),
-    has_earlier && row(button("Go back to the earlier list", async () => (await ask("/page/earlier-list", {}), go("list", {}, "The earlier list is back, with its decisions. The other is kept in its place.")))),
+    Object.keys(earlier).length > 0 && [h("h2", {}, "Earlier lists"), row(Object.entries(earlier).map(back))],
     h("h2", {}, base.cases ? "Replace the list" : "Add a list"),
     soft("You will see the changes first. Your decisions follow their cases."),
     listZone("Drop another list here, or choose it"),

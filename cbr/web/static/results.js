@@ -4,7 +4,7 @@ import { download, openFile } from "./files.js";
 import { keyed } from "./keys.js";
 import { badge, count, countedSelect, fill, h, labelled, link, marked, named, notes, number, pager, row, searchBox, soft, spaced, table, title } from "./parts.js";
 import { ask, go, latestOnly, remember, withQuery } from "./server.js";
-import { keep, stepsOf } from "./steps.js";
+import { stepsOf, takeBack } from "./steps.js";
 
 export async function results(place, state, asked) {
   const opened = await openFile(place, state, asked.file);
@@ -31,9 +31,7 @@ export async function results(place, state, asked) {
   }
 
   async function undo() {
-    const step = steps.pop();
-    keep(file.id, steps);
-    await ask(withQuery("/page/review", { file: file.id }), { action: "undo", step });
+    const { step } = await takeBack(file.id, steps, (last) => ask(withQuery("/page/review", { file: file.id }), { action: "undo", step: last }));
     go("results", wanted, `Took back: ${step.name}.`);
   }
 

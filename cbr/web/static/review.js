@@ -1,10 +1,10 @@
-// The doubtful rows, one group at a time, from the keyboard. With `row` in the address, that one row alone.
+// The doubtful rows, one group at a time, from the keyboard. With `row` in the address, that one row.
 
 import { card } from "./card.js";
 import { download, openFile } from "./files.js";
 import { keyed, step } from "./keys.js";
 import { button, count, countedSelect, fill, h, labelled, link, number, row, title } from "./parts.js";
-import { keep, stepsOf } from "./steps.js";
+import { keep, stepsOf, takeBack } from "./steps.js";
 import { ask, go, remember, tell, withQuery } from "./server.js";
 
 export async function review(place, state, asked) {
@@ -14,16 +14,17 @@ export async function review(place, state, asked) {
   const scope = open === null ? { status: asked.status ?? "", reason: asked.reason ?? "", skipped: Boolean(asked.skipped) } : {};
   const askFile = (route, body) => ask(withQuery(`/page/${route}`, { file: file.id }), body);
   const steps = stepsOf(file.id);
-  const keepSteps = () => keep(file.id, steps);
 
   const move = (action, fields = {}) => step(async () => {
-    const next = await askFile("review", { action, scope, open, ...fields }).catch(async (error) => {
+    const send = (more) => askFile("review", { action, scope, open, ...more });
+    const sent = action === "undo" ? takeBack(file.id, steps, (last) => send({ step: last, open: open === null ? null : last.row })) : send(fields);
+    const next = await sent.catch(async (error) => {
       await askFile("review", { action: "show", scope, open }).then(draw, () => fill(place, title("Review"), row(link("Back to the files", "file", {}, "button"))));
       throw error;
     });
     const done = next.step;
     if (done && action !== "undo" && (done.action || done.skipped)) steps.push(done);
-    keepSteps();
+    keep(file.id, steps);
     const saved = () => [`Saved: ${done.name}.`, done.settled > 0 && `That settled ${count(done.settled, "other row")}.`, ...done.news].filter(Boolean).join(" ");
     const news = !done ? "" : action === "undo" ? `Took back: ${done.name}.` : done.skipped ? `${done.name}.` : done.action ? saved() : done.news.join(" ");
     if (!place.isConnected) return;
@@ -34,9 +35,7 @@ export async function review(place, state, asked) {
 
   function undo() {
     if (!steps.length) throw new Error("This tab has no step to undo. Earlier decisions are under Learned.");
-    const last = steps.pop();
-    keepSteps();
-    return move("undo", { step: last, open: open === null ? null : last.row });
+    return move("undo");
   }
 
   const narrow = (changes) => {
@@ -45,17 +44,17 @@ export async function review(place, state, asked) {
     return move("show");
   };
 
-  function draw({ group, counts }) {
+  function draw({ group, counts, in_scope }) {
     const undoKey = keyed("u", "Undo", undo);
     undoKey.title = steps.at(-1)?.name ?? "";
-    const skip = open === null && !scope.skipped && keyed("s", "Skip", () => move("skip", { row: group.row }));
+    const skip = open === null && !scope.skipped && keyed("s", "Skip", () => move("skip", { row: group.row, stamp: group.stamp }));
     const decide = (value, whole) => move("decide", { row: group.row, value, whole, edition: group.edition, stamp: group.stamp });
-    const shown = group && card(group, state.base, { decide, keys: [skip, undoKey], ask: (route, body) => askFile(route, { row: group.row, ...body }), scope });
+    const shown = group && card(group, state.base, { decide, isWhole: open === null, keys: [skip, undoKey], ask: (route, body) => askFile(route, { row: group.row, ...body }), scope });
     if (open !== null) {
       fill(place, title(`Row ${number(group.number)} of ${file.name}`), shown, row(link("Back to the rows", "results", asked, "button")));
     } else {
       remember("review", { file: file.id, ...scope });
-      const heading = !group ? "The review is done" : scope.skipped ? `Review: ${count(counts.skipped, "skipped row")} left` : `Review: ${count(counts.open, "doubtful row")} left`;
+      const heading = !group ? "The review is done" : scope.skipped ? `Review: ${count(counts.skipped, "skipped row")} left` : `Review: ${in_scope < counts.open ? `${number(in_scope)} of ` : ""}${count(counts.open, "doubtful row")} left`;
       fill(place, h("div", { class: "top" }, title(group || !(counts.open + counts.skipped) ? heading : "No row is left here"), filters(counts)), shown ?? end(counts, undoKey), row(link(`All rows of ${file.name}`, "results", { file: file.id }, "button"), group && download(file.id)));
     }
     place.querySelector("h1").focus({ preventScroll: true });

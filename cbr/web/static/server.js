@@ -23,7 +23,7 @@ export async function ask(path, body, method = body === undefined ? "GET" : "POS
       throw new Error("cbr does not answer. Start it again, and reload this page. No decision is lost.");
     });
     const answer = await response.json().catch(() => ({ detail: "This failed unexpectedly. The window in which cbr was started has the details." }));
-    if (!response.ok) throw new Error(answer.detail);
+    if (!response.ok) throw Object.assign(new Error(answer.detail), { status: response.status });
     return answer;
   } finally {
     clearTimeout(timer);

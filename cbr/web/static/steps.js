@@ -4,3 +4,14 @@ const MOST_STEPS = 200;
 
 export const stepsOf = (file) => JSON.parse(sessionStorage.getItem(`steps ${file}`) ?? "[]");
 export const keep = (file, steps) => sessionStorage.setItem(`steps ${file}`, JSON.stringify(steps.slice(-MOST_STEPS)));
+
+// Takes back the last step by `undo`. After a failure it is still the last, unless it is no longer in force.
+export async function takeBack(file, steps, undo) {
+  const drop = () => (steps.pop(), keep(file, steps));
+  const answer = await undo(steps.at(-1)).catch((error) => {
+    if (error.status === 400) drop();
+    throw error;
+  });
+  drop();
+  return answer;
+}
