@@ -223,6 +223,8 @@ def serving(folder: Path, options: argparse.Namespace) -> Iterator[Row]:
                 steps.append((reply := client.post("/page/review", json=step)).elapsed.total_seconds())
                 group = reply.json()["group"]
             times["decide"].append(statistics.median(steps))
+            pages = (client.get("/page/rows", params={"page": page}).raise_for_status() for page in range(1, 2000, 300))
+            times["page"].append(statistics.median(own.elapsed.total_seconds() for own in pages))
     if first:
         yield "a look-up among 20 at once over HTTP; d5340a7", times["at once"], times["first"]
     yield "a suggestion; one look-up over HTTP", times["suggest"], times["one"]
@@ -231,6 +233,7 @@ def serving(folder: Path, options: argparse.Namespace) -> Iterator[Row]:
         times["decide"],
         np.multiply(times["beside"], 50),
     )
+    yield "a page of 50 of those rows; one such look-up", times["page"], times["beside"]
     yield "the slowest look-up while those rows are answered; an idle one", [max(times["busy"])], times["one"]
 
 
