@@ -76,6 +76,20 @@ def test_a_refused_undo_keeps_its_step(page, town):
     assert len(decided()) == 1
 
 
+def test_two_quick_undos_in_the_table_lose_no_other_step(page, town):
+    with server() as url:
+        reviewing(page, url)
+        press(page, "1", "Dunmere")
+        press(page, "s", "Skipped rows (1)")
+        click(page, "All rows of", "Columns used")
+        page.get_by_role("button", name="Undo").evaluate("(undo) => (undo.click(), undo.click())")
+        says(page, "Took back: 23 Whitaker Ln, Dunmere is skipped")
+        page.wait_for_load_state("networkidle")
+        page.reload()
+        click(page, "Undo", "Took back: 721 Old Quarry Rd")
+    assert decided() == []
+
+
 def test_a_row_that_is_opened_from_the_table_offers_its_group(page, town):
     with server() as url:
         page.goto(url)

@@ -7,8 +7,10 @@ export const keep = (file, steps) => sessionStorage.setItem(`steps ${file}`, JSO
 
 // Takes back the last step by `undo`. After a failure it is still the last, unless it is no longer in force.
 export async function takeBack(file, steps, undo) {
-  const drop = () => (steps.pop(), keep(file, steps));
-  const answer = await undo(steps.at(-1)).catch((error) => {
+  const last = steps.at(-1);
+  // Two quick presses send the same step, and must drop no other.
+  const drop = () => steps.at(-1) === last && (steps.pop(), keep(file, steps));
+  const answer = await undo(last).catch((error) => {
     if (error.status === 400) drop();
     throw error;
   });
