@@ -88,7 +88,7 @@ def _draw(
     show.line()
     click.echo(f"  typed  {_drawn(choices[0].typed) if choices else printable(group.text)}")
     show.line(f"         {group.status}: {review.base.domain.statuses[group.status].meaning}", dim=True)
-    cells = ", ".join(f"{name}: {value}" for name, value in group.cells if value.strip() != group.text.strip())
+    cells = ", ".join(f"{name}: {value}" for name, value in group.cells)
     for note in [*group.notes, f"row {group.number}  {cells}", *(f"also: {text}" for text in group.others)]:
         show.line(f"         {note}", dim=True)
     show.line()

@@ -41,7 +41,7 @@ class Group:
     Attributes:
         row: the row's position in the table.
         number: its number in the file.
-        cells: its own columns and their values.
+        cells: its own columns and their values, less any that only repeats its `text`.
         answer: its answer, where that is accepted.
         has_default: whether Enter may take the first choice.
         others: the texts of the first few other inputs.
@@ -74,6 +74,7 @@ def card(answered: AnsweredTable, inputs: Sequence[int], rows: int, doubt: str) 
     domain, (row, *others) = answered.domain, inputs
     query, (first,) = answered.queries.row(row), answer(domain, answered.queries.take([row]), answered.accept)
     offered, cells = domain.choices(query, first)[:CHOICES], answered.table.row(row, named=True)
+    texts = ((name, cell_text(cells[name])) for name in answered.own_columns)
     return Group(
         key=answered.keys[row],
         doubt=doubt,
@@ -81,7 +82,7 @@ def card(answered: AnsweredTable, inputs: Sequence[int], rows: int, doubt: str) 
         number=cells.get(ROW, row + 1),
         rows=rows,
         text=first.text,
-        cells=[(name, text) for name in answered.own_columns if (text := cell_text(cells[name]))],
+        cells=[(name, text) for name, text in texts if text and text.strip() != first.text.strip()],
         status=first.status,
         answer=first.label if first.accepted else None,
         notes=[*filter(None, [first.message]), *first.notes, *filter(None, [first.decided_by])],

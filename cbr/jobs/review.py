@@ -27,6 +27,10 @@ class Scope:
     reason: str = ""
     skipped: bool = False
 
+    def within(self, doubts: pl.DataFrame) -> pl.DataFrame:
+        """Return those of some doubtful rows that are in this scope."""
+        return doubts.filter(**{name: value for name, value in vars(self).items() if value != ""})
+
 
 @dataclass(frozen=True)
 class Step:
@@ -68,16 +72,13 @@ class ReviewQueue:
         """The number of rows still in doubt, the skipped ones included."""
         return self.answered.answers(whole=False)["doubt"].count()
 
-    def rows_in(self, scope: Scope) -> int:
-        """Return the number of doubtful rows within a scope."""
-        return self._doubts(scope).height
-
-    def counts(self) -> dict[str, dict[str, int] | int]:
-        """Return the number of `skipped` rows, and of the `open` ones, also by `statuses` and by `reasons`."""
+    def counts(self, scope: Scope = EVERY) -> dict[str, dict[str, int] | int]:
+        """Return the number of rows `in_scope`, `skipped` and `open`, the last also by `statuses` and by `reasons`."""
         doubts = self._doubts()
         own = doubts.filter(~pl.col("skipped"))
         status, reason = (dict(own[name].drop_nulls().value_counts(sort=True).rows()) for name in ("status", "reason"))
-        return {"open": own.height, "skipped": doubts.height - own.height, "statuses": status, "reasons": reason}
+        rows = {"in_scope": scope.within(doubts).height, "open": own.height, "skipped": doubts.height - own.height}
+        return {**rows, "statuses": status, "reasons": reason}
 
     def next(self, scope: Scope = EVERY) -> Group | None:
         """Return the largest group within a scope, if there is one."""
@@ -173,7 +174,7 @@ class ReviewQueue:
         answers = self.answered.answers(whole=whole).select("doubt", "status", "reason", self.answered.keys)
         skipped = pl.col("doubt").is_in(list(skips.read(self.base.view.database, self._file)))
         doubts = answers.with_row_index("row").drop_nulls("doubt").with_columns(skipped=skipped)
-        return doubts.filter(**{n: v for n, v in vars(scope).items() if v != ""}) if scope else doubts
+        return scope.within(doubts) if scope else doubts
 
     def _group(self, row: int, scope: Scope | None) -> tuple[list[int], int, str]:
         """Return one row for each input of a row's group, that row first; the number of its rows; and its doubt."""

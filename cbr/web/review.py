@@ -69,7 +69,7 @@ def move(body: Move, server: Served, folder: TypedFile) -> Response:
         else:
             group = review.open(body.step.row, body.scope) if body.step else review.next(body.scope)
         settled = step.settled if step and body.action == "decide" else None
-        counts = {"rows_left": review.rows_left, "in_scope": review.rows_in(body.scope), "counts": review.counts()}
+        counts = {"rows_left": review.rows_left, "counts": review.counts(body.scope)}
         return reply(counts | {"settled": settled, "step": step, "group": group})
 
 

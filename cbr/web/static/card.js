@@ -51,7 +51,6 @@ export function card(group, base, { decide, isWhole, keys, ask, scope }) {
     back();
   }));
   offer(group.choices, group.has_default);
-  const cells = group.cells.filter(([, value]) => value.trim() !== group.text.trim());
   return h(
     "div",
     { class: "review" },
@@ -63,7 +62,7 @@ export function card(group, base, { decide, isWhole, keys, ask, scope }) {
         { class: "card" },
         soft(`Row ${number(group.number)}, as typed`),
         base.text_field && typed,
-        cells.length > 0 && h("dl", { class: "cells" }, cells.map(([name, value]) => h("div", {}, h("dt", {}, name), h("dd", {}, value)))),
+        group.cells.length > 0 && h("dl", { class: "cells" }, group.cells.map(([name, value]) => h("div", {}, h("dt", {}, name), h("dd", {}, value)))),
         h("p", {}, badge(group.status, status), " ", group.answer ?? status.meaning),
         group.notes.map((note) => soft(note.replaceAll("->", "→"))),
       ),

@@ -23,8 +23,10 @@ export async function review(place, state, asked) {
       throw error;
     });
     const done = next.step;
-    if (done && action !== "undo" && (done.action || done.skipped)) steps.push(done);
-    keep(file.id, steps);
+    if (done && action !== "undo" && (done.action || done.skipped)) {
+      steps.push(done);
+      keep(file.id, steps);
+    }
     const saved = () => [`Saved: ${done.name}.`, done.settled > 0 && `That settled ${count(done.settled, "other row")}.`, ...done.news].filter(Boolean).join(" ");
     const news = !done ? "" : action === "undo" ? `Took back: ${done.name}.` : done.skipped ? `${done.name}.` : done.action ? saved() : done.news.join(" ");
     if (!place.isConnected) return;
@@ -44,7 +46,7 @@ export async function review(place, state, asked) {
     return move("show");
   };
 
-  function draw({ group, counts, in_scope }) {
+  function draw({ group, counts }) {
     const undoKey = keyed("u", "Undo", undo);
     undoKey.title = steps.at(-1)?.name ?? "";
     const skip = open === null && !scope.skipped && keyed("s", "Skip", () => move("skip", { row: group.row, stamp: group.stamp }));
@@ -54,7 +56,7 @@ export async function review(place, state, asked) {
       fill(place, title(`Row ${number(group.number)} of ${file.name}`), shown, row(link("Back to the rows", "results", asked, "button")));
     } else {
       remember("review", { file: file.id, ...scope });
-      const heading = !group ? "The review is done" : scope.skipped ? `Review: ${count(counts.skipped, "skipped row")} left` : `Review: ${in_scope < counts.open ? `${number(in_scope)} of ` : ""}${count(counts.open, "doubtful row")} left`;
+      const heading = !group ? "The review is done" : scope.skipped ? `Review: ${count(counts.skipped, "skipped row")} left` : `Review: ${counts.in_scope < counts.open ? `${number(counts.in_scope)} of ` : ""}${count(counts.open, "doubtful row")} left`;
       fill(place, h("div", { class: "top" }, title(group || !(counts.open + counts.skipped) ? heading : "No row is left here"), filters(counts)), shown ?? end(counts, undoKey), row(link(`All rows of ${file.name}`, "results", { file: file.id }, "button"), group && download(file.id)));
     }
     place.querySelector("h1").focus({ preventScroll: true });
