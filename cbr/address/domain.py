@@ -71,7 +71,7 @@ class Addresses(Domain):
     answers_type, result_type = AddressAnswers, Correction
     studies_files, levels = True, ("unit", BUILDING)
     reasons, causes = settings("correction")["reasons"], settings("correction")["causes"]
-    result = staticmethod(Correction.of)
+    result, standard_doubt = staticmethod(Correction.of), staticmethod(reviewing.standard_doubt)
 
     @cached_property
     def finder(self) -> CandidateFinder:

@@ -12,6 +12,7 @@ from cbr.address.match.readings import Context
 from cbr.address.parse.cleaning import DOOR, UNIT, comparable
 from cbr.address.parse.doors import door_key
 from cbr.address.parse.masking import extract_parts
+from cbr.address.parse.vocabulary import DIRECTIONS, ONLY_TYPES, TYPES
 from cbr.cycle.answer import Alternative
 from cbr.store.decisions import Case
 
@@ -36,6 +37,21 @@ def _has_door(case: Case, typed: Context) -> bool:
     return door_key(typed.door) == door_key(" ".join(filter(None, map(case.get, DOOR_FIELDS))).upper())
 
 
+def standard_doubt(name: str) -> str:
+    """Return a doubt's name with its street's words in full, so that `YORK ST` and `YORK STREET` are one group."""
+    kind, _, rest = name.partition(" ")
+    street, comma, city = rest.partition(", ")
+    return f"{kind} {_in_full(street)}{comma}{city}" if kind == "street" else name
+
+
+def _in_full(phrase: str) -> str:
+    words = [TYPES.get(word, word) for word in phrase.split()]
+    # In `E ST` the E is the name, and a town may have an East St too.
+    if len(words) > 1 and words[1] not in ONLY_TYPES:
+        words[0] = DIRECTIONS.get(words[0], words[0])
+    return " ".join(words)
+
+
 def texts_like(case: Case, first: str, others: list[str], finder: CandidateFinder) -> list[str]:
     """Return each of the other texts as it reads if the first means this case.
 
@@ -47,10 +63,8 @@ def texts_like(case: Case, first: str, others: list[str], finder: CandidateFinde
         return [""] * len(others)
     listed = " ".join(filter(None, map(case.get, STREET_FIELDS)))
     place = ", ".join(filter(None, (case["city"], case["state"])))
-    return [
-        f"{context.door} {listed if phrase == street else phrase} {context.unit}, {place}" if context.door else ""
-        for phrase, context in readings
-    ]
+    meant = ((listed if _in_full(phrase) == _in_full(street) else phrase, own) for phrase, own in readings)
+    return [f"{own.door} {phrase} {own.unit}, {place}" if own.door else "" for phrase, own in meant]
 
 
 def _best_readings(texts: list[str], finder: CandidateFinder) -> list[tuple[str, Context]]:

@@ -156,7 +156,7 @@ class Answers:
         is_doubt = np.array([status.is_doubt for status in self.domain.statuses.values()])
         is_open = is_doubt[self.status] & ~self.is_decided
         return [
-            group if key and doubted else None
+            self.domain.standard_doubt(group) if key and group and doubted else None
             for key, group, doubted in zip(keys, self.groups(keys), is_open.tolist(), strict=True)
         ]
 

@@ -348,6 +348,10 @@ class Domain:
         """Say whether Enter may take this first choice."""
         return True
 
+    def standard_doubt(self, name: str) -> str:
+        """Return the one name of all doubts that differ from this one only in spelling."""
+        return name
+
     def counterparts(self, first: Case, case_id: str, others: Queries) -> list[Alternative | None]:
         """Return what each other query of a group means if its first means that case, or None where that is open."""
         return [None] * others.count

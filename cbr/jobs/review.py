@@ -172,7 +172,9 @@ class ReviewQueue:
 
     def _doubts(self, scope: Scope | None = None, *, whole: bool = False) -> pl.DataFrame:
         answers = self.answered.answers(whole=whole).select("doubt", "status", "reason", self.answered.keys)
-        skipped = pl.col("doubt").is_in(list(skips.read(self.base.view.database, self._file)))
+        # Up to format 2, a skip was stored as its doubt was typed.
+        names = map(self.answered.domain.standard_doubt, skips.read(self.base.view.database, self._file))
+        skipped = pl.col("doubt").is_in(list(names))
         doubts = answers.with_row_index("row").drop_nulls("doubt").with_columns(skipped=skipped)
         return scope.within(doubts) if scope else doubts
 

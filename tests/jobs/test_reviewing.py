@@ -14,6 +14,7 @@ from cbr.address import Corrector
 from cbr.bundled import settings as bundled
 from cbr.cycle.study import Study
 from cbr.jobs.answered import AnsweredTable
+from cbr.store.settings import write_setting
 
 LIST = """
 10 York St, Ashby 06010; 12 York St, Ashby 06010; 90 York St Ext, Ashby 06010; 94 York St Ext, Ashby 06010
@@ -49,6 +50,29 @@ def test_none_decides_a_group_and_another_door_only_its_own_row(york):
     assert "0 doubtful rows left" in reviewed(GROUP, "nq", "--accept", "1")[0]
     assert "3 decisions" in cbr("undo").stdout
     assert reviewed(GROUP, "/12 york st\n1q", "--accept", "1")[1] == ["12 York St, Ashby", None, None]
+
+
+@pytest.mark.parametrize(
+    ("texts", "shared"),
+    [
+        (["90 York St, Ashby", "94 York Street, Ashby", "98 york str ashby"], 3),
+        (["5 N Zebra Rd, Ashby", "7 North Zebra Road, Ashby"], 2),
+        (["5 E St, Ashby", "7 E Street, Ashby", "9 East St, Ashby"], 2),
+    ],
+)
+def test_a_street_is_one_group_however_its_type_is_written(york, texts, shared):
+    assert f"This doubt is in {shared} rows" in reviewed(texts, "q", "--accept", "1")[0]
+
+
+def test_a_choice_reaches_the_other_spellings_in_its_group(york):
+    _, ids = reviewed(["90 York St, Ashby", "94 York Street, Ashby"], "1q", "--accept", "1")
+    assert ids == ["90 York St Ext, Ashby", "94 York St Ext, Ashby"]
+
+
+def test_a_skip_that_format_2_stored_still_holds(york):
+    with CaseBase.open("cases.db") as base, base.view.database.writing() as session:
+        write_setting(session, "skipped", '["street YORK ST, ASHBY"]')
+    assert "3 of them skipped" in reviewed([*GROUP, "22 Main St"], "q", "--accept", "1")[0]
 
 
 def test_the_typed_town_comes_first_and_enter_takes_no_other_door(york):
