@@ -14,7 +14,7 @@ class Advice(str):
 def advised(problem: str, cause: str, **details: object) -> Advice:
     """Return a problem with the remedies that `config/remedies.toml` gives its cause. They may name the `details`."""
     remedies = settings("remedies")[cause]
-    return _advice(
+    return worded(
         f"{problem} {remedies['command'].format(**details)}".strip(),
         f"{on_page(problem)} {remedies['page'].format(**details)}".strip(),
     )
@@ -33,7 +33,7 @@ def on_page(message: str | Exception) -> str:
 
 def composed(write: Callable[..., str], *messages: str | Exception) -> Advice:
     """Return one message that is written from others, in both wordings."""
-    return _advice(write(*map(str, messages)), write(*map(on_page, messages)))
+    return worded(write(*map(str, messages)), write(*map(on_page, messages)))
 
 
 def preceded(start: str, message: str | Exception) -> Advice:
@@ -41,7 +41,13 @@ def preceded(start: str, message: str | Exception) -> Advice:
     return composed(lambda own: f"{start}{own.removesuffix('.')}.", message)
 
 
-def _advice(command: str, page: str) -> Advice:
+def count(number: int, noun: str) -> str:
+    """Write a number with its noun."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def worded(command: str, page: str) -> Advice:
+    """Return a message in both wordings."""
     advice = Advice(command)
     advice.on_page = page
     return advice

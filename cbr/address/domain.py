@@ -4,7 +4,6 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -12,11 +11,12 @@ import polars as pl
 from cbr.address import faults, loading, reviewing
 from cbr.address.correction import Correction
 from cbr.address.fields import FIELDS, TEXT
-from cbr.address.importing import centrelines, coordinates, identity
+from cbr.address.importing import centrelines, identity
 from cbr.address.importing.aliases import alias_rules
-from cbr.address.importing.cases import listed_cases, split_fields
+from cbr.address.importing.cases import split_fields
+from cbr.address.importing.reader import AddressReader
 from cbr.address.importing.style import in_style_of
-from cbr.address.index.retired import is_retired, marking_columns
+from cbr.address.index.retired import is_retired
 from cbr.address.locate import network
 from cbr.address.locate.locator import Locator
 from cbr.address.match import passes, search
@@ -27,7 +27,7 @@ from cbr.address.match.statuses import ACCEPTED
 from cbr.address.output import formatting
 from cbr.address.output.answers import BUILDING, AddressAnswers
 from cbr.address.parse.cleaning import LONGEST, comparable
-from cbr.address.parse.columns import LIST_ONLY, find_layout, headless_names, part_named, parts_of
+from cbr.address.parse.columns import find_layout, parts_of
 from cbr.address.parse.phrases import name_words
 from cbr.address.parse.vocabulary import DIRECTIONS, TITLES, TYPES
 from cbr.address.study.layout import LayoutChooser
@@ -38,16 +38,15 @@ from cbr.cycle.acceptance import Status, Verdicts
 from cbr.cycle.answer import Alternative, Answer
 from cbr.cycle.answers import answer as answer_all
 from cbr.cycle.answers import at_rows
-from cbr.cycle.domain import Domain, Evidence, Streets
+from cbr.cycle.domain import Domain, Evidence
 from cbr.cycle.refit import fit_costs
 from cbr.cycle.study import Study
 from cbr.errors import InputError
 from cbr.files.frames import as_table
-from cbr.files.header import Hints
 from cbr.files.maps import Background, Bounds
 from cbr.learning import Model
 from cbr.learning.chances import Candidates
-from cbr.schema import KEY, Columns, ImportOptions, Listing, Queries, Rows, Schema
+from cbr.schema import KEY, Columns, Queries, Rows, Schema
 from cbr.store.decisions import Case, Decision, Rule
 
 _CHOICES = 9
@@ -55,7 +54,7 @@ _AS_TYPES = {title: TYPES[short] for short, title in TITLES.items() if short in 
 _OTHER_PLACE = ("other_city", "other_state")
 
 
-class Addresses(Domain):
+class Addresses(AddressReader, Domain):
     """Typed US addresses against an official list."""
 
     schema, text_field, accept = CONFIG / "address.toml", TEXT, settings("correction")["accept"]
@@ -107,45 +106,8 @@ class Addresses(Domain):
     def background(self, bounds: Bounds) -> Background:
         return self.locator.background(bounds)
 
-    @classmethod
-    def read_streets(cls, table: pl.DataFrame, options: ImportOptions) -> Streets:
-        return centrelines.read_centrelines(table, options.columns, options.crs)
-
     def streets_table(self) -> pl.DataFrame | None:
         return centrelines.as_table(lines) if (lines := self.view.layer_tables) else None
-
-    @classmethod
-    def hints(cls, schema: Schema | None) -> Hints:
-        return Hints(part_named, headless_names, as_shown=True, main_fields=("address", "street"))
-
-    @classmethod
-    def case_fields(cls) -> list[str]:
-        return list(settings("layouts"))
-
-    @classmethod
-    def field_notes(cls) -> Mapping[str, Mapping[str, Any]]:
-        notes = settings("correction")["parts"]
-        return {part: notes[part] | {"list_only": part in LIST_ONLY} for part in notes}
-
-    @classmethod
-    def case_columns(cls, table: pl.DataFrame) -> dict[str, str]:
-        return find_layout(table, None, is_list=True)
-
-    @classmethod
-    def read_cases(cls, table: pl.DataFrame, schema: Schema | None, options: ImportOptions) -> Listing:
-        if options.embed:
-            raise InputError("Addresses are not compared by meaning. Leave out --embed, or use --schema auto.")
-        if options.target:
-            raise InputError("An address list has no target. Leave out --target, or use --schema auto.")
-        if (options.columns or {}).get("status") == "":
-            table = table.rename({name: f"list_{name}" for name in marking_columns(table.columns)})
-        given = dict(options.columns or {})
-        layout = find_layout(
-            table, {part: given[part] for part in given if part not in coordinates.PARTS}, is_list=True
-        )
-        table, used, notes = coordinates.with_coordinates(table, given, options.crs)
-        listing = listed_cases(table, layout, schema)
-        return replace(listing, columns=listing.columns | used, notes=listing.notes + notes)
 
     def first_model(self) -> Model:
         return fit_costs(self, practice.examples(self.finder), "mistyped copies of the list's own rows")

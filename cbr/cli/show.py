@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from cbr.advice import count
 from cbr.answers_json import json_text
 from cbr.cli import stopping
 from cbr.cli.options import printable
@@ -46,11 +47,6 @@ def read(source: "Source", hints: "Hints | None" = None) -> "pl.DataFrame":
 def print_json(value: Any) -> None:
     """Print a result as JSON."""
     click.echo(json_text(value, indent=2))
-
-
-def count(number: int, noun: str) -> str:
-    """Write a number with its noun."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def kept_rules(entry: "Entry | None") -> str:

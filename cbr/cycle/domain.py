@@ -12,6 +12,7 @@ import polars as pl
 from cbr.advice import advised
 from cbr.cycle.acceptance import STATUSES, Status, Verdicts
 from cbr.cycle.answer import Alternative, Answer
+from cbr.cycle.case_reader import CaseReader
 from cbr.cycle.keys import key_maker
 from cbr.cycle.memory import Memory
 from cbr.cycle.rules import rules_in_force
@@ -29,8 +30,7 @@ from cbr.retrieval.queries import queries_among
 from cbr.retrieval.terms import JOINED, query_values
 from cbr.schema import KEY, GivenRows, Queries, Rows, Schema, cell_text, typed_queries
 from cbr.schema.fields import TEXTS
-from cbr.schema.headers import Columns, mapped_columns, unspaced
-from cbr.schema.importing import ImportOptions, Listing, typed_listing
+from cbr.schema.headers import Columns, mapped_columns
 from cbr.store.cases import frame_of
 from cbr.store.decisions import Case, Decision, Rule
 
@@ -57,16 +57,7 @@ class Evidence(NamedTuple):
     fixed: bool = False
 
 
-class Streets(NamedTuple):
-    """Centrelines as they were read: the tables to keep, the number of lines, the columns used, and notes."""
-
-    tables: Mapping[str, pl.DataFrame]
-    lines: int
-    columns: dict[str, str]
-    notes: list[str]
-
-
-class Domain:
+class Domain(CaseReader):
     """One kind of case. Subclass it, and name the subclass in the entry point group `cbr.domains`.
 
     A domain needs only `schema`, `evidence` and `candidates`. The cycle adds chances, acceptance, remembered
@@ -81,8 +72,6 @@ class Domain:
         wording: what the page calls its things.
     """
 
-    schema: Any = None
-    text_field: str | None = None
     evidence: Sequence[Evidence] = ()
     statuses: Mapping[str, Status] = STATUSES
     accept = 0.95
@@ -170,42 +159,10 @@ class Domain:
         """Return the domain of a case base at one moment."""
         return cls(view)
 
-    @classmethod
-    def hints(cls, schema: Schema | None) -> Hints:
-        """Return what helps to find the header and the sheet in a file of cases or queries."""
-        names = [*(schema.fields if schema else ()), *filter(None, [cls.text_field])]
-        fields = {unspaced(name): name for name in names}
-        return Hints(lambda header: fields.get(unspaced(header)))
-
     @property
     def file_hints(self) -> Hints:
         """The `hints` for this case base."""
         return self.hints(self.view.schema)
-
-    @classmethod
-    def case_columns(cls, table: pl.DataFrame) -> dict[str, str]:
-        """Return the column of a list that holds each of `case_fields`, where one is found."""
-        return mapped_columns(cls.case_fields(), table.columns, None)
-
-    @classmethod
-    def case_fields(cls) -> list[str]:
-        """Return the fields to which a list's columns can be mapped."""
-        return [KEY, *Schema.load(cls.schema).fields] if cls.schema else []
-
-    @classmethod
-    def field_notes(cls) -> Mapping[str, Mapping[str, Any]]:
-        """Return for each of `case_fields` its `label` for a person, and whether it is `usual` or `list_only`."""
-        return {}
-
-    @classmethod
-    def read_cases(cls, table: pl.DataFrame, schema: Schema | None, options: ImportOptions) -> Listing:
-        """Turn a user's table into cases. With no schema, one is inferred."""
-        return typed_listing(table, schema, options)
-
-    @classmethod
-    def read_streets(cls, table: pl.DataFrame, options: ImportOptions) -> Streets:
-        """Turn a table of street centrelines into what the base keeps of them."""
-        raise InputError("Only a base of addresses takes street centrelines.")
 
     def streets_table(self) -> pl.DataFrame | None:
         """Return the base's centrelines as `read_streets` takes them, if it has any."""

@@ -4,6 +4,7 @@ import zipfile
 import zlib
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
@@ -11,6 +12,7 @@ import polars as pl
 from cbr.advice import advised, preceded
 from cbr.errors import InputError
 from cbr.files.header import Hints
+from cbr.schema import ImportOptions
 from cbr.source import Source
 
 CHUNK_ROWS = 50_000
@@ -39,6 +41,11 @@ class TableFile:
     def has_semicolons(self) -> bool:
         """Whether semicolons delimit it. Spreadsheets save so where the comma is the decimal mark."""
         return False
+
+    def completed(self, options: ImportOptions) -> ImportOptions:
+        """Return an import's options with what this file, once it has been read, adds to them."""
+        crs = None if self.has_geometry else self.source.crs
+        return replace(options, has_semicolons=self.has_semicolons, source=Path(str(self.source)).name, crs=crs)
 
     def chunks(self, rows: int = CHUNK_ROWS) -> Generator[pl.DataFrame, None, None]:
         """Yield at least one frame. The last column, `cbr_row`, has each row's number in the file."""

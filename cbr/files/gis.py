@@ -44,7 +44,7 @@ def _transformer(crs: str) -> Any:
     try:
         return pyproj.Transformer.from_crs(crs, _WGS_84, always_xy=True)
     except pyproj.exceptions.ProjError:
-        raise InputError(advised(f"the coordinate system {crs[:60]!r} is not known.", "crs")) from None
+        raise InputError(advised(f"the coordinate system {crs[:60]!r} is not known.", "coordinates_crs")) from None
 
 
 class GisFile(TableFile):

@@ -8,12 +8,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from cbr.casebase import CaseBase
-from cbr.cycle.domain import Streets, domain_type
+from cbr.cycle.case_reader import Streets
+from cbr.cycle.domain import domain_type
 from cbr.cycle.importing import Imported, Watcher, import_choices, import_table
 from cbr.cycle.retain import retain_rules
 from cbr.errors import InputError, StoreError
 from cbr.files import Source, require_distinct
-from cbr.files.base import TableFile
 from cbr.files.header import Hints
 from cbr.files.reading import opened
 from cbr.registry import DEFAULT_DOMAIN, DOMAINS, PLAIN_DOMAIN
@@ -39,7 +39,7 @@ def import_file(source: Source, db: Path, options: ImportOptions, watcher: Watch
     with opened(source, kind.hints(schema)) as file:
         if (table := file.table()).is_empty():
             raise InputError(f"{source} has a header but no rows.")
-        options = _with_file(options, file)
+        options = file.completed(options)
         imported = import_table(kind, table, db, schema, options, watcher)
     return replace(imported, listing=replace(imported.listing, notes=[*file.notes, *imported.listing.notes]))
 
@@ -97,19 +97,13 @@ def import_streets(source: Source, db: Path, options: ImportOptions) -> tuple[St
         require_room(db, replace=False)
     with opened(source, Hints(lines=True)) as file:
         table = file.table()
-        options = _with_file(options, file)
+        options = file.completed(options)
         streets = kind.read_streets(table, options)
     if not db.exists():
         CaseBase.create(db, Schema.load(kind.schema)).close()
     with CaseBase.open(db) as base:
         entry = layers.write(base.view.database, streets.tables, options.source)
     return streets._replace(notes=[*file.notes, *streets.notes]), entry
-
-
-def _with_file(options: ImportOptions, file: TableFile) -> ImportOptions:
-    """Return the options with what a file that has been read adds to them."""
-    crs = None if file.has_geometry else file.source.crs
-    return replace(options, has_semicolons=file.has_semicolons, source=Path(str(file.source)).name, crs=crs)
 
 
 def import_aliases(source: Source, db: Path, columns: Columns) -> tuple[Entry | None, list[str]]:

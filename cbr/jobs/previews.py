@@ -12,6 +12,8 @@ from cbr.cycle.domain import Domain
 from cbr.cycle.study import Study
 from cbr.errors import CbrError
 from cbr.files import Source
+from cbr.files.base import TableFile
+from cbr.files.geo_json import LINE
 from cbr.files.header import Hints
 from cbr.files.reading import table_file
 from cbr.files.workbook import Workbook
@@ -49,7 +51,7 @@ class Preview:
 def preview_queries(base: CaseBase, source: Source, columns: Columns, level: str | None = None) -> Preview:
     """Return the preview of a file of queries. With no `columns`, they are found."""
     domain = base.domain
-    preview, head = _read(source, domain.file_hints)
+    preview, head = _read(table_file(source, domain.file_hints))
     preview.labels = {name: own for name, own in domain.field_notes().items() if not own["list_only"]}
     preview.fields = list(preview.labels) or domain.query_fields
     with _doubting(preview, columns):
@@ -63,22 +65,36 @@ def preview_queries(base: CaseBase, source: Source, columns: Columns, level: str
 
 def preview_cases(kind: type[Domain], source: Source, options: ImportOptions) -> Preview:
     """Return the preview of a list."""
-    preview, head = _read(source, kind.hints(None))
+    preview, head = _read(file := table_file(source, kind.hints(None)))
     preview.labels = dict(kind.field_notes())
     preview.fields = list(preview.labels) or kind.case_fields()
     with _doubting(preview, options.columns):
         preview.mapping = kind.case_columns(head) if options.columns is None else {}
         given = {name: own for name, own in (options.columns or preview.mapping).items() if own or kind.field_notes()}
         schema = Schema.load(kind.schema) if kind.schema else None
-        listing = kind.read_cases(head, schema, replace(options, columns=given or None))
+        listing = kind.read_cases(head, schema, replace(file.completed(options), columns=given or None))
         if kind.field_notes():
             preview.mapping = {name: own for name, own in listing.columns.items() if name in preview.fields}
             preview.notes += _unused(options.columns, listing.columns)
         else:
             preview.mapping = given
-        # A count from the first rows alone would mislead.
-        preview.notes += [note for note in listing.notes if head.height < _READ_ROWS or ":" not in note]
+        preview.notes += _of_any_length(listing.notes, head)
         preview.rows = first_cases(listing.cases)
+    return preview
+
+
+def preview_streets(kind: type[Domain], source: Source, options: ImportOptions) -> Preview:
+    """Return the preview of street centrelines."""
+    preview, head = _read(file := table_file(source, Hints(lines=True)))
+    # A GIS file's lines are in no column of the user's.
+    preview.labels = {name: own for name, own in kind.street_notes().items() if name != "geometry" or LINE not in head}
+    preview.fields = list(preview.labels)
+    found = kind.street_columns(head) if options.columns is None else options.columns
+    preview.mapping = {name: own for name, own in found.items() if own and name in preview.fields}
+    with _doubting(preview, None):
+        streets = kind.read_streets(head, file.completed(options))
+        preview.notes += _of_any_length(streets.notes, head)
+        preview.rows = first_cases(streets.first)
     return preview
 
 
@@ -88,8 +104,13 @@ def first_cases(cases: pl.DataFrame) -> list[dict[str, str | None]]:
     return pl.DataFrame([column for column in shown if column.count()]).to_dicts()
 
 
-def _read(source: Source, hints: Hints) -> tuple[Preview, pl.DataFrame]:
-    file = table_file(source, hints)
+def _of_any_length(notes: list[str], head: pl.DataFrame) -> list[str]:
+    """Leave out the notes with a count, which would mislead where only the first rows are read."""
+    return [note for note in notes if head.height < _READ_ROWS or ":" not in note]
+
+
+def _read(file: TableFile) -> tuple[Preview, pl.DataFrame]:
+    source = file.source
     with closing(file.chunks(_READ_ROWS)) as chunks:
         head = next(chunks)
     cells = [column for column in text_frame(head) if not column.name.startswith("cbr_")]
@@ -97,7 +118,7 @@ def _read(source: Source, hints: Hints) -> tuple[Preview, pl.DataFrame]:
         {"column": own.name, "values": own.drop_nulls().unique(maintain_order=True).head(_SAMPLES).to_list()}
         for own in cells
     ]
-    reading = {"sheet": source.sheet, "all_sheets": source.all_sheets, "header_row": source.header_row}
+    reading = {name: getattr(source, name) for name in ("sheet", "all_sheets", "header_row", "crs")}
     sheets = list(file.cells.visible) if isinstance(file, Workbook) else []
     return Preview(str(source), sample, sheets, reading, file.notes), head
 

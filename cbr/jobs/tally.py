@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from cbr.advice import advised, has_remedy
+from cbr.advice import advised, has_remedy, worded
 from cbr.cycle.acceptance import Status
 from cbr.cycle.domain import Domain
 from cbr.store.decisions import Rule
@@ -83,5 +83,6 @@ class Tally:
             return None
         cause = f" The likely cause: {self.causes[reason]}." if reason in self.causes else ""
         few = f"Few rows are accepted: {accepted:,} of {self.rows:,}."
-        problem = f"{few} The commonest reason is {reason} ({count:,}).{cause}"
+        names = reason, repr(reason.replace("_", " "))
+        problem = worded(*(f"{few} The commonest reason is {name} ({count:,}).{cause}" for name in names))
         return advised(problem, f"mostly_{reason}") if has_remedy(f"mostly_{reason}") else problem

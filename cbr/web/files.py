@@ -10,20 +10,17 @@ from fastapi.responses import FileResponse
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
-from cbr.advice import on_page
-from cbr.cycle.domain import domain_type
 from cbr.errors import InputError
 from cbr.files import Source, replacing
 from cbr.files.reading import table_file
-from cbr.jobs.importing import import_streets
-from cbr.jobs.previews import preview_cases, preview_queries
+from cbr.jobs.previews import preview_cases, preview_queries, preview_streets
 from cbr.jobs.rows import RowFilter
 from cbr.registry import PLAIN_DOMAIN
 from cbr.schema import ImportOptions
 from cbr.web.api import Served
 from cbr.web.replies import previewed, reply
 from cbr.web.state import Progress, ServerState
-from cbr.web.uploads import Form, Reading, Upload, UploadFolder
+from cbr.web.uploads import STREETS, Form, Reading, Upload, UploadFolder
 
 routes = APIRouter(prefix="/page")
 
@@ -39,7 +36,8 @@ def preview_of(server: ServerState, folder: UploadFolder, source: Source, upload
     """Return the preview of a list or a typed file, with its form."""
     form, source = upload.form, replace(source, **(upload.draft or upload.reading).model_dump())
     if folder is server.uploads.list:
-        preview = preview_cases(domain_type(form.kind), source, form.import_options())
+        read = preview_streets if form.kind == STREETS else preview_cases
+        preview = read(form.domain, source, form.import_options())
     else:
         preview = preview_queries(server.base, source, form.columns, form.level)
     upload.sheets = preview.sheets
@@ -52,8 +50,12 @@ async def upload(
     name: Annotated[str, Query(max_length=255)],
     request: Request,
     server: Served,
+    lines: bool = False,
 ) -> Response:
-    """Keep an uploaded file, and return its preview. Centrelines are imported at once."""
+    """Keep an uploaded file, and return its preview. A list of `lines` holds centrelines.
+
+    With the role `streets`, they are imported at once.
+    """
     about, folder = Upload.named(name), server.uploads.new() if role == "file" else server.uploads.list
     draft = folder.draft(secrets.token_hex(4) + about.suffix)
 
@@ -61,9 +63,10 @@ async def upload(
         source = Source(draft, label=about.name)
         if role == "streets":
             with server.idle():
-                streets, _ = import_streets(source, server.db, ImportOptions(replace=True))
-            return reply({"notes": [f"Imported {streets.lines:,} centrelines.", *map(on_page, streets.notes)]})
-        if role == "list" and server.has_base:
+                return reply({"notes": server.import_streets(source, ImportOptions())})
+        if role == "list" and lines:
+            about.form = Form(kind=STREETS)
+        elif role == "list" and server.has_base:
             schema = server.base.schema
             columns = table_file(source).columns() if schema.target else []
             about.form = Form(

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from fastapi import APIRouter, Response
 
-from cbr.advice import on_page
+from cbr.advice import count, on_page
 from cbr.cycle.editions import Changes
 from cbr.cycle.importing import Watcher, import_choices
 from cbr.jobs import facts
@@ -15,7 +15,7 @@ from cbr.web import files
 from cbr.web.api import Served
 from cbr.web.replies import reply
 from cbr.web.state import Progress
-from cbr.web.uploads import Form
+from cbr.web.uploads import STREETS, Form
 
 routes = APIRouter(prefix="/page")
 
@@ -61,10 +61,15 @@ def import_list(body: Form, server: Served, how: Literal["first", "compare", "re
         if how == "compare" and imported.changes:
             progress.result = _described(imported.changes) | {"notes": notes}
         else:
-            progress.notes = (f"Imported {imported.listing.cases.height:,} cases.", *notes, *kept)
+            progress.notes = (f"Imported {count(imported.listing.cases.height, 'case')}.", *notes, *kept)
             folder.clear()
 
-    server.start(work)
+    def add_streets(progress: Progress) -> None:
+        progress.step = "Importing the centrelines"
+        progress.notes = server.import_streets(folder.source, options)
+        folder.clear()
+
+    server.start(add_streets if body.kind == STREETS else work)
     return reply({})
 
 

@@ -3,16 +3,19 @@
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from cbr.advice import advised, on_page
+from cbr.advice import advised, count, on_page
 from cbr.casebase import CaseBase
 from cbr.cycle.answers import corrections
 from cbr.errors import CbrError, InputError, StoreError
+from cbr.jobs.importing import import_streets
 from cbr.jobs.pairs import PairQueue
+from cbr.schema import ImportOptions
+from cbr.source import Source
 from cbr.web.batching import Batcher
 from cbr.web.open_file import OpenFile
 from cbr.web.uploads import UploadFolder, Uploads
@@ -64,6 +67,11 @@ class ServerState:
         if not (domain := self.base.domain).can_correct:
             raise InputError("This case base holds no address list. Use retrieve or solve on it.")
         return corrections(domain, texts)
+
+    def import_streets(self, source: Source, options: ImportOptions) -> tuple[str, ...]:
+        """Store centrelines in place of any others, and return what to tell the user."""
+        streets, _ = import_streets(source, self.db, replace(options, replace=True))
+        return f"Imported {count(streets.lines, 'centreline')}.", *map(on_page, streets.notes)
 
     @contextmanager
     def idle(self) -> Iterator[None]:

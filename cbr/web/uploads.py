@@ -18,20 +18,26 @@ from cbr.registry import DEFAULT_DOMAIN
 from cbr.schema import ImportOptions
 from cbr.schema.values import MAX_CELL
 
+STREETS = "streets"
 # A length makes pydantic refuse text that is not Unicode, too.
 Text = Annotated[str, pydantic.Field(max_length=MAX_CELL)]
 
 
 class Reading(pydantic.BaseModel):
-    """The user's choice of a file's sheet and header, as in `Source`."""
+    """The user's choice of a file's sheet, header and coordinate system, as in `Source`."""
 
     sheet: str | None = None
     all_sheets: bool = False
     header_row: int | None = pydantic.Field(default=None, ge=0, le=1_000_000)
+    # Only a code, since PROJ's other forms can name files.
+    crs: str | None = pydantic.Field(default=None, pattern=r"^(EPSG|ESRI):\d{1,7}$")
 
 
 class Form(pydantic.BaseModel):
-    """The user's choices for a file. With no `columns`, they are found. All but `level` are for a list."""
+    """The user's choices for a file. With no `columns`, they are found. All but `level` are for a list.
+
+    `kind` is a domain's name, or `streets` for centrelines.
+    """
 
     model_config = pydantic.ConfigDict(extra="forbid")
     columns: dict[Text, Text] | None = None
@@ -41,10 +47,15 @@ class Form(pydantic.BaseModel):
     decimal: Literal[".", ","] | None = None
     date_format: Literal["%d/%m/%Y", "%m/%d/%Y"] | None = None
 
+    @property
+    def domain(self) -> type[Domain]:
+        """The domain that reads the list."""
+        return domain_type(DEFAULT_DOMAIN if self.kind == STREETS else self.kind)
+
     def import_options(self) -> ImportOptions:
         """Return the choices as those of an import."""
         # Any other name would be taken for the path of a schema.
-        domain_type(self.kind)
+        _ = self.domain
         spelling = self.model_dump(include={"decimal", "date_format"}, exclude_none=True)
         return ImportOptions(self.kind, self.target, self.columns, spelling)
 

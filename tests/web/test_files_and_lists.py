@@ -147,3 +147,37 @@ def test_the_page_offers_its_own_remedy_for_an_unclear_number(page):
         page.get_by_label("Decimal mark").select_option(".")
         says(page, "as they will be stored")
         click(page, "Import", "Imported 3 cases")
+
+
+def test_centrelines_with_their_own_headers_and_coordinate_system(page):
+    line = "LINESTRING (760000 2960000, 760000 2961000)"
+    write_rows("roads.csv", [{"Rd": "Oak St", "A": 1, "B": 99, "l_to": 7, "Place": "Ashby", "wkt": line}])
+    with server() as url:
+        page.goto(url)
+        page.get_by_label("Drop street centrelines").set_input_files("roads.csv")
+        says(page, "No column holds the street's name")
+        page.get_by_label("Coordinate system").fill("2249")
+        page.get_by_label("Coordinate system").blur()
+        for column, part in (("Rd", "name"), ("A", "left_from"), ("B", "left_to"), ("Place", "left_city")):
+            expect(page.locator("#wait")).to_be_empty()
+            page.get_by_label(f"{column} holds", exact=True).select_option(part)
+            expect(page.get_by_label(f"{column} holds", exact=True)).to_have_class("used")
+        says(page, "1 to 99")
+        check_view(page)
+        click(page, "Import", "Imported 1 centreline.")
+    found = as_json("correct", "51 Oak St, Ashby")
+    assert (found["located"], round(found["lat"], 2), round(found["lon"], 2)) == ("range", 42.37, -71.12)
+
+
+def test_a_list_in_feet_is_located_by_its_code(page):
+    write_rows("list.csv", [{"address": "1 Oak St", "X": 760000, "Y": 2960000}])
+    with server() as url:
+        page.goto(url)
+        page.get_by_label("Drop the official list").set_input_files("list.csv")
+        says(page, "Enter the EPSG code")
+        for code, then in (("7", "'EPSG:7' is not known"), ("2249", "42.3")):
+            page.get_by_label("Coordinate system").fill(code)
+            page.get_by_label("Coordinate system").blur()
+            says(page, then)
+        click(page, "Import", "Imported 1 case.")
+    assert round(as_json("correct", "1 Oak St")["lon"], 2) == -71.12

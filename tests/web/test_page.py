@@ -104,7 +104,8 @@ def test_centrelines_and_maps(page, town):
     with server() as url:
         page.goto(f"{url}/#list")
         page.get_by_label("Drop street centrelines").set_input_files(CASES / "streets.csv")
-        expect(page.locator("main")).to_contain_text("Imported 16 centrelines")
+        says(page, "2 to 18")
+        click(page, "Import", "Imported 16 centrelines")
         drop(page, write_rows("typed.csv", [{"address": "20 Main St"}, {"address": "Juniper & Main"}]), "2 rows")
         page.get_by_text("Counts, map").click()
         expect(page.get_by_alt_text("Map of the located rows")).not_to_have_js_property("naturalWidth", 0)

@@ -132,3 +132,18 @@ def test_records_are_shown_field_by_field_in_full(page):
         expect(page.locator(".card")).to_contain_text("77-A")
         expect(page.locator(".choice mark")).to_have_text(["DX-100", "DX-200", "DX-300"])
         check_view(page)
+
+
+def test_rows_that_arrive_late_do_not_take_back_a_click(page, town):
+    held = []
+    with server() as url:
+        page.goto(url)
+        page.route("**/page/rows*", lambda route: held.append(route))
+        drop(page, TYPED, "Columns used")
+        page.route("**/page/state", lambda route: held.append(route))
+        with page.expect_request("**/page/state"):
+            page.get_by_role("link", name="Review the doubtful rows").click()
+        held[0].continue_()
+        says(page, "PO Box 44")
+        held[1].continue_()
+        says(page, "Which is meant?")

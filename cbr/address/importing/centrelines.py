@@ -14,7 +14,7 @@ from cbr.address.output.formatting import door_parts, join, written_number
 from cbr.address.parse.columns import Layout, as_text, named_layout, parts_of, plain_header
 from cbr.advice import advised, preceded
 from cbr.bundled import settings
-from cbr.cycle.domain import Streets
+from cbr.cycle.case_reader import Streets
 from cbr.errors import InputError, unknown
 from cbr.files.geo_json import line_text
 from cbr.files.gis import in_degrees
@@ -25,11 +25,19 @@ _NUMBERS = ("from", "to", "possible_from", "possible_to")
 _OF_SIDE = (*_NUMBERS, "parity", "zip", "city", "alt_city")
 # A longer straight piece, or a wider range, is a fault of the file.
 _LONGEST_METRES, _WIDEST_RANGE = 50_000, 100_000
+_SHOWN = 5
 
 
 def read_centrelines(table: pl.DataFrame, given: Mapping[str, str] | None, crs: str | None) -> Streets:
     """Return the tables `pieces`, `sides` and `meetings`. `crs` is that of a column of well-known text."""
-    layout = _layout(table, dict(given or {}))
+    layout = find_columns(table, dict(given or {}))
+    if "geometry" not in layout:
+        raise InputError(
+            "The file has no lines. Use GeoJSON, a GeoPackage, a shapefile, or a column of well-known text."
+        )
+    if not layout.keys() & {"name", "street"}:
+        own = ", ".join(name for name in table.columns[:60] if not name.startswith("cbr_"))
+        raise InputError(advised(f"No column holds the street's name. The columns are: {own}.", "street_name"))
     pieces = _pieces(as_text(table[layout["geometry"]]), crs)
     name_layout = {part: layout[part] for part in _NAME_PARTS if part in layout} or {"street": layout["name"]}
     names = address_fields(parts_of(table, name_layout)).select(STREET_FIELDS)
@@ -49,8 +57,19 @@ def read_centrelines(table: pl.DataFrame, given: Mapping[str, str] | None, crs: 
     if not sides["from"].count():
         notes.append(advised("No address ranges were found, so only corners are placed.", "street_ranges"))
     tables = {"pieces": pieces, "sides": sides, "meetings": meetings(Lines(pieces), street_codes(names))}
-    return Streets(
-        tables, table.height, {part: name for part, name in layout.items() if not name.startswith("cbr_")}, notes
+    used = {part: name for part, name in layout.items() if not name.startswith("cbr_")}
+    return Streets(tables, table.height, used, notes, _first_lines(sides))
+
+
+def _first_lines(sides: pl.DataFrame) -> pl.DataFrame:
+    numbers = pl.concat_str(written_number(pl.col("from")), written_number(pl.col("to")), separator=" to ")
+    left, right = (sides.filter(is_left=is_left).head(_SHOWN) for is_left in (True, False))
+    return left.select(
+        street=join(*STREET_FIELDS),
+        left_side=numbers,
+        right_side=right.select(numbers).to_series(),
+        city="city",
+        zip="zip",
     )
 
 
@@ -73,7 +92,8 @@ def as_table(tables: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
     return left.select("state", name=join(*STREET_FIELDS)).with_columns(*numbers[0], *numbers[1], geometry)
 
 
-def _layout(table: pl.DataFrame, given: dict[str, str]) -> Layout:
+def find_columns(table: pl.DataFrame, given: dict[str, str]) -> Layout:
+    """Return the column of each part that the table has. What is `given` comes first, and a blank leaves one out."""
     known: dict[str, list[str]] = settings("streets")
     columns = {plain_header(name): name for name in reversed(table.columns) if name != ROW}
     for part, name in given.items():
@@ -83,19 +103,16 @@ def _layout(table: pl.DataFrame, given: dict[str, str]) -> Layout:
             raise InputError(unknown("column", name, [own for own in table.columns if not own.startswith("cbr_")]))
     given = {part: name and columns[plain_header(name)] for part, name in given.items()}
     layout = {part: next((columns[own] for own in names if own in columns), "") for part, names in known.items()}
+    for part in ("city", "zip"):
+        # One named column serves both sides.
+        if given.get(f"left_{part}") and not given.get(f"right_{part}", layout[f"right_{part}"]):
+            given[f"right_{part}"] = given[f"left_{part}"]
     parts, _ = named_layout(
         [*columns.values()], {"address": ""} | {p: given[p] for p in _NAME_PARTS if p in given}, is_list=True
     )
     has_whole = bool(given.get("name") or layout["name"] and "street" not in given)
     layout |= {"name": ""} | {part: parts[part] for part in _NAME_PARTS if part in parts} if not has_whole else {}
     layout = {part: name for part, name in (layout | given).items() if name and not (has_whole and part in _NAME_PARTS)}
-    if "geometry" not in layout:
-        raise InputError(
-            "The file has no lines. Use GeoJSON, a GeoPackage, a shapefile, or a column of well-known text."
-        )
-    if not layout.keys() & {"name", "street"}:
-        own = ", ".join(name for name in table.columns[:60] if not name.startswith("cbr_"))
-        raise InputError(advised(f"No column holds the street's name. The columns are: {own}.", "street_name"))
     if not has_whole or layout["name"] != parts.get("street") or len(parts.keys() & set(_NAME_PARTS)) == 1:
         return layout
     # A column called Street, beside one for the type, may hold the name with its type or without.

@@ -43,14 +43,14 @@ export async function fileForm(place, role, file, parts) {
     const blank = Object.fromEntries(preview.fields.map((field) => [field, ""]));
     const form = { ...preview.form, columns: preview.fields.length ? { ...blank, ...preview.mapping } : null };
     const change = (changed) => (tell(), send("form", Object.assign(form, changed)));
-    const { heading, before, more, shown, next } = parts(preview, form, change);
+    const { heading, before, hasPlaces, more, shown, next } = parts(preview, form, change);
     next[0].disabled = Boolean(preview.doubt);
     next[0].id = "next";
     fill(
       place,
       title(heading),
       notes(preview.notes),
-      row(before, reading(preview, (chosen) => (tell(), send("reading", chosen)))),
+      row(before, reading(preview, hasPlaces, (chosen) => (tell(), send("reading", chosen)))),
       h("h2", {}, "What each column holds"),
       mapping(preview, form, change),
       more,
@@ -65,15 +65,19 @@ export async function fileForm(place, role, file, parts) {
   draw(await kept());
 }
 
-function reading({ sheets, reading: now }, choose) {
+function reading({ sheets, reading: now }, hasPlaces, choose) {
   const choices = [["", "The first with a table"], ["*", "All with the same columns"], ...sheets.map((name) => [name, name])];
   const change = () => {
     const isAll = sheet.value === "*";
-    choose({ sheet: (!isAll && sheet.value) || null, all_sheets: isAll, header_row: header.value ? Math.min(Math.max(Math.trunc(header.value), 0), 1e6) : null });
+    const [row, code] = [header, system].map(({ value }) => (value ? Math.min(Math.max(Math.trunc(value), 0), 1e6) : null));
+    // Codes of six digits are Esri's own.
+    const crs = code && `${code < 1e5 ? "EPSG" : "ESRI"}:${code}`;
+    choose({ sheet: (!isAll && sheet.value) || null, all_sheets: isAll, header_row: row, crs: crs || null });
   };
   const sheet = select({ id: "sheet", change }, choices, now.all_sheets ? "*" : now.sheet ?? "");
   const header = h("input", { id: "header", type: "number", min: 0, placeholder: "Found for you", value: now.header_row ?? "", change });
-  return [sheets.length > 1 && labelled("Sheet", sheet), labelled("Header row (0 for none)", header)];
+  const system = h("input", { id: "crs", type: "number", min: 1, placeholder: "The file's own", value: now.crs?.split(":")[1] ?? "", change });
+  return [sheets.length > 1 && labelled("Sheet", sheet), labelled("Header row (0 for none)", header), hasPlaces && labelled("Coordinate system (EPSG code)", system)];
 }
 
 // A choice of field for each column. A field that goes to another column leaves the one that had it.
@@ -91,7 +95,7 @@ function mapping({ sample, fields, labels }, form, change) {
     const menu = h(
       "select",
       { id: `column${at}`, "aria-label": `${column} holds`, class: chosen ? "used" : "", change: choose },
-      h("option", { value: "" }, "Only carried along"),
+      h("option", { value: "" }, form.kind === "streets" ? "Not used" : "Only carried along"),
       offered(fields.filter((field) => !rare.includes(field)), chosen),
       rare.length > 0 && h("optgroup", { label: "Smaller parts" }, offered(rare, chosen)),
     );

@@ -4,17 +4,14 @@ import { fileForm } from "./columns.js";
 import { button, count, dropZone, fill, h, labelled, notes, number, recordTable, row, select, soft, spaced, table, title } from "./parts.js";
 import { ask, finished, go, tell, upload, withQuery } from "./server.js";
 
-const KINDS = { address: "Addresses", records: "Any other table" };
+const KINDS = { address: "Addresses", records: "Any other table", streets: "Street centrelines" };
 const MOST_STALE = 20;
 
 export async function list(place, state) {
   const { base } = state;
   if (state.has_list_upload) return listForm(place, state);
   const listZone = (label) => dropZone(label, async (file) => (await upload("list", file), go("list")));
-  const streetsZone = dropZone("Drop street centrelines here, or choose them", async (lines) => {
-    tell("Importing the centrelines…");
-    go("list", {}, (await upload("streets", lines)).notes.join("\n"));
-  });
+  const streetsZone = dropZone("Drop street centrelines here, or choose them", async (file) => (await upload("list", file, true), go("list")));
   if (!base) {
     return fill(
       place,
@@ -76,7 +73,7 @@ async function listForm(place, { base, domains }) {
   function next(name, form) {
     const again = (kind) => button("Start again with this list", store("again", form), kind);
     const kept = "Starting again leaves out your decisions. They are kept with the present list, in a file beside this one.";
-    if (!base) return button("Import", store("first", form), "main");
+    if (!base || form.kind === "streets") return button("Import", store("first", form), "main");
     if (form.kind !== (base.domain ?? "records")) {
       return button("Show the changes", () => confirm(`${name} holds another kind of case`, h("p", {}, kept), again("main")), "main");
     }
@@ -91,13 +88,14 @@ async function listForm(place, { base, domains }) {
     const found = ["", "Found for you"];
     return {
       heading: `Check the columns of ${preview.name}`,
-      before: choice("The list holds", "kind", domains.map((name) => [name, KINDS[name] ?? spaced(name)]), { columns: null, target: null }),
+      hasPlaces: ["address", "streets"].includes(form.kind),
+      before: choice("The list holds", "kind", [...domains, ...(!base || base.domain === "address" ? ["streets"] : [])].map((name) => [name, KINDS[name] ?? spaced(name)]), { columns: null, target: null }),
       more: !preview.fields.length && row(
         choice("Column to predict", "target", [["", "None"], ...preview.sample.map(({ column }) => [column, column])]),
         choice("Decimal mark", "decimal", [found, [".", "Point: 1,234.5"], [",", "Comma: 1.234,5"]]),
         choice("Dates", "date_format", [found, ["%m/%d/%Y", "Month first: 12/31/2024"], ["%d/%m/%Y", "Day first: 31/12/2024"]]),
       ),
-      shown: preview.rows.length > 0 && [h("h2", {}, "The first cases, as they will be stored"), recordTable(preview.rows)],
+      shown: preview.rows.length > 0 && [h("h2", {}, `The first ${form.kind === "streets" ? "lines" : "cases"}, as they will be stored`), recordTable(preview.rows)],
       next: [next(preview.name, form), cancel()],
     };
   });

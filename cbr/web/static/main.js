@@ -9,7 +9,7 @@ import { lookup } from "./lookup.js";
 import { count, h } from "./parts.js";
 import { results } from "./results.js";
 import { review } from "./review.js";
-import { ask, attempt, finished, takeNews, tell } from "./server.js";
+import { ask, attempt, finished, takeAddress, takeNews, tell } from "./server.js";
 
 const VIEWS = { file: files, results, columns, review, lookup, duplicates, learned, list };
 const UNDER = { results: "file", columns: "file" };
@@ -19,7 +19,7 @@ async function show() {
   const turn = ++latest;
   let state = await ask("/page/state");
   if (turn !== latest) return;
-  const [asked, query] = location.hash.slice(1).split("?");
+  const [asked, query] = takeAddress().slice(1).split("?");
   const usual = state.base?.text_field ? "file" : "lookup";
   const name = !state.base ? "list" : Object.hasOwn(VIEWS, asked) ? asked : usual;
   const place = h("div");

@@ -3,6 +3,7 @@
 const WAIT_SHOWS_AFTER_MS = 200;
 let pending = 0;
 let nextNews = "";
+let shownAddress;
 
 export function withQuery(path, values = {}) {
   const query = new URLSearchParams(Object.entries(values).filter(([, value]) => value || value === 0)).toString();
@@ -31,7 +32,7 @@ export async function ask(path, body, method = body === undefined ? "GET" : "POS
   }
 }
 
-export const upload = (role, file) => ask(withQuery(`/page/upload/${role}`, { name: file.name }), file, "PUT");
+export const upload = (role, file, lines) => ask(withQuery(`/page/upload/${role}`, { name: file.name, lines }), file, "PUT");
 
 export function tell(news = "", problem = "") {
   document.getElementById("news").textContent = news;
@@ -52,8 +53,15 @@ export function takeNews() {
   return news;
 }
 
-// Keeps a view's choices in the address, for a reload.
-export const remember = (view, values) => history.replaceState(null, "", withQuery(`#${view}`, values));
+// Returns the address of the view that is about to be drawn.
+export const takeAddress = () => (shownAddress = location.hash);
+
+// Keeps a view's choices in the address, for a reload, unless the user is on the way to another view.
+export function remember(view, values) {
+  if (location.hash !== shownAddress) return;
+  history.replaceState(null, "", withQuery(`#${view}`, values));
+  takeAddress();
+}
 
 // An event handler whose failure is shown on the page.
 export const attempt = (work) => async (event) => {

@@ -1,0 +1,66 @@
+"""How the address domain reads a list and its centrelines."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import polars as pl
+
+from cbr.address.importing import centrelines, coordinates
+from cbr.address.importing.cases import listed_cases
+from cbr.address.index.retired import marking_columns
+from cbr.address.parse.columns import LIST_ONLY, find_layout, headless_names, part_named
+from cbr.bundled import settings
+from cbr.cycle.case_reader import CaseReader, Streets
+from cbr.errors import InputError
+from cbr.files.header import Hints
+from cbr.schema import ImportOptions, Listing, Schema
+
+
+class AddressReader(CaseReader):
+    """Reads an official list, or street centrelines, in whatever layout."""
+
+    @classmethod
+    def hints(cls, schema: Schema | None) -> Hints:
+        return Hints(part_named, headless_names, as_shown=True, main_fields=("address", "street"))
+
+    @classmethod
+    def case_fields(cls) -> list[str]:
+        return list(settings("layouts"))
+
+    @classmethod
+    def field_notes(cls) -> Mapping[str, Mapping[str, Any]]:
+        notes = settings("correction")["parts"]
+        return {part: notes[part] | {"list_only": part in LIST_ONLY} for part in notes}
+
+    @classmethod
+    def case_columns(cls, table: pl.DataFrame) -> dict[str, str]:
+        return find_layout(table, None, is_list=True)
+
+    @classmethod
+    def read_cases(cls, table: pl.DataFrame, schema: Schema | None, options: ImportOptions) -> Listing:
+        if options.embed:
+            raise InputError("Addresses are not compared by meaning. Leave out --embed, or use --schema auto.")
+        if options.target:
+            raise InputError("An address list has no target. Leave out --target, or use --schema auto.")
+        if (options.columns or {}).get("status") == "":
+            table = table.rename({name: f"list_{name}" for name in marking_columns(table.columns)})
+        given = dict(options.columns or {})
+        layout = find_layout(
+            table, {part: given[part] for part in given if part not in coordinates.PARTS}, is_list=True
+        )
+        table, used, notes = coordinates.with_coordinates(table, given, options.crs)
+        listing = listed_cases(table, layout, schema)
+        return replace(listing, columns=listing.columns | used, notes=listing.notes + notes)
+
+    @classmethod
+    def street_notes(cls) -> Mapping[str, Mapping[str, Any]]:
+        return settings("correction")["street_parts"]
+
+    @classmethod
+    def street_columns(cls, table: pl.DataFrame) -> dict[str, str]:
+        return centrelines.find_columns(table, {})
+
+    @classmethod
+    def read_streets(cls, table: pl.DataFrame, options: ImportOptions) -> Streets:
+        return centrelines.read_centrelines(table, options.columns, options.crs)
