@@ -11,6 +11,10 @@ class Advice(str):
     on_page: str
 
 
+class Caution(str):
+    """A note that speaks against going on."""
+
+
 def advised(problem: str, cause: str, **details: object) -> Advice:
     """Return a problem with the remedies that `config/remedies.toml` gives its cause. They may name the `details`."""
     remedies = settings("remedies")[cause]

@@ -1,4 +1,4 @@
-"""What a review of addresses needs: the order of the choices, and one choice for a whole group."""
+"""What a review of addresses needs: the order of the choices, the groups, and what may be added."""
 
 from collections.abc import Sequence
 
@@ -8,12 +8,14 @@ from cbr.address import faults
 from cbr.address.fields import DOOR_FIELDS, STREET_FIELDS
 from cbr.address.index.towns import town_name
 from cbr.address.match.finder import CandidateFinder
+from cbr.address.match.passes import Search
 from cbr.address.match.readings import Context
 from cbr.address.parse.cleaning import DOOR, UNIT, comparable
 from cbr.address.parse.doors import door_key
 from cbr.address.parse.masking import extract_parts
 from cbr.address.parse.vocabulary import DIRECTIONS, ONLY_TYPES, TYPES
 from cbr.cycle.answer import Alternative
+from cbr.learning.chances import Candidates
 from cbr.store.decisions import Case
 
 
@@ -31,6 +33,16 @@ def in_review_order(
         for case, code in zip(cases, codes, strict=True)
     ]
     return [choice for _, choice in sorted(zip(ranks, choices, strict=True), key=lambda own: own[0])]
+
+
+def lacks_town(candidates: Candidates, finder: CandidateFinder) -> bool:
+    """Say whether a lone text has no city or ZIP, though several towns have its street."""
+    search: Search = candidates.details
+    (places, (own,)), found = search.places, search.found
+    if places[own].city or search.extracted["zip"][0] >= 0:
+        return False
+    as_typed = ~found.faults.has(faults.NAME_SLIPS | faults.OTHER_AFFIXES | faults.OMISSIONS | faults.VETOES)
+    return not finder.index.is_in_one_town(found.segment[as_typed]).all()
 
 
 def _has_door(case: Case, typed: Context) -> bool:

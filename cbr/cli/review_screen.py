@@ -13,21 +13,24 @@ from cbr.jobs.marking import Marked
 from cbr.jobs.review import ReviewQueue, Scope, Step
 
 _KEYS = "n none   a add as new   / search   s skip   u undo   q quit"
+_ESCAPE = "\x1b"
 
 
 def go_through(review: ReviewQueue, scope: Scope) -> None:
     """Show each doubt and act on a key, until none is left or the user quits."""
     news, found, steps, is_alone = "", None, list[Step](), False
     while group := review.next(scope):
-        choices = group.choices if found is None else found
-        _draw(review, group, choices, news, is_alone=is_alone, has_default=group.has_default or bool(found))
+        choices, has_default = (group.choices, group.has_default) if found is None else (found, False)
+        _draw(review, group, choices, news, is_alone=is_alone, has_default=has_default)
         key, news = read_key(), ""
-        key = "1" if key == "y" or key in ("\r", "\n") and (group.has_default or found) else key
+        key = "1" if key == "y" or key in ("\r", "\n") and has_default else key
         try:
             if key == "q":
                 break
             if key == "/":
                 found = review.search(click.prompt("Search", default="", show_default=False), group.row)
+            elif key == _ESCAPE:
+                found = None
             elif key == "o":
                 is_alone = not is_alone
             elif key == "s" and scope.skipped:
@@ -42,7 +45,7 @@ def go_through(review: ReviewQueue, scope: Scope) -> None:
     # An added case may have put settled rows in doubt, and the last count must be true.
     review.answered.answers(whole=True)
     skipped = review.counts()["skipped"]
-    again = f" {skipped:,} of them are skipped, and --skipped shows those." if skipped else ""
+    again = f" You skipped {skipped:,} of them, and --skipped shows those." if skipped else ""
     show.line(f"{show.count(review.rows_left, 'doubtful row')} left.{again}")
 
 
@@ -57,8 +60,10 @@ def _act(
     if key == "s":
         steps.append(review.skip(group.row, group.stamp))
         return "Skipped."
+    if key == "u" and steps:
+        return f"Took back this step: {review.undo(steps.pop()).name}."
     if key == "u":
-        return f"Took back: {review.undo(steps.pop() if steps else None).name}."
+        return "This run has no step to undo. `cbr undo` takes back earlier ones."
     return "That key does nothing here."
 
 

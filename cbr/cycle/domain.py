@@ -303,7 +303,7 @@ class Domain(CaseReader):
 
     def is_safe_default(self, answer: Answer, choice: Alternative) -> bool:
         """Say whether Enter may take this first choice."""
-        return True
+        return answer.status != "no_match"
 
     def standard_doubt(self, name: str) -> str:
         """Return the one name of all doubts that differ from this one only in spelling."""

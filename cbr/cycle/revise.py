@@ -67,6 +67,14 @@ def read_decisions(domain: Domain, table: pl.DataFrame) -> list[Reviewed]:
     return _read(domain, domain.queries(table, domain.study.columns), said.to_dicts())
 
 
+def count_unkept(domain: Domain, table: pl.DataFrame) -> int:
+    """Return how many of a table's decisions are not in force."""
+    if DECISION not in (table := with_plain_names(table)).columns:
+        return 0
+    rows = [row for row in read_decisions(domain, table) if row.key]
+    return sum(not (row.decision and is_in_force(domain, row.key, row.decision)) for row in rows)
+
+
 def retain_table(
     domain: Domain, table: pl.DataFrame, columns: Columns, source: str, *, is_old: bool = False
 ) -> Retained:
@@ -93,8 +101,8 @@ def retain_table(
             if rivals := [n for n, other in same if (other.case_id, other.new_case) != (one.case_id, one.new_case)]:
                 problems.append((number, f"it contradicts row {rivals[0]}, which has the same input"))
     if problems:
-        lines = "".join(f"\n  row {number}: {problem}." for number, problem in sorted(problems))
-        raise InputError(f"Nothing was retained. Mend these rows of {source}:{lines}")
+        lines = composed(lambda *own: "".join(own), *(preceded(f"\n  row {n}: ", own) for n, own in sorted(problems)))
+        raise InputError(preceded(f"Nothing was retained. Mend these rows of {source}:", lines))
     rules = [rule for row in rows if row.decision and not row.key for rule in row.decision.rules]
     retained = _retain_changed(domain, {key: same[0][1] for key, same in by_key.items()}, source, rules)
     # An export's list holds the cases that its user added. They must outlive the next edition here too.

@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from cbr.advice import count
 from cbr.cycle.answer import Alternative
 from cbr.cycle.answers import answer, query_line
 from cbr.jobs.answered import AnsweredTable
@@ -73,7 +74,9 @@ def card(answered: AnsweredTable, inputs: Sequence[int], rows: int, doubt: str) 
     """Return the card of the first of some rows, each of which stands for one input."""
     domain, (row, *others) = answered.domain, inputs
     query, (first,) = answered.queries.row(row), answer(domain, answered.queries.take([row]), answered.accept)
-    offered, cells = domain.choices(query, first)[:CHOICES], answered.table.row(row, named=True)
+    offered, cells = domain.choices(query, first), answered.table.row(row, named=True)
+    hidden = sum(bool(own.confidence) for own in offered[CHOICES:])
+    more = f"A search finds the {count(hidden, 'other candidate')}." if hidden else None
     texts = ((name, cell_text(cells[name])) for name in answered.own_columns)
     return Group(
         key=answered.keys[row],
@@ -85,8 +88,8 @@ def card(answered: AnsweredTable, inputs: Sequence[int], rows: int, doubt: str) 
         cells=[(name, text) for name, text in texts if text and text.strip() != first.text.strip()],
         status=first.status,
         answer=first.label if first.accepted else None,
-        notes=[*filter(None, [first.message]), *first.notes, *filter(None, [first.decided_by])],
-        choices=compared(answered, query, offered),
+        notes=[*filter(None, [first.message]), *first.notes, *filter(None, [first.decided_by, more])],
+        choices=compared(answered, query, offered[:CHOICES]),
         has_default=bool(offered) and domain.is_safe_default(first, offered[0]),
         others=[query_line(domain, answered.queries.row(other)) for other in others[:OTHERS_SHOWN]],
         inputs=len(inputs),

@@ -60,7 +60,7 @@ def _number(view: View, name: str, value: Any) -> Any:
     if field is None or field.type != "number" or not isinstance(value, str):
         return value
     if (number := read_number(value, field.decimal or ".")) is None and (number := read_number(value, ",")) is None:
-        raise InputError(f"{name} needs a number, such as 1,250.5. {value!r} is none.")
+        raise InputError(f"{name} needs a number, such as 1,250.5, and not {value!r}.")
     return number
 
 

@@ -12,6 +12,10 @@ from cbr.web.replies import reply
 
 routes = APIRouter(prefix="/page/duplicates")
 _SHOWN_ROWS = 60
+_BY_LIKENESS = (
+    "No column holds a person's name, a phone or the like, so these groups rest on likeness alone. "
+    "Two models of one product can look the same. Check the groups before you keep one row for each."
+)
 
 
 class Step(Body):
@@ -28,9 +32,9 @@ def groups(server: Served) -> Response:
     found = server.base.dedupe()
     table = found.groups()
     shown = table.filter(table["cbr_size"] > 1).sort("cbr_entity", maintain_order=True).head(_SHOWN_ROWS)
-    return reply(
-        summary(table) | {"notes": found.notes, "rows": shown.to_dicts(), "columns": server.base.schema.columns}
-    )
+    schema = server.base.schema
+    notes = [*found.notes, *[_BY_LIKENESS] * (not schema.identifies)]
+    return reply(summary(table) | {"notes": notes, "rows": shown.to_dicts(), "columns": schema.columns})
 
 
 @routes.post("/review")

@@ -152,6 +152,13 @@ def summary(server: Served, folder: TypedFile) -> Response:
         return reply(opened.summary().model_dump() | {"id": folder.id, "review": opened.review.counts()})
 
 
+@routes.post("/retain")
+def retain(server: Served, folder: TypedFile) -> Response:
+    """Keep the decisions that were typed into a file."""
+    with server.idle():
+        return reply(server.opened(folder).retain())
+
+
 @routes.get("/rows")
 def rows(server: Served, folder: TypedFile, wanted: Annotated[RowFilter, Depends()], page: int = 1) -> Response:
     """Return one page of a file's rows."""

@@ -57,6 +57,7 @@ def import_list(body: Form, server: Served, how: Literal["first", "compare", "re
             kept = [f"The earlier list and its decisions are kept in the file {old.name}."]
         else:
             imported = import_file(folder.source, server.db, options, watcher)
+            kept = ["To get the earlier list back, undo this under Learned."] * bool(imported.entry)
         notes = list(map(on_page, imported.listing.notes))
         if how == "compare" and imported.changes:
             progress.result = _described(imported.changes) | {"notes": notes}

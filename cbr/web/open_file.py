@@ -8,6 +8,7 @@ import polars as pl
 from cbr.advice import on_page
 from cbr.casebase import CaseBase
 from cbr.cycle.answers import results, studied
+from cbr.cycle.revise import Retained, count_unkept, retain_table
 from cbr.files.reading import table_file
 from cbr.jobs.answered import AnsweredTable
 from cbr.jobs.batch import Job
@@ -56,12 +57,19 @@ class OpenFile:
             upload.reasons = [(reason, rows, domain.reasons[reason]) for reason, rows in tally.commonest_reasons]
             upload.learned = [(rule.kind, rule.typed, rule.meant, rows) for rule, rows in tally.learned]
             upload.rows, upload.statuses, upload.located = tally.rows, dict(tally.statuses), dict(tally.located)
+            upload.unkept = count_unkept(domain, self._answered.table)
             upload.columns = dict.fromkeys(domain.query_fields, "") | tally.columns
             # The form starts from the columns that the whole file has shown.
             upload.form.columns = upload.form.columns or (None if upload.draft else upload.columns)
             upload.answered_at = domain.view.version
             self._folder.save()
         return upload
+
+    def retain(self) -> Retained:
+        """Keep the decisions in the file's own `cbr_decision`."""
+        with self._base.locked() as domain:
+            columns = self._answered.domain.study.columns
+            return retain_table(domain, self._answered.table, columns, self._folder.require().name)
 
     def map(self) -> str | None:
         """Return the map of its located rows, if it has any."""
@@ -70,11 +78,12 @@ class OpenFile:
 
     def write(self, advance: Callable[[int], None] = lambda _: None) -> list[str]:
         """Write the results file unless it is current, and return what the user should know of it."""
-        upload, domain = self._folder.require(), self._answered.domain
+        upload, domain = self.summary(), self._answered.domain
+        unkept = ["The file's own cbr_decision is not applied yet. You can do so above its rows."] * bool(upload.unkept)
         if upload.written_at == domain.view.version and self._folder.results.exists():
-            return []
+            return unkept
         job = Job(domain, self._file, self._folder.results, _CHUNK_ROWS, keep_layout=True)
         tally = job.run(local_pool(lambda chunk: results(domain, chunk)), lambda so_far: advance(so_far.rows))
         upload.written_at = domain.view.version
         self._folder.save()
-        return [own for own in map(on_page, tally.notes) if own not in upload.notes]
+        return unkept + [own for own in map(on_page, tally.notes) if own not in upload.notes]

@@ -5,7 +5,7 @@ from typing import Any
 
 from fastapi import Response
 
-from cbr.advice import on_page
+from cbr.advice import Caution, on_page
 from cbr.answers_json import json_text
 from cbr.jobs.previews import Preview
 
@@ -29,5 +29,7 @@ def problem(status: int, detail: str) -> Response:
 
 def previewed(preview: Preview, **more: Any) -> Response:
     """Return a preview in the page's words."""
-    worded = {"notes": list(map(on_page, preview.notes)), "doubt": preview.doubt and on_page(preview.doubt)}
+    cautions = [note for note in preview.notes if isinstance(note, Caution)]
+    notes = [on_page(note) for note in preview.notes if note not in cautions]
+    worded = {"notes": notes, "caution": " ".join(cautions), "doubt": preview.doubt and on_page(preview.doubt)}
     return reply(vars(preview) | worded | more)

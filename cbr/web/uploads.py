@@ -78,6 +78,8 @@ class Upload(pydantic.BaseModel):
     level: str | None = None
     added: float = 0
     rows: int = 0
+    # The decisions in its own `cbr_decision` that are not in force.
+    unkept: int = 0
     statuses: dict[str, int] = {}
     located: dict[str, int] = {}
     notes: list[str] = []

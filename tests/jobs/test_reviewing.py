@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import ROOT, TYPED, as_json, cbr, listed, read_rows, refused, write_rows
 
-from cbr import CaseBase
+from cbr import CaseBase, InputError
 from cbr.address import Corrector
 from cbr.bundled import settings as bundled
 from cbr.cycle.study import Study
@@ -82,6 +82,54 @@ def test_the_typed_town_comes_first_and_enter_takes_no_other_door(york):
     assert "Enter" not in said
 
 
+def test_undo_takes_back_no_step_of_an_earlier_run(york):
+    reviewed([*GROUP, "22 Main St"], "1q", "--accept", "1")
+    said, ids = reviewed([*GROUP, "22 Main St", "5 Yak Way"], "suuq", "--accept", "1")
+    assert "no step to undo" in said
+    assert ids[0] == "90 York St Ext, Ashby"
+
+
+def test_enter_takes_nothing_that_a_search_found(york):
+    assert "Enter" not in reviewed(GROUP, "/12 york st\nq", "--accept", "1")[0].partition("Search")[2]
+
+
+def test_a_card_says_that_it_hides_candidates():
+    Corrector.create("cases.db", listed("; ".join(f"1 Oak St, {town}ton 06010" for town in "ABCDEFGHIJK"))).close()
+    assert "the 2 other candidates" in reviewed(["1 Oak St"], "q")[0]
+
+
+TWINS = """
+3 Ellis Ave, Ashby 06010; 9 Ellis Ave, Ashby 06010; 11 Ellis Ave, Ashby 06010; 3 Ellis Ct, Ashby 06010
+9 Ellis Ct, Ashby 06010; 7 Lost Rd, Baker 06020; 5 Lost Rd, Baker 06020; 8 Lost Rd, Baker 06020
+5 Lost Rd, Fairfield 06030
+"""
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant", "twin", "other"),
+    [
+        ("9 Ellis Rd, Ashby", "9 Ellis Ave, Ashby", "3 Ellis Rd, Ashby", "11 Ellis Rd, Ashby"),
+        ("7 Lost Rd, E Fairfield", "7 Lost Rd, Baker", "5 Lost Rd, East Fairfield", "8 Lost Rd, East Fairfield"),
+    ],
+)
+def test_a_rule_neither_breaks_a_tie_of_doors_nor_overturns_one(typed, meant, twin, other):
+    with Corrector.create("cases.db", listed(TWINS)) as corrector:
+        assert corrector.retain(typed, meant).rules == 1
+        assert not corrector.correct(twin).accepted
+        assert (found := corrector.correct(other)).accepted
+        assert "rule" in found.decided_by
+
+
+def test_an_address_is_added_with_no_town_only_where_its_street_leaves_no_choice():
+    with Corrector.create("cases.db", listed(TWINS)) as corrector:
+        for text in ("5 Lost Rd", "99 Lost Rd"):
+            with pytest.raises(InputError, match="names no town"):
+                corrector.add(text)
+        for text, town in (("99 Ellis Ave", "Ashby"), ("98 Lost Rd 06030", "Fairfield"), ("1 New St 06020", "Baker")):
+            corrector.add(text)
+            assert town in corrector.correct(text).address
+
+
 def test_rows_that_lose_an_added_case_are_counted_again_at_once(town):
     texts = ["107 Juniper Ave", "107 Juniper Avenue, Larkmoor", "107 Junipr Ave", "5 Zebra Way"]
     assert re.findall(r"(\d) doubtful rows? left", reviewed(texts, "auq")[0]) == ["4", "1", "4", "4"]
@@ -140,7 +188,7 @@ def test_answers_kept_up_to_date_equal_those_found_anew(town, steps):
 
 # These serve only commands, and no step of the page.
 COMMANDS_ONLY = r"cli/|evaluation/|estimators/|web/(app|guard)"
-COMMANDS_ONLY += r"|jobs/(workers|facts|importing|carrying)|refit|targets|address/(domain|importing/aliases)"
+COMMANDS_ONLY += r"|jobs/(workers|facts|importing|carrying)|refit|targets|address/importing/(reader|aliases)"
 
 
 def test_no_message_that_can_reach_the_page_names_a_flag():

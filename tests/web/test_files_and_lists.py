@@ -33,7 +33,7 @@ def test_rows_are_filtered_searched_paged_and_opened(page, town):
         expect(page.locator(".choice").first).to_contain_text("A025")
         press(page, "a", "is in the list already, as A025")
         click(page, "Back to the rows", "Columns used")
-        press(page, "u", "Took back: 105 Juniper Avenue")
+        press(page, "u", "Took back this step: 105 Juniper Avenue")
     assert as_json("correct", "105 Juniper Avenue, Larkmoor OH")["status"] == "exact"
 
 

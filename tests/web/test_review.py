@@ -24,6 +24,7 @@ def test_a_row_that_falls_back_into_doubt_is_shown(page, town):
         press(page, "1", "does not fit 1 of the others")
         page.keyboard.type("/A025\n")
         expect(page.locator(".choice").first).to_contain_text("A025")
+        page.keyboard.press("ArrowDown")
         press(page, "1", "It only suggests")
         expect(page.locator(".card")).to_contain_text("748 Old Quarry Rd")
         press(page, "1", "No doubtful row is left.")
@@ -34,7 +35,7 @@ def test_one_reason_and_the_skipped_rows_and_undoing_a_skip(page, town):
         reviewing(page, url)
         press(page, "1", "Dunmere")
         press(page, "s", "Skipped rows (1)")
-        press(page, "u", "Took back: 23 Whitaker Ln, Dunmere is skipped")
+        press(page, "u", "Took back this step: 23 Whitaker Ln, Dunmere is skipped")
         assert len(decided()) == 1
         press(page, "s", "Skipped rows (1)")
         page.get_by_label("Reason").select_option("unknown_number")
@@ -61,7 +62,7 @@ def test_a_tab_undoes_only_its_own_steps_and_a_stale_one_stores_nothing(page, to
         press(other, "n", "Saved")
         page.reload()
         says(page, "Which is meant?")
-        press(page, "u", "Took back: 721 Old Quarry Rd")
+        press(page, "u", "Took back this step: 721 Old Quarry Rd")
     assert decided() == [("23 Whitaker Ln, Dunmere", None)]
 
 
@@ -72,7 +73,7 @@ def test_a_refused_undo_keeps_its_step(page, town):
         press(page, "s", "Skipped rows (1)")
         page.route("**/page/review*", lambda route: route.fulfill(status=409, json={"detail": "Busy."}), times=1)
         press(page, "u", "Busy.")
-        press(page, "u", "Took back: 23 Whitaker Ln, Dunmere is skipped")
+        press(page, "u", "Took back this step: 23 Whitaker Ln, Dunmere is skipped")
     assert len(decided()) == 1
 
 
@@ -83,10 +84,10 @@ def test_two_quick_undos_in_the_table_lose_no_other_step(page, town):
         press(page, "s", "Skipped rows (1)")
         click(page, "All rows of", "Columns used")
         page.get_by_role("button", name="Undo").evaluate("(undo) => (undo.click(), undo.click())")
-        says(page, "Took back: 23 Whitaker Ln, Dunmere is skipped")
+        says(page, "Took back this step: 23 Whitaker Ln, Dunmere is skipped")
         page.wait_for_load_state("networkidle")
         page.reload()
-        click(page, "Undo", "Took back: 721 Old Quarry Rd")
+        click(page, "Undo", "Took back this step: 721 Old Quarry Rd")
     assert decided() == []
 
 
@@ -147,3 +148,33 @@ def test_rows_that_arrive_late_do_not_take_back_a_click(page, town):
         says(page, "PO Box 44")
         held[1].continue_()
         says(page, "Which is meant?")
+
+
+def test_a_double_click_and_more_typing_after_a_search_decide_nothing_unseen(page, town):
+    with server() as url:
+        reviewing(page, url)
+        page.keyboard.type("/heron\n")
+        says(page, "Press ↓")
+        page.keyboard.type(" lane\n\n")
+        expect(page.get_by_role("searchbox")).to_have_value("heron lane")
+        check_view(page)
+        page.keyboard.press("Escape")
+        page.locator(".choice").first.click()
+        says(page, "Dunmere")
+        page.locator(".choice").first.dispatch_event("click", {"detail": 2})
+        press(page, "s", "Dunmere is skipped")
+    assert len(decided()) == 1
+
+
+def test_decisions_in_a_dropped_file_wait_to_be_applied(page, town):
+    rows = [{"address": "105 Juniper Ave", "cbr_decision": "none"}, {"address": "the mill", "cbr_decision": "A001"}]
+    with server() as url:
+        page.goto(url)
+        drop(page, write_rows("bad.csv", [*rows, {"address": "the inn", "cbr_decision": "Z9"}]), "3 decisions not yet")
+        click(page, "Apply the file's decisions", "Mend these rows of bad.csv")
+        check_view(page)
+        drop(page, write_rows("typed.csv", rows), "2 decisions not yet in force")
+        click(page, "Download", "not applied yet")
+        click(page, "Apply the file's decisions", "are in force")
+        expect(page.locator("main")).not_to_contain_text("not yet")
+    assert decided() == [("105 Juniper Ave", None), ("the mill", "A001")]

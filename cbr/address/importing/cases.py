@@ -9,7 +9,7 @@ from cbr.address.index.urbanizations import urbanization_column
 from cbr.address.output.formatting import STREET_PARTS, join, marked
 from cbr.address.parse.columns import Layout, as_text, parts_of
 from cbr.address.parse.vocabulary import UNIT_TYPES
-from cbr.advice import advised
+from cbr.advice import Caution, advised
 from cbr.bundled import CONFIG
 from cbr.errors import InputError
 from cbr.schema import KEY, ROW, Listing, Schema, typed_cases
@@ -18,7 +18,7 @@ from cbr.store import cases
 # These go into the fields only in part, so the list's own column is carried along too.
 _KEPT_AS_WELL = {"address", "line2", "hash", "building", "floor", "address_levels", "urbanization", "status"}
 _KEPT_AS_WELL |= {"whole_number", "whole_unit", "room", "subaddress", "structure"}
-_LOOKS_TYPED = (
+_LOOKS_TYPED = Caution(
     "This looks like typed addresses, as only some rows name their city or state. "
     "Mistakes in a list count as right, so use the official one."
 )

@@ -20,9 +20,9 @@ _MEANINGS: dict[str, Mapping[str, str]] = {
 
 
 def in_style_of(cases: pl.DataFrame, typed: Case) -> Case:
-    """Return a case's fields in the list's usual spellings. Its town supplies a state or ZIP that was not typed.
+    """Return a case's fields in the list's usual spellings. A town, state or ZIP that was not typed is filled in.
 
-    A town with several ZIPs supplies none, unless the street has one there.
+    That is done only where the typed place, or the street in it, has just one.
     """
     is_upper, case = 2 * cases["street"].str.contains(r"\p{Ll}").sum() < cases.height, dict(typed)
     for name in ("street", "city", *_MEANINGS):
@@ -30,7 +30,8 @@ def in_style_of(cases: pl.DataFrame, typed: Case) -> Case:
             is_as_typed = is_upper or name == "state" or len(text) < 3 and name.endswith("directional")
             case[name] = _usual(cases[name], text) or (text if is_as_typed else capwords(text))
     cases = cases.select("street", "city", "state", "zip")
-    in_town = cases.filter(pl.col("city") == case["city"]) if case["city"] else cases
+    in_zip = cases.filter(pl.col("zip").str.starts_with(case["zip"][:5])) if case["zip"] else cases
+    in_town = cases.filter(pl.col("city") == case["city"]) if case["city"] else in_zip
     places = [in_town.filter(pl.col("street") == case["street"]), in_town]
     for name, parts in (("city", places[1:]), ("state", [in_town, cases]), ("zip", places)):
         values = (own[name].str.replace(r"^(\d{5})-?\d{4}$", "$1").drop_nulls().unique() for own in parts)

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from cbr.address import faults
-from cbr.address.arrays import distinct, integers, located, pair
+from cbr.address.arrays import distinct, expand, integers, located, pair
 from cbr.address.index.address_index import AddressIndex
 from cbr.address.index.towns import Towns, town_key
 from cbr.address.match.candidates import AddressCandidates, TypedParts
@@ -20,6 +20,8 @@ _SLIGHT = faults.TYPE_TYPO | faults.CITY_LEARNED
 _ONE_SLIP = faults.NAME_TYPO | faults.NAME_PLURAL | faults.NAME_SOUND
 _ELSEWHERE = faults.CITY_OTHER | faults.CITY_UNKNOWN | faults.ZIP_WRONG
 _VOUCHED = faults.CITY_BY_ZIP | faults.CITY_RULE | faults.CITY_LEARNED
+# A door whose repairs cost less than this would be accepted if it had no rival.
+_LIKELY_COST = 8
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,25 @@ def with_file_doubts(found: AddressCandidates, typed: TypedParts, shown: FileDou
         doubts = doubts.adding(
             faults.CITY_OUTSIDE, is_outside[found.context] & doubts.has(faults.OTHER_CITY | faults.CITY_TYPO)
         )
+    return replace(found, faults=doubts)
+
+
+def with_rule_doubts(found: AddressCandidates, costs: np.ndarray) -> AddressCandidates:
+    """Let a rule only suggest a door where, without that rule, another listed one fits as well or better."""
+    has, query, doubts = found.faults.has, found.query, found.faults
+    if not has(faults.STREET_RULE | faults.CITY_RULE).any():
+        return found
+    cost = (found.faults & ~faults.HABITS) @ costs
+    is_sound = (found.row >= 0) & ~has(faults.VETOES) & (cost < _LIKELY_COST)
+    for rule in (faults.STREET_RULE, faults.CITY_RULE):
+        ruled, plain = np.flatnonzero(has(rule) & (found.row >= 0)), np.flatnonzero(is_sound & ~has(rule))
+        plain = plain[np.argsort(query[plain], kind="stable")]
+        owner, at = expand(*(np.searchsorted(query[plain], query[ruled], side) for side in ("left", "right")))
+        # The least cost of another building, and that of the rule's own.
+        least = np.full((2, len(query)), np.inf)
+        is_own = found.building[plain[at]] == found.building[ruled[owner]]
+        np.minimum.at(least, (is_own.astype(int), ruled[owner]), cost[plain[at]])
+        doubts = doubts.adding(faults.RULE_SUGGESTS, (least[0] <= least[1]) & (least[0] < np.inf))
     return replace(found, faults=doubts)
 
 

@@ -25,7 +25,7 @@ from cbr.address.index.address_index import AddressIndex
 from cbr.address.index.towns import Towns, town_name
 from cbr.address.match.candidates import AddressCandidates, TypedParts
 from cbr.address.match.doors import at_buildings, at_units
-from cbr.address.match.doubts import FileDoubts, with_file_doubts, with_own_doubts, with_rival_doubts
+from cbr.address.match.doubts import FileDoubts, with_file_doubts, with_own_doubts, with_rival_doubts, with_rule_doubts
 from cbr.address.match.places import TypedPlaces
 from cbr.address.match.readings import Place, Reader
 from cbr.address.match.rules import PLACE, Rules
@@ -126,7 +126,7 @@ class CandidateFinder:
         every = self._in_scope(listed if absent is None else listed + absent)
         every = with_own_doubts(every, extracted, typed, usual, self.index)
         every = with_file_doubts(every, typed, self.file_doubts, self.index.towns)
-        return with_rival_doubts(self._cheapest(every)), usual
+        return with_rival_doubts(self._cheapest(with_rule_doubts(every, self.costs))), usual
 
     def _meanings(self, phrases: list[str], thorough: bool) -> tuple[np.ndarray, np.ndarray]:
         """Return the bounds of each phrase's meanings, and an array for each part of a `Meaning`."""

@@ -2,6 +2,7 @@
 
 import numpy as np
 import polars as pl
+from rapidfuzz import fuzz, process
 
 from cbr.address.match.candidates import TypedParts
 from cbr.address.match.finder import CandidateFinder
@@ -23,7 +24,10 @@ def loosely(finder: CandidateFinder, text: str, k: int) -> list[int]:
 
 
 def same_door_in_town(finder: CandidateFinder, text: str, k: int) -> list[int]:
-    """Return the rows with the text's house number in its town. A renamed street keeps its numbers."""
+    """Return the rows with the text's house number in its town, on the likest streets first.
+
+    A renamed street keeps its numbers.
+    """
     index, reader = finder.index, finder.reader
     masked, door, zip_code = extract_parts(pl.Series([text]), index.zips).select("masked", "door", "zip").row(0)
     cities = {context.place.city for _, context in reader.readings(masked, False) if context.place.city}
@@ -32,4 +36,7 @@ def same_door_in_town(finder: CandidateFinder, text: str, k: int) -> list[int]:
     segment, segments = index.buildings.segment[buildings], index.segments
     in_town = np.isin(segments.town[segment], towns) | np.isin(segments.alt[segment], towns)
     in_zip = (segments.zip[segment] == zip_code) & (zip_code >= 0)
-    return index.row_of(buildings[in_zip if in_zip.any() else in_town][:k]).tolist()
+    rows = index.row_of(buildings[in_zip if in_zip.any() else in_town])
+    streets = index.cases["street"].gather(rows).to_list()
+    alike = process.extract(masked, streets, scorer=fuzz.partial_ratio, processor=str.upper, limit=k)
+    return [int(rows[at]) for _, _, at in alike]

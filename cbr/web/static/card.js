@@ -37,18 +37,30 @@ export function card(group, base, { decide, isWhole, keys, ask, scope }) {
   }
 
   function leaveSearch() {
-    box.value = "";
+    box.value = hint.textContent = "";
     offer(group.choices, group.has_default);
     back();
   }
 
-  const box = h("input", { type: "search", autocomplete: "off", keydown: ({ key }) => key === "Escape" && leaveSearch() });
+  // The focus stays in the box after a search, so that more typing decides nothing.
+  function keydown(event) {
+    if (event.key === "Escape") leaveSearch();
+    if (event.key !== "ArrowDown") return;
+    event.preventDefault();
+    list.querySelector("button")?.focus();
+  }
+
+  const hint = h("p", { class: "soft", role: "status" });
+  const box = h("input", { type: "search", autocomplete: "off", keydown });
   const leave = keyed("escape", "Leave the search", leaveSearch);
   leave.hidden = true;
   const submit = attempt(() => step(async () => {
     const text = box.value.trim();
-    offer(text ? await ask("search", { text }) : group.choices, Boolean(text) || group.has_default);
-    back();
+    if (!text) return leaveSearch();
+    const found = await ask("search", { text });
+    offer(found, false);
+    hint.textContent = found.length ? "Press ↓ to choose among what was found, or Esc to leave the search." : "";
+    box.focus();
   }));
   offer(group.choices, group.has_default);
   return h(
@@ -76,6 +88,7 @@ export function card(group, base, { decide, isWhole, keys, ask, scope }) {
       list,
       h("div", { class: "row actions" }, keyed("n", "None of these", choose("none")), base.can_add && keyed("a", "Add as new", choose("new")), keyed("/", "Search", () => box.focus()), keys, leave),
       h("form", { class: "row", submit }, labelled(base.wording.search, box), h("button", {}, "Find")),
+      hint,
       map,
     ),
   );

@@ -46,9 +46,11 @@ export async function fileForm(place, role, file, parts) {
     const { heading, before, hasPlaces, more, shown, next } = parts(preview, form, change);
     next[0].disabled = Boolean(preview.doubt);
     next[0].id = "next";
+    next[0].classList.toggle("main", !preview.caution);
     fill(
       place,
       title(heading),
+      preview.caution ? h("p", { class: "doubt-note", role: "alert" }, preview.caution) : null,
       notes(preview.notes),
       row(before, reading(preview, hasPlaces, (chosen) => (tell(), send("reading", chosen)))),
       h("h2", {}, "What each column holds"),
@@ -59,6 +61,7 @@ export async function fileForm(place, role, file, parts) {
       h("div", { class: "row foot" }, next),
     );
     if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+    else if (preview.caution) place.querySelector("h1").focus();
     else (preview.doubt ? place.querySelector("table select") ?? place.querySelector("h1") : next[0]).focus({ preventScroll: !preview.doubt });
   }
 

@@ -15,7 +15,7 @@ export async function duplicates(place) {
     fill(
       place,
       title("Duplicates"),
-      h("p", {}, `${count(found.cases, "case")} are ${found.entities.toLocaleString("en")} entities, ${found.with_duplicates.toLocaleString("en")} of them with duplicates. Nothing is deleted.`),
+      h("p", {}, `${count(found.cases, "case")} seem to be ${found.entities.toLocaleString("en")} entities, ${found.with_duplicates.toLocaleString("en")} of them with duplicates. Nothing is deleted.`),
       notes(found.notes),
       h("div", { class: "row" }, button("Check the doubtful pairs", () => move("show"), "main"), download("groups", "Download the groups"), download("merged", "Download one row for each")),
       rows.length > 0 && [h("h2", {}, "The first groups"), table(["Entity", ...found.columns, "Confidence"], rows)],

@@ -59,5 +59,5 @@ export const download = (file, kind) => button("Download the results", async () 
   await ask(withQuery("/page/write", { file }), {});
   const { notes } = await finished(document.getElementById("news"));
   h("a", { href: withQuery("/page/download", { file }), download: "" }).click();
-  tell(["Downloaded, with every decision applied.", ...notes].join("\n"));
+  tell(["Downloaded, with every stored decision applied.", ...notes].join("\n"));
 }, kind);

@@ -36,8 +36,8 @@ export async function list(place, state) {
     recordTable(rows),
     Object.keys(earlier).length > 0 && [h("h2", {}, "Earlier lists"), row(Object.entries(earlier).map(back))],
     h("h2", {}, base.cases ? "Replace the list" : "Add a list"),
-    soft("You will see the changes first. Your decisions follow their cases."),
-    listZone("Drop another list here, or choose it"),
+    soft("You will see the changes first. Your decisions follow their cases, and Learned can undo it."),
+    listZone(`Drop ${base.cases ? "another" : "the official"} list here, or choose it`),
     base.domain === "address" && [
       h("h2", {}, "Street centrelines"),
       soft(base.streets ? `Loaded: ${count(base.streets, "line")}. Another file takes their place.` : "With these, corners and blocks get a place too."),
@@ -79,7 +79,7 @@ async function listForm(place, { base, domains }) {
     }
     return button("Show the changes", async () => {
       const { result } = await run("compare", form);
-      confirm(`What ${name} would change`, [changes(result), form.target !== base.target && h("p", {}, `The column to predict would be ${form.target ?? "none"}, where it is now ${base.target ?? "none"}.`), result.warning && soft(kept)], [button("Replace the list", store("replace", form), "main"), result.warning && again()]);
+      confirm(`What ${name} would change`, [changes(result), form.target !== base.target && h("p", {}, `The column to predict would be ${form.target ?? "none"}, where it is now ${base.target ?? "none"}.`), result.warning && soft(kept)], [button("Replace the list", store("replace", form), result.warning ? "danger" : "main"), result.warning && again()]);
     }, "main");
   }
 

@@ -2,7 +2,7 @@
 
 import { download, openFile } from "./files.js";
 import { keyed } from "./keys.js";
-import { badge, count, countedSelect, fill, h, labelled, link, marked, named, notes, number, pager, row, searchBox, soft, spaced, table, title } from "./parts.js";
+import { badge, button, count, countedSelect, fill, h, labelled, link, marked, named, notes, number, pager, row, searchBox, soft, spaced, table, title } from "./parts.js";
 import { ask, go, latestOnly, remember, withQuery } from "./server.js";
 import { stepsOf, takeBack } from "./steps.js";
 
@@ -32,7 +32,12 @@ export async function results(place, state, asked) {
 
   async function undo() {
     const { step } = await takeBack(file.id, steps, (last) => ask(withQuery("/page/review", { file: file.id }), { action: "undo", step: last }));
-    go("results", wanted, `Took back: ${step.name}.`);
+    go("results", wanted, `Took back this step: ${step.name}.`);
+  }
+
+  async function retain() {
+    await ask(withQuery("/page/retain", { file: file.id }), {});
+    go("results", wanted, "The file's decisions are in force. Learned can undo that.");
   }
 
   const steps = stepsOf(file.id);
@@ -51,6 +56,7 @@ export async function results(place, state, asked) {
       h("dl", { class: "figures" }, figure(accepted, "accepted", "good"), figure(doubtful, "to review", "doubt"), figure(file.rows - accepted - doubtful, "with no case"), located > 0 && figure(located, "on the map")),
       row(doubtful > 0 && link("Review the doubtful rows", "review", { file: file.id }, "button main"), download(file.id, doubtful ? "" : "main"), steps.length > 0 && keyed("u", "Undo", undo)),
     ),
+    file.unkept > 0 && h("div", { class: "doubt-note" }, h("p", {}, `This file's column cbr_decision holds ${count(file.unkept, "decision")} not yet in force.`), button("Apply the file's decisions", retain)),
     notes(file.notes),
     about(file, base, statuses),
     row(
@@ -71,7 +77,7 @@ export function answerTable(rows, base, opener) {
   const cells = (own) => [
     h("span", { class: "soft" }, String(own.number)),
     marked(own.typed),
-    [base.statuses[own.status].accepted ? marked(own.listed) : own.label && h("span", { class: "soft" }, "Perhaps ", marked(own.listed)), own.reason && h("div", { class: "why" }, base.cases || !own.located ? base.reasons[own.reason] : "Placed by the centrelines. No list confirms it.")],
+    [base.statuses[own.status].accepted || (own.located && !own.id) ? marked(own.listed) : own.label && h("span", { class: "soft" }, "Perhaps ", marked(own.listed)), own.reason && h("div", { class: "why" }, base.cases || !own.located ? base.reasons[own.reason] : "Placed by the centrelines. No list confirms it.")],
     [badge(own.status, base.statuses[own.status]), own.decided_by && h("div", { class: "why" }, own.decided_by.startsWith("decision") ? "your decision" : "by a rule")],
     ...(opener ? [opener(own)] : []),
   ];
