@@ -101,7 +101,7 @@ def _draw(
         chance = f", {choice.confidence:.0%}" if choice.confidence else ""
         about = click.style(printable(f"({choice.id}{chance})"), dim=True)
         click.echo(f"      {number}  {_drawn(choice.listed)}  {about}")
-        for name, _, listed in choice.fields:
+        for name, listed, _ in choice.fields:
             if listed not in choice.label:
                 show.line(f"         {name}: {listed}", dim=True)
     if not choices:

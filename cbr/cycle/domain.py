@@ -35,6 +35,8 @@ from cbr.store.cases import frame_of
 from cbr.store.decisions import Case, Decision, Rule
 
 _LONGEST_VALUE = 80
+# The signs that writers put in or leave out at will. A decimal point or a minus is not among them.
+_SIGNS = re.compile(r"""(?<!\d)\.|\.(?!\d)|(?<=\w)-|-(?!\d)|[/,;:()'"·]""")
 
 
 class Evidence(NamedTuple):
@@ -327,7 +329,7 @@ class Domain(CaseReader):
 
     def words(self, text: str) -> list[str]:
         """Return each word of a text in the form in which two spellings of it are equal."""
-        return [word.strip(",").casefold() for word in text.split()]
+        return [_SIGNS.sub("", word).casefold() for word in text.split()]
 
     @property
     def decision_words(self) -> list[str]:

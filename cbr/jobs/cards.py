@@ -8,7 +8,7 @@ from cbr.advice import count
 from cbr.cycle.answer import Alternative
 from cbr.cycle.answers import answer, query_line
 from cbr.jobs.answered import AnsweredTable
-from cbr.jobs.marking import Marked, marked
+from cbr.jobs.marking import Marked, marked, marked_fields
 from cbr.retrieval.matches import shown
 from cbr.schema import ROW, cell_text
 from cbr.store.decisions import Case
@@ -24,7 +24,7 @@ class Choice:
     Attributes:
         typed: the row's words, with those marked that the choice lacks.
         listed: the choice's words, with those marked that the row lacks.
-        fields: for a query of fields, each field with the row's value and the case's, in full.
+        fields: for a query of fields, each field with the case's value in full, as text and as marked words.
     """
 
     id: str
@@ -32,7 +32,7 @@ class Choice:
     confidence: float | None
     typed: Marked
     listed: Marked
-    fields: list[tuple[str, str, str]]
+    fields: list[tuple[str, str, Marked]]
 
 
 @dataclass(frozen=True)
@@ -113,10 +113,12 @@ def compared(answered: AnsweredTable, query: Case, offered: Sequence[Alternative
     words = marked(domain, [(query_line(domain, query), one.label) for one in offered])
     cases = {} if domain.text_field or schema.target else domain.view.snapshot.find([one.id for one in offered])
 
-    def fields(case: Case) -> list[tuple[str, str, str]]:
+    def fields(case: Case) -> list[tuple[str, str, Marked]]:
         sides = shown(schema, query), shown(schema, case)
-        pairs = ((name, *(cell_text(own.get(name)) or "" for own in sides)) for name in schema.columns[1:])
-        return [(name, typed, listed) for name, typed, listed in pairs if typed or listed]
+        texts = ((name, *(cell_text(own.get(name)) or "" for own in sides)) for name in schema.columns[1:])
+        pairs = {name: (typed, listed) for name, typed, listed in texts if typed or listed}
+        marks = marked_fields(domain, list(pairs.values()))
+        return [(name, listed, own) for (name, (_, listed)), own in zip(pairs.items(), marks, strict=True)]
 
     return [
         Choice(one.id, one.label, one.confidence, *both, fields(cases[one.id]) if one.id in cases else [])

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from cbr.casebase import CaseBase
-from cbr.cycle.answers import query_line
 from cbr.cycle.domain import Domain
 from cbr.cycle.rules import removed_by
+from cbr.jobs.headings import headline, typed_line
 from cbr.schema import KEY, cell_text
 from cbr.store import decisions
 from cbr.store.cases import frame_of
@@ -77,14 +77,15 @@ def _input(domain: Domain, decision: Decision) -> str:
     if PAIR in decision.query:
         return domain.label(decision.query)
     if decision.query:
-        return query_line(domain, decision.query)
+        return typed_line(domain, decision.query)
     return "Removed a rule" if all(map(removed_by, decision.rules)) else f"Kept rules: {len(decision.rules):,}"
 
 
 def _meanings(domain: Domain, stored: Sequence[Decision]) -> list[str]:
     """Return what each decision says, with its case as it was then."""
     schema, found = domain.view.schema, []
-    labels = iter(domain.labels(frame_of(schema, [own.case for own in stored if own.case])))
+    cases = frame_of(schema, [own.case for own in stored if own.case])
+    labels = (headline(domain, case) or own for case, own in zip(cases.to_dicts(), domain.labels(cases), strict=True))
     for decision in stored:
         label = f"{next(labels)} (id {decision.case[KEY]})" if decision.case else "none"
         if not decision.query:

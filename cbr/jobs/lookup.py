@@ -3,17 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
-import polars as pl
-
 from cbr.casebase import CaseBase
 from cbr.cycle.view import View
 from cbr.errors import InputError
-from cbr.schema import KEY, cell_text
-from cbr.schema.fields import TEXTS
+from cbr.jobs.headings import heading_column
+from cbr.schema import cell_text
 from cbr.schema.spelling import read_number
 
 _MOST_CHOICES = 300
-_NAMES = ("name", "title", "label", "product", "company")
 
 
 def form(base: CaseBase) -> list[dict[str, Any]]:
@@ -30,7 +27,7 @@ def look_up(base: CaseBase, values: Mapping[str, Any]) -> dict[str, Any]:
         raise InputError("Fill in at least one field.")
     view = base.view
     found = base.answer({name: _number(view, name, value) for name, value in values.items()})
-    heading = view.cached("heading", lambda: _heading(view)) if found.matches else None
+    heading = heading_column(view) if found.matches else None
     matches = []
     for match in found.matches:
         own = {name: text for name, value in match.case.items() if (text := _text(view, name, value))}
@@ -62,15 +59,6 @@ def _number(view: View, name: str, value: Any) -> Any:
     if (number := read_number(value, field.decimal or ".")) is None and (number := read_number(value, ",")) is None:
         raise InputError(f"{name} needs a number, such as 1,250.5, and not {value!r}.")
     return number
-
-
-def _heading(view: View) -> str | None:
-    """Return the column that names a case: one that is called so, or else the first text that mostly differs."""
-    cases, fields = view.index.cases, view.schema.fields
-    texts = [c for c in cases if c.name != KEY and c.dtype == pl.String and c.name not in view.schema.targets]
-    texts = [c for c in texts if c.name not in fields or fields[c.name].type in (*TEXTS, "symbol")]
-    named = (c.name for c in texts if c.name.lower().replace("_", " ").split()[-1:] in ([own] for own in _NAMES))
-    return next(named, None) or next((c.name for c in texts if 2 * c.n_unique() > len(c)), None)
 
 
 def _text(view: View, name: str, value: Any) -> str:

@@ -20,6 +20,23 @@ def marked(domain: Domain, pairs: Sequence[tuple[str, str]]) -> list[tuple[Marke
     return [(_against(one, other), _against(other, one)) for one, other in zip(words[::2], words[1::2], strict=True)]
 
 
+def marked_fields(domain: Domain, pairs: Sequence[tuple[str, str]]) -> list[Marked]:
+    """Take each field's typed and listed value, and return the listed one as marked words.
+
+    A value of one word is marked if it differs, and a word of a longer one if no typed value has it.
+    """
+    known = {"", *domain.words(" ".join(typed for typed, _ in pairs))}
+
+    def marks(typed: str, listed: str) -> Marked:
+        if len(words := listed.split()) == 1:
+            return [(words[0], bool(typed) and words[0].casefold() != typed.casefold())]
+        return [
+            (word, bool(typed) and form not in known) for word, form in zip(words, domain.words(listed), strict=True)
+        ]
+
+    return [marks(*pair) for pair in pairs]
+
+
 def _against(words: list[tuple[str, str]], others: list[tuple[str, str]]) -> Marked:
     known = {form for _, form in others}
     return [(shown, bool(form and others) and form not in known) for shown, form in words]

@@ -14,6 +14,7 @@ from cbr.errors import InputError
 from cbr.jobs import cards
 from cbr.jobs.answered import AnsweredTable
 from cbr.jobs.cards import Choice, Group
+from cbr.jobs.headings import headline, typed_line
 from cbr.store import skips
 from cbr.store.decisions import Case, Decision, Rule
 from cbr.store.history import Entry
@@ -134,7 +135,7 @@ class ReviewQueue:
         if not (doubt := self._group(row, None)[2]):
             raise InputError("That row is no longer in doubt, so there is nothing to skip.")
         skips.change(self.base.view.database, self._file, add=[doubt])
-        return Step(f"{query_line(self.answered.domain, self.answered.queries.row(row))} is skipped", row, None, doubt)
+        return Step(f"{typed_line(self.answered.domain, self.answered.queries.row(row))} is skipped", row, None, doubt)
 
     def unskip(self) -> None:
         """Put the skipped doubts back among the others."""
@@ -217,10 +218,9 @@ class ReviewQueue:
 
     def _named(self, row: int, value: str) -> str:
         domain = self.answered.domain
-        line, label = (
-            query_line(domain, self.answered.queries.row(row)),
-            self.answered.answers(whole=False)["label"][row],
-        )
+        line = typed_line(domain, self.answered.queries.row(row))
+        key, label = self.answered.answers(whole=False).select("id", "label").row(row)
+        label = headline(domain, domain.view.snapshot.find([key] if key else []).get(key)) or label
         if value == NEW and domain.can_add:
             return f"{line} is added as {label if domain.text_field else 'a new case'}"
         return f"{line} means {value if domain.view.schema.target else label or NONE}"

@@ -6,8 +6,8 @@ from typing import Any
 
 import polars as pl
 
-from cbr.cycle.answers import query_line
 from cbr.jobs.answered import AnsweredTable
+from cbr.jobs.headings import headline, typed_line
 from cbr.jobs.marking import marked, without_completions
 from cbr.schema import ROW, text_frame
 
@@ -40,11 +40,15 @@ class RowPages:
         pages = max(-(-found.height // PAGE_ROWS), 1)
         page = min(max(page, 1), pages)
         rows = found.slice((page - 1) * PAGE_ROWS, PAGE_ROWS).drop("cells").to_dicts()
-        pairs = [(query_line(answered.domain, answered.queries.row(own["row"])), own["label"] or "") for own in rows]
+        domain = answered.domain
+        ids = [own["id"] for own in rows if own["id"] and not (domain.text_field or domain.view.schema.target)]
+        cases = domain.view.snapshot.find(ids)
+        labels = (headline(domain, cases.get(own["id"])) or own["label"] or "" for own in rows)
+        pairs = list(zip((typed_line(domain, answered.queries.row(own["row"])) for own in rows), labels, strict=True))
         numbers = answered.table.get_column(ROW, default=None)
-        for own, (typed, listed) in zip(rows, marked(answered.domain, pairs), strict=True):
+        for own, (typed, listed) in zip(rows, marked(domain, pairs), strict=True):
             own |= {"number": own["row"] + 1 if numbers is None else numbers[own["row"]], "typed": typed}
-            own["listed"] = without_completions(typed, listed) if answered.domain.text_field else listed
+            own["listed"] = without_completions(typed, listed) if domain.text_field else listed
         return {"rows": rows, "page": page, "pages": pages, "total": found.height}
 
     @cached_property

@@ -133,6 +133,9 @@ def test_records_are_shown_field_by_field_in_full(page):
         expect(page.locator(".card")).to_contain_text("77-A")
         expect(page.locator(".choice mark")).to_have_text(["DX-100", "DX-200", "DX-300"])
         check_view(page)
+        press(page, "2", f"means {long} DX-200 · brand: Acme")
+        for view in ("All rows of", "Learned"):
+            click(page, view, f"{long} DX-200")
 
 
 def test_rows_that_arrive_late_do_not_take_back_a_click(page, town):

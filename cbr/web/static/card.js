@@ -94,10 +94,4 @@ export function card(group, base, { decide, isWhole, keys, ask, scope }) {
   );
 }
 
-// A case field by field. A value of one word is marked if it differs, and a word of a text if the row has it nowhere.
-function fields(values) {
-  const bare = (word) => word.toLowerCase().replace(/(?<!\d)\.|\.(?!\d)|[-/,;:()'"]/g, "");
-  const known = new Set(["", ...values.flatMap(([, typed]) => typed.split(/\s+/).map(bare))]);
-  const compared = (typed, listed) => marked(listed.split(/\s+/).map((word, _, words) => [word, words.length > 1 ? !known.has(bare(word)) : word.toLowerCase() !== typed.toLowerCase()]));
-  return values.map(([name, typed, listed]) => h("span", { class: "field" }, h("span", { class: "why" }, name), h("span", {}, typed && listed ? compared(typed, listed) : listed || "–")));
-}
+const fields = (values) => values.map(([name, listed, words]) => h("span", { class: "field" }, h("span", { class: "why" }, name), h("span", {}, listed ? marked(words) : "–")));
