@@ -237,7 +237,8 @@ class Addresses(AddressReader, Domain):
         text, answers = query[TEXT], answer_all(self, self.text_queries([query[TEXT]]))
         (own,), found = answers, answers.verdicts.candidates.evidence.get(answers.verdicts.best)
         is_new_here = found.has(faults.UNIT_UNVERIFIED | faults.UNIT_MISSING)[0] and not answers.is_decided[0]
-        if not own.accepted and reviewing.lacks_town(answers.verdicts.candidates, self.finder):
+        is_guessed = own.status in ("ambiguous", "unknown_number", "unknown_unit")
+        if is_guessed and reviewing.lacks_town(answers.verdicts.candidates, self.finder):
             raise InputError(f"{text!r} cannot be added: it names no town, and several have that street.")
         if own.status in ("unknown_number", "unknown_unit") or is_new_here and own.status != "review":
             return own.value

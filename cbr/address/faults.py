@@ -97,6 +97,7 @@ OUTDONE = _fault("outdone", "text", "another address fits as typed")
 STREET_RULE = _fault("street_rule", "street", "by a rule")
 CITY_RULE = _fault("city_rule", "city", "by a rule")
 RULE_SUGGESTS = _fault("rule_suggests", "rule", "the rule only suggests, as the typed name has another meaning here")
+RULE_RIVALLED = _fault("rule_rivalled", "rule", "without the rule, another address fits as well")
 
 # However likely, a candidate with one of these needs a person's decision.
 VETOES = (
@@ -118,7 +119,9 @@ VETOES = (
     | ZIP_FOREIGN
     | STRAY_DOUBT
     | RULE_SUGGESTS
+    | RULE_RIVALLED
 )
+RULE_DOUBTS = RULE_SUGGESTS | RULE_RIVALLED
 FORMATTING = NUMBER_RESPELLED | NAME_SPACING | UNIT_RESPELLED | UNIT_BARE | UNIT_LETTER
 OMISSIONS = DIRECTION_MISSING | TYPE_MISSING | ROUTE_UNSAID
 # An address that is not in the list is typed just as carelessly, so these count against "none of these" too.
@@ -126,7 +129,7 @@ HABITS = OMISSIONS | CITY_TYPO | STRAY_BEFORE | STRAY_AFTER | UNIT_BARE | UNIT_U
 NO_ADDRESS = UNLISTED | NUMBER_ABSENT
 UNIT_OPEN = UNIT_UNKNOWN | UNIT_MISSING | UNIT_SEVERAL
 # These say what was typed, not which case was meant, so practice cannot tell how common they are.
-FIXED = FORMATTING | STRAY_BEFORE | UNIT_UNVERIFIED | UNIT_MISSING | STREET_RIVALLED | RETIRED
+FIXED = FORMATTING | STRAY_BEFORE | UNIT_UNVERIFIED | UNIT_MISSING | STREET_RIVALLED | RULE_RIVALLED | RETIRED
 NAME_SLIPS = (
     NAME_TYPO | NAME_TYPOS | NAME_FAR | NAME_SOUND | NAME_PLURAL | NAME_SHORTENED | NAME_ABBREVIATED | NAME_TITLE
 )

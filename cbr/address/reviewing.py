@@ -1,6 +1,7 @@
 """What a review of addresses needs: the order of the choices, the groups, and what may be added."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import polars as pl
 
@@ -17,6 +18,9 @@ from cbr.address.parse.vocabulary import DIRECTIONS, ONLY_TYPES, TYPES
 from cbr.cycle.answer import Alternative
 from cbr.learning.chances import Candidates
 from cbr.store.decisions import Case
+
+# Costs that differ by less than this do not tell two streets apart.
+_AS_LIKELY = 1
 
 
 def in_review_order(
@@ -36,13 +40,16 @@ def in_review_order(
 
 
 def lacks_town(candidates: Candidates, finder: CandidateFinder) -> bool:
-    """Say whether a lone text has no city or ZIP, though several towns have its street."""
+    """Say whether a lone text has no city or ZIP, though it fits streets in several towns."""
     search: Search = candidates.details
     (places, (own,)), found = search.places, search.found
     if places[own].city or search.extracted["zip"][0] >= 0:
         return False
-    as_typed = ~found.faults.has(faults.NAME_SLIPS | faults.OTHER_AFFIXES | faults.OMISSIONS | faults.VETOES)
-    return not finder.index.is_in_one_town(found.segment[as_typed]).all()
+    costs, index = found.faults @ finder.costs, finder.index
+    near = found.take(costs <= costs.min() + _AS_LIKELY)
+    towns = set(index.segments.town[near.segment].tolist())
+    # A street that lacks the number is one candidate, in however many towns it runs.
+    return len(towns) > 1 or not index.is_in_one_town(near.segment[near.row < 0]).all()
 
 
 def _has_door(case: Case, typed: Context) -> bool:
@@ -61,7 +68,8 @@ def _in_full(phrase: str) -> str:
     # In `E ST` the E is the name, and a town may have an East St too.
     if len(words) > 1 and words[1] not in ONLY_TYPES:
         words[0] = DIRECTIONS.get(words[0], words[0])
-    return " ".join(words)
+    after = (DIRECTIONS.get(word, word) if last in ONLY_TYPES else word for last, word in pairwise(words[1:]))
+    return " ".join([*words[:2], *after])
 
 
 def texts_like(case: Case, first: str, others: list[str], finder: CandidateFinder) -> list[str]:

@@ -67,14 +67,6 @@ def read_decisions(domain: Domain, table: pl.DataFrame) -> list[Reviewed]:
     return _read(domain, domain.queries(table, domain.study.columns), said.to_dicts())
 
 
-def count_unkept(domain: Domain, table: pl.DataFrame) -> int:
-    """Return how many of a table's decisions are not in force."""
-    if DECISION not in (table := with_plain_names(table)).columns:
-        return 0
-    rows = [row for row in read_decisions(domain, table) if row.key]
-    return sum(not (row.decision and is_in_force(domain, row.key, row.decision)) for row in rows)
-
-
 def retain_table(
     domain: Domain, table: pl.DataFrame, columns: Columns, source: str, *, is_old: bool = False
 ) -> Retained:

@@ -64,6 +64,9 @@ class GisFile(TableFile):
         require_narrow(len(fields))
         self.has_geometry = shapes is not None
         columns = [_column(*field) for field in zip(about["fields"], fields, about["dtypes"], strict=True)]
+        if self.source.crs and about["crs"] and self.source.crs.upper() != about["crs"]:
+            own = about["crs"] if about["crs"].startswith("EPSG") else "another"
+            self._note(f"{self.source.crs} is used, though {self.source} names its own coordinate system ({own}).")
         if shapes is not None and "cbr_lat" not in about["fields"]:
             columns += self._geometry(
                 shapes, self.source.crs or about["crs"], {name.lower() for name in about["fields"]}

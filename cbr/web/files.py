@@ -64,9 +64,11 @@ async def upload(
         if role == "streets":
             with server.idle():
                 return reply({"notes": server.import_streets(source, ImportOptions())})
-        if role == "list" and lines:
+        if role == "file":
+            about.edition = server.base.view.edition
+        elif lines:
             about.form = Form(kind=STREETS)
-        elif role == "list" and server.has_base:
+        elif server.has_base:
             schema = server.base.schema
             columns = table_file(source).columns() if schema.target else []
             about.form = Form(
@@ -95,18 +97,21 @@ async def upload(
 def reading(
     role: Literal["list", "file"], body: Reading, server: Served, file: str = "", draft: bool = False
 ) -> Response:
-    """Choose an uploaded file's sheet and header, and return its preview. Its columns are found anew.
+    """Choose how an uploaded file is read, and return its preview. Another table's columns are found anew.
 
     A `draft` only stands in the form, until the file is answered with the form's columns.
     """
     folder = server.uploads.list if role == "list" else server.uploads.file(file)
     with server.idle():
         old = folder.require()
-        form = old.form.model_copy(update={"columns": None})
+        is_same_table = body.model_dump(exclude={"crs"}) == (old.draft or old.reading).model_dump(exclude={"crs"})
+        form = old.form if is_same_table and role == "list" else old.form.model_copy(update={"columns": None})
         if draft:
             new = old.model_copy(update={"draft": body, "form": form})
         else:
-            new = Upload(name=old.name, suffix=old.suffix, added=old.added, reading=body, form=form)
+            new = Upload(
+                name=old.name, suffix=old.suffix, added=old.added, edition=old.edition, reading=body, form=form
+            )
         preview = preview_of(server, folder, folder.source, new)
         folder.upload = new
         folder.save()

@@ -8,17 +8,19 @@ import polars as pl
 from cbr.advice import on_page
 from cbr.casebase import CaseBase
 from cbr.cycle.answers import results, studied
-from cbr.cycle.revise import Retained, count_unkept, retain_table
+from cbr.cycle.revise import Retained
 from cbr.files.reading import table_file
 from cbr.jobs.answered import AnsweredTable
 from cbr.jobs.batch import Job
 from cbr.jobs.maps import FileMap
+from cbr.jobs.pending import PendingDecisions
 from cbr.jobs.review import ReviewQueue
 from cbr.jobs.rows import RowPages
 from cbr.jobs.workers import local_pool
 from cbr.web.uploads import Upload, UploadFolder
 
 _CHUNK_ROWS = 10_000
+_NOT_APPLIED = "The file's own cbr_decision is not applied yet. You can do so above its rows."
 
 
 class OpenFile:
@@ -35,6 +37,7 @@ class OpenFile:
             base, table, study, level=upload.level, progress=lambda done: advance("Answering", done, table.height)
         )
         self.rows = RowPages(self._answered)
+        self._pending = PendingDecisions(self._answered, upload.added, upload.edition)
         upload.answered_at = None
         self.summary()
 
@@ -57,7 +60,7 @@ class OpenFile:
             upload.reasons = [(reason, rows, domain.reasons[reason]) for reason, rows in tally.commonest_reasons]
             upload.learned = [(rule.kind, rule.typed, rule.meant, rows) for rule, rows in tally.learned]
             upload.rows, upload.statuses, upload.located = tally.rows, dict(tally.statuses), dict(tally.located)
-            upload.unkept = count_unkept(domain, self._answered.table)
+            upload.pending = self._pending.count()
             upload.columns = dict.fromkeys(domain.query_fields, "") | tally.columns
             # The form starts from the columns that the whole file has shown.
             upload.form.columns = upload.form.columns or (None if upload.draft else upload.columns)
@@ -67,9 +70,7 @@ class OpenFile:
 
     def retain(self) -> Retained:
         """Keep the decisions in the file's own `cbr_decision`."""
-        with self._base.locked() as domain:
-            columns = self._answered.domain.study.columns
-            return retain_table(domain, self._answered.table, columns, self._folder.require().name)
+        return self._pending.retain(self._folder.require().name)
 
     def map(self) -> str | None:
         """Return the map of its located rows, if it has any."""
@@ -79,11 +80,11 @@ class OpenFile:
     def write(self, advance: Callable[[int], None] = lambda _: None) -> list[str]:
         """Write the results file unless it is current, and return what the user should know of it."""
         upload, domain = self.summary(), self._answered.domain
-        unkept = ["The file's own cbr_decision is not applied yet. You can do so above its rows."] * bool(upload.unkept)
+        pending = [_NOT_APPLIED] * bool(upload.pending)
         if upload.written_at == domain.view.version and self._folder.results.exists():
-            return unkept
+            return pending
         job = Job(domain, self._file, self._folder.results, _CHUNK_ROWS, keep_layout=True)
         tally = job.run(local_pool(lambda chunk: results(domain, chunk)), lambda so_far: advance(so_far.rows))
         upload.written_at = domain.view.version
         self._folder.save()
-        return unkept + [own for own in map(on_page, tally.notes) if own not in upload.notes]
+        return pending + [own for own in map(on_page, tally.notes) if own not in upload.notes]

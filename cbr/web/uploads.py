@@ -76,10 +76,12 @@ class Upload(pydantic.BaseModel):
     form: Form = Form()
     columns: dict[str, str] = {}
     level: str | None = None
+    # When it was uploaded, and the list's edition then.
     added: float = 0
+    edition: str = ""
     rows: int = 0
     # The decisions in its own `cbr_decision` that are not in force.
-    unkept: int = 0
+    pending: int = 0
     statuses: dict[str, int] = {}
     located: dict[str, int] = {}
     notes: list[str] = []

@@ -13,6 +13,7 @@ LIST = """
     9 Quince St, Ashby 06010; 9 Rowan St, Ashby 06010; 11 Rowan St, Ashby 06010; 300 Quince St, Ashby 06010
     103 Alder Ave, Ashby 06010; 88 US Highway 6, Ashby 06010; 21 Yew St, Ashby 06010; 21 Yew Rd, Brent 06020
     2 Calle Sol, Ashby 06010; 6 Walnut St, Ashby 06010
+    3 Spruce Ave, Ashby 06010; 3 Spruce Ct, Ashby 06010; 9 Spruce Ave, Ashby 06010
 """
 VETOED = {
     "number_in_range": "101-105 Alder Ave",
@@ -27,6 +28,7 @@ VETOED = {
     "zip_foreign": "33 Dogwood Dr 77002",
     "stray_doubt": "across from 33 Dogwood Dr",
     "rule_suggests": "11 Quince St, Ashby",
+    "rule_rivalled": "3 Spruce Rd, Ashby",
     "route_branch": "88 US 6 Business",
     "street_rivalled": "21 Yew Rd, Ashby",
     "urbanization_other": "Urb Los Pinos, 2 Calle Sol",
@@ -43,6 +45,7 @@ def lenient(tmp_path_factory):
     rows = [row | EXTRA.get(row["address"], {}) for row in listed(LIST)]
     with Corrector.create(tmp_path_factory.mktemp("vetoes") / "list.db", rows) as corrector:
         corrector.retain("9 Quince St, Ashby", "9 Rowan St, Ashby")
+        corrector.retain("9 Spruce Rd, Ashby", "9 Spruce Ave, Ashby")
         corrector.accept = 0.5
         yield corrector
 

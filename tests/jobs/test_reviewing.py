@@ -57,6 +57,7 @@ def test_none_decides_a_group_and_another_door_only_its_own_row(york):
     [
         (["90 York St, Ashby", "94 York Street, Ashby", "98 york str ashby"], 3),
         (["5 N Zebra Rd, Ashby", "7 North Zebra Road, Ashby"], 2),
+        (["5 Zebra St N, Ashby", "7 Zebra Street North, Ashby"], 2),
         (["5 E St, Ashby", "7 E Street, Ashby", "9 East St, Ashby"], 2),
     ],
 )
@@ -115,14 +116,22 @@ TWINS = """
 def test_a_rule_neither_breaks_a_tie_of_doors_nor_overturns_one(typed, meant, twin, other):
     with Corrector.create("cases.db", listed(TWINS)) as corrector:
         assert corrector.retain(typed, meant).rules == 1
-        assert not corrector.correct(twin).accepted
+        assert (doubted := corrector.correct(twin)).reason == "rule_suggests"
+        assert doubted.id[1:] == meant[1:]
         assert (found := corrector.correct(other)).accepted
         assert "rule" in found.decided_by
 
 
+def test_a_zip_settles_what_a_rule_alone_would_only_suggest():
+    with Corrector.create("cases.db", listed(TWINS)) as corrector:
+        corrector.retain("7 Lost Rd, E Fairfield", "7 Lost Rd, Baker")
+        assert (found := corrector.correct("5 Lost Rd, E Fairfield 06020")).accepted
+        assert found.id == "5 Lost Rd, Baker"
+
+
 def test_an_address_is_added_with_no_town_only_where_its_street_leaves_no_choice():
     with Corrector.create("cases.db", listed(TWINS)) as corrector:
-        for text in ("5 Lost Rd", "99 Lost Rd"):
+        for text in ("5 Lost Rd", "99 Lost Rd", "99 Lost", "99 Lsot Rd", "99 Lost St"):
             with pytest.raises(InputError, match="names no town"):
                 corrector.add(text)
         for text, town in (("99 Ellis Ave", "Ashby"), ("98 Lost Rd 06030", "Fairfield"), ("1 New St 06020", "Baker")):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import httpx
 import pytest
-from support import TYPED, as_json, read_rows, refused, server
+from support import CASES, TYPED, as_json, cbr, read_rows, refused, server, write_rows
 
 
 def client(url, **options):
@@ -164,3 +164,17 @@ def test_schemathesis_finds_no_server_error(request, base):
         command += ["--suppress-health-check", "too_slow", "--request-timeout", "60"]
         result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout
+
+
+def test_a_files_own_decisions_follow_their_edition_and_give_way_to_later_ones(api):
+    typed = 'address,cbr_decision\n"20 Main St",A011\n"the mill",A001\n'
+    api.put("/page/upload/file?name=decided.csv", content=typed)
+    assert api.get("/page/summary").json()["pending"] == 2
+    api.post("/page/review", json={"action": "decide", "row": 0, "value": "none"}).raise_for_status()
+    rows = read_rows(CASES / "town.csv")
+    renumbered = [row | {"id": other["id"]} for row, other in zip(rows, [*rows[1:], rows[0]], strict=True)]
+    cbr("import", write_rows("next.csv", renumbered), "--replace")
+    assert api.get("/page/summary").json()["pending"] == 1
+    api.post("/page/retain", json={}).raise_for_status()
+    assert api.get("/page/summary").json()["pending"] == 0
+    assert [own["id"] for own in api.get("/page/rows").json()["rows"]] == [None, "A002"]

@@ -58,18 +58,21 @@ def read_centrelines(table: pl.DataFrame, given: Mapping[str, str] | None, crs: 
         notes.append(advised("No address ranges were found, so only corners are placed.", "street_ranges"))
     tables = {"pieces": pieces, "sides": sides, "meetings": meetings(Lines(pieces), street_codes(names))}
     used = {part: name for part, name in layout.items() if not name.startswith("cbr_")}
-    return Streets(tables, table.height, used, notes, _first_lines(sides))
+    return Streets(tables, table.height, used, notes, _first_lines(sides, pieces))
 
 
-def _first_lines(sides: pl.DataFrame) -> pl.DataFrame:
+def _first_lines(sides: pl.DataFrame, pieces: pl.DataFrame) -> pl.DataFrame:
     numbers = pl.concat_str(written_number(pl.col("from")), written_number(pl.col("to")), separator=" to ")
     left, right = (sides.filter(is_left=is_left).head(_SHOWN) for is_left in (True, False))
+    starts = pieces.unique("line", keep="first", maintain_order=True).head(_SHOWN)
     return left.select(
         street=join(*STREET_FIELDS),
         left_side=numbers,
         right_side=right.select(numbers).to_series(),
         city="city",
         zip="zip",
+        latitude=starts["y"].round(4),
+        longitude=starts["x"].round(4),
     )
 
 

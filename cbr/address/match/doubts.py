@@ -22,6 +22,11 @@ _ELSEWHERE = faults.CITY_OTHER | faults.CITY_UNKNOWN | faults.ZIP_WRONG
 _VOUCHED = faults.CITY_BY_ZIP | faults.CITY_RULE | faults.CITY_LEARNED
 # A door whose repairs cost less than this would be accepted if it had no rival.
 _LIKELY_COST = 8
+_STREET = faults.of_field("directional", "street", "street_type")
+_BESIDE_RULE = {
+    faults.STREET_RULE: faults.of_field("number", "city", "zip") & ~faults.CITY_TYPO,
+    faults.CITY_RULE: faults.of_field("number", "zip") | _STREET,
+}
 
 
 @dataclass(frozen=True)
@@ -84,15 +89,19 @@ def with_rule_doubts(found: AddressCandidates, costs: np.ndarray) -> AddressCand
         return found
     cost = (found.faults & ~faults.HABITS) @ costs
     is_sound = (found.row >= 0) & ~has(faults.VETOES) & (cost < _LIKELY_COST)
-    for rule in (faults.STREET_RULE, faults.CITY_RULE):
+    for rule, other_parts in _BESIDE_RULE.items():
         ruled, plain = np.flatnonzero(has(rule) & (found.row >= 0)), np.flatnonzero(is_sound & ~has(rule))
         plain = plain[np.argsort(query[plain], kind="stable")]
         owner, at = expand(*(np.searchsorted(query[plain], query[ruled], side) for side in ("left", "right")))
+        # A door that fits worse in a part that the rule is not about, such as the ZIP, is no rival.
+        own, other = (found.faults[rows] for rows in (ruled[owner], plain[at]))
+        is_worse = (other & other_parts) @ costs > (own & other_parts) @ costs
+        owner, at = owner[~is_worse], at[~is_worse]
         # The least cost of another building, and that of the rule's own.
         least = np.full((2, len(query)), np.inf)
         is_own = found.building[plain[at]] == found.building[ruled[owner]]
         np.minimum.at(least, (is_own.astype(int), ruled[owner]), cost[plain[at]])
-        doubts = doubts.adding(faults.RULE_SUGGESTS, (least[0] <= least[1]) & (least[0] < np.inf))
+        doubts = doubts.adding(faults.RULE_RIVALLED, (least[0] <= least[1]) & (least[0] < np.inf))
     return replace(found, faults=doubts)
 
 

@@ -49,7 +49,7 @@ _BY_FAULT = {
     "number_range": faults.NUMBER_IN_RANGE,
     "other_direction": faults.DIRECTION_WRONG,
     "other_route": faults.ROUTE_WRONG | faults.ROUTE_BRANCH,
-    "rule_suggests": faults.RULE_SUGGESTS,
+    "rule_suggests": faults.RULE_DOUBTS,
     "similar_street": faults.VETOES | faults.NAME_SLIPS | faults.OTHER_AFFIXES,
 }
 

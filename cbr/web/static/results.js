@@ -56,7 +56,7 @@ export async function results(place, state, asked) {
       h("dl", { class: "figures" }, figure(accepted, "accepted", "good"), figure(doubtful, "to review", "doubt"), figure(file.rows - accepted - doubtful, "with no case"), located > 0 && figure(located, "on the map")),
       row(doubtful > 0 && link("Review the doubtful rows", "review", { file: file.id }, "button main"), download(file.id, doubtful ? "" : "main"), steps.length > 0 && keyed("u", "Undo", undo)),
     ),
-    file.unkept > 0 && h("div", { class: "doubt-note" }, h("p", {}, `This file's column cbr_decision holds ${count(file.unkept, "decision")} not yet in force.`), button("Apply the file's decisions", retain)),
+    file.pending > 0 && h("div", { class: "doubt-note" }, h("p", {}, `This file's column cbr_decision holds ${count(file.pending, "decision")} not yet in force. Each would replace any earlier one on its row.`), button("Apply the file's decisions", retain)),
     notes(file.notes),
     about(file, base, statuses),
     row(
