@@ -177,7 +177,9 @@ def served(python: str, db: Path) -> Iterator[httpx.Client]:
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             url = re.search(r"http\S+", server.stderr.readline())[0]
-            with httpx.Client(base_url=url, trust_env=False, timeout=300) as client:
+            # The server drops an idle connection after 5 s, which is also when httpx would.
+            limits = httpx.Limits(max_connections=100, max_keepalive_connections=20, keepalive_expiry=2)
+            with httpx.Client(base_url=url, trust_env=False, timeout=300, limits=limits) as client:
                 look_up(client, ADDRESS)
                 yield client
         finally:

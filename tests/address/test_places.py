@@ -319,3 +319,10 @@ def test_a_citys_crashes():
     assert (rows.filter(kind="number")["off"] <= 100).fill_null(False).mean() >= 0.965
     assert (rows["off"] > 250).mean() <= 0.005
     assert rows.filter(kind="never_meet")["cbr_lat"].count() == 0
+
+
+@pytest.mark.parametrize(("last", "located"), [("９９", "range"), ("٩٩", None)])
+def test_a_range_in_other_digits(last, located):
+    line = {"name": "Oak St", "left_from": "1", "left_to": last, "geometry": "LINESTRING (-81.9 41, -81.9 41.002)"}
+    cbr("import", write_rows("lines.csv", [line]), "--streets")
+    assert as_json("correct", "51 Oak St")["located"] == located

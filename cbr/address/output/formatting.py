@@ -38,7 +38,8 @@ def door_parts(doors: pl.Expr) -> tuple[pl.Expr, pl.Expr]:
 
     `N150`, `W180N8100` and `34-17` begin with `N`, `W180N` and `34-`. Only numbers that begin alike lie on one line.
     """
-    found = doors.str.to_uppercase().str.extract_groups(r"^([NSEW]\d+ ?[NSEW]|[A-Z]|\d+-)?(\d{1,9})").struct
+    plain = doors.str.normalize("NFKC").str.to_uppercase()
+    found = plain.str.extract_groups(r"^([NSEW]\d+ ?[NSEW]|[A-Z]|\d+-)?([0-9]{1,9})").struct
     return found[0].str.replace_all(" ", "").fill_null(""), found[1].cast(pl.Int64)
 
 
