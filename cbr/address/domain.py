@@ -141,6 +141,9 @@ class Addresses(AddressReader, Domain):
             pl.Series([text and text[: 2 * LONGEST] for text in queries.columns[TEXT]], dtype=pl.String)
         ).to_list()
 
+    def rows_of(self, ids: Iterable[str]) -> dict[str, int]:
+        return loading.rows_of(self.view, ids)
+
     def prepare(self) -> None:
         _ = self.finder
 

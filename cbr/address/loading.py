@@ -1,5 +1,7 @@
 """A case base's address search. Added addresses go on top of the settled cases' search data where they can."""
 
+from collections.abc import Iterable
+
 import polars as pl
 
 from cbr.address.index import adding, tables
@@ -7,11 +9,24 @@ from cbr.address.index.address_index import AddressIndex
 from cbr.address.locate.points import ListPoints
 from cbr.address.match.finder import CandidateFinder
 from cbr.cycle.view import View
+from cbr.schema import KEY
+from cbr.store import snapshot
 
 
 def cases_of(view: View) -> pl.DataFrame:
     """Return the cases in the order of the search's rows, in which those on top come last."""
     return view.index.cases if view.has_only_additions else view.cached("cases", view.snapshot.current)
+
+
+def rows_of(view: View, ids: Iterable[str]) -> dict[str, int]:
+    """Return the row in `cases_of` of each id that has one, by bisection in each ordered part."""
+    parts = [view.snapshot.settled, view.snapshot.recent] if view.has_only_additions else [cases_of(view)]
+    found, wanted, start = dict[str, int](), list(ids), 0
+    for part in parts:
+        keys = part[KEY]
+        found |= {keys[row]: start + row for row in snapshot.rows_of(part, wanted)}
+        start += part.height
+    return found
 
 
 def order_of(view: View) -> str:

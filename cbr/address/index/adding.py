@@ -73,14 +73,11 @@ class _Addition:
         index, texts = self._index, self._texts(*STREET_FIELDS)
         _require(all(texts))
         readings, identities = index.parts["readings"], {}
-        keys = {own[0].key for text in texts if (own := index.splitter.readings(tuple(text.split())))}
+        keys = {own[0] for text in texts if (own := index.street_identity(text))}
         # A street is known by the first reading of its own text, which the table of readings does not mark.
         for street in set(readings.filter(pl.col("key").is_in(keys))["street"].to_list()):
-            _require(street in index.segments.street)
-            case = index.cases.row(index.first_row_of(street), named=True)
-            text = _plain(" ".join(filter(None, map(case.get, STREET_FIELDS))))
-            first = index.splitter.readings(tuple(text.split()))[0]
-            identities[first.key, first.affixes] = street
+            _require(case := index.first_case_of(street))
+            identities[index.street_identity(_plain(" ".join(filter(None, map(case.get, STREET_FIELDS)))))] = street
         codes, new, names = tables.read_streets(texts, index.splitter, identities, index.street_count)
         _require(min(codes) >= 0)
         known = set(readings.filter(pl.col("street").is_in(codes)).rows())
@@ -118,10 +115,9 @@ class _Addition:
         is_start = np.diff(keys[order], prepend=-1) > 0
         starts, segment = np.flatnonzero(is_start), np.empty(len(order), dtype=np.int64)
         segment[order] = is_start.cumsum() - 1
-        merged = {
-            name: (np.minimum if name == "low" else np.maximum).reduceat(own[order], starts).astype(np.int32)
-            for name, own in both.items()
-        }
+        merged = {name: own.take(order[starts]).astype(np.int32) for name, own in both.items()}
+        for name, extreme in (("low", np.minimum), ("high", np.maximum), ("alt", np.maximum)):
+            extreme.at(merged[name], segment[-len(door) :], new[name].astype(np.int32))
         self.parts["segments"] = pl.DataFrame(merged)
         return segment[-len(door) :], segment[: -len(door)]
 

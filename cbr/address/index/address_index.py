@@ -17,6 +17,7 @@ from cbr.address.parse.doors import UNIT_LEVELS, door_key, door_readings, unit_k
 from cbr.address.parse.phrases import StreetSplitter
 
 _NEARBY = 4
+_HYPHENATED = r"^\d+-\d\d$"
 
 
 class Columns:
@@ -49,10 +50,9 @@ class AddressIndex:
         self.door_codes: dict[str, int] = (
             settled.door_codes if settled and self._shares("doors") else _positions(parts["doors"]["key"])
         )
-        self.has_hyphen = parts["doors"]["key"].str.contains(r"^\d+-\d\d$").to_numpy()
-        self.is_hyphenated = bool(self.has_hyphen.any())
+        keys = parts["doors"]["key"]
+        self.is_hyphenated = bool(keys.filter(keys.str.contains("-", literal=True)).str.contains(_HYPHENATED).any())
         self.padded_streets = parts["padded"]["street"].to_numpy()
-        self.is_padded = parts["doors"]["key"].str.starts_with("0").to_numpy()
         self.is_retired: np.ndarray = (
             np.append(settled.is_retired, retired_rows(cases[settled.cases.height :]))
             if settled
@@ -68,6 +68,9 @@ class AddressIndex:
         self.unit_words = {word for use, word, _ in words if use == "unit"}
         self.building_keys = pair(self.buildings.street, self.buildings.door)
         self.doors_meant = lru_cache(maxsize=100_000)(self._doors_meant)
+        # Each added address reads the streets of the earlier ones again.
+        self.first_case_of = lru_cache(maxsize=10_000)(self._first_case_of)
+        self.street_identity = lru_cache(maxsize=10_000)(self._street_identity)
         self.buildings_by = lru_cache(self._buildings_by)
         self.unit_levels = lru_cache(maxsize=100_000)(self._unit_levels)
 
@@ -95,12 +98,28 @@ class AddressIndex:
         keys = [*enumerate(unit_keys(typed)), (UNIT_LEVELS - 1, unit_keys(without_floor(typed))[-1])]
         return [self.unit_codes.get(f"{level}{key}", -1) for level, key in keys]
 
+    def _first_case_of(self, street: int) -> dict[str, Any]:
+        """The case of a street's first building, which is empty if it has none."""
+        if street not in self.segments.street:
+            return {}
+        return self.cases.row(int(self.buildings.first[self.building_keys.searchsorted(street << 31)]), named=True)
+
+    def _street_identity(self, text: str) -> Any:
+        """The key and the affixes of a listed street's text, or None."""
+        return next(((own.key, own.affixes) for own in self.splitter.readings(tuple(text.split()))), None)
+
     def _shares(self, name: str) -> bool:
         return self._settled is not None and self._settled.parts[name] is self.parts[name]
 
-    def first_row_of(self, street: int) -> int:
-        """Return the row of a street's first building."""
-        return int(self.buildings.first[self.building_keys.searchsorted(street << 31)])
+    @cached_property
+    def has_hyphen(self) -> np.ndarray:
+        """Whether each door is written as `34-17`."""
+        return self.parts["doors"]["key"].str.contains(_HYPHENATED).to_numpy()
+
+    @cached_property
+    def is_padded(self) -> np.ndarray:
+        """Whether each door has a leading zero."""
+        return self.parts["doors"]["key"].str.starts_with("0").to_numpy()
 
     @cached_property
     def unit_codes(self) -> dict[str, int]:
@@ -143,7 +162,7 @@ class AddressIndex:
     @cached_property
     def states(self) -> set[int]:
         """The number of every state, and -1 if an address has none."""
-        return set(self.segments.state.tolist())
+        return set(self.parts["segments"]["state"].unique().to_list())
 
     @cached_property
     def town_zips(self) -> np.ndarray:
@@ -209,7 +228,8 @@ class AddressIndex:
     @cached_property
     def stretches(self) -> np.ndarray:
         """Each segment's stretch, which is its street in its town."""
-        return self.parts["segments"].select(pl.struct("street", "town", "state").rle_id()).to_series().to_numpy()
+        parts = (self.segments.street, self.segments.town, self.segments.state)
+        return np.logical_or.reduce([np.diff(own, prepend=own[:1]) != 0 for own in parts]).cumsum()
 
     def _along_streets(self, streets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the buildings of some streets, by stretch and number."""

@@ -34,7 +34,8 @@ class Streets:
         readings, names = index.parts["readings"], index.parts["names"]
         self._sizes: tuple[int, int] = readings.height, names.height
         read, named = settled._sizes if settled else (0, 0)
-        self._names: list[Names] = [*(settled._names if settled else ()), Names(names[named:])]
+        self._names: list[Names] = list(settled._names) if settled else []
+        self._names += [Names(names[named:])] if names.height > named or not settled else []
         self._splitter: PatternSplitter = settled._splitter if settled else PatternSplitter(index.splitter)
         self._listed: dict[str, tuple[tuple[str, int, str], ...]] = dict(settled._listed) if settled else {}
         for key, name, street, affixes in readings[read:].iter_rows():
