@@ -24,7 +24,7 @@ def loosely(finder: CandidateFinder, text: str, k: int) -> list[int]:
 
 
 def same_door_in_town(finder: CandidateFinder, text: str, k: int) -> list[int]:
-    """Return the rows with the text's house number in its town, on the likest streets first.
+    """Return the rows with the text's house number in its town, on the most similar streets first.
 
     A renamed street keeps its numbers.
     """
