@@ -246,7 +246,8 @@ def figures(ours: Iterable[float], theirs: Iterable[float]) -> dict[str, str]:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (looking_up, serving, adding, addresses, top_ten, retaining)}
+    # `top_ten` is first, as its scan has been three times as slow after the other parts, which flatters cbr.
+    parts = {part.__name__: part for part in (top_ten, looking_up, serving, adding, addresses, retaining)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=", ".join(parts))
     parser.add_argument("--rounds", type=int, default=5)

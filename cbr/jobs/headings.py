@@ -1,5 +1,8 @@
 """A plain record in one line, headed by its name."""
 
+from collections.abc import Mapping, Sequence
+from typing import Any
+
 import polars as pl
 
 from cbr.cycle.answers import query_line
@@ -43,3 +46,10 @@ def headline(domain: Domain, stored: Case | None) -> str | None:
 def typed_line(domain: Domain, query: Case) -> str:
     """Return a query's `headline`, or else its usual line."""
     return headline(domain, query) or query_line(domain, query)
+
+
+def answer_lines(domain: Domain, answers: Sequence[Mapping[str, Any]]) -> list[str]:
+    """Return the `headline` of each answer's case, or else its label, or a blank."""
+    has_headlines = not (domain.text_field or domain.view.schema.target)
+    cases = domain.view.snapshot.find([own["id"] for own in answers if own["id"] and has_headlines])
+    return [headline(domain, cases.get(own["id"])) or own["label"] or "" for own in answers]

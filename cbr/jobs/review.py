@@ -14,7 +14,7 @@ from cbr.errors import InputError
 from cbr.jobs import cards
 from cbr.jobs.answered import AnsweredTable
 from cbr.jobs.cards import Choice, Group
-from cbr.jobs.headings import headline, typed_line
+from cbr.jobs.headings import answer_lines, typed_line
 from cbr.store import skips
 from cbr.store.decisions import Case, Decision, Rule
 from cbr.store.history import Entry
@@ -219,8 +219,7 @@ class ReviewQueue:
     def _named(self, row: int, value: str) -> str:
         domain = self.answered.domain
         line = typed_line(domain, self.answered.queries.row(row))
-        key, label = self.answered.answers(whole=False).select("id", "label").row(row)
-        label = headline(domain, domain.view.snapshot.find([key] if key else []).get(key)) or label
+        (label,) = answer_lines(domain, [self.answered.answers(whole=False).row(row, named=True)])
         if value == NEW and domain.can_add:
             return f"{line} is added as {label if domain.text_field else 'a new case'}"
         return f"{line} means {value if domain.view.schema.target else label or NONE}"

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from cbr.jobs.answered import AnsweredTable
-from cbr.jobs.headings import headline, typed_line
+from cbr.jobs.headings import answer_lines, typed_line
 from cbr.jobs.marking import marked, without_completions
 from cbr.schema import ROW, text_frame
 
@@ -41,10 +41,8 @@ class RowPages:
         page = min(max(page, 1), pages)
         rows = found.slice((page - 1) * PAGE_ROWS, PAGE_ROWS).drop("cells").to_dicts()
         domain = answered.domain
-        ids = [own["id"] for own in rows if own["id"] and not (domain.text_field or domain.view.schema.target)]
-        cases = domain.view.snapshot.find(ids)
-        labels = (headline(domain, cases.get(own["id"])) or own["label"] or "" for own in rows)
-        pairs = list(zip((typed_line(domain, answered.queries.row(own["row"])) for own in rows), labels, strict=True))
+        lines = (typed_line(domain, answered.queries.row(own["row"])) for own in rows)
+        pairs = list(zip(lines, answer_lines(domain, rows), strict=True))
         numbers = answered.table.get_column(ROW, default=None)
         for own, (typed, listed) in zip(rows, marked(domain, pairs), strict=True):
             own |= {"number": own["row"] + 1 if numbers is None else numbers[own["row"]], "typed": typed}

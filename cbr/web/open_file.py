@@ -79,8 +79,8 @@ class OpenFile:
 
     def write(self, advance: Callable[[int], None] = lambda _: None) -> list[str]:
         """Write the results file unless it is current, and return what the user should know of it."""
-        upload, domain = self.summary(), self._answered.domain
-        pending = [_NOT_APPLIED] * bool(upload.pending)
+        upload, domain = self._folder.require(), self._answered.domain
+        pending = [_NOT_APPLIED] * bool(self._pending.count())
         if upload.written_at == domain.view.version and self._folder.results.exists():
             return pending
         job = Job(domain, self._file, self._folder.results, _CHUNK_ROWS, keep_layout=True)

@@ -178,3 +178,9 @@ def test_a_files_own_decisions_follow_their_edition_and_give_way_to_later_ones(a
     api.post("/page/retain", json={}).raise_for_status()
     assert api.get("/page/summary").json()["pending"] == 0
     assert [own["id"] for own in api.get("/page/rows").json()["rows"]] == [None, "A002"]
+
+
+def test_the_released_upload_of_centrelines_imports_them_at_once(api):
+    told = api.put("/page/upload/streets?name=streets.csv", content=(CASES / "streets.csv").read_bytes()).json()
+    assert told["notes"] == ["Imported 16 centrelines."]
+    assert as_json("correct", "Juniper & Main")["located"] == "corner"
