@@ -1,14 +1,19 @@
 """The one rule by which an answer is accepted, and the statuses that all domains share."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
 from cbr.errors import InputError
 from cbr.learning.chances import Candidates
 
-# Where "none of these" wins, a case with a smaller chance than this is not worth a review.
+StatusName = Literal["accepted", "review", "no_match"]
+STATUS_NAMES: tuple[StatusName, ...] = get_args(StatusName)
+# An array of statuses holds their positions in `STATUS_NAMES`.
+ACCEPTED, REVIEW, NO_MATCH = range(len(STATUS_NAMES))
+
+# Where "none of these" is likelier, a case with a smaller chance than this is not worth a review.
 _WORTH_REVIEW = 0.02
 
 
@@ -30,43 +35,95 @@ STATUSES = {
     "review": Status("a likely case, which needs your check"),
     "no_match": Status("nothing near"),
 }
-ACCEPTED, REVIEW, NO_MATCH = range(len(STATUSES))
 
 
 @dataclass(frozen=True, kw_only=True)
 class Verdicts:
-    """The cycle's judgement of a batch. `chances` has an entry per candidate, and the other arrays one per query."""
+    """The cycle's judgement of a batch of queries.
+
+    Attributes:
+        candidates: what was judged.
+        chances: for each candidate, the chance that it is the one meant.
+        vetoes: for each kind of evidence, 1 if it is a veto, and else 0.
+        accept: the threshold that was used.
+        best: for each query, the position of its best candidate that is a stored case, or -1.
+        is_vetoed: for each query, whether a veto stands against its first candidate.
+        none_wins: for each query, whether "none of these" is likelier than its first candidate.
+        status: for each query, `ACCEPTED`, `REVIEW` or `NO_MATCH`.
+    """
 
     candidates: Candidates
     chances: np.ndarray
-    # The position of the best candidate that is a stored case, or -1.
+    vetoes: np.ndarray
+    accept: float
     best: np.ndarray
     is_vetoed: np.ndarray
     none_wins: np.ndarray
     status: np.ndarray
 
+    def status_of_each_candidate(self) -> np.ndarray:
+        """Return the status that each candidate has by its own chance and vetoes, as `retrieve` shows for rivals."""
+        is_vetoed = self.candidates.are_vetoed(np.arange(len(self.chances)), self.vetoes)
+        return _rule(self.chances, self.accept, is_vetoed, none_wins=True)
+
 
 def require_threshold(accept: float | None) -> None:
-    """Refuse a threshold at which a less likely answer could be accepted before a likelier one."""
+    """Refuse a threshold below one half, at which two rivals could both be accepted."""
     if accept is not None and not 0.5 <= accept <= 1:
         raise InputError(f"The confidence at which a row is accepted must lie from 0.5 to 1, not {accept}.")
 
 
+def judge(candidates: Candidates, chances: np.ndarray, none: np.ndarray, vetoes: np.ndarray, accept: float) -> Verdicts:
+    """Accept a query's first candidate if it is a stored case, has no veto, and has a chance of `accept` or more.
+
+    Args:
+        chances: for each candidate, the chance that it is the one meant.
+        none: for each query, the chance of "none of these".
+        vetoes: for each kind of evidence, 1 if it is a veto, and else 0.
+    """
+    first = candidates.first
+    best = candidates.first_of(np.flatnonzero(candidates.row >= 0))
+    has_candidate = first >= 0
+    is_vetoed = np.zeros(len(first), dtype=bool)
+    is_vetoed[has_candidate] = candidates.are_vetoed(first[has_candidate], vetoes)
+
+    # A query with no candidate has the position -1, which picks the appended value.
+    padded_chances = np.append(chances, 0)
+    none_wins = none > padded_chances[first]
+
+    # A first candidate that is no stored case, such as an unlisted house number, bars the stored one behind it.
+    is_barred = is_vetoed | (first != best)
+    status = _rule(padded_chances[best], accept, is_barred, none_wins)
+    status[best < 0] = NO_MATCH
+    return Verdicts(
+        candidates=candidates,
+        chances=chances,
+        vetoes=vetoes,
+        accept=accept,
+        best=best,
+        is_vetoed=is_vetoed,
+        none_wins=none_wins,
+        status=status,
+    )
+
+
+def judge_one(chance: float, accept: float, *, is_vetoed: bool = False) -> StatusName:
+    """Judge a lone candidate, whose only rival is "none of these". With `accept=0.9`, 0.95 is `accepted`."""
+    none_wins = chance < 0.5
+    status = _rule(chance, accept, is_vetoed, none_wins)
+    return STATUS_NAMES[int(status)]
+
+
+def _rule(
+    chance: np.ndarray | float, accept: float, is_barred: np.ndarray | bool, none_wins: np.ndarray | bool
+) -> np.ndarray:
+    """Return the status of one candidate, or of an array of them."""
+    is_sure = (chance >= accept) & np.logical_not(is_barred)
+    is_hopeless = none_wins & (chance < _WORTH_REVIEW)
+    unless_sure = np.where(is_hopeless, NO_MATCH, REVIEW)
+    return np.where(is_sure, ACCEPTED, unless_sure)
+
+
 def status_of(confidence: float, accept: float) -> str:
     """Return the status of an answer that has no veto, by its chance alone."""
-    return list(STATUSES)[ACCEPTED if confidence >= accept else NO_MATCH if confidence < _WORTH_REVIEW else REVIEW]
-
-
-def judge(candidates: Candidates, chances: np.ndarray, none: np.ndarray, vetoes: np.ndarray, accept: float) -> Verdicts:
-    """Accept a query's first candidate if it is a stored case, has no veto, and has a chance of `accept` or more."""
-    first, best = candidates.first, candidates.first_of(np.flatnonzero(candidates.row >= 0))
-    first_chance, best_chance = np.append(chances, 0)[[first, best]]
-    is_vetoed, none_wins = np.zeros(len(first), dtype=bool), none > first_chance
-    if vetoes.any():
-        is_vetoed[first >= 0] = candidates.evidence[first[first >= 0]] @ vetoes > 0
-    is_hopeless = (best < 0) | none_wins & (best_chance < _WORTH_REVIEW)
-    is_sure = (first == best) & ~is_vetoed & (first_chance >= accept)
-    status = np.where(is_hopeless, NO_MATCH, np.where(is_sure, ACCEPTED, REVIEW))
-    return Verdicts(
-        candidates=candidates, chances=chances, best=best, is_vetoed=is_vetoed, none_wins=none_wins, status=status
-    )
+    return judge_one(confidence, accept)
