@@ -14,29 +14,30 @@ from typing import Any, Self, TypeAlias
 import polars as pl
 from pydantic import BaseModel
 
-from cbr.cycle import maintenance, recall, refit
+from cbr.cycle import recall, refit
 from cbr.cycle.answer import Answer
 from cbr.cycle.answers import in_batches
 from cbr.cycle.domain import Domain, domain_type
-from cbr.cycle.importing import import_table
-from cbr.cycle.maintenance import Pruning
-from cbr.cycle.pairs import retain_pairs
-from cbr.cycle.reasoner import QueryOptions
+from cbr.cycle.pair_decisions import retain_pairs
 from cbr.cycle.refit import Learning
 from cbr.cycle.retain import FROM_PYTHON, retain
 from cbr.cycle.reuse import COVERAGE, Adaptation, Method, Solution
-from cbr.cycle.schemas import change_schema
 from cbr.cycle.view import View
+from cbr.editions.schema_change import change_schema
+from cbr.editions.table_import import import_table
 from cbr.errors import InputError, StoreError, UnknownIdError
 from cbr.files.reading import table_of
+from cbr.records.reasoner import QueryOptions
+from cbr.records.solve import pruning
+from cbr.records.solve.pruning import Pruning
 from cbr.registry import DOMAINS, PLAIN_DOMAIN
 from cbr.results import Results, frame_html, frame_of
 from cbr.retrieval import Match
 from cbr.retrieval.matches import shown
 from cbr.schema import KEY, GivenRows, ImportOptions, Queries, Rows, Schema, matching_header, typed_cases, typed_queries
-from cbr.schema.noting import with_python_types
 from cbr.schema.rows import as_mapping
 from cbr.schema.schema import SchemaSource
+from cbr.schema.type_records import with_python_types
 from cbr.store import Database, Edition, cases, history, publish, replacing
 from cbr.store.decisions import Decision
 from cbr.store.history import Entry
@@ -400,12 +401,11 @@ class CaseBase:
 
     def prune(self, *, apply: bool = False) -> Pruning:
         """Find the cases that the base can do without. Only `apply` removes them, and `undo` brings them back."""
-        pruning = maintenance.plan(self.domain)
-        return (
-            replace(pruning, action=self._remove(pruning.ids, "prune", "prune").id)
-            if apply and pruning.ids
-            else pruning
-        )
+        planned = pruning.plan(self.domain)
+        if not apply or not planned.ids:
+            return planned
+        removal = self._remove(planned.ids, "prune", "prune")
+        return replace(planned, action=removal.id)
 
     @contextmanager
     def _changing(self, given: GivenRows) -> Iterator[tuple[Any, Schema]]:

@@ -11,9 +11,9 @@ from cbr.address.fields import TEXT
 from cbr.casebase import CaseBase
 from cbr.cycle import answers, refit
 from cbr.cycle.acceptance import require_threshold
-from cbr.cycle.importing import import_table
 from cbr.cycle.refit import Learning
 from cbr.cycle.retain import FROM_PYTHON, retain
+from cbr.editions.table_import import import_table
 from cbr.files.frames import as_table, with_results
 from cbr.files.reading import opened
 from cbr.schema import Columns, ImportOptions, Rows, cell_text

@@ -13,7 +13,7 @@ from cbr.address.correction import Correction
 from cbr.address.fields import FIELDS, TEXT
 from cbr.address.importing import centrelines, identity
 from cbr.address.importing.aliases import alias_rules
-from cbr.address.importing.cases import split_fields
+from cbr.address.importing.listed_addresses import split_fields
 from cbr.address.importing.reader import AddressReader
 from cbr.address.importing.style import in_style_of
 from cbr.address.index.retired import is_retired
@@ -43,7 +43,7 @@ from cbr.cycle.refit import fit_costs
 from cbr.cycle.study import Study
 from cbr.errors import InputError
 from cbr.files.frames import as_table
-from cbr.files.maps import Background, Bounds
+from cbr.files.svg_map import Background, Bounds
 from cbr.learning import Model
 from cbr.learning.chances import Candidates
 from cbr.schema import KEY, Columns, Queries, Rows, Schema

@@ -12,10 +12,10 @@ from cbr.address.output import formatting
 from cbr.address.parse.cleaning import LONGEST, comparable
 from cbr.address.parse.columns import find_layout, parts_of
 from cbr.address.parse.standard import standard_parts
-from cbr.files.base import TableFile
 from cbr.files.frames import with_results
-from cbr.files.layout import ResultsWriter
+from cbr.files.keep_layout import ResultsWriter
 from cbr.files.outputs import require_distinct
+from cbr.files.table_file import TableFile
 from cbr.schema import Columns, cell_text
 
 MESSAGES = {

@@ -9,38 +9,56 @@ from typing import Any
 
 import click
 
-from cbr.cli import bases, correcting, demo, duplicates, evaluating, importing, learning, queries, serving, stopping
+from cbr.cli import (
+    base_commands,
+    correct_command,
+    dedupe_commands,
+    demo,
+    evaluate_command,
+    import_commands,
+    learn_commands,
+    query_commands,
+    serve_command,
+    signals,
+)
 from cbr.cli.options import OBJECTS_PER_COLLECTION, printable
 from cbr.errors import CbrError, is_closed_pipe
 
 _COMMANDS = [
     demo.demo,
-    importing.import_,
-    correcting.correct,
-    duplicates.standardize,
-    learning.review,
-    learning.retain,
-    queries.retrieve,
-    queries.solve,
-    duplicates.dedupe,
-    queries.recommend,
-    learning.learn,
-    learning.history,
-    learning.undo,
-    learning.prune,
-    importing.schema,
-    bases.info,
-    bases.export,
-    evaluating.evaluate,
-    serving.serve,
+    import_commands.import_,
+    correct_command.correct,
+    dedupe_commands.standardize,
+    learn_commands.review,
+    learn_commands.retain,
+    query_commands.retrieve,
+    query_commands.solve,
+    dedupe_commands.dedupe,
+    query_commands.recommend,
+    learn_commands.learn,
+    learn_commands.history,
+    learn_commands.undo,
+    learn_commands.prune,
+    import_commands.schema,
+    base_commands.info,
+    base_commands.export,
+    evaluate_command.evaluate,
+    serve_command.serve,
 ]
-_ONE_CHANGE = [importing.import_, importing.schema, learning.retain, learning.learn, learning.undo, learning.prune]
+_ONE_CHANGE = [
+    import_commands.import_,
+    import_commands.schema,
+    learn_commands.retain,
+    learn_commands.learn,
+    learn_commands.undo,
+    learn_commands.prune,
+]
 for _command in _COMMANDS:
     if _command.callback and _command in _ONE_CHANGE:
-        _command.callback = stopping.ends_with_commit(_command.callback)
+        _command.callback = signals.ends_with_commit(_command.callback)
     # `correct` takes the interrupts itself, once its helpers are under way.
-    if _command.callback and _command is not correcting.correct:
-        _command.callback = stopping.stoppable(_command.callback)
+    if _command.callback and _command is not correct_command.correct:
+        _command.callback = signals.stoppable(_command.callback)
 
 
 class _Commands(click.Group):
@@ -55,7 +73,7 @@ class _Commands(click.Group):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="backslashreplace")
         try:
-            with stopping.by_exception():
+            with signals.by_exception():
                 return super().invoke(ctx)
         except CbrError as error:
             raise click.ClickException("\n".join(map(printable, str(error).split("\n")))) from None

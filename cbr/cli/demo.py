@@ -3,7 +3,7 @@
 import click
 
 from cbr.cli import show
-from cbr.cli.correcting import explain
+from cbr.cli.correct_command import explain
 
 _OWN_FILES = """
 With your own files:
@@ -26,7 +26,7 @@ def demo() -> None:
     from cbr.address import Corrector
     from cbr.bundled import CASES
     from cbr.files import Source, read_table
-    from cbr.jobs.importing import import_streets
+    from cbr.jobs.import_file import import_streets
     from cbr.schema import ImportOptions
 
     town = read_table(CASES / "town.csv").join(read_table(CASES / "points.csv").drop("cbr_row"), on="id")

@@ -9,8 +9,8 @@ from cbr.cli.options import printable
 from cbr.cycle.revise import NEW, NONE
 from cbr.errors import InputError
 from cbr.jobs.cards import Choice, Group
-from cbr.jobs.marking import Marked
 from cbr.jobs.review import ReviewQueue, Scope, Step
+from cbr.jobs.word_diff import Marked
 
 _KEYS = "n none   a add as new   / search   s skip   u undo   q quit"
 _ESCAPE = "\x1b"

@@ -9,7 +9,7 @@ import click
 
 from cbr.advice import count
 from cbr.answers_json import json_text
-from cbr.cli import stopping
+from cbr.cli import signals
 from cbr.cli.options import printable
 
 if TYPE_CHECKING:
@@ -93,7 +93,7 @@ def progress() -> Iterator[Callable[[str], None]]:
     with _step_display() as show_step:
 
         def step(text: str) -> None:
-            stopping.raise_if_stopped()
+            signals.raise_if_stopped()
             show_step(text)
 
         yield step

@@ -21,7 +21,7 @@ from cbr.cycle.training import Examples, Training
 from cbr.cycle.view import View
 from cbr.errors import InputError, StoreError, unknown
 from cbr.files.header import Hints
-from cbr.files.maps import Background, Bounds
+from cbr.files.svg_map import Background, Bounds
 from cbr.learning import Model
 from cbr.learning.chances import Candidates, Correction
 from cbr.registry import DOMAINS, PLAIN_DOMAIN

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from cbr.cycle.domain import Domain
-from cbr.cycle.reasoner import QueryOptions
 from cbr.cycle.reuse import Adaptation, Comparable, Solution
+from cbr.records.reasoner import QueryOptions
 from cbr.retrieval import Found, Match, filters
 from cbr.retrieval.matches import shown
 from cbr.schema import KEY, Queries

@@ -7,8 +7,8 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from cbr.errors import InputError, unknown
-from cbr.learning import influence
 from cbr.learning.model import Blend
+from cbr.records.solve import influence
 from cbr.results import frame_html, frame_of
 from cbr.retrieval import Found, Match
 from cbr.retrieval.index import require_k

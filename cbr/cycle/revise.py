@@ -8,11 +8,11 @@ import polars as pl
 
 from cbr.advice import composed, preceded
 from cbr.cycle.answers import EDITION, in_batches, results, studied
-from cbr.cycle.choices import Choices, as_number
 from cbr.cycle.domain import Domain
-from cbr.cycle.pairing import find_again
-from cbr.cycle.pairs import is_pair_table, retain_pair_table
+from cbr.cycle.find_again import find_again
+from cbr.cycle.pair_decisions import is_pair_table, retain_pair_table
 from cbr.cycle.retain import retain
+from cbr.cycle.reviewed_ids import Choices, as_number
 from cbr.cycle.rules import new_rules
 from cbr.errors import InputError
 from cbr.files.header import plain_name

@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 
 import polars as pl
 
-from cbr.cycle.reasoner import Reasoner
 from cbr.errors import StoreError
 from cbr.learning import Model
+from cbr.records.reasoner import Reasoner
 from cbr.retrieval import Index
 from cbr.schema import Schema
 from cbr.similarity import Context, CustomMeasure

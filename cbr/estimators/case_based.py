@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 from sklearn.base import ClassifierMixin, RegressorMixin
 
-from cbr.cycle.reasoner import Reasoner
 from cbr.cycle.reuse import Solution, neighbours_needed
 from cbr.estimators.inputs import MixedInput
-from cbr.learning.targets import learner
+from cbr.records.reasoner import Reasoner
+from cbr.records.solve.targets import learner
 from cbr.retrieval import Index, Match
 from cbr.schema import KEY, Queries, Schema
 from cbr.schema.infer import text_or_symbol, with_measures

@@ -1,8 +1,8 @@
 """How well a case base predicts or retrieves, beside the baselines."""
 
+from cbr.evaluation.html_report import write_report
 from cbr.evaluation.metrics import Confusion
 from cbr.evaluation.prediction import Prediction, evaluate_prediction
-from cbr.evaluation.report import write_report
 from cbr.evaluation.retrieval import Retrieval, evaluate_retrieval
 from cbr.evaluation.splits import Split
 

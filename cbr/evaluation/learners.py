@@ -8,10 +8,10 @@ import polars as pl
 from sklearn.base import clone
 
 from cbr import estimators
-from cbr.cycle.reasoner import Reasoner
 from cbr.estimators import eager
 from cbr.evaluation.metrics import ENGINE
-from cbr.learning import targets
+from cbr.records.reasoner import Reasoner
+from cbr.records.solve import targets
 from cbr.retrieval import Index
 from cbr.similarity.numbers import positions
 

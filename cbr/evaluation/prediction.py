@@ -14,7 +14,7 @@ from cbr.errors import InputError, unknown
 from cbr.evaluation.learners import LAZY, Learner, answers_of, learners_for
 from cbr.evaluation.metrics import ENGINE, Confusion, Figures, class_figures, number_figures, percent
 from cbr.evaluation.splits import Fold, Split, folds_of
-from cbr.learning import targets
+from cbr.records.solve import targets
 from cbr.retrieval import Index
 from cbr.retrieval.queries import require_clear_numbers
 from cbr.schema import KEY, ROW, GivenRows, Rows, text_frame, typed_cases

@@ -15,9 +15,9 @@ import polars as pl
 
 from cbr.advice import advised
 from cbr.errors import InputError, require_extra
-from cbr.files.base import TableFile
 from cbr.files.formats import MAX_UNPACKED_BYTES, require_narrow
 from cbr.files.geo_json import HOLDS_LINES, LINE, points_of
+from cbr.files.table_file import TableFile
 from cbr.schema import ROW
 
 _WGS_84 = "EPSG:4326"

@@ -11,10 +11,10 @@ import numpy as np
 import polars as pl
 
 from cbr.errors import InputError
-from cbr.files.base import CHUNK_ROWS
 from cbr.files.formats import MAX_WHOLE_BYTES, format_of, require_narrow
 from cbr.files.geo_json import HOLDS_LINES, features_of, flat_feature, is_collection
 from cbr.files.gis import in_degrees
+from cbr.files.table_file import CHUNK_ROWS
 from cbr.files.text import BYTE_ORDER_MARK, TextFile, lines
 from cbr.schema import ROW, cell_text
 from cbr.schema.nesting import flattened

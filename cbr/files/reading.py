@@ -15,12 +15,12 @@ from pydantic import BaseModel
 
 from cbr.advice import composed
 from cbr.errors import InputError
-from cbr.files.base import CHUNK_ROWS, TableFile, UnreadableError, explained
 from cbr.files.delimited import DelimitedFile
 from cbr.files.formats import format_of, require_narrow, require_table_content
 from cbr.files.gis import GisFile
 from cbr.files.header import Headless, Hints
 from cbr.files.json_records import JsonFile, YamlFile
+from cbr.files.table_file import CHUNK_ROWS, TableFile, UnreadableError, explained
 from cbr.files.workbook import Workbook
 from cbr.schema import ROW, GivenRows, Rows, text_frame
 from cbr.schema.nesting import flattened

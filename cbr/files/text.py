@@ -10,8 +10,8 @@ from charset_normalizer import from_bytes
 
 from cbr.advice import advised
 from cbr.errors import InputError
-from cbr.files.base import TableFile
 from cbr.files.formats import MAX_LINE, MAX_UNPACKED_BYTES, MAX_WHOLE_BYTES, format_of
+from cbr.files.table_file import TableFile
 
 BYTE_ORDER_MARK = "\ufeff"
 _BLOCK = 65_536

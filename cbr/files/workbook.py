@@ -10,10 +10,10 @@ import polars as pl
 
 from cbr.advice import advised, preceded
 from cbr.errors import InputError
-from cbr.files.base import TableFile, explained
 from cbr.files.formats import MAX_WHOLE_BYTES
 from cbr.files.grid import LOOKAHEAD
 from cbr.files.header import Header, Hints, Numbered, column_kinds, find_header, is_result, kind_of
+from cbr.files.table_file import TableFile, explained
 from cbr.files.xlsx.cells import CellReader
 from cbr.files.xlsx.package import Area, Package, is_package
 from cbr.schema import ROW

@@ -20,16 +20,16 @@ from cbr.cycle.retain import retain_rules
 from cbr.cycle.study import SAMPLE_ROWS, Study, sample
 from cbr.errors import InputError, require_extra
 from cbr.files import Source, require_distinct
-from cbr.files.base import TableFile
 from cbr.files.formats import format_of
-from cbr.files.layout import ResultsWriter
+from cbr.files.keep_layout import ResultsWriter
 from cbr.files.outputs import require_writable
 from cbr.files.reading import opened
+from cbr.files.table_file import TableFile
 from cbr.jobs import workers
-from cbr.jobs.carrying import Carrier
 from cbr.jobs.cluster import dask_pool
 from cbr.jobs.report import report_writer
 from cbr.jobs.tally import Tally
+from cbr.jobs.typed_decisions import Carrier
 from cbr.jobs.workers import Packed, Task, WorkerPool, local_pool
 from cbr.schema import Columns
 

@@ -8,7 +8,7 @@ from cbr.advice import count
 from cbr.cycle.answer import Alternative
 from cbr.cycle.answers import answer, query_line
 from cbr.jobs.answered import AnsweredTable
-from cbr.jobs.marking import Marked, marked, marked_fields
+from cbr.jobs.word_diff import Marked, marked, marked_fields
 from cbr.retrieval.matches import shown
 from cbr.schema import ROW, cell_text
 from cbr.store.decisions import Case

@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from cbr.casebase import CaseBase
-from cbr.cycle.pairs import DIFFERENT, OTHER, SAME, in_force
+from cbr.cycle.pair_decisions import DIFFERENT, OTHER, SAME, in_force
 from cbr.cycle.revise import CHOSEN, DECISION, NEW, NONE, RULE
 from cbr.cycle.rules import removals
 from cbr.errors import InputError

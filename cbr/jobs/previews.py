@@ -12,13 +12,13 @@ from cbr.cycle.domain import Domain
 from cbr.cycle.study import Study
 from cbr.errors import CbrError
 from cbr.files import Source
-from cbr.files.base import TableFile
 from cbr.files.geo_json import LINE
 from cbr.files.header import Hints
 from cbr.files.reading import table_file
+from cbr.files.table_file import TableFile
 from cbr.files.workbook import Workbook
 from cbr.jobs.answered import AnsweredTable
-from cbr.jobs.rows import RowFilter, RowPages
+from cbr.jobs.row_pages import RowFilter, RowPages
 from cbr.schema import ROW, Columns, ImportOptions, Schema, text_frame
 
 _READ_ROWS, _SHOWN_ROWS, _SAMPLES = 2_000, 5, 3

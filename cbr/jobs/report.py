@@ -13,7 +13,7 @@ from cbr.cycle.domain import Domain
 from cbr.errors import InputError
 from cbr.files import replacing, require_distinct
 from cbr.files.pages import Number, Table, html_page, html_table
-from cbr.jobs.maps import FileMap
+from cbr.jobs.result_maps import FileMap
 from cbr.jobs.tally import Tally
 
 _MOST_DOUBTS, _EXAMPLES = 25, 3

@@ -19,7 +19,7 @@ class Learned(pydantic.BaseModel, frozen=True):
 
 
 class Calibration(pydantic.BaseModel, frozen=True):
-    """From similarities to the chance of being the case meant; see `cbr.learning.confidence`."""
+    """From similarities to the chance of being the case meant; see `cbr.records.match.evidence`."""
 
     sharpness: Number = 20
     none: Number = 0
@@ -28,7 +28,7 @@ class Calibration(pydantic.BaseModel, frozen=True):
 
 
 class Blend(pydantic.BaseModel, frozen=True):
-    """One way to weigh the neighbours; see `cbr.learning.influence`. No stiffness means no regression."""
+    """One way to weigh the neighbours; see `cbr.records.solve.influence`. No stiffness means no regression."""
 
     share: Weight = 1
     sharpness: Weight = 30
@@ -45,14 +45,14 @@ class Rate(pydantic.BaseModel, frozen=True):
 
 
 class Rates(pydantic.BaseModel, frozen=True):
-    """Each field's rate; see `cbr.learning.rates`. Relative ones add to the number's logarithm."""
+    """Each field's rate; see `cbr.records.solve.rates`. Relative ones add to the number's logarithm."""
 
     fields: dict[str, Rate] = {}
     is_relative: bool = False
 
 
 class Certainty(pydantic.BaseModel, frozen=True):
-    """How far to trust a solution; see `cbr.learning.certainty`."""
+    """How far to trust a solution; see `cbr.records.solve.certainty`."""
 
     classes: tuple[Number, ...] = ()
     errors: tuple[Number, ...] = ()

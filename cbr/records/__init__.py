@@ -1,5 +1,5 @@
 """The domain of plain tables: matching records, solving for a target, and finding duplicates."""
 
-from cbr.records.duplicates.finding import Duplicates
+from cbr.records.dedupe.duplicates import Duplicates
 
 __all__ = ["Duplicates"]

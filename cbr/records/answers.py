@@ -12,7 +12,7 @@ from cbr.cycle.acceptance import ACCEPTED, REVIEW
 from cbr.cycle.answer import Alternative
 from cbr.cycle.answers import Answers, at_rows
 from cbr.cycle.reuse import Solution
-from cbr.retrieval.strangers import unknown_symbols
+from cbr.retrieval.unknown_symbols import unknown_symbols
 from cbr.schema import KEY, cell_text
 from cbr.store.decisions import Decision
 

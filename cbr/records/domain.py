@@ -9,16 +9,18 @@ from cbr.cycle import recall
 from cbr.cycle.answer import Alternative, Answer
 from cbr.cycle.answers import USUAL_K
 from cbr.cycle.domain import Domain
-from cbr.cycle.pairing import find_again
-from cbr.cycle.reasoner import ACCEPT, NO_OPTIONS, QueryOptions
+from cbr.cycle.find_again import find_again
 from cbr.cycle.revise import DECISION, NONE, OK
 from cbr.cycle.training import DECISIONS, Examples, Training
 from cbr.cycle.view import View
 from cbr.errors import CellError, InputError
-from cbr.learning import Model, labels, targets
+from cbr.learning import Model
 from cbr.learning.chances import Candidates
 from cbr.records.answers import Matches, Solutions
-from cbr.records.duplicates.finding import Duplicates
+from cbr.records.dedupe.duplicates import Duplicates
+from cbr.records.match import labels
+from cbr.records.reasoner import ACCEPT, NO_OPTIONS, QueryOptions
+from cbr.records.solve import targets
 from cbr.records.training import LabelTraining, TargetTraining
 from cbr.retrieval.matches import shown
 from cbr.schema import KEY, Queries, cell_text, typed_cases

@@ -2,11 +2,13 @@
 
 import numpy as np
 
-from cbr.cycle.reasoner import Reasoner, score_name
 from cbr.cycle.training import Examples, Training
 from cbr.cycle.view import View
-from cbr.learning import Model, confidence, targets
-from cbr.learning.labels import Labelled, learn_from_labels
+from cbr.learning import Model
+from cbr.records.match import evidence
+from cbr.records.match.labels import Labelled, learn_from_labels
+from cbr.records.reasoner import Reasoner, score_name
+from cbr.records.solve import targets
 from cbr.schema import KEY
 
 
@@ -27,7 +29,7 @@ class LabelTraining(Training):
     def test(self, model: Model, seen: np.ndarray, held: np.ndarray) -> np.ndarray:
         """Return the chance that each held-out query gives its right answer."""
         labelled = self._labelled.take(held)
-        found, chances = Reasoner(self._index, model).rank(labelled.queries, confidence.RIVALS)
+        found, chances = Reasoner(self._index, model).rank(labelled.queries, evidence.RIVALS)
         right = (chances * labelled.right(found.positions)).sum(axis=1)
         return np.clip(np.where(list(map(bool, labelled.truths)), right, 1 - chances.sum(axis=1)), 0, 1)
 

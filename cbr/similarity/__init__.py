@@ -6,15 +6,15 @@ from typing import Any
 from cbr.errors import SchemaError
 from cbr.registry import MEASURES
 from cbr.schema.fields import BUILT_IN, CUSTOM_PREFIX, IDENTIFYING
-from cbr.similarity import edits, embeddings, identities, numbers, pieces, sequences, symbols
-from cbr.similarity.base import Basis, Context, CustomMeasure, Measure, PairFunction
+from cbr.similarity import edits, embeddings, identities, numbers, sequences, symbols, tfidf
+from cbr.similarity.measure import Basis, Context, CustomMeasure, Measure, PairFunction
 from cbr.similarity.predicting import TextDifference
 
 __all__ = ["Basis", "Context", "CustomMeasure", "Measure", "build", "register_measure"]
 
 MEASURES.known |= {
     **dict.fromkeys(edits.SCORERS, edits.Edits),
-    **dict.fromkeys(pieces.CUTTERS, pieces.RarePieces),
+    **dict.fromkeys(tfidf.CUTTERS, tfidf.RarePieces),
     **dict.fromkeys(numbers.CURVES, numbers.Scale),
     **dict.fromkeys(symbols.OVERLAPS, symbols.overlap),
     **dict.fromkeys(symbols.RELATIONS, symbols.relation),

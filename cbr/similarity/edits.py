@@ -8,7 +8,7 @@ import numpy as np
 from rapidfuzz import distance, fuzz, process
 
 from cbr.schema.spelling import folded
-from cbr.similarity.base import Basis, Codes, Measure
+from cbr.similarity.measure import Basis, Codes, Measure
 
 SCORERS: dict[str, Any] = {
     "indel": distance.Indel.normalized_similarity,

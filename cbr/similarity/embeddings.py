@@ -11,7 +11,7 @@ import polars as pl
 
 from cbr.errors import SchemaError, require_extra
 from cbr.schema.fields import CUSTOM_PREFIX
-from cbr.similarity.base import Basis, Codes, Context, Measure, picked
+from cbr.similarity.measure import Basis, Codes, Context, Measure, picked
 
 # Small enough for a laptop's processor, openly licensed, and published in a form that needs no PyTorch.
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"

@@ -13,7 +13,7 @@ from rapidfuzz.distance import OSA, JaroWinkler
 from cbr.registry import COMPARISONS
 from cbr.schema import spelling
 from cbr.schema.kinds import LEGAL_FORMS, TITLES
-from cbr.similarity.base import Basis, Codes, Measure, picked
+from cbr.similarity.measure import Basis, Codes, Measure, picked
 
 Forms = Mapping[str, np.ndarray]
 _SMALL_WORDS = frozenset("the of and for de".split())

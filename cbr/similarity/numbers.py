@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from cbr.schema import Field
-from cbr.similarity.base import Basis, Codes, Measure, picked
+from cbr.similarity.measure import Basis, Codes, Measure, picked
 
 _EARTH_KM = 6371.0088
 ON_A_LINE = ("number", "date", "ordered")

@@ -11,9 +11,9 @@ import numpy as np
 import polars as pl
 
 from cbr.errors import SchemaError
-from cbr.similarity.base import Basis, Codes, Measure, picked
 from cbr.similarity.embeddings import vectors_of
-from cbr.similarity.pieces import Counts
+from cbr.similarity.measure import Basis, Codes, Measure, picked
+from cbr.similarity.tfidf import Counts
 
 FOLDS = 5
 _CUTTERS = ("words_and_pairs", "word_parts")

@@ -7,7 +7,7 @@ import numpy as np
 from rapidfuzz.distance import Hamming, LCSseq, Levenshtein
 
 from cbr.errors import SchemaError
-from cbr.similarity.base import Basis, Measure, PairFunction
+from cbr.similarity.measure import Basis, Measure, PairFunction
 
 _SCORERS = {"steps": Levenshtein, "common_steps": LCSseq, "in_place": Hamming}
 NAMES = (*_SCORERS, "warping")

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from cbr.errors import SchemaError
-from cbr.similarity.base import Basis, Codes, CustomMeasure, Measure, PairFunction, picked
+from cbr.similarity.measure import Basis, Codes, CustomMeasure, Measure, PairFunction, picked
 
 _BINS = 10
 # A value seen only this often is believed by half.

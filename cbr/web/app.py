@@ -13,7 +13,7 @@ from fastapi.staticfiles import StaticFiles
 
 from cbr.advice import on_page
 from cbr.errors import CbrError, InputError, StoreError
-from cbr.web import api, duplicates, files, lists, page, review
+from cbr.web import api, file_routes, list_routes, page, pair_routes, review_routes
 from cbr.web.guard import Guard, Rules
 from cbr.web.replies import Problem, problem
 from cbr.web.state import ServerState
@@ -28,7 +28,7 @@ def create_app(db: Path, rules: Rules) -> FastAPI:
     app = FastAPI(title="cbr", version=version("cbr"), docs_url=None, redoc_url=None, responses=refusals)  # type: ignore[arg-type]
     app.state.server = ServerState(db)
     app.include_router(api.routes)
-    for routes in (page.routes, files.routes, lists.routes, review.routes, duplicates.routes):
+    for routes in (page.routes, file_routes.routes, list_routes.routes, review_routes.routes, pair_routes.routes):
         app.include_router(routes, include_in_schema=False)
     # Windows takes these from its registry, where a script may be plain text, which a browser will not run.
     for extension, kind in {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}.items():

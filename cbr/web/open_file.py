@@ -12,10 +12,10 @@ from cbr.cycle.revise import Retained
 from cbr.files.reading import table_file
 from cbr.jobs.answered import AnsweredTable
 from cbr.jobs.batch import Job
-from cbr.jobs.maps import FileMap
 from cbr.jobs.pending import PendingDecisions
+from cbr.jobs.result_maps import FileMap
 from cbr.jobs.review import ReviewQueue
-from cbr.jobs.rows import RowPages
+from cbr.jobs.row_pages import RowPages
 from cbr.jobs.workers import local_pool
 from cbr.web.uploads import Upload, UploadFolder
 

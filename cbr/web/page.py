@@ -9,7 +9,7 @@ from pydantic import Field
 from cbr.cycle.retain import remove_rule
 from cbr.errors import InputError
 from cbr.jobs import facts, learned, lookup
-from cbr.jobs.maps import choices_map
+from cbr.jobs.result_maps import choices_map
 from cbr.registry import DOMAINS
 from cbr.store.decisions import Rule
 from cbr.web.api import Body, Question, Served, Undo

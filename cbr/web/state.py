@@ -12,8 +12,8 @@ from cbr.advice import advised, count, on_page
 from cbr.casebase import CaseBase
 from cbr.cycle.answers import corrections
 from cbr.errors import CbrError, InputError, StoreError
-from cbr.jobs.importing import import_streets
-from cbr.jobs.pairs import PairQueue
+from cbr.jobs.import_file import import_streets
+from cbr.jobs.pair_review import PairQueue
 from cbr.schema import ImportOptions
 from cbr.source import Source
 from cbr.web.batching import Batcher

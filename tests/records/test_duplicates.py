@@ -10,7 +10,7 @@ import pytest
 from support import CASES, as_json, cbr, read_rows, refused, write_rows
 
 from cbr import CaseBase, InputError
-from cbr.records.duplicates import neighbours
+from cbr.records.dedupe import blocking
 
 
 def people(count, seed=0):
@@ -111,7 +111,7 @@ def test_the_index_finds_what_all_pairs_find(monkeypatch):
     rows = people(300)
     by_index = entities(CaseBase.from_table(rows).dedupe().groups())
     assert sum(key.removesuffix("b") == entity for key, entity in by_index.items()) >= 0.99 * len(rows)
-    monkeypatch.setattr(neighbours, "_FEW_RECORDS", 1000)
+    monkeypatch.setattr(blocking, "_FEW_RECORDS", 1000)
     assert entities(CaseBase.from_table(rows).dedupe().groups()) == by_index
 
 

@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 
 from cbr.address.fields import STREET_FIELDS
-from cbr.address.importing.cases import address_fields
+from cbr.address.importing.listed_addresses import address_fields
 from cbr.address.index.tables import street_codes
 from cbr.address.locate.geometry import Lines, coordinate_fault, distances, pieces_of, valid
-from cbr.address.locate.meetings import meetings
+from cbr.address.locate.intersections import meetings
 from cbr.address.output.formatting import door_parts, join, written_number
 from cbr.address.parse.columns import Layout, as_text, named_layout, parts_of, plain_header
 from cbr.advice import advised, preceded

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from cbr.address.importing import centrelines, coordinates
-from cbr.address.importing.cases import listed_cases
+from cbr.address.importing.listed_addresses import listed_cases
 from cbr.address.index.retired import marking_columns
 from cbr.address.parse.columns import LIST_ONLY, find_layout, headless_names, part_named
 from cbr.bundled import settings

@@ -8,13 +8,13 @@ import polars as pl
 
 from cbr.address import faults
 from cbr.address.fields import STREET_FIELDS
-from cbr.address.locate import forms
+from cbr.address.locate import corners
 from cbr.address.locate.network import StreetNetwork
 from cbr.address.locate.points import ListPoints
-from cbr.address.locate.search import street_candidates, sure_choices
+from cbr.address.locate.street_choice import street_candidates, sure_choices
 from cbr.address.match.finder import CandidateFinder
 from cbr.address.output import formatting
-from cbr.files.maps import Background, Bounds
+from cbr.files.svg_map import Background, Bounds
 from cbr.store.decisions import Rule
 
 # What is found for a text that no case answers. `kind` is also its `cbr_located`, if it has a point.
@@ -129,7 +129,7 @@ class Locator:
         return _with_unsure(best, found, "range", "Several streets fit, or none is in the typed place.")
 
     def _blocks(self, asked: pl.DataFrame) -> pl.DataFrame | None:
-        blocks = forms.blocks(asked["text"]).with_row_index("at").drop_nulls()
+        blocks = corners.blocks(asked["text"]).with_row_index("at").drop_nulls()
         if blocks.is_empty():
             return None
         found = street_candidates(self._finder, blocks["street"])
@@ -150,11 +150,11 @@ class Locator:
         )
 
     def _corners(self, asked: pl.DataFrame) -> pl.DataFrame | None:
-        rows = forms.may_be_corners(asked["text"]).arg_true()
+        rows = corners.may_be_corners(asked["text"]).arg_true()
         readings = [
             (row, *own)
             for row, text in zip(rows, asked["text"][rows], strict=True)
-            for own in forms.corner_readings(text)
+            for own in corners.corner_readings(text)
         ]
         if not readings:
             return None

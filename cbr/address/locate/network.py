@@ -10,7 +10,7 @@ from cbr.address.fields import FIELDS, STREET_FIELDS
 from cbr.address.index import tables
 from cbr.address.index.address_index import AddressIndex
 from cbr.address.locate.geometry import Lines
-from cbr.address.locate.search import ANY_NUMBER
+from cbr.address.locate.street_choice import ANY_NUMBER
 from cbr.address.match.finder import CandidateFinder
 from cbr.address.output.formatting import door_parts, join
 

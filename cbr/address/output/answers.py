@@ -13,7 +13,7 @@ from cbr.address.fault_sets import FaultSets, has_faults
 from cbr.address.fields import FIELDS
 from cbr.address.match import statuses
 from cbr.address.match.passes import Search
-from cbr.address.output import changes, formatting, places, reasons, wording
+from cbr.address.output import changes, formatting, locations, reasons, wording
 from cbr.address.parse.doors import door_value
 from cbr.address.text_ops import FEW
 from cbr.cycle.acceptance import Verdicts
@@ -170,10 +170,10 @@ class AddressAnswers(Answers):
         if len(found.query) < count:
             at = np.where(is_explained, np.cumsum(is_explained) - 1, -1)
             typed = {name: ([*values, ""], np.append(which, -1)[at]) for name, (values, which) in typed.items()}
-        placed = places.listed_places(self.domain, self.verdicts, self.status, self._shown, self.is_decided)
+        placed = locations.listed_places(self.domain, self.verdicts, self.status, self._shown, self.is_decided)
         sparse = {"decided_by": self.decided_by, "between": placed.between, "neighbours": self._neighbour_numbers()}
         texts = typed | {name: _coded(own, count) for name, own in sparse.items()}
-        texts |= {"status": (list(self.domain.statuses), self.status), "located": (places.KINDS, placed.kind)}
+        texts |= {"status": (list(self.domain.statuses), self.status), "located": (locations.KINDS, placed.kind)}
         texts["reason"] = numbered(self._reason.tolist())
         others = {"confidence": self.confidence.round(4), "is_explained": is_explained}
         others |= {"overlong": search.extracted["overlong"].to_numpy()}
@@ -223,7 +223,7 @@ class AddressAnswers(Answers):
         )
         found = found.with_columns(
             pl.col("message").fill_null(own["message"]),
-            pl.col("lon", "lat").round(places.DIGITS),
+            pl.col("lon", "lat").round(locations.DIGITS),
             located=pl.when(pl.col("lon").is_not_null()).then("kind"),
             changes=pl.when("is_repaired").then(
                 "address: " + own["text"].str.strip_chars() + " -> " + found["address"]

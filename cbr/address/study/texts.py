@@ -10,7 +10,7 @@ from cbr.address.index.address_index import AddressIndex
 from cbr.address.match.passes import Search
 from cbr.address.match.statuses import NOT_STREET
 from cbr.address.study.coverage import unsafe_repairs
-from cbr.address.study.places import study_places
+from cbr.address.study.place_names import study_places
 from cbr.cycle.answers import Answers
 from cbr.cycle.study import Study
 

@@ -1,0 +1,1 @@
+"""Matching a query to the case that stands for the same thing."""

@@ -1,0 +1,1 @@
+"""Solving a query: a class or a number from its nearest solved cases."""

@@ -1,0 +1,212 @@
+"""The routes of the user's files. `file` is a typed file's id, and by default the newest one is meant."""
+
+import secrets
+from contextlib import suppress
+from dataclasses import replace
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi.responses import FileResponse
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import ClientDisconnect
+
+from cbr.errors import InputError
+from cbr.files import Source, replacing
+from cbr.files.reading import table_file
+from cbr.jobs.previews import preview_cases, preview_queries, preview_streets
+from cbr.jobs.row_pages import RowFilter
+from cbr.registry import PLAIN_DOMAIN
+from cbr.schema import ImportOptions
+from cbr.web.api import Served
+from cbr.web.replies import previewed, reply
+from cbr.web.state import Progress, ServerState
+from cbr.web.uploads import STREETS, Form, Reading, Upload, UploadFolder
+
+routes = APIRouter(prefix="/page")
+
+
+async def _typed_file(server: Served, file: str = "") -> UploadFolder:
+    return server.uploads.file(file)
+
+
+TypedFile = Annotated[UploadFolder, Depends(_typed_file)]
+
+
+def preview_of(server: ServerState, folder: UploadFolder, source: Source, upload: Upload) -> Response:
+    """Return the preview of a list or a typed file, with its form."""
+    form, source = upload.form, replace(source, **(upload.draft or upload.reading).model_dump())
+    if folder is server.uploads.list:
+        read = preview_streets if form.kind == STREETS else preview_cases
+        preview = read(form.domain, source, form.import_options())
+    else:
+        preview = preview_queries(server.base, source, form.columns, form.level)
+    upload.sheets = preview.sheets
+    return previewed(preview, id=folder.id, form=form.model_dump())
+
+
+@routes.put("/upload/{role}")
+async def upload(
+    role: Literal["list", "file", "streets"],
+    name: Annotated[str, Query(max_length=255)],
+    request: Request,
+    server: Served,
+    lines: bool = False,
+) -> Response:
+    """Keep an uploaded file, and return its preview. A list of `lines` holds centrelines.
+
+    With the role `streets`, they are imported at once.
+    """
+    about, folder = Upload.named(name), server.uploads.new() if role == "file" else server.uploads.list
+    draft = folder.draft(secrets.token_hex(4) + about.suffix)
+
+    def keep() -> Response:
+        source = Source(draft, label=about.name)
+        if role == "streets":
+            with server.idle():
+                return reply({"notes": server.import_streets(source, ImportOptions())})
+        if role == "file":
+            about.edition = server.base.view.edition
+        elif lines:
+            about.form = Form(kind=STREETS)
+        elif server.has_base:
+            schema = server.base.schema
+            columns = table_file(source).columns() if schema.target else []
+            about.form = Form(
+                kind=schema.domain or PLAIN_DOMAIN, target=schema.target if schema.target in columns else None
+            )
+        preview = preview_of(server, folder, source, about)
+        with server.idle():
+            folder.take(draft, about)
+        return preview
+
+    try:
+        with replacing(draft) as file:
+            async for part in request.stream():
+                file.write(part)
+        return await run_in_threadpool(keep)
+    except ClientDisconnect:
+        raise InputError("The upload was cut off.") from None
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+        if role == "file" and folder.upload is None:
+            folder.clear()
+
+
+@routes.post("/reading/{role}")
+def reading(
+    role: Literal["list", "file"], body: Reading, server: Served, file: str = "", draft: bool = False
+) -> Response:
+    """Choose how an uploaded file is read, and return its preview. Another table's columns are found anew.
+
+    A `draft` only stands in the form, until the file is answered with the form's columns.
+    """
+    folder = server.uploads.list if role == "list" else server.uploads.file(file)
+    with server.idle():
+        old = folder.require()
+        is_same_table = body.model_dump(exclude={"crs"}) == (old.draft or old.reading).model_dump(exclude={"crs"})
+        form = old.form if is_same_table and role == "list" else old.form.model_copy(update={"columns": None})
+        if draft:
+            new = old.model_copy(update={"draft": body, "form": form})
+        else:
+            new = Upload(
+                name=old.name, suffix=old.suffix, added=old.added, edition=old.edition, reading=body, form=form
+            )
+        preview = preview_of(server, folder, folder.source, new)
+        folder.upload = new
+        folder.save()
+        if not draft:
+            server.close(folder)
+    return preview
+
+
+@routes.post("/form/{role}")
+def form(role: Literal["list", "file"], server: Served, body: Form | None = None, file: str = "") -> Response:
+    """Keep what stands in a file's form, and return its preview. With no body, the form stays as it is."""
+    folder = server.uploads.list if role == "list" else server.uploads.file(file)
+    with server.idle():
+        if role == "file":
+            folder.require().keep_columns_for(server.base.domain)
+        new = folder.require().model_copy(update={"form": body} if body else {})
+        preview = preview_of(server, folder, folder.source, new)
+        folder.require().form = new.form
+        folder.save()
+    return preview
+
+
+@routes.post("/answer")
+def answer(body: Form, server: Served, folder: TypedFile) -> Response:
+    """Start answering a file, with these columns or else with those that it has."""
+    with server.idle():
+        if body.columns is not None:
+            own = folder.require()
+            own.form, own.columns, own.level = body, body.columns, body.level
+            own.reading, own.draft = own.draft or own.reading, None
+            own.answered_at = own.written_at = None
+            folder.save()
+            server.close(folder)
+        server.start(lambda progress: server.opened(folder, progress).summary())
+    return reply({})
+
+
+@routes.get("/summary")
+def summary(server: Served, folder: TypedFile) -> Response:
+    """Return a file's counts and notes, and those of its review."""
+    with server.idle():
+        opened = server.opened(folder)
+        return reply(opened.summary().model_dump() | {"id": folder.id, "review": opened.review.counts()})
+
+
+@routes.post("/retain")
+def retain(server: Served, folder: TypedFile) -> Response:
+    """Keep the decisions that were typed into a file."""
+    with server.idle():
+        return reply(server.opened(folder).retain())
+
+
+@routes.get("/rows")
+def rows(server: Served, folder: TypedFile, wanted: Annotated[RowFilter, Depends()], page: int = 1) -> Response:
+    """Return one page of a file's rows."""
+    with server.idle():
+        return reply(server.opened(folder).rows.page(wanted, page))
+
+
+@routes.get("/map")
+def file_map(server: Served, folder: TypedFile) -> Response:
+    """Return the map of a file's located rows."""
+    with server.idle():
+        if (drawn := server.opened(folder).map()) is None:
+            raise InputError("No row of the file is located.")
+    return Response(drawn, media_type="image/svg+xml")
+
+
+@routes.post("/write")
+def write(server: Served, folder: TypedFile) -> Response:
+    """Start writing a file's results, ahead of their download."""
+
+    def work(progress: Progress) -> None:
+        opened = server.opened(folder, progress)
+        progress.step, progress.done, progress.total = "Writing the results", 0, folder.require().rows
+        progress.notes = tuple(opened.write(lambda done: setattr(progress, "done", done)))
+
+    server.start(work)
+    return reply({})
+
+
+@routes.get("/download")
+def download(server: Served, folder: TypedFile) -> Response:
+    """Return a file's results, with every decision applied."""
+    with server.idle():
+        server.opened(folder).write()
+        name = folder.require().result_name
+        return FileResponse(folder.results, filename=name, media_type="application/octet-stream")
+
+
+@routes.post("/remove/{role}")
+def remove(role: Literal["list", "file"], server: Served, file: str = "") -> Response:
+    """Remove an uploaded file and its results. The decisions on its rows stay."""
+    with server.idle():
+        folder = server.uploads.list if role == "list" else server.uploads.file(file)
+        server.close(folder)
+        folder.clear()
+    return reply({})
