@@ -169,22 +169,34 @@ class Addresses(AddressReader, Domain):
             found += [other for other in others if other.id not in {own.id for own in found}]
         if answer.status == "unknown_number" and answer.id and answer.id not in {own.id for own in found}:
             found += self._labelled(list(self.rows_of([answer.id]).values()))
+        found = self._with_typed_unit(found, query[TEXT])
         cases = self.view.snapshot.find([own.id for own in found])
         return reviewing.in_review_order(found, [cases[own.id] for own in found], query[TEXT], self.finder)
 
+    def _with_typed_unit(self, choices: list[Alternative], text: str) -> list[Alternative]:
+        """Return the choices, with the typed unit before each building that lists it."""
+        cases = self.view.snapshot.find([choice.id for choice in choices])
+        texts = reviewing.with_typed_unit([cases[choice.id] for choice in choices], text, self.finder)
+        if not any(texts):
+            return choices
+        return reviewing.units_first(choices, self._accepted_cases(texts))
+
+    def _accepted_cases(self, texts: list[str]) -> list[Alternative | None]:
+        """Return the case that the list alone accepts for each text, or None."""
+        answers = answer_all(self._plain, self.text_queries(texts))
+        rows = zip(answers.accepted, answers.frame[KEY], self.labels(at_rows(self.cases, answers.row)), strict=True)
+        return [Alternative(key, label) if is_accepted else None for is_accepted, key, label in rows]
+
     def is_safe_default(self, answer: Answer, choice: Alternative) -> bool:
-        """Another door, street or town needs a key of its own, and so does one of several that fit equally."""
+        """Another door, unit, street or town needs a key of its own, and so does one of several that fit equally."""
         is_likely = answer.accepted or answer.status == "review" and answer.reason not in _OTHER_PLACE
-        return is_likely and choice.id == answer.id
+        return is_likely and choice.id == answer.id and reviewing.shows_unit_of(answer.case or {}, answer.value)
 
     def counterparts(self, first: Case, case_id: str, others: Queries) -> list[Alternative | None]:
         case = self.view.snapshot.find([case_id]).get(case_id)
         if case is None or not others.count:
             return [None] * others.count
-        texts = reviewing.texts_like(case, first[TEXT], others.columns[TEXT], self.finder)
-        found = answer_all(self._plain, self.text_queries(texts))
-        rows = zip(found.accepted, found.frame[KEY], self.labels(at_rows(self.cases, found.row)), strict=True)
-        return [Alternative(key, label) if is_sure else None for is_sure, key, label in rows]
+        return self._accepted_cases(reviewing.texts_like(case, first[TEXT], others.columns[TEXT], self.finder))
 
     def suggestions(self, text: str, k: int) -> list[Alternative]:
         return self._labelled(
@@ -198,7 +210,8 @@ class Addresses(AddressReader, Domain):
         return {rule.taught for rule in self.finder.rules.all if rule.only_suggests}
 
     def search(self, text: str, k: int) -> list[Alternative]:
-        return self._labelled([*self.rows_of([text.strip()]).values(), *search.loosely(self.finder, text, k)])[:k]
+        rows = [*self.rows_of([text.strip()]).values(), *search.loosely(self.finder, text, k)]
+        return self._with_typed_unit(self._labelled(rows)[:k], text)[:k]
 
     def words(self, text: str) -> list[str]:
         bare = [re.sub(r"^(\d{5})-\d{4}$|^#", r"\1", word) for word in text.split()]
@@ -256,10 +269,8 @@ class Addresses(AddressReader, Domain):
         (own,) = answer_all(self, self.text_queries([query[TEXT]]))
         return own.id if own.status == "exact" else None
 
-    def require_ok(self, row: Case) -> None:
-        if row.get("cbr_status") == "unknown_number":
-            advice = "Write 'new', 'none' or an id"
-            raise InputError(f"'ok' would take the neighbour's door, as the list lacks this number. {advice}")
+    def require_ok(self, row: Case, case: Case) -> None:
+        reviewing.require_shown(row, case)
 
     def query_texts(self, queries: Queries) -> list[str]:
         return queries.columns[TEXT]

@@ -6,7 +6,7 @@ from itertools import pairwise
 import polars as pl
 
 from cbr.address import faults
-from cbr.address.fields import DOOR_FIELDS, STREET_FIELDS
+from cbr.address.fields import DOOR_FIELDS, STREET_FIELDS, UNIT_FIELDS
 from cbr.address.index.towns import town_name
 from cbr.address.match.finder import CandidateFinder
 from cbr.address.match.passes import Search
@@ -16,6 +16,8 @@ from cbr.address.parse.doors import door_key
 from cbr.address.parse.masking import extract_parts
 from cbr.address.parse.vocabulary import DIRECTIONS, ONLY_TYPES, TYPES
 from cbr.cycle.answer import Alternative
+from cbr.cycle.reviewed_ids import as_number
+from cbr.errors import InputError
 from cbr.learning.chances import Candidates
 from cbr.store.decisions import Case
 
@@ -37,6 +39,59 @@ def in_review_order(
         for case, code in zip(cases, codes, strict=True)
     ]
     return [choice for _, choice in sorted(zip(ranks, choices, strict=True), key=lambda own: own[0])]
+
+
+def with_typed_unit(cases: Sequence[Case], text: str, finder: CandidateFinder) -> list[str]:
+    """Return each case's address with the text's unit. It is blank if the text has no unit, or another number."""
+    ((_, typed),) = _best_readings([text], finder)
+    return [_moved(typed, _street_of(case), case) if typed.unit and _has_door(case, typed) else "" for case in cases]
+
+
+def units_first(choices: list[Alternative], units: list[Alternative | None]) -> list[Alternative]:
+    """Return the choices, each after its building's case with the typed unit, if there is one. None stands twice."""
+    offered = {choice.id: choice for choice in choices}
+    ordered: dict[str, Alternative] = {}
+    for choice, unit in zip(choices, units, strict=True):
+        if unit is not None:
+            ordered.setdefault(unit.id, offered.get(unit.id, unit))
+        ordered.setdefault(choice.id, choice)
+    return list(ordered.values())
+
+
+def shows_unit_of(case: Case, shown: Case) -> bool:
+    """Say whether an answer's fields show its case's unit: `#305` does not show `Apt 101`. A case may have none."""
+    field = "unit" if case.get("unit") else "unit_type"
+    if not case.get(field):
+        return True
+    return as_number(case[field].casefold()) == as_number((shown.get(field) or "").casefold())
+
+
+def require_shown(row: Case, case: Case) -> None:
+    """Refuse `ok` on a results row whose address holds a typed number or unit in place of its case's."""
+    advice = "Write 'new', 'none' or an id"
+    if row.get("cbr_status") == "unknown_number":
+        raise InputError(f"'ok' would take the neighbour's door, as the list lacks this number. {advice}")
+    if "cbr_unit" in row:
+        is_shown = shows_unit_of(case, {field: row.get(f"cbr_{field}") for field in UNIT_FIELDS})
+    else:
+        has_open_unit = row.get("cbr_status") == "unknown_unit" or row.get("cbr_reason") == "missing_unit"
+        is_shown = not has_open_unit or shows_unit_of(case, {})
+    if not is_shown:
+        raise InputError(f"'ok' would take {_words(case, UNIT_FIELDS)}, which is not the unit shown. {advice}")
+
+
+def _words(case: Case, fields: Sequence[str]) -> str:
+    return " ".join(case[field] for field in fields if case.get(field))
+
+
+def _street_of(case: Case) -> str:
+    return _words(case, STREET_FIELDS)
+
+
+def _moved(typed: Context, street: str, case: Case) -> str:
+    """Return the address with the typed number and unit, on a street in the case's town."""
+    place = ", ".join(case[field] for field in ("city", "state") if case[field])
+    return f"{typed.door} {street} {typed.unit}, {place}"
 
 
 def lacks_town(candidates: Candidates, finder: CandidateFinder) -> bool:

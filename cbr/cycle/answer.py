@@ -73,7 +73,13 @@ class Answer:
     located: str | None = None
 
     def as_row(self) -> dict[str, Any]:
-        """Return it as one row of a table."""
+        """Return it as one row of a table. The best case is in `cbr_id` if accepted, else in `cbr_suggested_id`."""
         return {
-            f"cbr_{name}": getattr(self, name) for name in ("text", "status", "id", "label", "confidence", "reason")
+            "cbr_text": self.text,
+            "cbr_status": self.status,
+            "cbr_id": self.id if self.accepted else None,
+            "cbr_suggested_id": None if self.accepted else self.id,
+            "cbr_label": self.label,
+            "cbr_confidence": self.confidence,
+            "cbr_reason": self.reason,
         }

@@ -11,6 +11,7 @@ from cbr.cycle import acceptance
 from cbr.cycle.acceptance import Verdicts
 from cbr.cycle.answer import Alternative, Answer, Reason
 from cbr.cycle.domain import Domain
+from cbr.cycle.result_columns import EDITION, ID, INPUT_CHECK, input_check, split_ids
 from cbr.cycle.rules import Mentions
 from cbr.cycle.study import Study, sample
 from cbr.errors import InputError, StoreError, unknown
@@ -20,7 +21,6 @@ from cbr.schema import KEY, Columns, Queries, cell_text
 from cbr.store.decisions import Case, Decision
 
 USUAL_K = 5
-EDITION = "cbr_edition"
 _AT_ONCE = 25_000
 # Up to this many rows are read more quickly one by one.
 _FEW = 40
@@ -57,7 +57,7 @@ class Answers:
         self.decided_by[query], self.is_decided[query] = decision.name, True
 
     def reopen(self, query: int, decision: Decision) -> None:
-        """Send a query to review, as a new edition contradicts the decision on it."""
+        """Send an accepted query to review, as the decision on it has lapsed. Its answer may be one she rejected."""
         self.status[query] = list(self.domain.statuses).index("review")
         self.decided_by[query] = f"{decision.name} is set aside, as {decision.stale}"
 
@@ -134,12 +134,19 @@ class Answers:
         """Return the `cbr_` columns of a results file. `keep` names columns of the cases to add."""
         rows = [(a.label, "; ".join(a.notes), "; ".join(f"{o.id}: {o.label}" for o in a.alternatives)) for a in self]
         texts = pl.DataFrame(rows, dict.fromkeys(["case", "changes", "alternatives"], pl.String), orient="row")
-        names = ["status", KEY, "case", "confidence", "changes", "alternatives", "decided_by"]
-        return self.with_kept(self.frame.hstack(texts.select(pl.all().replace("", None))).select(names), keep)
+        names = ["status", KEY, "suggested_id", "case", "confidence", "changes", "alternatives", "decided_by"]
+        columns = self.frame.with_columns(split_ids(self.frame[KEY], self.accepted))
+        columns = columns.hstack(texts.select(pl.all().replace("", None)))
+        return self.with_kept(columns.select(names), keep, self.accepted_rows)
 
-    def with_kept(self, own: pl.DataFrame, keep: Sequence[str]) -> pl.DataFrame:
-        """Return result columns with the cases' kept ones after them, all under their final names."""
-        kept = at_rows(self.domain.cases.select(keep), self.row).select(pl.all().name.prefix("case_"))
+    @property
+    def accepted_rows(self) -> np.ndarray:
+        """The row of each accepted answer's case, and -1 for the other answers."""
+        return np.where(self.accepted, self.row, -1)
+
+    def with_kept(self, own: pl.DataFrame, keep: Sequence[str], rows: np.ndarray) -> pl.DataFrame:
+        """Return result columns, and after them the kept ones of the cases at `rows`, all under their final names."""
+        kept = at_rows(self.domain.cases.select(keep), rows).select(pl.all().name.prefix("case_"))
         return own.with_columns(*kept).select(pl.all().name.prefix("cbr_"))
 
     def overview(self) -> pl.DataFrame:
@@ -198,8 +205,11 @@ def answer(domain: Domain, queries: Queries, accept: float | None = None, k: int
         rows = domain.rows_of(decision.case_id for decision in decided.values() if decision.case_id)
         for query, decision in decided.items():
             answers.remember(query, decision, rows.get(decision.case_id or "", -1))
-    for query, decision in domain.memory.outranked(queries).items():
-        answers.reopen(query, decision)
+    if lapsed := domain.memory.lapsed(queries):
+        is_accepted = answers.accepted
+        for query, decision in lapsed.items():
+            if is_accepted[query]:
+                answers.reopen(query, decision)
     return answers
 
 
@@ -219,8 +229,12 @@ def results(
     k: int | None = None,
 ) -> pl.DataFrame:
     """Return the `cbr_` columns for a table of queries, read as the domain's `study` says."""
-    found = answer(domain, domain.queries(table, domain.study.columns), accept, k).table(kept_columns(domain, keep))
-    return found.with_columns(pl.lit(domain.view.edition).alias(EDITION)) if "cbr_id" in found.columns else found
+    queries = domain.queries(table, domain.study.columns)
+    columns = answer(domain, queries, accept, k).table(kept_columns(domain, keep))
+    if ID in columns.columns:
+        columns = columns.with_columns(pl.lit(domain.view.edition).alias(EDITION))
+    checks = [input_check(key) if key else None for key in domain.keys(queries)]
+    return columns.with_columns(pl.Series(INPUT_CHECK, checks, pl.String))
 
 
 def studied(

@@ -15,6 +15,7 @@ from cbr.cycle.answer import Alternative, Answer
 from cbr.cycle.case_reader import CaseReader
 from cbr.cycle.keys import key_maker
 from cbr.cycle.memory import Memory
+from cbr.cycle.result_columns import shown_id
 from cbr.cycle.rules import rules_in_force
 from cbr.cycle.study import LEARNED, Study
 from cbr.cycle.training import Examples, Training
@@ -292,8 +293,12 @@ class Domain(CaseReader):
 
     def choices(self, query: Case, answer: Answer) -> list[Alternative]:
         """Return what a reviewer may choose for a query, likeliest first."""
-        own = [Alternative(answer.id, answer.label or "", answer.confidence)] if answer.id else []
-        return [*(own * (not answer.adapted)), *(other for other in answer.alternatives if other.id != answer.id)]
+        rivals = [rival for rival in answer.alternatives if rival.id != answer.id]
+        if answer.id is None or answer.adapted:
+            return rivals
+        # The answer's own label may hold typed parts that its case lacks. A choice shows what choosing it stores.
+        (label,) = self.labels(self.cases[list(self.rows_of([answer.id]).values())])
+        return [Alternative(answer.id, label, answer.confidence), *rivals]
 
     def search(self, text: str, k: int) -> list[Alternative]:
         """Return the case with that id, and the cases that are most like the text."""
@@ -340,8 +345,8 @@ class Domain(CaseReader):
         """Return what a `cbr_decision` means where the domain reads it in its own way, or raise `InputError`."""
         return None
 
-    def require_ok(self, row: Case) -> None:
-        """Raise `InputError` where `ok` cannot mean the case of a results row."""
+    def require_ok(self, row: Case, case: Case) -> None:
+        """Raise `InputError` where `ok` cannot mean this case, whose id a results row holds."""
 
     def listed_as(self, query: Case) -> str | None:
         """Return the id of a case that is just what the decision `new` would add for a query, if there is one."""
@@ -389,7 +394,8 @@ class Domain(CaseReader):
     def shown_cases(self, row: Case) -> dict[str, str]:
         """Return the mark of each case that a results row shows, by its id."""
         pieces = re.split(r"(?:^|; )([^;:]+): ", row.get("cbr_alternatives") or "")
-        own = {row["cbr_id"]: row["cbr_case"]} if row.get("cbr_id") and row.get("cbr_case") else {}
+        case_id = shown_id(row)
+        own = {case_id: row["cbr_case"]} if case_id and row.get("cbr_case") else {}
         return dict(zip(pieces[1::2], pieces[2::2], strict=True)) | own
 
     def ids_of_labels(self, labels: Sequence[str]) -> list[list[str]]:

@@ -1,6 +1,7 @@
 """Which of the stored decisions are in force."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from cbr.cycle.view import View
 from cbr.schema import Queries
@@ -29,10 +30,12 @@ class Memory:
             numbers, then, now = zip(*changed, strict=True)
             why |= dict(zip(numbers, objections(then, now), strict=True))
         self.in_force: dict[str, Decision] = {}
+        self.out_of_force: dict[str, Decision] = {}
         self.stale: list[tuple[Decision, str]] = []
         for key, decision in self.latest.items():
             if reason := decision.stale or why.get(decision.number):
                 self.stale.append((decision, reason))
+                self.out_of_force[key] = replace(decision, stale=reason)
             else:
                 self.in_force[key] = decision
 
@@ -45,9 +48,9 @@ class Memory:
         """Return the decision on each query that has one, by its position."""
         return self._on(queries, self.in_force)
 
-    def outranked(self, queries: Queries) -> dict[int, Decision]:
-        """Return the decision on each query that a new edition contradicts, by its position."""
-        return self._on(queries, {key: own for key, own in self.latest.items() if own.stale == OUTRANKED})
+    def lapsed(self, queries: Queries) -> dict[int, Decision]:
+        """Return the decision on each query whose decision no longer applies, by its position. `stale` says why."""
+        return self._on(queries, self.out_of_force)
 
     def earlier(self, query: Case) -> Decision | None:
         """Return the decision on one query, if there is one."""

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import polars as pl
 
-from cbr.cycle.answers import EDITION
 from cbr.cycle.domain import Domain
 from cbr.cycle.find_again import find_again
+from cbr.cycle.result_columns import EDITION
 from cbr.cycle.reviewed_ids import as_number
 from cbr.errors import InputError
 from cbr.schema import KEY, ROW, text_frame

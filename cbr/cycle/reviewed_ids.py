@@ -6,9 +6,9 @@ from functools import cached_property
 
 import polars as pl
 
-from cbr.cycle.answers import EDITION
 from cbr.cycle.domain import Domain
 from cbr.cycle.memory import GONE
+from cbr.cycle.result_columns import EDITION, names_a_case
 from cbr.errors import InputError
 from cbr.schema import KEY
 from cbr.store.cases import frame_of
@@ -54,6 +54,10 @@ class Choices:
         """Say whether a text is exactly the id of a case."""
         return text in self._now
 
+    def case(self, case_id: str) -> Case:
+        """Return the case that has this id today."""
+        return self._now.get(case_id) or self._view.snapshot.find([case_id])[case_id]
+
     def is_outdated(self, row: Case) -> bool:
         """Say whether a row was written for another edition."""
         return row[EDITION] != self._view.edition if row.get(EDITION) else self._has_moved
@@ -89,7 +93,7 @@ class Choices:
             if len(ids) == 1 and (key is not None or not steps):
                 return str(ids[0])
             raise InputError(f"the case that was shown as {said!r}, {label}, is no longer in the list. {_AGAIN}")
-        if steps is None and (EDITION in row or "cbr_id" in row):
+        if steps is None and (EDITION in row or names_a_case(row)):
             key = self._without_edition(row, seen, key)
         if key is None and steps and any(_spelled(seen, moves.later) for moves in steps):
             raise InputError(f"the case that had the id {said!r} is no longer in the list. {_AGAIN}")

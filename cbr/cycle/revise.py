@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from cbr.advice import composed, preceded
-from cbr.cycle.answers import EDITION, in_batches, results, studied
+from cbr.cycle.answers import in_batches, results, studied
 from cbr.cycle.domain import Domain
 from cbr.cycle.find_again import find_again
 from cbr.cycle.pair_decisions import is_pair_table, retain_pair_table
+from cbr.cycle.result_columns import EDITION, ID, SOLUTION, are_results, names_a_case, shown_id
 from cbr.cycle.retain import retain
 from cbr.cycle.reviewed_ids import Choices, as_number
 from cbr.cycle.rules import new_rules
@@ -52,7 +53,7 @@ def with_plain_names(table: pl.DataFrame) -> pl.DataFrame:
     """Return a table with headers such as `CBR Decision` as `cbr_decision`."""
     plain = {name: plain_name(name) for name in table.columns}
     # A column such as `CBR Score` is the user's own, unless that of the answer is spelled so too.
-    is_respelled = any(own not in table.columns and own in plain.values() for own in ("cbr_id", "cbr_solution"))
+    is_respelled = any(own not in table.columns and own in plain.values() for own in (ID, SOLUTION))
     ours = {n: own for n, own in plain.items() if own == DECISION or is_respelled and own.startswith("cbr_")}
     return table.rename({name: own for name, own in ours.items() if own not in table.columns})
 
@@ -62,7 +63,7 @@ def read_decisions(domain: Domain, table: pl.DataFrame) -> list[Reviewed]:
     said = text_frame(table.select(name for name in table.columns if name.startswith("cbr_")))
     said = said.with_columns(pl.exclude(ROW).str.strip_chars().replace("", None))
     table, said = table.filter(is_decided := said[DECISION].is_not_null()), said.filter(is_decided)
-    if not {"cbr_id", "cbr_solution", EDITION} & set(said.columns) and OK in said[DECISION].str.to_lowercase():
+    if not are_results(said.columns) and OK in said[DECISION].str.to_lowercase():
         said = said.with_columns(text_frame(results(domain, table)).drop(ROW))
     return _read(domain, domain.queries(table, domain.study.columns), said.to_dicts())
 
@@ -78,7 +79,7 @@ def retain_table(
         raise InputError(f"{source} has no column {DECISION!r}. Add one, and fill it with a case id, ok, none or new.")
     if is_pair_table(table):
         return Retained(*retain_pair_table(domain, table, source))
-    domain = studied(domain, table, columns, learn="cbr_id" not in table.columns)
+    domain = studied(domain, table, columns, learn=not names_a_case(table.columns))
     rows = read_decisions(domain, table)
     problems = [(row.cells[ROW], row.problem) for row in rows if row.problem]
     problems += (
@@ -141,7 +142,7 @@ def _retain_changed(
 
 
 def _read(domain: Domain, queries: Queries, rows: Sequence[Case]) -> list[Reviewed]:
-    choices = Choices(domain, [(row, row[name]) for row in rows for name in (DECISION, "cbr_id") if row.get(name)])
+    choices = Choices(domain, [(row, key) for row in rows for key in (row[DECISION], shown_id(row)) if key])
     copies = [_copy(row) for row in rows]
     schema, found = domain.view.schema, []
     named = {str(at): copy for at, copy in enumerate(copies) if KEY in copy}
@@ -222,7 +223,9 @@ def _decision(domain: Domain, query: Case, row: Case, choices: Choices, *, is_go
         listed = earlier and earlier.case_id or domain.listed_as(query)
         return Decision(query, listed) if listed else Decision(query, new_case=domain.new_case(query))
     if word == OK:
-        domain.require_ok(row)
-        if not (said := row.get("cbr_id") or ""):
+        if not (said := shown_id(row) or ""):
             raise InputError("'ok' needs a candidate, and this row has none")
+        case_id = choices.case_id(row, said)
+        domain.require_ok(row, choices.case(case_id))
+        return Decision(query, case_id)
     return Decision(query, choices.case_id(row, said))

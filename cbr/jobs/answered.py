@@ -98,8 +98,10 @@ class AnsweredTable:
         return np.flatnonzero(is_open | self._is_decided_anew(self._answered_by, now))
 
     def _is_decided_anew(self, then: Domain, now: Domain) -> np.ndarray:
-        before, after = ({(key, d.number) for key, d in own.memory.in_force.items()} for own in (then, now))
-        return self.keys.is_in([key for key, _ in before ^ after]).to_numpy().copy()
+        before, after = (
+            {(k, d.number, k in o.memory.in_force) for k, d in o.memory.latest.items()} for o in (then, now)
+        )
+        return self.keys.is_in([key for key, *_ in before ^ after]).to_numpy().copy()
 
     def _update(self, rows: np.ndarray) -> None:
         if len(rows):

@@ -90,7 +90,9 @@ def card(answered: AnsweredTable, inputs: Sequence[int], rows: int, doubt: str) 
         answer=first.label if first.accepted else None,
         notes=[*filter(None, [first.message]), *first.notes, *filter(None, [first.decided_by, more])],
         choices=compared(answered, query, offered[:CHOICES]),
-        has_default=bool(offered) and domain.is_safe_default(first, offered[0]),
+        has_default=bool(offered)
+        and answered.keys[row] not in domain.memory.out_of_force
+        and domain.is_safe_default(first, offered[0]),
         others=[query_line(domain, answered.queries.row(other)) for other in others[:OTHERS_SHOWN]],
         inputs=len(inputs),
         edition=domain.view.edition,

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from cbr.casebase import CaseBase
-from cbr.cycle.answers import EDITION
 from cbr.cycle.pair_decisions import OTHER, in_force, is_pair_table
+from cbr.cycle.result_columns import EDITION
 from cbr.cycle.revise import with_plain_names
 from cbr.errors import InputError
 from cbr.files import read_table

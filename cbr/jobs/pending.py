@@ -5,7 +5,7 @@ from datetime import datetime
 
 import polars as pl
 
-from cbr.cycle.answers import EDITION
+from cbr.cycle.result_columns import EDITION
 from cbr.cycle.revise import Retained, is_in_force, read_decisions, retain_table, with_plain_names
 from cbr.jobs.answered import AnsweredTable
 from cbr.schema.headers import DECISION

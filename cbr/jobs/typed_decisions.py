@@ -6,8 +6,8 @@ from pathlib import Path
 
 import polars as pl
 
-from cbr.cycle.answers import EDITION
 from cbr.cycle.domain import Domain
+from cbr.cycle.result_columns import are_results, shown_id
 from cbr.cycle.revise import LOST, NEW, NONE, OK, Reviewed, read_decisions, with_plain_names
 from cbr.errors import InputError
 from cbr.files import Source
@@ -47,7 +47,7 @@ class Carrier:
             return with_results(rows, results)
         given = _decisions_in(rows)
         # Decisions with no results beside them name today's ids, and stay as they are.
-        has_results = any(given) and not {"cbr_id", "cbr_solution", EDITION}.isdisjoint(rows.columns)
+        has_results = any(given) and are_results(rows.columns)
         own, cells = iter(read_decisions(domain, rows) if has_results else ()), []
         for place, said, result in zip(
             self._places(rows, self._seen), given, results.iter_rows(named=True), strict=True
@@ -139,9 +139,9 @@ def _rewritten(row: Reviewed, result: dict[str, object]) -> str:
         is_changed = said.lower() == OK and row.cells.get("cbr_solution") != cell_text(result.get("cbr_solution"))
         return row.cells.get("cbr_solution") or LOST + said if is_changed else said
     if row.decision is None:
-        shown = row.cells.get("cbr_address") or row.cells.get("cbr_id") if said.lower() == OK else None
+        shown = row.cells.get("cbr_address") or shown_id(row.cells) if said.lower() == OK else None
         return said if said.startswith(LOST) else f"{LOST}{said}{f' for {shown}' * bool(shown)}"
     if said.lower() in (NONE, NEW) or row.decision.case_id is None:
         return said
-    is_shown = result.get("cbr_id") == row.decision.case_id and result.get("cbr_status") != "unknown_number"
+    is_shown = shown_id(result) == row.decision.case_id and result.get("cbr_status") != "unknown_number"
     return said if said.lower() == OK and is_shown else row.decision.case_id

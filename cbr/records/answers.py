@@ -58,7 +58,8 @@ class Matches(Answers):
             similarity=pl.Series(self.similarity, nan_to_null=True), alternatives=pl.Series(others, dtype=pl.String)
         )
         marks = pl.Series(self.domain.marks(at_rows(self.domain.cases, self.row)), dtype=pl.String)
-        table = self.with_kept(own.select(KEY, "similarity", "confidence", "alternatives", "decided_by"), keep)
+        names = [KEY, "similarity", "confidence", "alternatives", "decided_by"]
+        table = self.with_kept(own.select(names), keep, self.row)
         return table.with_columns(
             cbr_fingerprint=marks.set(own[KEY].is_null(), None),
             cbr_status=own["status"],

@@ -19,6 +19,8 @@ from cbr.address.text_ops import FEW
 from cbr.cycle.acceptance import Verdicts
 from cbr.cycle.answer import Alternative
 from cbr.cycle.answers import Answers, at_rows, rows_at
+from cbr.cycle.memory import OUTRANKED
+from cbr.cycle.result_columns import split_ids
 from cbr.cycle.rules import Mentions
 from cbr.schema import KEY, Queries
 from cbr.store.decisions import Decision
@@ -27,8 +29,14 @@ from cbr.store.decisions import Decision
 MOST_ALTERNATIVES = 200
 _MOST_RIVALS, _NEIGHBOURS = 5, 4
 BUILDING = "building"
-# Columns that came after the first release stand after the kept ones.
-_LAST = ["reason", "message", "lat", "lon", "located"]
+_COLUMNS = [
+    *("status", KEY, "suggested_id", "address", "confidence", "reason", "message"),
+    *FIELDS,
+    *("changes", "alternatives", "decided_by", "lat", "lon", "located"),
+]
+# A kept column of one of these names becomes `cbr_list_NAME`. Kept coordinates fill `cbr_lat` and `cbr_lon`.
+_COORDINATES = {"lat", "lon"}
+_TAKEN_NAMES = {*_COLUMNS, "edition", "input_check", "decision"} - _COORDINATES
 # The least chance at which a rival is shown beside an accepted answer, and beside any other.
 _RIVAL_OF_ACCEPTED, _RIVAL_OF_DOUBTED = 0.01, 0.0005
 # How often a person who types a unit that the building lacks means the row that is shown.
@@ -92,9 +100,8 @@ class AddressAnswers(Answers):
         self._candidate[query], self._shown[query] = start + np.argmax(fits) if fits.any() else -1, row
 
     def reopen(self, query: int, decision: Decision) -> None:
-        if self.status[query] <= statuses.CORRECTED:
-            super().reopen(query, decision)
-            self._reason[query] = "outranked"
+        super().reopen(query, decision)
+        self._reason[query] = "outranked" if decision.stale == OUTRANKED else "lapsed"
 
     def table(self, keep: Sequence[str] = ()) -> pl.DataFrame:
         query, row, _ = self._rivals
@@ -106,17 +113,16 @@ class AddressAnswers(Answers):
         )
         alternatives = pl.repeat(None, self.queries.count, dtype=pl.String, eager=True)
         alternatives.scatter(listed["query"], listed["line"])
-        names = ["status", KEY, "address", "confidence", *FIELDS, "changes", "alternatives", "decided_by"]
-        shown = self._parts.with_columns(alternatives=alternatives).select(names)
-        kept = at_rows(self.domain.cases.select(keep), np.where(self.status == statuses.UNKNOWN_NUMBER, -1, self.row))
-        taken = {*names, *_LAST, "edition", "decision"} - {"lat", "lon"}
-        named = [column.alias(f"list_{column.name}" if column.name in taken else column.name) for column in kept]
-        # Kept coordinates have always had these names, and are there also on a row in doubt.
-        last = [
-            kept[own.name].fill_null(own.cast(pl.String)) if own.name in {"lat", "lon"} & set(keep) else own
-            for own in self._parts.select(_LAST)
-        ]
-        return shown.with_columns(named).with_columns(last).select(pl.all().name.prefix("cbr_"))
+        ids = split_ids(self._parts[KEY], self.accepted)
+        columns = self._parts.with_columns(*ids, alternatives=alternatives).select(_COLUMNS)
+        for kept in at_rows(self.domain.cases.select(keep), self.accepted_rows):
+            if kept.name in _COORDINATES:
+                columns = columns.with_columns(kept.fill_null(columns[kept.name].cast(pl.String)))
+            elif kept.name in _TAKEN_NAMES:
+                columns = columns.with_columns(kept.alias(f"list_{kept.name}"))
+            else:
+                columns = columns.with_columns(kept)
+        return columns.select(pl.all().name.prefix("cbr_"))
 
     def explanations(self) -> Iterator[dict[str, Any]]:
         (query, rows, chances), cases, costs = self._rivals, self.domain.cases, self.domain.costs.tobytes()

@@ -29,7 +29,7 @@ _CITY_DOUBT = faults.CITY_UNKNOWN | faults.CITY_RELATED | faults.CITY_TYPO
 def doubt(part: Parts, has: Has, *, has_cases: bool) -> Texts:
     """Name a doubt. A rule can settle a street's or a city's spelling for many doors; others are of one text."""
     by_rule = contains(part("status"), "^(?:review|no_match)$") & not_(
-        is_same(part("reason"), "outranked") | has(faults.RULE_DOUBTS)
+        is_same(part("reason"), "outranked") | is_same(part("reason"), "lapsed") | has(faults.RULE_DOUBTS)
     )
     name = concatenated("text ", part("key"))
     for applies, other in (

@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from cbr.cycle import pair_decisions as answered
-from cbr.cycle.answers import EDITION
 from cbr.cycle.domain import Domain
+from cbr.cycle.result_columns import EDITION
 from cbr.errors import InputError
 from cbr.records.agreement import LEVELS, MISSING
 from cbr.records.dedupe.grouping import Grouping, Join, components, grouped

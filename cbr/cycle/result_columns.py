@@ -1,0 +1,44 @@
+"""The result columns by which a reviewed row is tied to its case, its edition and its input."""
+
+import zlib
+from collections.abc import Iterable
+
+import numpy as np
+import polars as pl
+
+from cbr.store.decisions import Case
+
+ID = "cbr_id"
+SUGGESTED_ID = "cbr_suggested_id"
+SOLUTION = "cbr_solution"
+EDITION = "cbr_edition"
+INPUT_CHECK = "cbr_input_check"
+
+
+def split_ids(best_ids: pl.Series, is_accepted: np.ndarray) -> list[pl.Series]:
+    """Return the columns `id`, filled on accepted rows, and `suggested_id`, filled on the others.
+
+    A join on the id then never reaches a case that nobody has accepted.
+    """
+    accepted = pl.Series(is_accepted, dtype=pl.Boolean)
+    return [best_ids.set(~accepted, None).alias("id"), best_ids.set(accepted, None).alias("suggested_id")]
+
+
+def shown_id(row: Case) -> str | None:
+    """Return the id of the case that a results row shows, accepted or suggested. It is what `ok` means."""
+    return row.get(ID) or row.get(SUGGESTED_ID)
+
+
+def names_a_case(columns: Iterable[str]) -> bool:
+    """Say whether these columns are results that show a case, as those of `correct` and `retrieve` do."""
+    return not {ID, SUGGESTED_ID}.isdisjoint(columns)
+
+
+def are_results(columns: Iterable[str]) -> bool:
+    """Say whether these columns hold the results of a run, and not only inputs and decisions."""
+    return not {ID, SUGGESTED_ID, SOLUTION, EDITION}.isdisjoint(columns)
+
+
+def input_check(key: str) -> str:
+    """Return the checksum of a query's key. It begins with a letter, so that no spreadsheet makes a number of it."""
+    return f"i{zlib.crc32(key.encode()):08x}"
