@@ -9,7 +9,7 @@ from cbr.errors import InputError
 from cbr.files.header import Hints
 from cbr.schema import KEY, Schema
 from cbr.schema.headers import mapped_columns, unspaced
-from cbr.schema.typed_cases import ImportOptions, Listing, typed_listing
+from cbr.schema.listing import ImportOptions, Listing, typed_listing
 
 
 class Streets(NamedTuple):

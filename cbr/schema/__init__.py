@@ -2,9 +2,9 @@
 
 from cbr.schema.fields import Field
 from cbr.schema.headers import Columns, matching_header
+from cbr.schema.listing import ImportOptions, Listing
 from cbr.schema.rows import ROW, GivenRows, Queries, Rows, cell_text, text_frame, typed_cases, typed_queries
 from cbr.schema.schema import KEY, Schema
-from cbr.schema.typed_cases import ImportOptions, Listing
 
 __all__ = ["KEY", "ROW", "Columns", "Field", "GivenRows", "ImportOptions", "Listing", "Queries", "Rows", "Schema"]
 __all__ += ["cell_text", "matching_header", "text_frame", "typed_cases", "typed_queries"]
