@@ -46,7 +46,7 @@ def test_a_workbook_of_an_earlier_run_loses_the_id_and_ward_of_a_doubtful_row(to
 def test_a_choice_shows_the_case_that_it_stores(town):
     write_rows("typed.csv", [{"address": "70 St Clair Blvd #305"}])
     card = cbr("review", "--input", "typed.csv", keys="1q").stdout
-    first_choice = next(line for line in card.splitlines() if line.strip().startswith("1"))
+    first_choice = next(line for line in card.splitlines() if "Saint" in line and "Apt" in line)
     assert "101" in first_choice
     assert "305" not in first_choice
     assert "Apt 101" in as_json("correct", "70 St Clair Blvd #305")["address"]
