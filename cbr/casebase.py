@@ -35,7 +35,7 @@ from cbr.results import Results, frame_html, frame_of
 from cbr.retrieval import Match
 from cbr.retrieval.matches import shown
 from cbr.schema import KEY, GivenRows, ImportOptions, Queries, Rows, Schema, matching_header, typed_cases, typed_queries
-from cbr.schema.rows import as_mapping
+from cbr.schema.given_rows import as_mapping
 from cbr.schema.schema import SchemaSource
 from cbr.schema.type_records import with_python_types
 from cbr.store import Database, Edition, cases, history, publish, replacing

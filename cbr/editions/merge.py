@@ -10,7 +10,7 @@ from cbr.cycle.answers import in_batches
 from cbr.cycle.domain import Domain
 from cbr.cycle.find_again import find_again, paired
 from cbr.cycle.memory import GONE, OUTRANKED
-from cbr.editions.schema_change import conformed, conformed_edits, conformed_query
+from cbr.editions.conforming import conformed, conformed_edits, conformed_query
 from cbr.errors import InputError
 from cbr.schema import KEY, Queries, Schema, cell_text
 from cbr.store import cases, history

@@ -1,112 +1,137 @@
-"""Stored cases, queries and edits under another schema, and changing a base's schema in place."""
+"""Changing a base's schema in place. A change that would lose any part of a value is refused."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 import polars as pl
 
+from cbr.advice import advised
 from cbr.cycle.domain import Domain
-from cbr.errors import CellError, InputError, SchemaError
+from cbr.editions.conforming import conformed_edits
+from cbr.errors import InputError, SchemaError
 from cbr.learning import Model
-from cbr.schema import KEY, ROW, Schema, typed_cases, typed_queries
+from cbr.schema import KEY, Schema
+from cbr.schema.conversion import Conversion, stores_alike
+from cbr.schema.python_types import JSON
 from cbr.schema.rows import stored_types
-from cbr.schema.values import present
+from cbr.schema.values import Stored
 from cbr.store import Edition, cases, history, replacing
-from cbr.store.decisions import Case
+from cbr.store.decisions import Case, Decision
 from cbr.store.history import CaseEdit, Entry
 from cbr.store.settings import read_setting
 
-# The settings that decide which values a field takes, and how it stores them.
-_STORAGE = {"type", "values", "parents", "minimum", "maximum", "lenient"}
-
-
-def conformed(stored: pl.DataFrame, old: Schema, new: Schema, *, strict: bool = True) -> pl.DataFrame:
-    """Return cases with the new schema's columns and types. Unless `strict`, a column that does not fit is blank."""
-    columns = []
-    for name, kind in stored_types(new).items():
-        column = pl.repeat(None, stored.height, dtype=kind, eager=True)
-        if name in old.columns and _storage(old, name) == _storage(new, name):
-            column = stored[name]
-        elif name in old.columns:
-            try:
-                column = _retyped(stored, name, old, new)
-            except InputError:
-                if strict:
-                    raise
-        columns.append(column.alias(name))
-    return pl.DataFrame(columns)
-
-
-def conformed_query(query: Case, old: Schema, new: Schema) -> Case:
-    """Return a decision's query with the new types. A value that does not fit stays as it was."""
-    changed = [name for name in query if name in new.compared and _storage(old, name) != _storage(new, name)]
-    try:
-        return {**query, **typed_queries(new, [{name: _given(old, name, query[name]) for name in changed}]).row(0)}
-    except InputError:
-        return query
-
-
-def conformed_edits(edits: Sequence[CaseEdit], old: Schema, new: Schema) -> list[CaseEdit]:
-    """Return edits with their cases under the new schema."""
-    versions = [case for edit in edits for case in (edit.before, edit.after) if case]
-    rows = conformed(cases.frame_of(old, versions), old, new, strict=False).iter_rows(named=True)
-    return [edit._replace(before=edit.before and next(rows), after=edit.after and next(rows)) for edit in edits]
+Conversions = Mapping[str, Callable[[Stored], Stored]]
 
 
 def change_schema(domain: Domain, schema: Schema, source: str) -> Entry:
     """Give a base another schema, and keep its cases, their ids and its history. A column that it drops is carried."""
-    view, old = domain.view, domain.view.schema
-    types = [{name: field.type for name, field in own.fields.items()} for own in (old, schema)]
-    if schema.domain != old.domain or domain.schema and types[0] != types[1]:
+    view = domain.view
+    old = view.schema
+    changes_fixed_fields = domain.schema and _field_types(old) != _field_types(schema)
+    if schema.domain != old.domain or changes_fixed_fields:
         raise SchemaError(
             f"The domain {old.domain or 'records'!r} and its fields stay. Only their settings can change."
         )
-    dropped = [name for name in old.columns if name not in schema.columns]
-    schema = schema.changed(carried=[*schema.carried, *dropped], carried_types=old.carried_types | schema.carried_types)
+    new = _carrying_dropped_columns(old, schema)
+    conversions = {name: Conversion(old, new, name) for name in old.columns if not stores_alike(old, new, name)}
     before = view.snapshot.current()
-    after = conformed(before, old, schema)
-    for name in (name for name, field in schema.fields.items() if field.required and after[name].has_nulls()):
-        raise InputError(
-            f"The field {name!r} is required, but case {after.filter(after[name].is_null())[KEY][0]!r} has no value."
-        )
+    after = _converted_cases(before, new, conversions)
+    _require_values(after, new)
     with view.database.reading() as session:
-        own, edits = cases.changed_in_edition(session), history.standing_edits(session)
+        changed_ids = cases.changed_in_edition(session)
+        old_edits = history.standing_edits(session)
         choices = read_setting(session, "choices")
-    same = {name: learned for name, learned in view.model.fields.items() if schema.fields.get(name) == old.fields[name]}
-    rates = view.model.rates.model_copy(
-        update={"fields": {n: r for n, r in view.model.rates.fields.items() if types[1].get(n) == types[0][n]}}
-    )
-    is_same_target = schema.targets == old.targets and all(types[1][name] == types[0][name] for name in schema.targets)
-    model = view.model.but(fields=same, rates=rates, others={}) if is_same_target else Model()
-    copies = conformed_edits([CaseEdit(0, "", None, d.case) for d in view.decisions], old, schema)
-    decisions = [
-        replace(decision, query=conformed_query(decision.query, old, schema), case=copy.after)
-        for decision, copy in zip(view.decisions, copies, strict=True)
+    edits = [_converted_edit(edit, new, conversions) for edit in old_edits]
+    decisions = _converted_decisions(list(view.decisions), old, new, conversions)
+    model = _surviving_model(view.model, old, new).model_dump_json(exclude_defaults=True)
+    edition = Edition(new, after, model, {}, choices, view.edition, changed_ids)
+    replacement = replacing.Replacement(edition, view.version, before, edits, decisions)
+    return replacing.replace(view.database, replacement, replacing.SCHEMA, source)
+
+
+def _field_types(schema: Schema) -> dict[str, str]:
+    return {name: field.type for name, field in schema.fields.items()}
+
+
+def _carrying_dropped_columns(old: Schema, new: Schema) -> Schema:
+    """Return the new schema with every old column. Numbers and booleans that are only carried come back as such."""
+    dropped = [name for name in old.columns if name not in new.columns]
+    carried_types = dict(old.carried_types)
+    for name, field in old.fields.items():
+        if name not in new.fields and field.type in ("number", "boolean"):
+            carried_types[name] = field.python_type or JSON
+    return new.changed(carried=[*new.carried, *dropped], carried_types=carried_types | new.carried_types)
+
+
+def _converted_cases(stored: pl.DataFrame, new: Schema, conversions: Conversions) -> pl.DataFrame:
+    columns = []
+    for name, dtype in stored_types(new).items():
+        if name in conversions:
+            columns.append(pl.Series(name, _converted_column(stored, name, conversions[name]), dtype))
+        elif name in stored.columns:
+            columns.append(stored[name])
+        else:
+            columns.append(pl.repeat(None, stored.height, dtype=dtype, eager=True).alias(name))
+    return pl.DataFrame(columns)
+
+
+def _converted_column(stored: pl.DataFrame, name: str, convert: Callable[[Stored], Stored]) -> list[object]:
+    converted: dict[object, object] = {}
+    for case_id, value in stored.select(KEY, name).iter_rows():
+        if value in converted:
+            continue
+        try:
+            converted[value] = convert(value)
+        except ValueError as problem:
+            raise InputError(advised(f"Field {name!r}, case {case_id}: {problem}.", "lossy_schema")) from None
+    return [converted[value] for value in stored[name]]
+
+
+def _require_values(stored: pl.DataFrame, schema: Schema) -> None:
+    for name, field in schema.fields.items():
+        if field.required and stored[name].has_nulls():
+            case_id = stored.filter(stored[name].is_null())[KEY][0]
+            raise InputError(f"The field {name!r} is required, but case {case_id!r} has no value.")
+
+
+def _converted_where_possible(values: Case, conversions: Conversions) -> Case:
+    """Convert a query, or a case in the history. A value that would change stays as it is, for a change back."""
+    converted = dict(values)
+    for name in conversions.keys() & values.keys():
+        with suppress(ValueError):
+            converted[name] = conversions[name](values[name])
+    return converted
+
+
+def _converted_edit(edit: CaseEdit, new: Schema, conversions: Conversions) -> CaseEdit:
+    def converted(version: Case | None) -> Case | None:
+        if version is None:
+            return None
+        return dict.fromkeys(new.columns) | dict(_converted_where_possible(version, conversions))
+
+    return edit._replace(before=converted(edit.before), after=converted(edit.after))
+
+
+def _converted_decisions(
+    decisions: list[Decision], old: Schema, new: Schema, conversions: Mapping[str, Conversion]
+) -> list[Decision]:
+    """Convert each decision's query, and its copy of the chosen case."""
+    copies = conformed_edits([CaseEdit(0, "", None, decision.case) for decision in decisions], old, new)
+    query_conversions = {name: conversions[name].for_queries for name in conversions if name in new.compared}
+    return [
+        replace(decision, query=_converted_where_possible(decision.query, query_conversions), case=copy.after)
+        for decision, copy in zip(decisions, copies, strict=True)
     ]
-    edition = Edition(schema, after, model.model_dump_json(exclude_defaults=True), {}, choices, view.edition, own)
-    new = replacing.Replacement(edition, view.version, before, conformed_edits(edits, old, schema), decisions)
-    return replacing.replace(view.database, new, replacing.SCHEMA, source)
 
 
-def _storage(schema: Schema, name: str) -> dict[str, Any] | None:
-    return schema.fields[name].model_dump(include=_STORAGE) if name in schema.fields else None
-
-
-def _given(schema: Schema, name: str, stored: Any) -> Any:
-    """Return a stored value as a user would give it. A number stays one, as text would need a decimal mark."""
-    field = schema.fields.get(name)
-    return present(field, stored) if field and field.type == "number" else stored
-
-
-def _retyped(stored: pl.DataFrame, name: str, old: Schema, new: Schema) -> pl.Series:
-    values = [_given(old, name, value) for value in stored[name]]
-    lenient = new.model_copy(
-        update={"fields": {n: f.model_copy(update={"required": False}) for n, f in new.fields.items()}}
-    )
-    try:
-        return typed_cases(lenient, [{name: value, ROW: key} for value, key in zip(values, stored[KEY], strict=True)])[
-            0
-        ][name]
-    except CellError as error:
-        raise InputError(str(error).replace(", row ", ", case ", 1)) from None
+def _surviving_model(model: Model, old: Schema, new: Schema) -> Model:
+    """Return what was learned about the fields that stay as they are. With another target, that is nothing."""
+    old_types = _field_types(old)
+    same_type = {name for name, field in new.fields.items() if field.type == old_types.get(name)}
+    if new.targets != old.targets or not same_type.issuperset(new.targets):
+        return Model()
+    fields = {name: learned for name, learned in model.fields.items() if new.fields.get(name) == old.fields[name]}
+    field_rates = {name: rate for name, rate in model.rates.fields.items() if name in same_type}
+    rates = model.rates.model_copy(update={"fields": field_rates})
+    return model.but(fields=fields, rates=rates, others={})

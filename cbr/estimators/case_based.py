@@ -13,7 +13,8 @@ from cbr.records.reasoner import Reasoner
 from cbr.records.solve.targets import learner
 from cbr.retrieval import Index, Match
 from cbr.schema import KEY, Queries, Schema
-from cbr.schema.infer import text_or_symbol, with_measures
+from cbr.schema.column_types import text_or_symbol
+from cbr.schema.infer import with_measures
 
 _TARGET = "solution"
 

@@ -10,7 +10,7 @@ import polars as pl
 from cbr.errors import InputError, unknown
 from cbr.retrieval.index import Index
 from cbr.schema import Field
-from cbr.schema.values import parser
+from cbr.schema.parsers import parser
 
 OPERATORS = {
     "<=": operator.le,

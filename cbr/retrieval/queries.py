@@ -7,7 +7,8 @@ import polars as pl
 from cbr.errors import InputError
 from cbr.retrieval.index import Index
 from cbr.schema import thousands
-from cbr.schema.rows import Given, GivenRows, Queries, typed_queries
+from cbr.schema.given_rows import GivenColumn, GivenRows
+from cbr.schema.rows import Queries, typed_queries
 
 
 def queries_among(index: Index, given: GivenRows) -> Queries:
@@ -18,7 +19,7 @@ def queries_among(index: Index, given: GivenRows) -> Queries:
     return typed_queries(index.schema, given)
 
 
-def require_clear_numbers(index: Index, columns: Mapping[str, Given]) -> None:
+def require_clear_numbers(index: Index, columns: Mapping[str, GivenColumn]) -> None:
     """Refuse a column of text in which a point could group thousands."""
     for name, column in columns.items():
         field = index.schema.fields[name]

@@ -45,7 +45,10 @@ class Segment:
             numbers = self.cases[name].cast(pl.Float64, strict=False)
             return numbers.set(~numbers.is_finite().fill_null(True), None)
         is_set = name in self.schema.fields and self.schema.fields[name].type == "set"
-        return self.cases[name].replace("", None) if is_set else self.cases[name]
+        if is_set:
+            members = self.cases[name].replace("", None).str.split(";")
+            return members.list.unique().list.sort().list.join(";")
+        return self.cases[name]
 
     def column(self, name: str) -> Basis:
         """The distinct values, and each case's code. A missing value has the code past the last."""

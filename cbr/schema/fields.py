@@ -17,6 +17,9 @@ FieldType = Literal[
 Fraction = Annotated[float, pydantic.Field(ge=0, le=1)]
 Weight = Annotated[float, pydantic.Field(ge=0, allow_inf_nan=False)]
 
+# A field's or a schema's settings before they are checked, as TOML would give them.
+Settings = dict[str, Any]
+
 SYMBOLIC = ("symbol", "ordered", "taxonomy", "set", "sequence")
 # The types that tell who a record is. Each is stored as text, and has a measure of its own name.
 IDENTIFYING = ("name", "organisation", "address", "phone", "email", "birth_date", "identifier")

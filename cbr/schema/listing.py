@@ -1,18 +1,20 @@
 """From a user's table to typed cases, by a given schema or an inferred one."""
 
+import dataclasses
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import polars as pl
 
 from cbr.advice import advised
 from cbr.errors import InputError, unknown
 from cbr.schema import thousands
+from cbr.schema.given_rows import ROW, Stray
 from cbr.schema.headers import Columns, matching_header, matching_headers
 from cbr.schema.infer import infer_schema
-from cbr.schema.rows import ROW, Stray, text_frame, typed_cases
-from cbr.schema.schema import KEY, Schema
+from cbr.schema.rows import text_frame, typed_cases, unsettled_numbers
+from cbr.schema.schema import KEY, RESERVED_PREFIX, Schema
 
 _STRAYS_SHOWN = 5
 _TOTALS = ("total", "totals", "grand total", "sum")
@@ -30,7 +32,7 @@ class ImportOptions:
     schema: str | None = None
     target: str | None = None
     columns: Columns = None
-    spelling: Mapping[str, str] = field(default_factory=dict)
+    spelling: Mapping[str, str] = dataclasses.field(default_factory=dict)
     replace: bool = False
     has_semicolons: bool = False
     fresh: bool = False
@@ -51,70 +53,121 @@ class Listing:
     notes: list[str]
 
 
-def typed_listing(given: pl.DataFrame, schema: Schema | None, options: ImportOptions) -> Listing:
+def typed_listing(rows: pl.DataFrame, schema: Schema | None, options: ImportOptions) -> Listing:
     """Read a table whose columns are the schema's fields. Any other column is carried along."""
-    table = _renamed(text_frame(given), options.columns, schema)
-    asked = [options.target, *options.other_targets] if options.target else []
-    targets = list(dict.fromkeys(matching_header(name, table.columns) or name for name in asked))
+    table = _renamed(text_frame(rows), options.columns or {}, schema)
+    asked_targets = [options.target, *options.other_targets] if options.target else []
+    targets = list(dict.fromkeys(matching_header(name, table.columns) or name for name in asked_targets))
     if schema is None:
-        schema, notes = infer_schema(table, targets, options.spelling)
+        marks = _decimal_marks(table, None, options)
+        schema, notes = infer_schema(table, targets, options.spelling, marks)
     else:
-        if absent := [name for name in schema.fields if name not in table.columns]:
-            problem = unknown("column", absent[0], table.drop(ROW).columns)
-            raise InputError(advised(problem, "absent_field", field=absent[0]))
-        others = [name for name in table.columns if name not in (*schema.columns, ROW)]
-        notes = [f"The column {name!r} is not in the schema, so it is only carried along." for name in others]
-        fields = {name: f.model_dump() | dict(options.spelling) for name, f in schema.fields.items()}
-        schema = schema.changed(carried=[*schema.carried, *others], target=targets or schema.target, fields=fields)
+        schema, notes = _fitted_schema(schema, table, targets, options.spelling)
+        marks = _decimal_marks(table, schema, options)
     schema = _with_embeddings(schema, options)
-    for name in (name for name, f in schema.fields.items() if f.type == "number" and not f.decimal):
-        thousands.require_clear_cases(table[name], semicolons=options.has_semicolons)
-    typed, strays = typed_cases(schema, table)
+    reading_schema = _with_decimal_marks(schema, marks)
+    for column in unsettled_numbers(reading_schema, table.to_dict()):
+        thousands.require_clear_cases(column, semicolons=options.has_semicolons)
+    cases, strays = typed_cases(reading_schema, table)
     notes += _stray_notes(strays)
-    if any(re.fullmatch(r"-?\d+\.\d+", name) for name in given.columns):
-        notes.append("Some columns are named by numbers. If the file has no header, add one: its first row is no case.")
-    if any(str(cell).strip(" :").lower() in _TOTALS for cell in given.row(-1)):
-        notes.append("The last row looks like a total. It was imported as a case; delete it if it is none.")
-    return Listing(schema, typed, dict(options.columns or {}), notes)
+    notes += _layout_notes(rows)
+    return Listing(schema, cases, dict(options.columns or {}), notes)
+
+
+def _fitted_schema(
+    schema: Schema, table: pl.DataFrame, targets: list[str], spelling: Mapping[str, str]
+) -> tuple[Schema, list[str]]:
+    """Return a given schema with this import's targets, spelling and extra columns, and a note on each of those."""
+    for name in schema.fields:
+        if name not in table.columns:
+            problem = unknown("column", name, table.drop(ROW).columns)
+            raise InputError(advised(problem, "absent_field", field=name))
+    extra = [name for name in table.columns if name not in (*schema.columns, ROW)]
+    notes = [f"The column {name!r} is not in the schema, so it is only carried along." for name in extra]
+    fields = {name: field.model_dump() | dict(spelling) for name, field in schema.fields.items()}
+    return schema.changed(carried=[*schema.carried, *extra], target=targets or schema.target, fields=fields), notes
+
+
+def _decimal_marks(table: pl.DataFrame, schema: Schema | None, options: ImportOptions) -> dict[str, str]:
+    """Return the marks that this table's other columns show, for the columns that leave theirs open."""
+    if options.spelling.get("decimal"):
+        return {}
+    columns = table.drop(KEY, ROW, strict=False).get_columns()
+    if schema:
+        carried = [column for column in columns if column.name in schema.carried]
+        columns = unsettled_numbers(schema, table.to_dict()) + carried
+    return thousands.marks_from_other_columns(columns, semicolons=options.has_semicolons)
+
+
+def _with_decimal_marks(schema: Schema, marks: Mapping[str, str]) -> Schema:
+    """Return the schema to read this one table with. It is not stored, as the next file may use other marks."""
+    fields = dict(schema.fields)
+    for name in marks.keys() & fields.keys():
+        fields[name] = fields[name].model_copy(update={"decimal": marks[name]})
+    return schema.model_copy(update={"fields": fields})
 
 
 def _with_embeddings(schema: Schema, options: ImportOptions) -> Schema:
-    fields = {name: field.model_dump() for name, field in schema.fields.items()}
-    for asked in options.embed:
-        if (name := matching_header(asked, schema.compared)) is None:
-            raise InputError(unknown("field to embed", asked, schema.compared))
-        if (own := schema.fields[name]).type not in ("text", "symbol"):
-            raise InputError(f"Only text can be embedded, and the field {name!r} is of the type {own.type}.")
-        measures = own.shares if own.type == "text" else {"trigrams": 1}
-        fields[name] |= {"type": "text", "measure": {"embedding": 0.5} | measures, "model": options.model or own.model}
-    return schema.changed(fields=fields) if options.embed else schema
+    if not options.embed:
+        return schema
+    settings = {name: field.model_dump() for name, field in schema.fields.items()}
+    for asked_name in options.embed:
+        name = matching_header(asked_name, schema.compared)
+        if name is None:
+            raise InputError(unknown("field to embed", asked_name, schema.compared))
+        field = schema.fields[name]
+        if field.type not in ("text", "symbol"):
+            raise InputError(f"Only text can be embedded, and the field {name!r} is of the type {field.type}.")
+        measures = field.shares if field.type == "text" else {"trigrams": 1}
+        model = options.model or field.model
+        settings[name] |= {"type": "text", "measure": {"embedding": 0.5} | measures, "model": model}
+    return schema.changed(fields=settings)
 
 
-def _renamed(table: pl.DataFrame, columns: Columns, schema: Schema | None) -> pl.DataFrame:
-    """Headers match the schema whatever their case and spacing. The columns of an earlier result are dropped."""
-    table = table.drop(name for name in table.columns if name.startswith("cbr_") and name != ROW)
-    wanted = [name for name in (schema.columns if schema else [KEY]) if name not in (columns or {})]
-    names = {header: name for name, header in matching_headers(wanted, table.columns).items() if header != name}
-    for name, column in (pair for pair in (columns or {}).items() if pair[1]):
-        if column not in table.columns:
-            raise InputError(unknown("column", column, table.drop(ROW).columns))
+def _renamed(table: pl.DataFrame, chosen: Mapping[str, str], schema: Schema | None) -> pl.DataFrame:
+    """Give columns their fields' names: as `chosen`, or else whatever their case and spacing.
+
+    The columns of an earlier result are dropped.
+    """
+    table = table.drop(name for name in table.columns if name.startswith(RESERVED_PREFIX) and name != ROW)
+    schema_columns = schema.columns if schema else [KEY]
+    unchosen = [name for name in schema_columns if name not in chosen]
+    new_names = {header: name for name, header in matching_headers(unchosen, table.columns).items()}
+    for name, header in chosen.items():
+        if not header:
+            continue
+        if header not in table.columns:
+            raise InputError(unknown("column", header, table.drop(ROW).columns))
         if schema and name not in schema.columns:
             raise InputError(unknown("field", name, schema.columns))
-        names[column] = name
-    renamed = [names.get(name, name) for name in table.columns]
-    for name in renamed:
-        if renamed.count(name) > 1:
+        new_names[header] = name
+    names = [new_names.get(header, header) for header in table.columns]
+    for name in names:
+        if names.count(name) > 1:
             raise InputError(f"Two columns would be named {name!r}. Rename one.")
-    return table.rename(names)
+    return table.rename(new_names)
 
 
 def _stray_notes(strays: list[Stray]) -> list[str]:
+    by_column: dict[str, list[Stray]] = {}
+    for stray in strays:
+        by_column.setdefault(stray.column, []).append(stray)
     notes = []
-    for column in dict.fromkeys(stray.column for stray in strays):
-        own = [stray for stray in strays if stray.column == column]
-        shown = ", ".join(f"{stray.text[:30]!r} in row {stray.row}" for stray in own[:_STRAYS_SHOWN])
-        more = f" and {len(own) - _STRAYS_SHOWN:,} more" if len(own) > _STRAYS_SHOWN else ""
+    for column, column_strays in by_column.items():
+        examples = ", ".join(f"{stray.text[:30]!r} in row {stray.row}" for stray in column_strays[:_STRAYS_SHOWN])
+        if len(column_strays) > _STRAYS_SHOWN:
+            examples += f" and {len(column_strays) - _STRAYS_SHOWN:,} more"
         notes.append(
-            f"The column {column!r} holds numbers, but for {shown}{more}. These count as missing and are kept as typed."
+            f"The column {column!r} holds numbers, but for {examples}. These count as missing and are kept as typed."
         )
+    return notes
+
+
+def _layout_notes(rows: pl.DataFrame) -> list[str]:
+    """Return notes on a header that looks like a case, and on a last row that does not."""
+    notes = []
+    if any(re.fullmatch(r"-?\d+\.\d+", name) for name in rows.columns):
+        notes.append("Some columns are named by numbers. If the file has no header, add one: its first row is no case.")
+    if any(str(cell).strip(" :").lower() in _TOTALS for cell in rows.row(-1)):
+        notes.append("The last row looks like a total. It was imported as a case; delete it if it is none.")
     return notes

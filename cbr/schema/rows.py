@@ -2,35 +2,19 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from enum import Enum
-from typing import Any, TypeAlias
+from typing import Any, cast
 
 import polars as pl
-from pydantic import BaseModel
 
-from cbr.advice import advised
-from cbr.errors import CellError, InputError, unknown
+from cbr.schema import thousands
 from cbr.schema.fields import TEXTS, Field
-from cbr.schema.nesting import flattened, parents_of
-from cbr.schema.python_types import encoded
+from cbr.schema.given_rows import ROW, GivenColumn, GivenRows, Rows, Stray, as_list, is_text_series
 from cbr.schema.schema import KEY, Schema
-from cbr.schema.values import MAX_CELL, as_text, is_blank, parser, present
+from cbr.schema.spelling import EXACT_WHOLE_NUMBERS
+from cbr.schema.values import MAX_CELL, as_text, is_blank
 
-# A file's reader adds this column, so that messages can give the row as the user's spreadsheet numbers it.
-ROW = "cbr_row"
-# Mappings, pydantic models, or a Polars or pandas frame. pandas need not be installed, so the type cannot name it.
-Rows: TypeAlias = Any
-Given: TypeAlias = pl.Series | list[Any]
 _PLAIN_TEXT = Field(type="text")
-
-
-@dataclass(frozen=True)
-class Stray:
-    """Text in a column of numbers. It counts as missing."""
-
-    column: str
-    row: int
-    text: str
+_NATIVE_TYPES = {"number": pl.Float64, "boolean": pl.Boolean}
 
 
 @dataclass(frozen=True)
@@ -60,199 +44,125 @@ class Queries:
         return {name: values[index] for name, values in self.columns.items() if values[index] is not None}
 
 
-class GivenRows:
-    """Mappings, pydantic models, or a Polars or pandas frame, seen as columns."""
-
-    def __init__(self, rows: Rows) -> None:
-        self.columns: dict[str, Given]
-        self.count: int
-        if isinstance(rows, GivenRows):
-            self.columns, self.count = rows.columns | {ROW: rows.numbers}, rows.count  # type: ignore[assignment]
-        elif isinstance(rows, pl.DataFrame):
-            self.columns, self.count = dict(rows.to_dict()), rows.height
-        elif hasattr(rows, "iloc") and hasattr(rows, "columns"):
-            self.columns, self.count = {str(name): column.tolist() for name, column in rows.items()}, len(rows)
-        else:
-            single = isinstance(rows, Mapping | BaseModel | str) or not isinstance(rows, Iterable)
-            mappings = [as_mapping(row) for row in ([rows] if single else rows)]
-            names = dict.fromkeys(name for row in mappings for name in row)
-            self.columns, self.count = {name: [row.get(name) for row in mappings] for name in names}, len(mappings)
-        self.numbers: Sequence[int] | pl.Series = self.columns.pop(ROW, range(1, self.count + 1))
-
-    def unnest(self, names: Sequence[str]) -> None:
-        """Put the columns of dotted names in place of a column of mappings that holds them."""
-        parents = parents_of(names) if any("." in name for name in names) else set()
-        for parent in parents.intersection(self.columns):
-            rows = [flattened({parent: value}, parents.__contains__) for value in self.columns.pop(parent)]
-            rows = [
-                {name: value for name, value in row.items() if name not in parents or not is_blank(value)}
-                for row in rows
-            ]
-            inner = dict.fromkeys(name for row in rows for name in row)
-            self.columns |= {name: [row.get(name) for row in rows] for name in inner}
-
-    def require_known(self, names: Sequence[str]) -> None:
-        """Refuse a column that is not among these names, or that holds no such ones."""
-        self.unnest(names)
-        for name in self.columns:
-            if name not in names:
-                raise InputError(unknown("field", name, names))
-
-    def parse(self, name: str, field: Field, strays: list[Stray] | None, *, is_query: bool = False) -> list[Any]:
-        """One column's stored values. Without a list for the strays, the first one is an error."""
-        given = self.columns[name]
-        values = given.to_list() if isinstance(given, pl.Series) else given
-        parse, seen = parser(name, field, values, is_query=is_query), {}
-        parsed: list[Any] = []
-        for index, value in enumerate(values):
-            try:
-                if not isinstance(value, str):
-                    parsed.append(parse(value))
-                    continue
-                if value not in seen:
-                    seen[value] = parse(value)
-                parsed.append(seen[value])
-            except ValueError as expected:
-                if strays is None or not isinstance(value, str):
-                    raise self.fault(name, index, f"{str(value)[:60]!r} is not {expected}") from None
-                strays.append(Stray(name, self.numbers[index], value.strip()))
-                parsed.append(value.strip())
-        return parsed
-
-    def require_same_types(self, name: str, field: Field, stored: list[Any]) -> None:
-        """Refuse an enumeration's member, or a list's or a set's, that would come back as something else."""
-        given = self.columns[name]
-        for index, value in enumerate(() if isinstance(given, pl.Series) else given):
-            is_several = field.type == "set" and isinstance(value, list | set | frozenset | tuple)
-            if stored[index] and (is_several or isinstance(value, Enum)):
-                kept, members = present(field, stored[index]), value if is_several else [value]
-                wanted = (own.strip() if type(own) is str else own for own in members if not is_blank(own))
-                if any(own not in (kept if field.type == "set" else [kept]) for own in wanted):
-                    raise self.fault(
-                        name, index, f"{str(value)[:60]!r} is of another type than this field's other values"
-                    )
-
-    def encoded(self, name: str, python_type: str | None) -> Given:
-        """Return a carried column as text. A frame's column of text is taken as it is."""
-        given, texts = self.columns[name], list[str | None]()
-        if isinstance(given, pl.Series) and given.dtype == pl.String:
-            return given
-        for index, value in enumerate(map(plain_value, given.to_list() if isinstance(given, pl.Series) else given)):
-            try:
-                texts.append(None if is_blank(value) else encoded(python_type, value))
-            except ValueError as expected:
-                raise self.fault(name, index, f"{str(value)[:60]!r} is not {expected}") from None
-        return texts
-
-    def fault(self, name: str, index: int, problem: str) -> InputError:
-        """Return the error for one cell."""
-        error = CellError(advised(f"Column {name!r}, row {self.numbers[index]}: {problem}.", "bad_cell"))
-        error.problem = problem
-        return error
-
-
 def stored_types(schema: Schema) -> dict[str, Any]:
     """Return each column's Polars type. A lenient number column is text, so that its strays are kept as typed."""
-    native = {"number": pl.Float64, "boolean": pl.Boolean}
-    types = {name: pl.String if f.lenient else native.get(f.type, pl.String) for name, f in schema.fields.items()}
-    return {name: types.get(name, pl.String) for name in schema.columns}
+    types: dict[str, Any] = dict.fromkeys(schema.columns, pl.String)
+    for name, field in schema.fields.items():
+        if not field.lenient:
+            types[name] = _NATIVE_TYPES.get(field.type, pl.String)
+    return types
 
 
 def typed_cases(schema: Schema, rows: Rows) -> tuple[pl.DataFrame, list[Stray]]:
-    """Cases in their stored form. An id that was not given is null."""
-    given = GivenRows(rows)
-    given.require_known(schema.columns)
+    """Return cases in their stored form, and the strays of lenient fields. An id that was not given is null."""
+    table = GivenRows(rows)
+    table.require_known(schema.columns)
     strays: list[Stray] = []
     columns = []
     for name, dtype in stored_types(schema).items():
         field = schema.fields.get(name, _PLAIN_TEXT)
-        if name in given.columns and name in schema.carried:
-            given.columns[name] = given.encoded(name, schema.carried_types.get(name))
-        if name not in given.columns:
-            column = pl.repeat(None, given.count, dtype=dtype, eager=True)
-        elif (plain := _plain_column(given.columns[name], field)) is not None:
-            column = plain
-        else:
-            values = given.parse(name, field, strays if field.lenient else None)
-            given.require_same_types(name, field, values)
-            column = pl.Series([v if v is None or not field.lenient else as_text(v) for v in values], dtype=dtype)
+        if name in table.columns and name in schema.carried:
+            table.columns[name] = table.encoded(name, schema.carried_types.get(name))
+        column = _stored_column(table, name, field, dtype, strays)
         if field.required and column.has_nulls():
-            raise given.fault(name, column.is_null().arg_true()[0], "a value is required")
+            first_gap = column.is_null().arg_true()[0]
+            raise table.fault(name, first_gap, "a value is required")
         columns.append(column.alias(name))
     cases = pl.DataFrame(columns)
-    repeats = (cases[KEY].is_not_null() & ~cases[KEY].is_first_distinct()).arg_true()
-    if len(repeats):
-        raise given.fault(KEY, repeats[0], f"the id {cases[KEY][repeats[0]]!r} is used twice")
+    _require_distinct_ids(table, cases[KEY])
     return cases, strays
+
+
+def _stored_column(table: GivenRows, name: str, field: Field, dtype: pl.DataType, strays: list[Stray]) -> pl.Series:
+    if name not in table.columns:
+        return pl.repeat(None, table.count, dtype=dtype, eager=True)
+    column = _cast_column(table.columns[name], field)
+    if column is not None:
+        return column
+    values = table.parse(name, field, strays if field.lenient else None)
+    table.require_same_types(name, field, values)
+    if field.lenient:
+        values = [None if value is None else as_text(value) for value in values]
+    return pl.Series(values, dtype=dtype)
+
+
+def _cast_column(column: GivenColumn, field: Field) -> pl.Series | None:
+    """Return the stored column by Polars alone, which is fast, or None if some value needs a closer look."""
+    has_bounds = field.minimum is not None or field.maximum is not None
+    if not isinstance(column, pl.Series) or field.values or field.parents or has_bounds:
+        return None
+    is_text = column.dtype == pl.String
+    if is_text:
+        column = column.str.strip_chars().replace("", None)
+    if is_text and field.type in (*TEXTS, "symbol", "taxonomy"):
+        return None if (column.str.len_chars() > MAX_CELL).any() else column
+    if field.type != "number" or field.decimal == "," or not (is_text or column.dtype.is_numeric()):
+        return None
+    numbers = column.cast(pl.Float64, strict=False)
+    are_numbers = numbers.null_count() == column.null_count() and numbers.is_finite().all()
+    are_exact = column.dtype.is_float() or (numbers.abs() < EXACT_WHOLE_NUMBERS).all()
+    if not (are_numbers and are_exact):
+        return None
+    return column.cast(pl.String) if field.lenient else numbers
+
+
+def _require_distinct_ids(table: GivenRows, ids: pl.Series) -> None:
+    is_repeat = ids.is_not_null() & ~ids.is_first_distinct()
+    if is_repeat.any():
+        first_repeat = is_repeat.arg_true()[0]
+        raise table.fault(KEY, first_repeat, f"the id {ids[first_repeat]!r} is used twice")
 
 
 def typed_queries(schema: Schema, rows: Rows) -> Queries:
     """Return queries in their stored form. A query may hold any column of a case; only compared fields count."""
-    given, columns = GivenRows(rows), {}
-    given.require_known(schema.columns)
+    table = GivenRows(rows)
+    table.require_known(schema.columns)
+    marks = thousands.marks_from_other_columns(unsettled_numbers(schema, table.columns))
+    columns = {}
     for name, field in schema.compared.items():
-        if name in given.columns:
-            is_number = field.type == "number"
-            values = given.parse(name, field, [] if is_number and field.lenient else None, is_query=True)
-            columns[name] = [None if isinstance(value, str) else value for value in values] if is_number else values
-    return Queries(columns, given.count)
+        if name not in table.columns:
+            continue
+        if field.type != "number":
+            columns[name] = table.parse(name, field, None, is_query=True)
+            continue
+        if name in marks:
+            field = field.model_copy(update={"decimal": marks[name]})
+        values = table.parse(name, field, [] if field.lenient else None, is_query=True)
+        # Stray text among numbers counts as missing.
+        columns[name] = [None if isinstance(value, str) else value for value in values]
+    return Queries(columns, table.count)
+
+
+def unsettled_numbers(schema: Schema, columns: Mapping[str, GivenColumn]) -> list[pl.Series]:
+    """Return the columns of text that hold a number field whose decimal mark the schema does not name."""
+    unsettled = []
+    for name, column in columns.items():
+        field = schema.fields.get(name)
+        if field and field.type == "number" and not field.decimal and is_text_series(column):
+            unsettled.append(cast(pl.Series, column).alias(name))
+    return unsettled
 
 
 def text_frame(rows: Rows) -> pl.DataFrame:
-    """Any rows as a frame of text, as a file's reader gives it."""
-    given = GivenRows(rows)
-    frame = pl.DataFrame([_text_column(values).alias(name) for name, values in given.columns.items()])
-    return frame.with_columns(pl.Series(ROW, given.numbers, dtype=pl.Int64))
+    """Return any rows as a frame of text, as a file's reader gives it."""
+    table = GivenRows(rows)
+    frame = pl.DataFrame([_text_column(column).alias(name) for name, column in table.columns.items()])
+    return frame.with_columns(pl.Series(ROW, table.numbers, dtype=pl.Int64))
 
 
-def _text_column(values: Given) -> pl.Series:
-    if isinstance(values, pl.Series) and values.dtype == pl.String:
-        return values
-    cells = values.to_list() if isinstance(values, pl.Series) else values
-    return pl.Series([cell_text(cell) for cell in cells], dtype=pl.String)
+def _text_column(column: GivenColumn) -> pl.Series:
+    if isinstance(column, pl.Series) and column.dtype == pl.String:
+        return column
+    return pl.Series([cell_text(cell) for cell in as_list(column)], dtype=pl.String)
 
 
-def cell_text(cell: Any) -> str | None:
-    """Return any cell as text, or None if it is missing."""
+def cell_text(cell: object) -> str | None:
+    """Return any cell as text, or None if it is missing. A collection is `a;b`."""
     if isinstance(cell, str):
+        # Polars takes no lone surrogates.
         return cell.encode(errors="replace").decode()
-    if isinstance(cell, list | tuple | set | frozenset):
-        return ";".join(map(as_text, sorted(cell, key=str) if isinstance(cell, set | frozenset) else cell))
+    if isinstance(cell, set | frozenset):
+        cell = sorted(cell, key=str)
+    if isinstance(cell, list | tuple):
+        return ";".join(map(as_text, cell))
     return None if is_blank(cell) else as_text(cell)
-
-
-def _plain_column(given: Given, field: Field) -> pl.Series | None:
-    """The column by Polars alone, where no value needs a closer look."""
-    has_bounds = field.minimum is not None or field.maximum is not None
-    if not isinstance(given, pl.Series) or field.values or field.parents or has_bounds:
-        return None
-    if given.dtype == pl.String:
-        given = given.str.strip_chars().replace("", None)
-        if field.type in (*TEXTS, "symbol", "taxonomy"):
-            return None if (given.str.len_chars() > MAX_CELL).any() else given
-    if field.type == "number" and field.decimal != "," and (given.dtype == pl.String or given.dtype.is_numeric()):
-        numbers = given.cast(pl.Float64, strict=False)
-        is_exact = not (given.dtype.is_integer() or given.dtype.is_decimal()) or (numbers.abs() < 2**53).all()
-        if numbers.null_count() == given.null_count() and numbers.is_finite().all() and is_exact:
-            return given.cast(pl.String) if field.lenient else numbers
-    return None
-
-
-def plain_value(value: Any) -> Any:
-    """Return one of NumPy's values as Python's own."""
-    return value.tolist() if getattr(value, "ndim", None) is not None else value
-
-
-def as_mapping(row: Any) -> Mapping[str, Any]:
-    """Return a mapping as it is, and a model's own fields."""
-    if isinstance(row, BaseModel):
-        try:
-            # Asking for each field makes SQLModel load an expired row again.
-            return {name: getattr(row, name) for name in type(row).model_fields} | (
-                getattr(row, "model_extra", None) or {}
-            )
-        except Exception as error:
-            raise InputError(f"The fields of this {type(row).__name__} cannot be read: {error}") from error
-    if not isinstance(row, Mapping):
-        raise InputError(f"A case or query must be a mapping or a pydantic model, not {type(row).__name__}.")
-    return row

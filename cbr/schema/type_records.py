@@ -7,10 +7,10 @@ from typing import Any
 
 import polars as pl
 
+from cbr.schema.given_rows import GivenRows
 from cbr.schema.python_types import decoded, python_type
-from cbr.schema.rows import GivenRows, plain_value
 from cbr.schema.schema import Schema
-from cbr.schema.values import as_text, is_blank
+from cbr.schema.values import as_text, is_blank, plain_value
 
 
 def with_python_types(schema: Schema, given: GivenRows, stored: Callable[[str], pl.Series]) -> Schema:

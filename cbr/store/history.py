@@ -12,6 +12,7 @@ import polars as pl
 from cbr.advice import advised
 from cbr.errors import InputError
 from cbr.schema import KEY, Schema
+from cbr.schema.conversion import require_storable
 from cbr.schema.rows import stored_types
 from cbr.store import cases, orm
 from cbr.store.decisions import Case, as_json
@@ -106,6 +107,7 @@ def undo_edits(session: Session, schema: Schema, action: "orm.Action") -> None:
             raise InputError(f"Case {change.case_id!r} has changed since action {action.id}. Undo that change first.")
     cases.delete(session, list(now))
     restored = [json.loads(change.before) for change in edits if change.before]
+    require_storable(schema, restored)
     cases.insert(session, pl.DataFrame(restored, schema=stored_types(schema)))
 
 

@@ -14,7 +14,8 @@ from cbr.records.solve import adaptation, certainty, influence, targets
 from cbr.retrieval import Found, Index, Match, Term
 from cbr.retrieval.matches import explained
 from cbr.schema import Queries
-from cbr.schema.values import is_blank, parser, present
+from cbr.schema.parsers import parser
+from cbr.schema.values import is_blank, present
 
 _SHOWN_CASES, _SHOWN_FIELDS = 5, 6
 _AT_ONCE = 250
