@@ -1,7 +1,6 @@
 """Which sheets of a workbook are read, and their rows as one table."""
 
-import zipfile
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,15 +11,20 @@ from cbr.advice import advised, preceded
 from cbr.errors import InputError
 from cbr.files.formats import MAX_WHOLE_BYTES
 from cbr.files.grid import LOOKAHEAD
-from cbr.files.header import Header, Hints, Numbered, column_kinds, find_header, is_result, kind_of
+from cbr.files.header import Header, Numbered, find_header
 from cbr.files.table_file import TableFile, explained
+from cbr.files.xlsx.areas import Area
+from cbr.files.xlsx.binary_cells import BinaryCellReader
 from cbr.files.xlsx.cells import CellReader
-from cbr.files.xlsx.package import Area, Package, is_package
+from cbr.files.xlsx.limits import TextBudget, require_few_cells
+from cbr.files.xlsx.package import Package, is_package, unpacked_size
+from cbr.files.xlsx.sheet_choice import SheetStart, column_keys
 from cbr.schema import ROW
 from cbr.schema.headers import unspaced
-from cbr.source import Source
 
-_LONG_TABLE_ROWS = 10
+# The memory that a cell takes beside its text: its row, its column and a pointer.
+_BYTES_PER_CELL = 32
+_IS_FILLED = pl.col("text").str.contains(r"\S")
 
 
 @dataclass(frozen=True)
@@ -37,22 +41,27 @@ class Workbook(TableFile):
     """An Excel workbook."""
 
     @cached_property
-    def cells(self) -> "CellReader | _OldCellReader":
+    def cells(self) -> CellReader | BinaryCellReader:
         """The reader of its cells."""
-        if zipfile.is_zipfile(self.source.path):
-            with zipfile.ZipFile(self.source.path) as archive:
-                if sum(member.file_size for member in archive.infolist()) > MAX_WHOLE_BYTES:
-                    raise InputError(f"it unpacks to more than the limit of {MAX_WHOLE_BYTES // 1024**3} GB")
+        if self._unpacked_bytes > MAX_WHOLE_BYTES:
+            raise InputError(f"it unpacks to more than the limit of {MAX_WHOLE_BYTES // 1024**3} GB")
         if is_package(self.source.path):
             return CellReader(Package(self.source.path), as_shown=self.hints.as_shown)
-        return _OldCellReader(self.source)
+        return BinaryCellReader(self.source.path)
 
     @cached_property
     def sheets(self) -> list[Sheet]:
         """The sheets that make up the table."""
-        sheets = [self._sheet(name) for name in self._chosen]
+        budget = TextBudget(self._unpacked_bytes)
+        sheets: list[Sheet] = []
+        cell_count = 0
+        for name in self._chosen_names:
+            sheet = self._read_sheet(name, budget, cell_count)
+            cell_count += sheet.table.height * len(sheet.header.names)
+            sheets.append(sheet)
         for sheet in sheets:
-            self._note(*(preceded(f"{sheet.name}: ", note) if len(sheets) > 1 else note for note in sheet.header.notes))
+            for note in sheet.header.notes:
+                self._note(preceded(f"{sheet.name}: ", note) if len(sheets) > 1 else note)
         if self.cells.uncomputed:
             self._note(
                 f"Formulas with no stored result are read as blank: {len(self.cells.uncomputed):,}. "
@@ -63,7 +72,8 @@ class Workbook(TableFile):
     @cached_property
     def sheet_column(self) -> str | None:
         """The added column that holds each row's sheet, where all sheets are read."""
-        name, taken = "sheet", {unspaced(name) for sheet in self.sheets for name in sheet.header.names}
+        taken = {unspaced(name) for sheet in self.sheets for name in sheet.header.names}
+        name = "sheet"
         while name in taken:
             name = f"{name}_name"
         return name if self.source.all_sheets else None
@@ -71,173 +81,151 @@ class Workbook(TableFile):
     @property
     def unread(self) -> list[str]:
         """The names of the other sheets."""
-        return [name for name in self.cells.visible if name not in self._chosen]
+        return [name for name in self.cells.visible if name not in self._chosen_names]
 
     def columns(self) -> list[str]:
         with explained(self.source):
-            return [column for name in self._chosen if (start := self._start(name)) for column in start.header.names]
+            starts = [self._sheet_start(name) for name in self._chosen_names]
+        return [column for start in starts if start for column in start.header.names]
 
     def _frames(self) -> Generator[pl.DataFrame, None, None]:
-        names: dict[str, str] = {}
+        # A column is called as on the first sheet that has it.
+        name_by_key: dict[str, str] = {}
         tables = []
         for sheet in self.sheets:
-            own = dict(zip(sheet.header.names, self._meanings(sheet.header.names), strict=True))
-            columns = [sheet.table[name].alias(names.setdefault(meaning, name)) for name, meaning in own.items()]
-            added = [pl.lit(sheet.name).alias(self.sheet_column)] if self.sheet_column else []
-            tables.append(pl.DataFrame([*columns, sheet.table[ROW]]).with_columns(added))
+            columns = []
+            for name, key in zip(sheet.header.names, column_keys(sheet.header.names, self.hints), strict=True):
+                name_by_key.setdefault(key, name)
+                columns.append(sheet.table[name].alias(name_by_key[key]))
+            table = pl.DataFrame([*columns, sheet.table[ROW]])
+            if self.sheet_column:
+                table = table.with_columns(pl.lit(sheet.name).alias(self.sheet_column))
+            tables.append(table)
         table = pl.concat(tables, how="diagonal")
         table = pl.DataFrame(sorted(table, key=lambda column: (column.name == ROW, column.name == self.sheet_column)))
-        yield from (table.clear(), table)
-
-    def _meanings(self, names: Sequence[str]) -> list[str]:
-        """Return what makes each column the same as one of another sheet: its field, or else its name."""
-        found: dict[str, None] = {}
-        for name in names:
-            found[
-                next(own for own in (self.hints.field_of(name), unspaced(name), repr(name)) if own and own not in found)
-            ] = None
-        return list(found)
-
-    def _sheet(self, name: str) -> Sheet:
-        if not (head := self._first_rows(name)):
-            raise InputError(f"the sheet {name!r} is empty")
-        cells, end = pl.concat(self.cells.cells(name)), find_header(head, self.hints, self.source.header_row, 0).end
-        cells = _with_merged(cells, [area for area in self.cells.merged.get(name, ()) if area.top > end])
-        filled = cells.filter(pl.col("row") > end, pl.col("text").str.strip_chars() != "")
-        header = find_header(head, self.hints, self.source.header_row, _widest(filled))
-        rows, columns = filled["row"].unique().sort().alias(ROW), cells.partition_by("column", as_dict=True)
-        table = [
-            rows.replace_strict(own["row"], own["text"], default=None, return_dtype=pl.String).alias(name)
-            for at, name in enumerate(header.names, 1)
-            for own in [columns.get((at,), cells.clear()).unique("row", keep="last")]
-        ]
-        width = max(len(header.names), _widest(cells.filter(pl.col("row") >= end)), self.cells.widths.get(name, 0))
-        return Sheet(name, header, pl.DataFrame([*table, rows]), width)
-
-    def _first_rows(self, name: str) -> list[Numbered]:
-        rows: dict[int, dict[int, str]] = {}
-        wanted = LOOKAHEAD + (self.source.header_row or 0)
-        with closing(self.cells.cells(name)) as blocks:
-            while len(rows) < wanted and (block := next(blocks, None)) is not None:
-                block = block.filter(pl.col("text").str.strip_chars() != "")
-                for row, column, text in block.filter(pl.col("row").rank("dense") <= wanted - len(rows)).iter_rows():
-                    rows.setdefault(row, {})[column] = text
-        return [(row, [own.get(at, "") for at in range(1, max(own) + 1)]) for row, own in sorted(rows.items())]
+        yield table.clear()
+        yield table
 
     @cached_property
-    def _chosen(self) -> list[str]:
-        visible = self.cells.visible
-        if (asked := self.source.sheet) is not None:
-            if not (
-                same := [asked] if asked in visible else [name for name in visible if name.lower() == asked.lower()]
-            ):
-                raise InputError(f"it has no sheet {asked!r}, only {', '.join(visible)}")
-            return same[:1]
-        starts = {name: start for name in visible if (start := self._start(name))}
+    def _unpacked_bytes(self) -> int:
+        return unpacked_size(self.source.path)
+
+    def _read_sheet(self, name: str, budget: TextBudget, earlier_cell_count: int) -> Sheet:
+        first_rows = self._first_rows(name)
+        if not first_rows:
+            raise InputError(f"the sheet {name!r} is empty")
+        cells = pl.concat(self.cells.cells(name, budget))
+        header_end = find_header(first_rows, self.hints, self.source.header_row, 0).end
+        merged_below_header = [area for area in self.cells.merged.get(name, ()) if area.top > header_end]
+        cells = _fill_merged_down(cells, merged_below_header, budget)
+        data_cells = cells.filter(pl.col("row") > header_end, _IS_FILLED)
+        header = find_header(first_rows, self.hints, self.source.header_row, _last_column(data_cells))
+        row_numbers = data_cells["row"].unique().sort().alias(ROW)
+        require_few_cells(earlier_cell_count + len(row_numbers) * len(header.names))
+        last_filled_column = _last_column(cells.filter(pl.col("row") >= header_end))
+        width = max(len(header.names), last_filled_column, self.cells.widths.get(name, 0))
+        return Sheet(name, header, _as_table(cells, header.names, row_numbers), width)
+
+    def _first_rows(self, name: str) -> list[Numbered]:
+        """Return enough filled rows to find the header in, or to see the rows under a given one."""
+        wanted = LOOKAHEAD + (self.source.header_row or 0)
+        rows: dict[int, dict[int, str]] = {}
+        with closing(self.cells.cells(name, TextBudget(self._unpacked_bytes))) as blocks:
+            for block in blocks:
+                is_wanted = pl.col("row").rank("dense") <= wanted - len(rows)
+                for row, column, text in block.filter(_IS_FILLED).filter(is_wanted).iter_rows():
+                    rows.setdefault(row, {})[column] = text
+                if len(rows) >= wanted:
+                    break
+        return [(number, _with_blanks(rows[number])) for number in sorted(rows)]
+
+    @cached_property
+    def _chosen_names(self) -> list[str]:
+        """The names of the sheets to read."""
+        if self.source.sheet is not None:
+            return [self._sheet_called(self.source.sheet)]
+        starts = {}
+        for name in self.cells.visible:
+            if start := self._sheet_start(name):
+                starts[name] = start
         if not starts:
             raise InputError("it is empty")
-        shown = {name: start for name, start in starts.items() if visible[name]} or starts
-        first = max(shown, key=lambda name: shown[name].rank)
-        alike = [name for name, start in shown.items() if name == first or self._is_alike(start, shown[first])]
-        chosen = alike if self.source.all_sheets else [first]
-        read = f"Read the sheet{'s' * (len(chosen) > 1)} {', '.join(map(repr, chosen))}."
-        if others := [repr(name) + " (hidden)" * (not visible[name]) for name in starts if name not in chosen]:
-            cause = "alike_sheets" if len(alike) > len(chosen) else "other_sheet"
-            self._note(advised(f"{read} Not read: {', '.join(others)}.", cause))
-        elif len(chosen) > 1:
-            self._note(read)
+        candidates = {name: start for name, start in starts.items() if self.cells.visible[name]} or starts
+        best = max(candidates, key=lambda name: candidates[name].rank)
+        alike = [name for name, start in candidates.items() if name == best or start.is_table_like(candidates[best])]
+        chosen = alike if self.source.all_sheets else [best]
+        skipped = [name for name in starts if name not in chosen]
+        self._note_choice(chosen, skipped, skips_alike=len(alike) > len(chosen))
         return chosen
 
-    def _start(self, name: str) -> "_SheetStart | None":
-        head = self._first_rows(name)
+    def _sheet_called(self, asked: str) -> str:
+        """Return the sheet with this name, or else the first whose name differs only in case."""
+        names = self.cells.visible
+        if asked in names:
+            return asked
+        for name in names:
+            if name.lower() == asked.lower():
+                return name
+        raise InputError(f"it has no sheet {asked!r}, only {', '.join(names)}")
+
+    def _note_choice(self, chosen: list[str], skipped: list[str], *, skips_alike: bool) -> None:
+        noun = "sheets" if len(chosen) > 1 else "sheet"
+        note = f"Read the {noun} {', '.join(map(repr, chosen))}."
+        if skipped:
+            labels = [repr(name) if self.cells.visible[name] else f"{name!r} (hidden)" for name in skipped]
+            cause = "alike_sheets" if skips_alike else "other_sheet"
+            self._note(advised(f"{note} Not read: {', '.join(labels)}.", cause))
+        elif len(chosen) > 1:
+            self._note(note)
+
+    def _sheet_start(self, name: str) -> SheetStart | None:
+        """Return a sheet's header and first rows, or None if it is empty."""
+        first_rows = self._first_rows(name)
+        if not first_rows:
+            return None
         try:
-            header = find_header(head, self.hints, self.source.header_row, 0) if head else None
+            header = find_header(first_rows, self.hints, self.source.header_row, 0)
         except InputError:
             # The sheet's fault is reported if no better one is found.
             header = Header([], [], 0, is_typed=False)
-        return _SheetStart(header, [row for row in head if row[0] > header.end], self.hints) if header else None
-
-    def _is_alike(self, one: "_SheetStart", other: "_SheetStart") -> bool:
-        own, others = (set(self._meanings([n for n in s.header.names if not is_result(n)])) for s in (one, other))
-        shares_most = 2 * len(own & others) > min(len(own), len(others))
-        return shares_most and one.holds_table
+        return SheetStart(header, [cells for number, cells in first_rows if number > header.end], self.hints)
 
 
-@dataclass(frozen=True)
-class _SheetStart:
-    """A sheet's header and first rows, by which a table is told from a cover or from notes."""
-
-    header: Header
-    rows: list[Numbered]
-    hints: Hints
-
-    @property
-    def has_results(self) -> bool:
-        return any(map(is_result, self.header.names))
-
-    @property
-    def has_fields(self) -> bool:
-        """A label with its value, such as an office's address, is no header."""
-        names = self.header.names
-        return any(self.hints.field_of(name) for name in names) and not (len(names) == 2 and kind_of(names[1]))
-
-    @property
-    def holds_table(self) -> bool:
-        rows, width = [cells for _, cells in self.rows], len(self.header.names)
-        if not width or width <= 2 and 2 * sum("".join(row[:1]).strip().endswith(":") for row in rows) > len(rows):
-            return False
-        is_large = width > 2 or width > 1 and len(rows) >= _LONG_TABLE_ROWS
-        return self.has_fields or bool(rows) and is_large or len(rows) > 1 and bool(column_kinds(rows, 0.8))
-
-    @property
-    def rank(self) -> tuple[bool, bool, bool, int]:
-        """Order the sheets: an earlier run's results, a table of what is sought, any table, the most cells."""
-        is_table = self.holds_table and bool(self.rows)
-        fields = set(map(self.hints.field_of, self.header.names))
-        has_lines = "line" in column_kinds([cells for _, cells in self.rows], 0.5).values()
-        is_sought = not self.hints.main_fields or has_lines or not fields.isdisjoint(self.hints.main_fields)
-        size = 0 if is_table else len(self.header.names) * (len(self.rows) + 100 * self.holds_table)
-        return self.has_results, is_table and is_sought, is_table, size
+def _with_blanks(text_by_column: Mapping[int, str]) -> list[str]:
+    return [text_by_column.get(column, "") for column in range(1, max(text_by_column) + 1)]
 
 
-class _OldCellReader:
-    """The cells of a binary workbook. Its number formats are not read."""
-
-    def __init__(self, source: Source) -> None:
-        import fastexcel
-
-        try:
-            book = fastexcel.read_excel(source.path)
-            sheets = [book.load_sheet(n, header_row=None, skip_rows=0, dtypes="string") for n in book.sheet_names]
-            self._tables = {sheet.name: sheet.to_polars() for sheet in sheets}
-        except fastexcel.FastExcelError:
-            raise InputError("it is not an Excel workbook, or it is damaged or has a password") from None
-        self.visible = {sheet.name: sheet.visible == "visible" for sheet in sheets}
-        self.widths: dict[str, int] = {}
-        self.merged: dict[str, list[Area]] = {}
-        self.uncomputed: set[tuple[str, int, int]] = set()
-
-    def cells(self, name: str) -> Generator[pl.DataFrame, None, None]:
-        """Yield the `row`, `column` and `text` of a sheet's filled cells."""
-        text = pl.col("text").str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$|^1899-12-3[01] (.*)", "$1$2")
-        columns = [
-            column.to_frame("text").select(row=pl.int_range(1, pl.len() + 1), column=pl.lit(at, pl.Int64), text=text)
-            for at, column in enumerate(self._tables[name], 1)
-        ]
-        if columns:
-            yield pl.concat(columns).drop_nulls()
-
-
-def _widest(cells: pl.DataFrame) -> int:
+def _last_column(cells: pl.DataFrame) -> int:
     return int(cells["column"].to_numpy().max(initial=0))
 
 
-def _with_merged(cells: pl.DataFrame, areas: list[Area]) -> pl.DataFrame:
+def _as_table(cells: pl.DataFrame, names: list[str], row_numbers: pl.Series) -> pl.DataFrame:
+    """Arrange cells in named columns. Of two cells in one place, the later counts."""
+    cells_by_column = cells.partition_by("column", as_dict=True)
+    columns = []
+    for number, name in enumerate(names, 1):
+        column = cells_by_column.get((number,), cells.clear()).unique("row", keep="last")
+        texts = row_numbers.replace_strict(column["row"], column["text"], default=None, return_dtype=pl.String)
+        columns.append(texts.alias(name))
+    return pl.DataFrame([*columns, row_numbers])
+
+
+def _fill_merged_down(cells: pl.DataFrame, areas: list[Area], budget: TextBudget) -> pl.DataFrame:
     """Give every row that has other cells the value of a cell that is merged down over it."""
-    if not (tall := [area for area in areas if area.bottom > area.top]):
+    tall_areas = [area for area in areas if area.bottom > area.top]
+    if not tall_areas:
         return cells
-    spans = pl.DataFrame(tall, ["column", "row", "right", "bottom"], orient="row").join(cells, on=["row", "column"])
-    below = spans.with_columns(row=pl.int_ranges(pl.col("row") + 1, pl.col("bottom") + 1)).explode(
-        "row", empty_as_null=False
+    corners = pl.DataFrame(tall_areas, ["column", "row", "right", "bottom"], orient="row")
+    merged = corners.join(cells, on=["row", "column"])
+    # An area may reach the sheet's last row, so only the rows in use are listed.
+    used_rows = cells["row"].unique().sort()
+    merged = merged.with_columns(
+        start=used_rows.search_sorted(merged["row"], side="right").cast(pl.Int64),
+        stop=used_rows.search_sorted(merged["bottom"], side="right").cast(pl.Int64),
     )
-    return pl.concat([cells, below.select(cells.columns).filter(pl.col("row").is_in(cells["row"].implode()))])
+    bytes_per_copy = merged["text"].str.len_bytes().cast(pl.Int64) + _BYTES_PER_CELL
+    budget.spend(int(((merged["stop"] - merged["start"]) * bytes_per_copy).sum()))
+    copies = merged.select("column", "text", position=pl.int_ranges("start", "stop"))
+    copies = copies.explode("position", empty_as_null=False)
+    copies = copies.with_columns(row=used_rows.gather(copies["position"]))
+    return pl.concat([cells, copies.select(cells.columns)])

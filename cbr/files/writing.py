@@ -18,7 +18,7 @@ from cbr.files.frames import duration_text
 from cbr.files.geo_json import feature_texts
 from cbr.files.gis import geopackage_writer
 from cbr.files.outputs import replacing
-from cbr.files.xlsx.package import LONGEST_CELL, MOST_ROWS
+from cbr.files.xlsx.limits import LONGEST_CELL, MOST_ROWS
 from cbr.schema import ROW
 from cbr.schema.headers import DECISION
 

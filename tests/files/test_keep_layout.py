@@ -9,7 +9,7 @@ from pathlib import Path
 import openpyxl
 import pytest
 import xlsxwriter
-from support import CASES, as_json, cbr, corrected, edit_part, read_rows, write_book, write_grid
+from support import CASES, as_json, cbr, corrected, edit_part, read_rows, refused, write_book, write_grid
 
 from cbr.files import read_table
 
@@ -130,6 +130,30 @@ def test_xml_with_a_prefix_and_no_cell_names(town):
     sheet = f'<x:worksheet xmlns:x="{space}"><x:sheetData>{rows}</x:sheetData></x:worksheet>'
     kept(edit_part(write_book("typed.xlsx", {"S": TYPED}), "xl/worksheets/sheet1.xml", sheet))
     assert [row[:3] for row in openpyxl.load_workbook("out.xlsx").active.values][1] == ("2 N Main St", "exact", "A001")
+
+
+def with_pivot_table(rows, location):
+    """Write a workbook with a pivot table whose cells are blank, as before its first refresh."""
+    kind = "http://schemas.openxmlformats.org/officeDocument/2006/relationships/pivotTable"
+    link = f'<Relationship Id="rId1" Type="{kind}" Target="../pivotTables/pivotTable1.xml"/>'
+    with zipfile.ZipFile(write_book("typed.xlsx", {"S": rows}), "a") as book:
+        book.writestr("xl/worksheets/_rels/sheet1.xml.rels", f"<Relationships>{link}</Relationships>")
+        book.writestr(
+            "xl/pivotTables/pivotTable1.xml", f"<pivotTableDefinition><location {location}/></pivotTableDefinition>"
+        )
+    return "typed.xlsx"
+
+
+@pytest.mark.parametrize("location", ['ref="D2:F9"', 'ref="E4:E9" rowPageCount="1" colPageCount="1"'])
+def test_results_go_past_a_pivot_table(town, location):
+    kept(with_pivot_table(TYPED, location))
+    assert read_table("out.xlsx").row(0)[:7] == ("1", "105 Juniper Ave", None, None, None, None, "exact")
+
+
+def test_earlier_results_under_a_pivot_table_are_not_replaced(town):
+    rows = [["Address", None, "cbr_status", "Count"], ["105 Juniper Ave", None, "exact", 1]]
+    source = with_pivot_table(rows, 'ref="C1:D2"')
+    assert "pivot table at C1:D2" in refused("correct", "--input", source, "--output", "out.xlsx", "--keep-layout")
 
 
 def test_what_cannot_be_kept_is_named(town):

@@ -1,6 +1,8 @@
 """Reading workbooks: sheets and cells."""
 
 import random
+import re
+import zipfile
 from datetime import date, datetime, time, timedelta
 from pathlib import Path
 
@@ -141,6 +143,116 @@ def test_a_pdf_or_an_image_is_named(name, start, what):
 def test_a_header_that_begins_like_an_image():
     Path("t.csv").write_text("BMI,age\n21,40\n")
     assert read_table("t.csv")["BMI"][0] == "21"
+
+
+SHEET = "xl/worksheets/sheet1.xml"
+SPELLINGS = {
+    "spaces around =": lambda xml: xml.replace('="', ' =\n"').encode(),
+    "single quotes": lambda xml: xml.replace('"', "'").encode(),
+    "a prefix": lambda xml: (
+        re.sub(r"<(/?)(?=\w+[ />])", r"<\1my-x.1:", xml).replace("xmlns=", "xmlns:my-x.1=").encode()
+    ),
+    "UTF-16": lambda xml: xml.replace("UTF-8", "UTF-16").encode("utf-16"),
+    "UTF-16, big end first": lambda xml: ("\ufeff" + xml.replace("UTF-8", "UTF-16")).encode("utf-16-be"),
+    "indented": lambda xml: xml.replace("><", ">\r\n  <").encode(),
+    "comments": lambda xml: xml.replace("<c ", '<!-- <c r="Z1"><v>1</v></c></row> --><c ').encode(),
+    "CDATA": lambda xml: xml.replace("Zoë &amp; Co", "<![CDATA[Zoë &]]> C&#111;").encode(),
+}
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+@pytest.mark.parametrize("has_inline_strings", [False, True])
+def test_any_spelling_of_the_xml_is_read_and_kept(town, spelling, has_inline_strings):
+    with xlsxwriter.Workbook("clean.xlsx", {"constant_memory": has_inline_strings}) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row("A1", ["Address", "Name", "Day", "Sum"])
+        sheet.write_row("A2", ["105 Juniper Ave", "Zoë & Co"])
+        sheet.write("C2", date(2026, 7, 3), book.add_format({"num_format": 14}))
+        sheet.write_formula("D2", "=IF(1<2,3)", None, 3)
+    with zipfile.ZipFile("clean.xlsx") as clean, zipfile.ZipFile("odd.xlsx", "w") as odd:
+        for name in clean.namelist():
+            odd.writestr(name, SPELLINGS[spelling](clean.read(name).decode()))
+    cells = ("105 Juniper Ave", "Zoë & Co", "2026-07-03", "3")
+    assert read_table("odd.xlsx").rows() == [(*cells, 2)]
+    cbr("correct", "--input", "odd.xlsx", "--output", "out.xlsx", "--keep-layout")
+    assert read_table("out.xlsx").row(0)[:5] == (*cells, "exact")
+    sheet = openpyxl.load_workbook("out.xlsx").active
+    assert [cell.value for cell in sheet[2][1:5]] == ["Zoë & Co", datetime(2026, 7, 3), "=IF(1<2,3)", "exact"]
+
+
+def test_a_cell_with_no_name_follows_the_one_before():
+    write_book("t.xlsx", {"S": [["a", "b", "c", "d"], [1, None, 3, 4], [5, 6]]})
+    edit_part("t.xlsx", SHEET, {f' r="{name}"': "" for name in ("A2", "D2", "A3", "B3", "3")})
+    assert read_table("t.xlsx").rows() == [("1", None, "3", "4", 2), ("5", "6", None, None, 3)]
+
+
+@pytest.mark.parametrize(
+    ("format_ids", "number", "text"),
+    [
+        ([*range(27, 32), 34, 35, 36, *range(50, 59), *range(71, 75), 77, 81], 46206, "2026-07-03"),
+        ([32, 75], 14.5 / 24, "14:30"),
+        ([33, 34, 35, 52, 53, 55, 56, 76, 79], 14.5 / 24, "14:30:00"),
+        ([78], 83 / 86400, "01:23"),
+        ([80], 83.4 / 86400, "01:23.4"),
+    ],
+)
+def test_built_in_dates_and_times_of_east_asia_and_thailand(format_ids, number, text):
+    write_book("t.xlsx", {"S": [["when"], *([100 + position] for position in range(len(format_ids)))]})
+    styles = "".join(f'<xf numFmtId="{format_id}"/>' for format_id in [0, *format_ids])
+    edit_part("t.xlsx", "xl/styles.xml", f"<styleSheet><cellXfs>{styles}</cellXfs></styleSheet>")
+    cells = {f"><v>{100 + position}<": f' s="{position + 1}"><v>{number}<' for position in range(len(format_ids))}
+    edit_part("t.xlsx", SHEET, cells)
+    assert read_table("t.xlsx")["when"].to_list() == [text] * len(format_ids)
+
+
+def merged_to_the_last_row(row_count):
+    """Write a workbook with 200 columns beside the addresses, each merged from row 2 to the sheet's end."""
+    names = [f"note {number}" for number in range(200)]
+    rows = [["Address", *names], ["2 N Main St", *["x" * 1000] * 200], *[["4 N Main St"]] * (row_count - 1)]
+    columns = map(openpyxl.utils.get_column_letter, range(2, 202))
+    areas = "".join(f'<mergeCell ref="{column}2:{column}1048576"/>' for column in columns)
+    merges = {"</sheetData>": f"</sheetData><mergeCells>{areas}</mergeCells>"}
+    return edit_part(write_book("typed.xlsx", {"S": rows}), SHEET, merges)
+
+
+def test_ranges_merged_to_the_last_row_fill_only_the_rows_in_use(town):
+    cbr("correct", "--input", merged_to_the_last_row(2), "--output", "out.xlsx", "--keep-layout")
+    assert read_table("out.xlsx").select("note 199", "cbr_row").rows() == [("x" * 1000, 2), ("x" * 1000, 3)]
+
+
+def test_text_that_merged_cells_repeat_is_limited():
+    assert "limit of 256 MB" in refused("import", merged_to_the_last_row(1500))
+
+
+def test_text_that_a_shared_string_repeats_is_limited():
+    with xlsxwriter.Workbook("t.xlsx") as book:
+        book.add_worksheet().write_column("A1", ["note", *["x" * 32_000] * 9_000])
+    assert "limit of 256 MB" in refused("import", "t.xlsx")
+
+
+@pytest.mark.parametrize("part", [SHEET, "xl/sharedStrings.xml"])
+@pytest.mark.parametrize("length", [2_000_001, 5_000_000])
+def test_the_length_of_a_cell_is_limited(part, length):
+    with xlsxwriter.Workbook("t.xlsx", {"constant_memory": part == SHEET}) as book:
+        book.add_worksheet().write_column("A1", ["note", "LONG"])
+    edit_part("t.xlsx", part, {"LONG": "x" * length})
+    assert "limit of 2,000,000 characters" in refused("import", "t.xlsx")
+
+
+def test_blank_cells_count_towards_the_size_of_a_table():
+    write_book("t.xlsx", {"S": [[f"note {number}" for number in range(1000)]]})
+    edit_part("t.xlsx", SHEET, {"</sheetData>": "<row><c><v>1</v></c></row>" * 50_001 + "</sheetData>"})
+    assert "limit of 50,000,000 cells" in refused("import", "t.xlsx", "--header-row", 1)
+
+
+def test_the_length_of_a_tag_is_limited():
+    edit_part(write_book("t.xlsx", {"S": LIST}), SHEET, {"<sheetData": f'<sheetData a="{"x" * 18_000_000}"'})
+    assert "limit of 16 MB" in refused("import", "t.xlsx")
+
+
+def test_entities_are_not_expanded():
+    edit_part(write_book("t.xlsx", {"S": LIST}), SHEET, {"<worksheet": '<!DOCTYPE a [<!ENTITY b "c">]><worksheet'})
+    assert "damaged" in refused("import", "t.xlsx")
 
 
 def test_a_damaged_sheet():

@@ -1,24 +1,22 @@
-"""A sheet's cells as text. Polars cuts up the XML, since a parser's events take ten times as long in Python."""
+"""A sheet's cells as text."""
 
-import codecs
-import html
 import re
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 from functools import cached_property
-from typing import TypeVar
+from string import digits
 
 import polars as pl
 
+from cbr.files.xlsx.areas import Area, column_number
+from cbr.files.xlsx.cell_parsers import SharedStringParser, SheetParser
+from cbr.files.xlsx.limits import TextBudget
+from cbr.files.xlsx.markup import children
 from cbr.files.xlsx.number_formats import BUILT_IN, Formatter, formatter, general
-from cbr.files.xlsx.package import MOST_ROWS, Area, Package, column_number
+from cbr.files.xlsx.package import Package
 
-_ESCAPE = re.compile(r"_x((?![Dd][89A-Fa-f])[0-9A-Fa-f]{4})_")
-_MERGED = re.compile(r"""mergeCell\s+ref=["']([^"']+)""")
-_CDATA = re.compile(r"<!\[CDATA\[(.*?)\]\]>", re.DOTALL)
-# The first block is small, as it is often all that is wanted.
-_FIRST_BLOCK, _BLOCK = 128 * 1024, 8 * 1024**2
-Text = TypeVar("Text", pl.Series, pl.Expr)
-_PREFIX = r"(?:[A-Za-z0-9_]+:)?"
+# Excel writes a character that XML cannot hold as `_x0001_`. Half of a surrogate pair is no character.
+_ESCAPED_CHARACTER = re.compile(r"_x((?![Dd][89A-Fa-f])[0-9A-Fa-f]{4})_")
+_NO_CELLS = pl.DataFrame(schema={"row": pl.Int64, "column": pl.Int64, "text": pl.String})
 
 
 class CellReader:
@@ -32,130 +30,96 @@ class CellReader:
     """
 
     def __init__(self, package: Package, *, as_shown: bool) -> None:
-        self.package, self.visible, self._as_shown = package, package.visible, as_shown
+        self.package = package
+        self.visible = package.visible
         self.uncomputed: set[tuple[str, int, int]] = set()
         self.widths: dict[str, int] = {}
         self.merged: dict[str, list[Area]] = {}
         self.has_types = False
+        self._as_shown = as_shown
 
-    def cells(self, name: str) -> Generator[pl.DataFrame, None, None]:
+    def cells(self, name: str, budget: TextBudget) -> Generator[pl.DataFrame, None, None]:
         """Yield the `row`, `column` and `text` of a sheet's filled cells, some whole rows at a time."""
-        last, rest = 0, list[str]()
-        with self.package.open(part := self.package.sheets[name]):
-            for rows in self._elements(part, "row", "sheetData", rest):
-                numbers = _counted(_attribute(_start_tag(rows), "r").cast(pl.Int64, strict=False), last)
-                if not (numbers.is_sorted() and last < numbers[0] and (last := numbers[-1]) <= MOST_ROWS):
-                    raise ValueError("the rows are out of order")
-                cells = pl.DataFrame({"row": numbers, "xml": rows.str.extract_all(_element("c"))})
-                yield self._read(cells.explode("xml", empty_as_null=False), name)
-            self.merged[name] = list(map(Area.of, _MERGED.findall(rest[0])))
+        parser = SheetParser()
+        with self.package.open(self.package.sheets[name]) as file:
+            for stored in parser.read(file):
+                stored = stored.with_columns(column=_column_numbers(stored))
+                self._note_blank_formulas(stored, name)
+                yield self._filled_cells(stored, budget)
+        self.merged[name] = parser.merged
 
-    def _read(self, cells: pl.DataFrame, sheet: str) -> pl.DataFrame:
-        xml, tag, value = pl.col("xml"), pl.col("tag"), pl.col("value")
-        cells = cells.with_columns(tag=_start_tag(xml)).with_columns(
-            letters=_attribute(tag, "r").str.strip_chars_end("0123456789"),
-            kind=_attribute(tag, "t").fill_null("n"),
-            style=_attribute(tag, "s").fill_null("0"),
-            value=xml.str.extract(rf"<{_PREFIX}v(?: [^>]*)?>[^<]+", 0).str.splitn(">", 2).struct[1],
-        )
-        known = {letters: column_number(letters) for letters in cells["letters"].drop_nulls().unique()}
-        columns = cells["letters"].replace_strict(known, default=None, return_dtype=pl.Int64)
-        cells = cells.with_columns(column=columns)
-        if columns.has_nulls():
-            cells = pl.concat(row.with_columns(_counted(row["column"], 0)) for row in cells.partition_by("row"))
-        is_blank_formula = value.is_null() & xml.str.contains(rf"<{_PREFIX}f[ >]")
-        used = cells.filter(is_blank_formula)["column"].to_numpy()
-        self.widths[sheet] = int(used.max(initial=self.widths.get(sheet, 0)))
-        is_open = is_blank_formula & (pl.col("kind") != "str")
-        self.uncomputed |= {
-            (sheet, row, column) for row, column in cells.filter(is_open).select("row", "column").iter_rows()
-        }
-        cells = cells.filter(value.is_not_null() | (pl.col("kind") == "inlineStr"))
-        found = [pl.DataFrame(schema={"row": pl.Int64, "column": pl.Int64, "text": pl.String})]
-        for (kind, style), own in cells.group_by("kind", "style"):
-            found.append(own.select("row", "column", text=self._texts(own, kind, style)))
-        return pl.concat(found).filter(pl.col("text") != "")
+    def _note_blank_formulas(self, stored: pl.DataFrame, sheet: str) -> None:
+        blank = stored.filter(pl.col("has_formula"), pl.col("value") == "")
+        self.widths[sheet] = int(blank["column"].to_numpy().max(initial=self.widths.get(sheet, 0)))
+        # A formula of the kind `str` has been computed, and its result is an empty text.
+        uncomputed = blank.filter(pl.col("kind") != "str").select("row", "column")
+        self.uncomputed.update((sheet, row, column) for row, column in uncomputed.iter_rows())
 
-    def _texts(self, cells: pl.DataFrame, kind: str, style: str) -> pl.Series:
-        values = cells["value"]
+    def _filled_cells(self, stored: pl.DataFrame, budget: TextBudget) -> pl.DataFrame:
+        groups = [_NO_CELLS]
+        for (kind, style), group in stored.filter(pl.col("value") != "").group_by("kind", "style"):
+            texts = self._texts(group["value"], kind, style)
+            budget.spend(int(texts.str.len_bytes().cast(pl.Int64).sum()))
+            groups.append(group.select("row", "column", text=texts))
+        return pl.concat(groups).filter(pl.col("text") != "")
+
+    def _texts(self, values: pl.Series, kind: str, style: str) -> pl.Series:
+        """Turn the stored values of cells with one kind and style into text."""
         if kind == "s":
-            return self._strings.gather(values.cast(pl.UInt32))
+            return self._shared_strings.gather(values.str.strip_chars().cast(pl.UInt32))
         if kind == "inlineStr":
-            return _strings_in(cells["xml"])
+            return _unescaped(values)
         self.has_types = True
+        if kind not in ("n", "b", "d"):
+            return _unescaped(values)
+        values = values.str.strip_chars()
         if kind == "b":
             return values.is_in(["1", "true"]).cast(pl.String)
         if kind == "d":
             return values.str.replace("T", " ").str.replace(r"(?: 00:00:00)?(?:\.000)?Z?$", "")
-        if kind != "n":
-            return _unescaped(values)
         return self._formatters.get(style, general)(values)
 
-    def _elements(self, part: str, tag: str, within: str, rest: list[str]) -> Iterator[pl.Series]:
-        """Yield the XML of the elements with one name, a block at a time. What follows them is added to `rest`."""
-        end, last = (
-            re.compile(rf"</{_PREFIX}{within}>|<{_PREFIX}{within}\b[^>]*/>"),
-            re.compile(rf"(?s).*</{_PREFIX}{tag}>"),
-        )
-        with self.package.open(part) as file:
-            decoder, text, size = codecs.getincrementaldecoder("utf-8")(), "", _FIRST_BLOCK
-            while block := file.read(size):
-                text, size = text + decoder.decode(block), _BLOCK
-                is_last = end.search(text, max(text.rfind(within) - 50, 0)) if within in text else None
-                cut = is_last.start() if is_last else whole.end() if (whole := last.match(text)) else 0
-                done, text = text[:cut], text[cut:]
-                done = _CDATA.sub(lambda own: html.escape(own[1]), done) if "<![" in done else done
-                if len(elements := pl.Series([done]).str.extract_all(_element(tag)).explode(empty_as_null=False)):
-                    yield elements
-                if is_last:
-                    rest.append(text + decoder.decode(file.read()))
-                    return
-            raise ValueError(f"{within} has no end")
-
     @cached_property
-    def _strings(self) -> pl.Series:
-        blocks = self._elements(part, "si", "sst", []) if (part := self.package.part("sharedStrings")) else ()
-        return pl.concat([pl.Series([], dtype=pl.String), *map(_strings_in, blocks)], rechunk=True)
+    def _shared_strings(self) -> pl.Series:
+        part = self.package.part("sharedStrings")
+        if part is None:
+            return pl.Series(dtype=pl.String)
+        with self.package.open(part) as file:
+            return _unescaped(SharedStringParser().read(file))
 
     @cached_property
     def _formatters(self) -> dict[str, Formatter]:
         """The function that writes a number, for each style."""
-        if not (part := self.package.part("styles")):
+        part = self.package.part("styles")
+        if part is None:
             return {}
         styles = self.package.tree(part)
-        own = {e.get("numFmtId", ""): e.get("formatCode", "") for e in styles.iterfind("{*}numFmts/{*}numFmt")}
-        codes = {str(number): code for number, code in BUILT_IN.items()} | own
-        return {
-            str(at): formatter(codes.get(style.get("numFmtId", ""), ""), self.package.is_1904, self._as_shown)
-            for at, style in enumerate(styles.iterfind("{*}cellXfs/{*}xf"))
-        }
+        codes = {str(format_id): code for format_id, code in BUILT_IN.items()}
+        for custom in children(styles, "numFmts", "numFmt"):
+            codes[custom.get("numFmtId", "")] = custom.get("formatCode", "")
+        formatters = {}
+        for position, style in enumerate(children(styles, "cellXfs", "xf")):
+            code = codes.get(style.get("numFmtId", ""), "")
+            formatters[str(position)] = formatter(code, self.package.is_1904, self._as_shown)
+        return formatters
 
 
-def _element(tag: str) -> str:
-    return rf"(?s)<{_PREFIX}{tag}(?:[ \t\r\n][^>]*)?/>|<{_PREFIX}{tag}[ \t\r\n>].*?</{_PREFIX}{tag}>"
-
-
-def _start_tag(elements: Text) -> Text:
-    return elements.str.splitn(">", 2).struct[0].str.replace_many(["'", "\t", "\r", "\n"], ['"', " ", " ", " "])
-
-
-def _attribute(tags: Text, name: str) -> Text:
-    return tags.str.splitn(f' {name}="', 2).struct[1].str.splitn('"', 2).struct[0]
-
-
-def _counted(numbers: pl.Series, last: int) -> pl.Series:
-    """Number the rows or cells that give no number, each after the one before."""
-    return pl.Series(numbers.name, [last := own or last + 1 for own in numbers]) if numbers.has_nulls() else numbers
-
-
-def _strings_in(items: pl.Series) -> pl.Series:
-    """Return each item's text, which may be in runs of different fonts, without any guide to its pronunciation."""
-    runs = items.str.replace_all(_element("rPh"), "").str.extract_all(rf"<{_PREFIX}t(?: [^>]*)?>[^<]*")
-    return _unescaped(runs.list.join("").str.replace_all("<[^>]*>", ""))
+def _column_numbers(stored: pl.DataFrame) -> pl.Series:
+    """Return 2 for the cell named `B7`. A cell with no name follows the one before it in its row."""
+    letters = stored["name"].str.strip_chars_end(digits)
+    numbers = {column: column_number(column) for column in letters.drop_nulls().unique()}
+    columns = letters.replace_strict(numbers, default=None, return_dtype=pl.Int64)
+    if not columns.has_nulls():
+        return columns
+    position = pl.int_range(1, pl.len() + 1)
+    skipped = (pl.col("column") - position).forward_fill().fill_null(0)
+    return stored.with_columns(column=columns).select((position + skipped).over("row")).to_series()
 
 
 def _unescaped(texts: pl.Series) -> pl.Series:
-    texts = texts.str.replace_all("\r\n?", "\n")
-    odd = texts.str.contains("&|_x").arg_true()
-    plain = [_ESCAPE.sub(lambda found: chr(int(found[1], 16)), html.unescape(text)) for text in texts[odd]]
-    return texts.scatter(odd, plain) if plain else texts
+    """Turn `_x000D_` and the like into the characters that they stand for."""
+    positions = texts.str.contains("_x", literal=True).arg_true()
+    if positions.is_empty():
+        return texts
+    plain = [_ESCAPED_CHARACTER.sub(lambda match: chr(int(match[1], 16)), text) for text in texts[positions]]
+    return texts.scatter(positions, plain)

@@ -1,20 +1,15 @@
-"""Edits to the small parts of a workbook. They use minidom, which keeps the namespace prefixes that Excel needs."""
+"""Edits to all of a workbook but its cells: filters, tables, widths, drop-down lists and styles."""
 
 import posixpath
-import re
 from collections.abc import Mapping, Sequence
-from xml.dom.minidom import Document, Element, parseString
+from xml.etree.ElementTree import Element
 
-from cbr.files.xlsx.package import Area, Package, relations_of
+from cbr.files.xlsx.areas import Area
+from cbr.files.xlsx.markup import append_child, children, ensure_child, insert_child, update_count
+from cbr.files.xlsx.package import Package, relations_of
 
-# Excel refuses a part whose elements are out of order.
-_ORDER = """
-    fileVersion fileSharing workbookPr workbookProtection bookViews sheets functionGroups externalReferences
-    definedNames calcPr sheetPr dimension sheetViews sheetFormatPr cols sheetData sheetCalcPr sheetProtection
-    protectedRanges scenarios autoFilter sortState dataConsolidate customSheetViews mergeCells phoneticPr
-    conditionalFormatting dataValidations
-""".split()
-_CONTENT_TYPES, _FILTER_NAME = "[Content_Types].xml", "_xlnm._FilterDatabase"
+_CONTENT_TYPES = "[Content_Types].xml"
+_FILTER_NAME = "_xlnm._FilterDatabase"
 _PLAIN_WORKBOOK = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet.main+xml"
 _MACRO_WORKBOOK = "application/vnd.ms-excel.sheet.macroEnabled.main+xml"
 _TEXT_FORMAT = "49"
@@ -25,164 +20,140 @@ class Parts:
 
     def __init__(self, package: Package) -> None:
         self.package = package
-        self.edited: dict[str, Document] = {}
+        self.edited: dict[str, Element] = {}
         self.removed: set[str] = set()
 
     def root(self, part: str) -> Element:
         """Return a part's root, to edit."""
         if part not in self.edited:
-            self.edited[part] = parseString(self.package.read(part))
-        return root_of(self.edited[part])
+            self.edited[part] = self.package.tree(part)
+        return self.edited[part]
 
     def remove(self, kind: str) -> bool:
         """Remove the workbook's part of a kind, and say whether it had one."""
         links = self.package.related(self.package.main, kind)
-        for link in children(self.root(relations_of(self.package.main)), "Relationship") if links else ():
-            if part := links.get(link.getAttribute("Id")):
-                _remove(link)
-                self.removed |= {part, relations_of(part)}
-                for entry in children(self.root(_CONTENT_TYPES), "Override"):
-                    if entry.getAttribute("PartName") == posixpath.join("/", part):
-                        _remove(entry)
+        for link_id, part in links.items():
+            self.removed |= {part, relations_of(part)}
+            _remove_children(self.root(relations_of(self.package.main)), Id=link_id)
+            _remove_children(self.root(_CONTENT_TYPES), PartName=posixpath.join("/", part))
         return bool(links)
 
     def set_kind(self, *, macros: bool) -> bool:
         """Make the workbook an .xlsm or an .xlsx, and say whether that has removed macros."""
-        for entry in children(self.root(_CONTENT_TYPES)):
-            if entry.getAttribute("ContentType").endswith(".main+xml"):
-                entry.setAttribute("ContentType", _MACRO_WORKBOOK if macros else _PLAIN_WORKBOOK)
-        return not macros and self.remove("vbaProject")
+        for entry in self.root(_CONTENT_TYPES):
+            if entry.get("ContentType", "").endswith(".main+xml"):
+                entry.set("ContentType", _MACRO_WORKBOOK if macros else _PLAIN_WORKBOOK)
+        if macros:
+            return False
+        return self.remove("vbaProject")
 
     def recalculate(self) -> None:
         """Have the formulas worked out on opening, since cells that they use may have changed."""
         self.remove("calcChain")
-        only(self.root(self.package.main), "calcPr").setAttribute("fullCalcOnLoad", "1")
+        ensure_child(self.root(self.package.main), "calcPr").set("fullCalcOnLoad", "1")
 
     def input_style(self) -> str | None:
         """Return a style for cells to type in: text, so that an id keeps its zeros, and open on a protected sheet."""
         part = self.package.part("styles")
-        if not part or not (lists := children(self.root(part), "cellXfs")):
+        style_lists = children(self.root(part), "cellXfs") if part else []
+        if not style_lists:
             return None
-        for at, style in enumerate(children(styles := lists[0], "xf")):
-            is_open = any(own.getAttribute("locked") in ("0", "false") for own in children(style, "protection"))
-            if is_open and style.getAttribute("numFmtId") == _TEXT_FORMAT:
-                return str(at)
-        plain = dict.fromkeys(("fontId", "fillId", "borderId"), 0)
-        new = add(styles, "xf", numFmtId=_TEXT_FORMAT, applyNumberFormat=1, applyProtection=1, **plain)
-        add(new, "protection", locked=0)
-        return str(_recount(styles, "xf") - 1)
+        styles = style_lists[0]
+        for position, style in enumerate(children(styles, "xf")):
+            is_unlocked = any(lock.get("locked") in ("0", "false") for lock in children(style, "protection"))
+            if is_unlocked and style.get("numFmtId") == _TEXT_FORMAT:
+                return str(position)
+        style = append_child(
+            styles, "xf", numFmtId=_TEXT_FORMAT, applyNumberFormat=1, applyProtection=1, fontId=0, fillId=0, borderId=0
+        )
+        append_child(style, "protection", locked=0)
+        return str(update_count(styles, "xf") - 1)
 
     def add_filter(self, name: str, sheet: Element, area: Area, headers: Mapping[int, str]) -> bool:
         """Put a filter on an area, or widen the Excel table that is there. Say whether that was possible."""
-        tables = [self.root(part) for part in self.package.related(self.package.sheets[name], "table").values()]
-        if tables := [table for table in tables if Area.of(table.getAttribute("ref")).overlaps(area)]:
+        table_parts = self.package.related(self.package.sheets[name], "table").values()
+        tables = [table for table in map(self.root, table_parts) if area_of(table).overlaps(area)]
+        if tables:
             return len(tables) == 1 and _widen_table(tables[0], area, headers)
-        own = only(sheet, "autoFilter")
-        if own.getAttribute("ref"):
-            old = Area.of(own.getAttribute("ref"))
+        auto_filter = ensure_child(sheet, "autoFilter")
+        if auto_filter.get("ref"):
+            filtered = area_of(auto_filter)
             # A filter on other cells stays. Widened, it would sort the results away from their rows.
-            if old.top != area.top or old.left > area.left:
+            if filtered.top != area.top or filtered.left > area.left:
                 return False
             # Its conditions count their columns from its first one, and it may end above a row of totals.
-            area = old._replace(right=max(area.right, old.right))
-        own.setAttribute("ref", str(area))
-        names, position = only(self.root(self.package.main), "definedNames"), str(self.package.positions[name])
-        for entry in children(names, "definedName"):
-            if (entry.getAttribute("name"), entry.getAttribute("localSheetId")) == (_FILTER_NAME, position):
-                _remove(entry)
-        place = "'{}'!{}".format(name.replace("'", "''"), re.sub(r"([A-Z]+)(\d+)", r"$\1$\2", str(area)))
-        add(names, "definedName", place, name=_FILTER_NAME, localSheetId=position, hidden=1)
+            area = filtered._replace(right=max(area.right, filtered.right))
+        auto_filter.set("ref", str(area))
+        self._name_filter(name, area)
         return True
+
+    def _name_filter(self, sheet_name: str, area: Area) -> None:
+        """Define the hidden name by which Excel finds a sheet's filter."""
+        names = ensure_child(self.root(self.package.main), "definedNames")
+        position = str(self.package.positions[sheet_name])
+        _remove_children(names, name=_FILTER_NAME, localSheetId=position)
+        definition = append_child(names, "definedName", name=_FILTER_NAME, localSheetId=position, hidden=1)
+        quoted_name = sheet_name.replace("'", "''")
+        definition.text = f"'{quoted_name}'!{area.absolute()}"
+
+
+def area_of(element: Element) -> Area:
+    """Return the cells that a table, a filter or the like covers."""
+    return Area.of(element.get("ref", ""))
 
 
 def _widen_table(table: Element, area: Area, headers: Mapping[int, str]) -> bool:
-    old, columns = Area.of(table.getAttribute("ref")), only(table, "tableColumns")
-    added = range(old.right + 1, area.right + 1)
-    if old.top != area.top or table.getAttribute("tableType") not in ("", "worksheet") or set(added) - headers.keys():
+    """Extend an Excel table to the right edge of an area, and say whether that was possible."""
+    old_area = area_of(table)
+    added_columns = range(old_area.right + 1, area.right + 1)
+    is_plain_table = table.get("tableType", "") in ("", "worksheet")
+    has_all_headers = all(column in headers for column in added_columns)
+    if old_area.top != area.top or not is_plain_table or not has_all_headers:
         return False
-    last = max(int(column.getAttribute("id")) for column in children(columns, "tableColumn"))
-    for count, at in enumerate(added, 1):
-        add(columns, "tableColumn", id=last + count, name=headers[at])
-    _recount(columns, "tableColumn")
+    columns = ensure_child(table, "tableColumns")
+    last_id = max(int(column.attrib["id"]) for column in children(columns, "tableColumn"))
+    for column_id, column in enumerate(added_columns, last_id + 1):
+        append_child(columns, "tableColumn", id=column_id, name=headers[column])
+    update_count(columns, "tableColumn")
     if not children(table, "autoFilter"):
-        rows = old._replace(bottom=old.bottom - int(table.getAttribute("totalsRowCount") or 0))
-        table.insertBefore(add(table, "autoFilter", ref=rows), table.firstChild)
+        last_data_row = old_area.bottom - int(table.get("totalsRowCount") or 0)
+        insert_child(table, 0, "autoFilter").set("ref", str(old_area._replace(bottom=last_data_row)))
+    right = max(area.right, old_area.right)
     for element in (table, *children(table, "autoFilter")):
-        element.setAttribute(
-            "ref", str(Area.of(element.getAttribute("ref"))._replace(right=max(area.right, old.right)))
-        )
+        element.set("ref", str(area_of(element)._replace(right=right)))
     return True
 
 
 def set_widths(sheet: Element, widths: Mapping[int, int]) -> None:
     """Give new columns their widths. They lie side by side, and leave any span of columns that covered them."""
-    first, last, columns = min(widths), max(widths), only(sheet, "cols")
-    spans = []
-    for span in children(columns, "col"):
-        low, high = int(span.getAttribute("min")), int(span.getAttribute("max"))
-        settings = dict(span.attributes.items())
-        spans += [
-            settings | {"min": a, "max": b}
-            for a, b in ((low, min(high, first - 1)), (max(low, last + 1), high))
-            if a <= b
-        ]
-        _remove(span)
-    spans += [{"min": at, "max": at, "width": width, "customWidth": 1} for at, width in widths.items()]
-    for own in sorted(spans, key=lambda own: own["min"]):
-        add(columns, "col", **own)
+    first_new = min(widths)
+    last_new = max(widths)
+    columns = ensure_child(sheet, "cols")
+    old_spans = children(columns, "col")
+    del columns[:]
+    for span in old_spans:
+        first = int(span.attrib["min"])
+        last = int(span.attrib["max"])
+        if first < first_new:
+            append_child(columns, "col", **span.attrib).set("max", str(min(last, first_new - 1)))
+        if last > last_new:
+            append_child(columns, "col", **span.attrib).set("min", str(max(first, last_new + 1)))
+    for column, width in widths.items():
+        append_child(columns, "col", min=column, max=column, width=width, customWidth=1)
+    columns[:] = sorted(columns, key=lambda span: int(span.attrib["min"]))
 
 
 def add_choices(sheet: Element, area: Area, choices: Sequence[str]) -> None:
     """Give cells a drop-down list that allows any other text too, unless they have one."""
-    rules = only(sheet, "dataValidations")
-    taken = [Area.of(own) for rule in children(rules, "dataValidation") for own in rule.getAttribute("sqref").split()]
-    if not any(area.overlaps(own) for own in taken):
-        rule = add(rules, "dataValidation", type="list", allowBlank=1, showErrorMessage=0, sqref=area)
-        add(rule, "formula1", f'"{",".join(choices)}"')
-        _recount(rules, "dataValidation")
+    rules = ensure_child(sheet, "dataValidations")
+    for rule in children(rules, "dataValidation"):
+        if any(area.overlaps(Area.of(cells)) for cells in rule.get("sqref", "").split()):
+            return
+    rule = append_child(rules, "dataValidation", type="list", allowBlank=1, showErrorMessage=0, sqref=area)
+    append_child(rule, "formula1").text = f'"{",".join(choices)}"'
+    update_count(rules, "dataValidation")
 
 
-def root_of(document: Document) -> Element:
-    """Return a document's root."""
-    assert document.documentElement
-    return document.documentElement
-
-
-def children(parent: Element, tag: str = "") -> list[Element]:
-    """Return the elements right under another: all, or those with one name."""
-    return [node for node in parent.childNodes if isinstance(node, Element) and tag in ("", node.localName)]
-
-
-def only(parent: Element, tag: str) -> Element:
-    """Return the one child of a name. Where there is none, it is added in its place."""
-    if found := children(parent, tag):
-        return found[0]
-    before = [node for node in children(parent) if node.localName in _ORDER[: _ORDER.index(tag)]]
-    following = children(parent)[children(parent).index(before[-1]) + 1 if before else 0 :]
-    new = add(parent, tag)
-    if following:
-        parent.insertBefore(new, following[0])
-    return new
-
-
-def add(parent: Element, tag: str, text: str = "", /, **attributes: object) -> Element:
-    """Append a child in its parent's namespace."""
-    document = parent.ownerDocument
-    assert document
-    new = document.createElementNS(parent.namespaceURI, f"{parent.prefix}:{tag}" if parent.prefix else tag)
-    for name, value in attributes.items():
-        new.setAttribute(name, str(value))
-    if text:
-        new.appendChild(document.createTextNode(text))
-    parent.appendChild(new)
-    return new
-
-
-def _remove(element: Element) -> None:
-    assert element.parentNode
-    element.parentNode.removeChild(element)
-
-
-def _recount(parent: Element, tag: str) -> int:
-    parent.setAttribute("count", str(count := len(children(parent, tag))))
-    return count
+def _remove_children(parent: Element, /, **attributes: str) -> None:
+    """Remove the children that have all these attributes."""
+    parent[:] = [child for child in parent if not attributes.items() <= child.attrib.items()]

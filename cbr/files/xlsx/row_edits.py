@@ -1,121 +1,145 @@
 """Putting cells into the rows of a sheet's XML, and leaving every other cell as it is."""
 
-import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Generator, Iterator
+from contextlib import closing
+from dataclasses import dataclass, field
+from functools import lru_cache
+from string import digits
+from typing import IO
 
-import polars as pl
+from cbr.files.xlsx.areas import column_letters, column_number
+from cbr.files.xlsx.cell_parsers import next_row_number
+from cbr.files.xlsx.markup import Attributes, local_name, new_parser, parse_in_blocks
 
-from cbr.errors import InputError
-from cbr.files.xlsx.package import LONGEST_CELL, column_letters, column_number
-
-# Text with one of these is escaped in Excel's own way, since XML cannot hold it.
-_UNWRITABLE = r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_x[0-9A-Fa-f]{4}_"
-_NUMBER, _SPANS = re.compile(r"""\sr=["'](\d+)["']"""), re.compile(r"""\s(?:r|spans)=["'][^"']*["']""")
-_PLACE = re.compile(r"""(\sr=["'])([A-Za-z]+)\d+""")
-_STYLE = re.compile(r"""\ss=["'](\d+)""")
-_AT_ONCE = 5_000
-
-
-class SheetRows:
-    """A sheet's XML, cut into its rows and what surrounds them. `frame` is the sheet with no rows."""
-
-    def __init__(self, xml: str) -> None:
-        data = re.search(r"<(\w+:)?sheetData\b[^>]*>", xml)
-        if data is None:
-            raise InputError("a sheet is damaged")
-        self.prefix = p = data[1] or ""
-        self._xml, self._start, self._end = xml, data.end(), xml.rindex(f"</{p}sheetData")
-        self.frame = xml[: self._start] + xml[self._end :]
-        self._row = re.compile(rf"<{p}row\b([^>]*?)(?:/>|>(.*?)</{p}row>)", re.DOTALL)
-        self._cell = re.compile(rf"<{p}c\b([^>]*?)(?:/>|>.*?</{p}c>)", re.DOTALL)
-
-    def style_at(self, row: int, column: int) -> str | None:
-        """Return the style of one cell."""
-        body = next((body for number, _, body in self._rows() if number == row), "")
-        found = _STYLE.search(self._cells(body).get(column, "").partition(">")[0])
-        return found and found[1]
-
-    def with_cells(
-        self, added: Iterator[tuple[int, str]], top: int, owned: Sequence[int], new_row: int | None
-    ) -> Iterator[str]:
-        """Yield the rows with the `added` cells, which come by row number in order.
-
-        Below the header's row `top`, they take the place of what the columns `owned` held. `new_row` is inserted first.
-        """
-        p, first, waiting = self.prefix, min(owned), next(added, None)
-        for number, attributes, body in self._rows():
-            if new_row and number >= new_row:
-                number += 1
-                cells = self._cells(body).items()
-                body = "".join(_placed(cell, column, number) for column, cell in cells)
-            while waiting and waiting[0] < number:
-                yield f'<{p}row r="{waiting[0]}">{waiting[1]}</{p}row>'
-                waiting = next(added, None)
-            if waiting and waiting[0] == number:
-                start = max(body.rfind(f"<{p}c "), 0)
-                last = _PLACE.search(body, start, body.find(">", start))
-                if number > top and last and column_number(last[2]) < first and f"<{p}c>" not in body:
-                    body += waiting[1]
-                else:
-                    kept = {
-                        column: cell
-                        for column, cell in self._cells(body).items()
-                        if column not in owned or number == top
-                    }
-                    cells = sorted((kept | self._cells(waiting[1])).items())  # type: ignore[assignment]
-                    body = "".join(_placed(cell, column, number) for column, cell in cells)
-                waiting = next(added, None)
-            yield f'<{p}row r="{number}"{_SPANS.sub("", attributes)}>{body}</{p}row>'
-
-    def _rows(self) -> Iterator[tuple[int, str, str]]:
-        number = 0
-        for row in self._row.finditer(self._xml, self._start, self._end):
-            number = int(own[1]) if (own := _NUMBER.search(row[1])) else number + 1
-            yield number, row[1], row[2] or ""
-
-    def _cells(self, body: str) -> dict[int, str]:
-        found, column = {}, 0
-        for cell in self._cell.finditer(body):
-            column = column_number(place[2]) if (place := _PLACE.search(cell[1])) else column + 1
-            found[column] = cell[0]
-        return found
+_ATTRIBUTE_ESCAPES = str.maketrans(
+    {"&": "&amp;", "<": "&lt;", '"': "&quot;", "\t": "&#9;", "\n": "&#10;", "\r": "&#13;"}
+)
 
 
-def _placed(cell: str, column: int, row: int) -> str:
-    """Return a cell with its place spelled out."""
-    start, mark, rest = cell.partition(">")
-    start = re.sub(r"""\sr=["'][^"']*["']""", "", start)
-    return re.sub(r"^<[\w:]+", rf'\g<0> r="{column_letters(column)}{row}"', start) + mark + rest
+@dataclass
+class Row:
+    """One row of a sheet.
+
+    Attributes:
+        tag: the element's name, with any prefix.
+        cells: the XML of each cell, by its column.
+        attributes: the row's settings, such as its height.
+        styles: the style of each cell that has one, by its column.
+    """
+
+    tag: str
+    number: int
+    cells: dict[int, str] = field(default_factory=dict)
+    attributes: Attributes = field(default_factory=dict)
+    styles: dict[int, str] = field(default_factory=dict)
+
+    def to_xml(self) -> str:
+        """Write the row, with its cells in the order of their columns."""
+        cells = "".join([self.cells[column] for column in sorted(self.cells)])
+        return f'<{self.tag} r="{self.number}"{_attributes_xml(*self.attributes.items())}>{cells}</{self.tag}>'
 
 
-def cells_xml(
-    values: pl.DataFrame, rows: pl.Series, columns: Mapping[str, int], styles: Mapping[str, str], prefix: str
-) -> Iterator[tuple[int, str]]:
-    """Yield each row's number with the XML of its cells. `columns` and `styles` are by the name of a column."""
-    for start in range(0, values.height, _AT_ONCE):
-        some, numbers = values.slice(start, _AT_ONCE), rows.slice(start, _AT_ONCE)
-        cells = [
-            _column_xml(some[name], numbers.cast(pl.String), columns[name], styles.get(name), prefix)
-            for name in sorted(values.columns, key=columns.__getitem__)
-        ]
-        yield from zip(numbers, pl.select(pl.concat_str(cells, ignore_nulls=True)).to_series(), strict=True)
+class RowParser:
+    """Reads a sheet's rows in order to write them again.
+
+    Args:
+        inserted_row: the number of a row to make room for. The rows from there on move down by one.
+    """
+
+    def __init__(self, inserted_row: int | None = None) -> None:
+        self._inserted_row = inserted_row
+        self._finished_rows: list[Row] = []
+        self._row = Row("row", 0)
+        self._stored_number = 0
+        self._column = 0
+        self._cell_markup: list[str] = []
+        self._parser = new_parser()
+        self._parser.StartElementHandler = self._start_outside_rows
+
+    def read(self, file: IO[bytes]) -> Generator[Row, None, None]:
+        """Yield the rows in order."""
+        for _ in parse_in_blocks(self._parser, file):
+            yield from self._finished_rows
+            self._finished_rows.clear()
+
+    def _start_outside_rows(self, name: str, _: Attributes) -> None:
+        if local_name(name) == "sheetData":
+            self._parser.StartElementHandler = self._start
+            self._parser.EndElementHandler = self._end
+            # This handler gets text as it is written, and so it needs no escaping.
+            self._parser.DefaultHandler = self._cell_markup.append
+
+    def _start(self, name: str, attributes: Attributes) -> None:
+        tag = local_name(name)
+        if tag == "c":
+            self._start_cell(name, attributes)
+        elif tag == "row":
+            self._start_row(name, attributes)
+        elif attributes:
+            self._cell_markup.append(f"<{name}{_attributes_xml(*attributes.items())}>")
+        else:
+            self._cell_markup.append(f"<{name}>")
+
+    def _start_row(self, name: str, attributes: Attributes) -> None:
+        self._stored_number = next_row_number(attributes, self._stored_number)
+        number = self._stored_number
+        if self._inserted_row and number >= self._inserted_row:
+            number += 1
+        attributes.pop("r", None)
+        # This is a hint of the columns in use, which new cells would make wrong.
+        attributes.pop("spans", None)
+        self._row = Row(name, number, attributes=attributes)
+        self._column = 0
+
+    def _start_cell(self, name: str, attributes: Attributes) -> None:
+        letters = attributes.pop("r", "").rstrip(digits) or column_letters(self._column + 1)
+        self._column = column_number(letters)
+        if "s" in attributes:
+            self._row.styles[self._column] = attributes["s"]
+        self._cell_markup.clear()
+        place = f"{column_letters(self._column)}{self._row.number}"
+        self._cell_markup.append(f'<{name} r="{place}"{_attributes_xml(*attributes.items())}>')
+
+    def _end(self, name: str) -> None:
+        self._cell_markup.append(f"</{name}>")
+        tag = local_name(name)
+        if tag == "c":
+            self._row.cells[self._column] = "".join(self._cell_markup)
+        elif tag == "row":
+            self._finished_rows.append(self._row)
+            self._cell_markup.clear()
+        elif tag == "sheetData":
+            self._parser.StartElementHandler = None
+            self._parser.EndElementHandler = None
+            self._parser.DefaultHandler = None
 
 
-def _column_xml(values: pl.Series, rows: pl.Series, column: int, style: str | None, p: str) -> pl.Series:
-    start = f'<{p}c r="{column_letters(column)}' + rows + (f'" s="{style}"' if style else '"')
-    if values.dtype.is_numeric():
-        finite = pl.select(pl.when(values.cast(pl.Float64).is_finite()).then(values)).to_series()
-        cells = start + f"><{p}v>" + finite.cast(pl.String) + f"</{p}v></{p}c>"
-    else:
-        # An inline string is never taken for a formula.
-        opening = f' t="inlineStr"><{p}is><{p}t xml:space="preserve">'
-        cells = start + opening + _escaped(values.cast(pl.String)) + f"</{p}t></{p}is></{p}c>"
-    return cells.fill_null(start + "/>") if style else cells
+def style_of_cell(file: IO[bytes], row_number: int, column: int) -> str | None:
+    """Return the style of one cell of a sheet."""
+    with closing(RowParser().read(file)) as rows:
+        return next((row.styles.get(column) for row in rows if row.number == row_number), None)
 
 
-def _escaped(texts: pl.Series) -> pl.Series:
-    texts = texts.str.head(LONGEST_CELL)
-    if len(odd := texts.str.contains(_UNWRITABLE).arg_true()):
-        written = [re.sub(_UNWRITABLE, lambda m: f"_x{ord(m[0][0]):04X}_{m[0][1:]}", text) for text in texts[odd]]
-        texts = texts.clone().scatter(odd, written)
-    return texts.str.replace_many(["&", "<", ">"], ["&amp;", "&lt;", "&gt;"])
+def merge_rows(
+    old_rows: Iterator[Row], new_rows: Iterator[Row], header_row: int, result_columns: Collection[int]
+) -> Iterator[Row]:
+    """Yield a sheet's rows with the cells of `new_rows`. Both come in order.
+
+    Below the header, the new cells take the place of all that the `result_columns` held in their row.
+    """
+    new_row = next(new_rows, None)
+    for row in old_rows:
+        while new_row and new_row.number < row.number:
+            yield new_row
+            new_row = next(new_rows, None)
+        if new_row and new_row.number == row.number:
+            if row.number != header_row:
+                row.cells = {column: xml for column, xml in row.cells.items() if column not in result_columns}
+            row.cells.update(new_row.cells)
+            new_row = next(new_rows, None)
+        yield row
+
+
+@lru_cache(maxsize=1024)
+def _attributes_xml(*attributes: tuple[str, str]) -> str:
+    return "".join(f' {name}="{value.translate(_ATTRIBUTE_ESCAPES)}"' for name, value in attributes)
