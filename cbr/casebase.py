@@ -121,9 +121,8 @@ class CaseBase:
                 if path is None
                 else Path(path)
             )
-            import_table(
-                domain_type(loaded.domain if loaded else None), table_of(table), db, loaded, options, functions=measures
-            )
+            kind = domain_type(loaded.domain if loaded else None)
+            import_table(kind, table_of(table), db, loaded, options, functions=measures, origin=table)
             base = cls.open(db, measures=measures)
             base._remove_file = weakref.finalize(base, stack.pop_all().close) if path is None else None
         return base

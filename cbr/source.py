@@ -35,3 +35,15 @@ class Source:
 
     def __str__(self) -> str:
         return self.label or ("standard input" if str(self.path) == STANDARD_STREAM else str(self.path))
+
+
+def files_of(table: object) -> list[Path]:
+    """Return the files that are read for a table: a file, a folder's parts, or a shapefile's. A frame has none."""
+    if not isinstance(table, Source | str | PathLike):
+        return []
+    path = Source.of(table).path
+    if path.is_dir():
+        return sorted(part for part in path.iterdir() if part.is_file())
+    if path.suffix.lower() == ".shp":
+        return [path, *(path.with_suffix(suffix) for suffix in (".dbf", ".shx", ".prj", ".cpg"))]
+    return [path]

@@ -56,10 +56,12 @@ class Corrector:
             columns: the list's column for each field whose header is not recognised.
             replace: swap the cases of an existing base, and keep its decisions and your own changes.
         """
+        origin = addresses
         if isinstance(addresses, str | PathLike):
             with opened(Source.of(addresses), Addresses.hints(None)) as file:
                 addresses = file.table()
-        import_table(Addresses, as_table(addresses), Path(path), None, ImportOptions(columns=columns, replace=replace))
+        options = ImportOptions(columns=columns, replace=replace)
+        import_table(Addresses, as_table(addresses), Path(path), None, options, origin=origin)
         return cls.open(path)
 
     @classmethod

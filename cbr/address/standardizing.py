@@ -13,8 +13,8 @@ from cbr.address.parse.cleaning import LONGEST, comparable
 from cbr.address.parse.columns import find_layout, parts_of
 from cbr.address.parse.standard import standard_parts
 from cbr.files.frames import with_results
+from cbr.files.guard import OutputGuard
 from cbr.files.keep_layout import ResultsWriter
-from cbr.files.outputs import require_distinct
 from cbr.files.table_file import TableFile
 from cbr.schema import Columns, cell_text
 
@@ -69,10 +69,9 @@ def standardize_file(
     file: TableFile, output: Path, columns: Columns, *, keep_layout: bool
 ) -> tuple[Counter[str], dict[str, str], list[str]]:
     """Write a file with the standard form of each row. Return the count by status, the columns used, and notes."""
-    require_distinct(output, *file.paths)
     counts, layout = Counter[str](), dict[str, str]()
     writer = ResultsWriter(file, output, keep_layout=keep_layout, choices=())
-    with writer.writing() as write:
+    with OutputGuard(file.paths).writing(output), writer.writing() as write:
         for chunk in file.chunks():
             layout = layout or find_layout(chunk, columns, is_list=False)
             results = _table(formatting.typed_texts(parts_of(chunk, layout)))

@@ -60,10 +60,10 @@ def export(folder: Path | None, db: Path, output: Path | None, extension: str, a
     `cbr import FOLDER/cases.csv` and `cbr retain --input FOLDER/decisions.csv` make an equal base of them.
     A plain table also needs --schema FOLDER/schema.toml.
     """
-    from cbr.jobs import facts
+    from cbr.jobs.export import export as export_tables
 
     with cbr.CaseBase.open(db) as base:
-        written = facts.export(base, folder or output or Path("export"), extension)
+        written = export_tables(base, folder or output or Path("export"), extension)
     if as_json:
         show.print_json({str(path): rows for path, rows in written.items()})
     else:

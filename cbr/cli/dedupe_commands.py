@@ -26,20 +26,17 @@ def dedupe(db: Path, output: Path | None, merged: Path | None, ask: int | None, 
 
     Nothing is deleted. With --ask, fill cbr_decision with same or different, and keep that with `cbr retain`.
     """
-    from cbr.files import require_distinct, table_writer, write_table
+    from cbr.files import table_writer, write_table
     from cbr.files.formats import format_of
-    from cbr.files.outputs import require_writable
-    from cbr.jobs.pair_review import require_retained, summary
+    from cbr.jobs.output_guards import output_guard
+    from cbr.jobs.pair_review import summary
 
     output = output or Path(STANDARD_STREAM)
     if ask and merged or merged and merged.resolve() == output.resolve():
         raise click.UsageError("--merged needs a file of its own, and does not go with --ask.")
-    for path in filter(None, (output, merged)):
-        format_of(path)
-        require_distinct(path, db)
-        require_writable(path)
-    with cbr.CaseBase.open(db) as base, show.progress() as step:
-        require_retained(base, output)
+    with cbr.CaseBase.open(db) as base, output_guard(base.domain).writing(output, merged), show.progress() as step:
+        for path in filter(None, (output, merged)):
+            format_of(path)
         step("Comparing the cases")
         found = base.dedupe()
         table = found.questions(ask) if ask else found.groups()

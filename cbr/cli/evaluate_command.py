@@ -7,7 +7,7 @@ import click
 
 import cbr
 from cbr.cli import options, show
-from cbr.source import Source
+from cbr.source import Source, files_of
 
 
 @click.command()
@@ -47,16 +47,16 @@ def evaluate(
     from cbr import evaluation
     from cbr.evaluation.figure_tables import Number, tables
     from cbr.evaluation.html_report import require_reportable
-    from cbr.files import require_distinct
     from cbr.files.frames import renamed
+    from cbr.jobs.output_guards import output_guard
 
     if regions and not report:
         raise click.UsageError("--regions goes with --report FILE.html.")
     result: evaluation.Prediction | evaluation.Retrieval
     with cbr.CaseBase.open(db) as base, show.progress() as step:
         if report:
+            output_guard(base.domain, files_of(source)).check(report)
             require_reportable(base, report, regions or ())
-            require_distinct(report, *([source.path] if source else []))
         table, target = show.read(source, base.domain.file_hints) if source else None, base.schema.target
         if table is None and target is None:
             raise cbr.InputError(f"{db} has no target to predict. Give labelled queries with --input FILE.")

@@ -10,7 +10,7 @@ import click
 import cbr
 from cbr.cli import options, show
 from cbr.cli.base_commands import show_fields
-from cbr.source import Source
+from cbr.source import Source, files_of
 
 if TYPE_CHECKING:
     from cbr.editions.merge import Changes
@@ -42,7 +42,8 @@ if TYPE_CHECKING:
 def import_(source: Source, db: Path, write_schema: Path | None, dry_run: bool, as_json: bool, **given: Any) -> None:
     """Make a case base from an address list or any table."""
     from cbr.editions.table_import import Watcher
-    from cbr.files import replacing, require_distinct
+    from cbr.files.guard import OutputGuard
+    from cbr.files.outputs import replacing
     from cbr.jobs import facts
     from cbr.jobs.import_file import import_file
     from cbr.schema import ImportOptions
@@ -66,8 +67,9 @@ def import_(source: Source, db: Path, write_schema: Path | None, dry_run: bool, 
         return
     if (dry_run or given["fresh"]) and not (given["replace"] and db.exists()):
         raise click.UsageError("--dry-run and --fresh go with --replace, on a case base that exists.")
+    guard = OutputGuard([*files_of(source), *files_of(given["schema"])], db)
     if write_schema:
-        require_distinct(write_schema, source.path, db)
+        guard.check(write_schema)
     spelling = {name: value for name in ("decimal", "date_format") if (value := given.pop(name))}
     with ExitStack() as stack:
         step = stack.enter_context(show.progress())
@@ -88,7 +90,7 @@ def import_(source: Source, db: Path, write_schema: Path | None, dry_run: bool, 
     for note in listing.notes:
         show.say(note)
     if write_schema and not dry_run:
-        with replacing(write_schema) as file:
+        with guard.writing(), replacing(write_schema) as file:
             file.write(listing.schema.to_toml().encode())
     if as_json:
         about = {"cases": listing.cases.height, "columns": listing.columns, "notes": listing.notes}

@@ -10,7 +10,7 @@ import cbr
 from cbr.cli import options, show
 from cbr.cli.dedupe_commands import review_pairs
 from cbr.errors import unknown
-from cbr.source import Source
+from cbr.source import Source, files_of
 
 if TYPE_CHECKING:
     from cbr.store.history import Entry
@@ -61,9 +61,9 @@ def review(
     from cbr.cli.review_screen import go_through
     from cbr.cycle.answers import results, studied
     from cbr.files.keep_layout import ResultsWriter
-    from cbr.files.outputs import require_distinct, require_writable
     from cbr.files.reading import opened
     from cbr.jobs.answered import AnsweredTable
+    from cbr.jobs.output_guards import results_guard
     from cbr.jobs.review import ReviewQueue, Scope
     from cbr.jobs.typed_decisions import Carrier
 
@@ -74,15 +74,15 @@ def review(
         return
     if str(source.path) == "-":
         raise click.UsageError("The keys come from standard input, so the file cannot. Name a file.")
-    if output:
-        require_distinct(output, source.path, db)
-        require_writable(output)
-    elif keep_layout:
+    if keep_layout and not output:
         raise click.UsageError("--keep-layout goes with --output FILE.")
     with cbr.CaseBase.open(db) as base, opened(source, base.domain.file_hints) as file:
         for kind, name, known in (("status", status, base.domain.statuses), ("reason", reason, base.domain.reasons)):
             if name and name not in known:
                 raise cbr.InputError(unknown(kind, name, known))
+        guard = results_guard(base.domain, files_of(source))
+        if output:
+            guard.check(output)
         writer = output and ResultsWriter(file, output, keep_layout=keep_layout, choices=base.domain.decision_words)
         with show.progress() as step:
             step("Finding the doubtful rows")
@@ -96,7 +96,7 @@ def review(
             carrier = Carrier(doubtful.domain, output)
             answered = carrier.joined(table, results(doubtful.domain, table, accept=accept))
             carrier.require_all_placed()
-            with writer.writing() as write:
+            with guard.writing(), writer.writing() as write:
                 write(table, answered)
             for note in [*carrier.notes, *writer.notes]:
                 show.say(note)

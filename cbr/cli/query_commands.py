@@ -202,7 +202,7 @@ def _answer_file(
             Solving(base.view, QueryOptions(**asked), method) if method else Records(base.view, QueryOptions(**asked))
         )
         # Whole columns at once, since one value can settle how all of a column's numbers or dates are read.
-        job = Job(domain, file, output or Path("-"), 100_000, keep_layout).studied(columns)
+        job = Job.guarded(domain, file, output or Path("-"), 100_000, keep_layout).studied(columns)
         tally = job.run(
             local_pool(lambda chunk: results(job.domain, chunk, keep, k=k)),
             lambda so_far: step(f"Answered {so_far.rows:,} rows"),

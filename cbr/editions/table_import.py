@@ -1,12 +1,12 @@
 """From a table to a stored case base or its new edition, in any domain."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 import polars as pl
 
@@ -16,10 +16,11 @@ from cbr.cycle.view import View
 from cbr.editions.merge import Changes, Merge
 from cbr.errors import StoreError
 from cbr.retrieval import Index
-from cbr.schema import ImportOptions, Listing, Schema
+from cbr.schema import Columns, ImportOptions, Listing, Schema
 from cbr.schema.headers import matching_header
-from cbr.similarity import Context
-from cbr.store import Database, Edition, cases, derived, publish, replacing
+from cbr.similarity import Context, CustomMeasure
+from cbr.source import files_of
+from cbr.store import Database, Edition, cases, derived, imported_files, publish, replacing
 from cbr.store.edition import name_of, require_room
 from cbr.store.history import Entry
 from cbr.store.settings import read_setting
@@ -28,7 +29,7 @@ from cbr.store.snapshot import Snapshot
 
 @dataclass(frozen=True)
 class Imported:
-    """The list as it was read, what it changes if it is a new edition, and the action that stored such a one."""
+    """The list as it was read. A new edition also has its `changes`, and its action once it is stored."""
 
     listing: Listing
     changes: Changes | None = None
@@ -43,8 +44,16 @@ class Watcher:
     approve: Callable[[Changes], bool] = lambda _: True
 
 
+class ImportChoices(TypedDict, total=False):
+    """What the user chose for an import, which the next edition takes over, and the name of the list's file."""
+
+    columns: dict[str, str]
+    spelling: dict[str, str]
+    source: str
+
+
 _UNWATCHED = Watcher()
-Functions = Mapping[str, Callable[..., Any]] | None
+Functions = Mapping[str, CustomMeasure] | None
 
 
 def import_table(
@@ -55,15 +64,65 @@ def import_table(
     options: ImportOptions,
     watcher: Watcher = _UNWATCHED,
     functions: Functions = None,
+    origin: object = None,
 ) -> Imported:
-    """Read the cases, learn the first model, and store both in one transaction."""
+    """Read the cases, learn the first model, and store both in one transaction.
+
+    If the table's `origin` is a path or a `Source`, the base remembers that file, so that no output replaces it.
+    """
     require_room(db, replace=options.replace)
-    with closing(Database.open(db) if db.exists() else Database(db)) as database:
-        if db.exists():
-            return _new_edition(kind, table, database, schema, options, watcher)
-        listing = _listing(kind, table, schema, options)
-        watcher.step("Learning the weights")
-        view = _learned(kind, listing.schema, listing.cases, database, functions)
+    if db.exists():
+        with closing(Database.open(db)) as database:
+            imported = _new_edition(kind, table, database, schema, options, watcher)
+        is_stored = imported.entry is not None
+    else:
+        imported = _new_base(kind, table, db, schema, options, watcher, functions)
+        is_stored = True
+    if is_stored:
+        imported_files.remember(db, files_of(origin))
+    return imported
+
+
+def import_choices(database: Database) -> ImportChoices:
+    """Return the choices of the last import, as far as the base has them."""
+    with database.reading() as session:
+        return json.loads(read_setting(session, "choices") or "{}")
+
+
+def remembered_columns(database: Database, headers: Sequence[str], chosen: Columns) -> dict[str, str]:
+    """Return each field's column: the one `chosen` now, or else the last import's, if the new table has it too."""
+    chosen = dict(chosen or {})
+    columns = {}
+    for field, column in import_choices(database).get("columns", {}).items():
+        if not column:
+            # The field was dropped, and stays so.
+            columns[field] = column
+        elif column not in chosen.values():
+            header = matching_header(column, headers)
+            if header is not None:
+                columns[field] = header
+    return columns | chosen
+
+
+def added_fields(view: View, schema: Schema) -> list[str]:
+    """Return the fields that are blank in most cases. The user may have added them, and then no edition has them."""
+    columns = [column for column in view.snapshot.current() if column.name in schema.fields]
+    return [column.name for column in columns if 2 * column.count() < len(column)]
+
+
+def _new_base(
+    kind: type[Domain],
+    table: pl.DataFrame,
+    db: Path,
+    schema: Schema | None,
+    options: ImportOptions,
+    watcher: Watcher,
+    functions: Functions,
+) -> Imported:
+    listing = _listing(kind, table, schema, options)
+    watcher.step("Learning the weights")
+    with closing(Database(db)) as database:
+        view = _learned_view(kind, listing.schema, listing.cases, database, functions)
     watcher.step("Storing the cases")
     publish(db, _edition(view, listing, options))
     return Imported(listing)
@@ -78,41 +137,36 @@ def _new_edition(
     watcher: Watcher,
 ) -> Imported:
     old = View.load(database, {}, None)
-    chosen, given = import_choices(database), dict(options.columns or {})
-    kept = {
-        field: name and matching_header(name, table.columns)
-        for field, name in chosen.get("columns", {}).items()
-        if name not in filter(None, given.values())
-    }
-    columns = {field: name for field, name in kept.items() if name is not None} | given
-    options = replace(options, columns=columns, spelling=chosen.get("spelling", {}) | dict(options.spelling))
+    columns = remembered_columns(database, table.columns, options.columns)
+    spelling = import_choices(database).get("spelling", {}) | dict(options.spelling)
+    options = replace(options, columns=columns, spelling=spelling)
     if schema and not kind.schema:
-        # A field that the user added to the schema is in no edition of the list.
-        before = old.snapshot.current()
-        own = [c.name for c in before if c.name in schema.fields and c.name not in columns and 2 * c.count() < len(c)]
-        table = table.with_columns(
-            pl.lit(None, pl.String).alias(n) for n in own if not matching_header(n, table.columns)
-        )
-    listing = _listing(kind, table, schema or (old.schema if kind.schema and not options.schema else None), options)
+        unmapped = [name for name in added_fields(old, schema) if name not in columns]
+        table = _with_blank_columns(table, unmapped)
+    if schema is None and kind.schema and not options.schema:
+        schema = old.schema
+    listing = _listing(kind, table, schema, options)
     if listing.schema.domain != old.schema.domain:
         raise StoreError(f"{database.path} holds another kind of case than this import. Name another file.")
+
     merge = Merge(kind.for_view(old), listing.schema, listing.cases, keeps_own=not options.fresh)
     watcher.step("Learning the weights")
-    view = _learned(kind, listing.schema, merge.cases, database, None)
+    view = _learned_view(kind, listing.schema, merge.cases, database, None)
     decisions = merge.decisions(kind.for_view(view))
     changes = merge.changes(kind.for_view(replace(view, decisions=decisions)))
     if not watcher.approve(changes):
         return Imported(listing, changes)
+
     watcher.step("Storing the cases")
     edition = replace(_edition(view, listing, options), own=merge.own)
-    new = replacing.Replacement(edition, old.version, merge.before, merge.edits, decisions, merge.moves)
-    return Imported(listing, changes, replacing.replace(database, new, replacing.REPLACE, options.source))
+    replacement = replacing.Replacement(edition, old.version, merge.before, merge.edits, decisions, merge.moves)
+    entry = replacing.replace(database, replacement, replacing.REPLACE, options.source)
+    return Imported(listing, changes, entry)
 
 
-def import_choices(database: Database) -> dict[str, Any]:
-    """Return the `columns`, `spelling` and `source` of the last import, as far as the base has them."""
-    with database.reading() as session:
-        return json.loads(read_setting(session, "choices") or "{}")
+def _with_blank_columns(table: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
+    absent = [name for name in names if not matching_header(name, table.columns)]
+    return table.with_columns(pl.lit(None, pl.String).alias(name) for name in absent)
 
 
 def _listing(kind: type[Domain], table: pl.DataFrame, schema: Schema | None, options: ImportOptions) -> Listing:
@@ -120,17 +174,18 @@ def _listing(kind: type[Domain], table: pl.DataFrame, schema: Schema | None, opt
     return replace(listing, cases=cases.in_order(cases.numbered(listing.cases)))
 
 
-def _learned(
-    kind: type[Domain], schema: Schema, stored: pl.DataFrame, database: Database, functions: Functions
+def _learned_view(
+    kind: type[Domain], schema: Schema, all_cases: pl.DataFrame, database: Database, functions: Functions
 ) -> View:
+    """Return a view of cases that are not stored yet, with their search data and their first model."""
     unsaved: dict[str, derived.Parts] = {}
     load = partial(derived.named, database) if database.path.exists() else unsaved.get
-    index = Index.of(schema, stored, Context(functions or {}, load, unsaved.__setitem__))
-    view = View(schema, Snapshot.of(stored), index, database, unsaved=unsaved)
+    index = Index.of(schema, all_cases, Context(functions or {}, load, unsaved.__setitem__))
+    view = View(schema, Snapshot.of(all_cases), index, database, unsaved=unsaved)
     return replace(view, model=first_model(kind.for_view(view)))
 
 
 def _edition(view: View, listing: Listing, options: ImportOptions) -> Edition:
-    choices = {"columns": dict(options.columns or {}), "spelling": dict(options.spelling), "source": options.source}
+    choices = ImportChoices(columns=dict(options.columns or {}), spelling=dict(options.spelling), source=options.source)
     model = view.model.model_dump_json(exclude_defaults=True)
     return Edition(view.schema, view.snapshot.settled, model, view.unsaved, json.dumps(choices), name_of(listing.cases))

@@ -11,7 +11,8 @@ from cbr.errors import InputError, require_extra
 from cbr.evaluation.figure_tables import cell, tables
 from cbr.evaluation.prediction import Prediction
 from cbr.evaluation.retrieval import Retrieval
-from cbr.files import replacing, require_distinct
+from cbr.files.guard import OutputGuard
+from cbr.files.outputs import replacing
 from cbr.files.pages import Table, html_page, html_table
 
 
@@ -37,14 +38,14 @@ def write_report(
         details.append(Table("The engine's worst errors", list(result.worst[0]), rows))
     notes = [f"<p>{escape(note)}</p>" for note in result.notes]
     body = [html_table(comparison), *notes, f'<div class="charts">{figures}</div>', *map(html_table, details)]
-    with replacing(Path(path)) as file:
+    with OutputGuard(db=base.path).writing(), replacing(Path(path)) as file:
         file.write(html_page(f"Evaluation of {base.path.name}", body))
 
 
 def require_reportable(base: CaseBase, path: Path, regions: Sequence[str]) -> Sequence[str]:
     """Check that a report can be written, and return the fields to draw."""
     require_extra("plot", "matplotlib")
-    require_distinct(path, base.path)
+    OutputGuard(db=base.path).check(path)
     schema = base.schema
     numbers = [name for name, field in schema.compared.items() if field.type == "number" and schema.target]
     if regions and (len(regions) != 2 or len(set(regions) & set(numbers)) != 2):

@@ -1,4 +1,4 @@
-"""Putting an output in its place: whole or not at all, and never over an input."""
+"""Putting an output in its place: whole or not at all, and only where the guard allows."""
 
 import errno
 import os
@@ -6,67 +6,72 @@ import secrets
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import IO
 
 from cbr.errors import InputError, is_closed_pipe
+from cbr.files.guard import OutputGuard, require_writable
 from cbr.source import STANDARD_STREAM
-
-_HELD_OPEN = "it is open in another program, such as Excel. Close it there, or name another output"
-
-
-def require_distinct(output: Path, *inputs: Path) -> None:
-    """Refuse an output that is one of the inputs."""
-    for source in inputs:
-        if output.exists() and source.exists() and output.samefile(source):
-            raise InputError(f"The output {output} would overwrite {source}. Name another file.")
-
-
-def require_writable(path: Path) -> None:
-    """Refuse a file that is read-only, or that another program holds open, as Excel does on Windows."""
-    if not path.is_file():
-        return
-    if not (os.access(path, os.W_OK) and path.stat().st_mode & 0o222):
-        raise InputError(f"Cannot write {path}: it is read-only.")
-    try:
-        path.open("r+b").close()
-    except OSError as error:
-        raise _unwritable(path, error) from None
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """A draft that takes the place of `path`, or goes to standard output, only once it is complete."""
-    draft = path.resolve().with_name(f".{path.name}.{secrets.token_hex(4)}.part")
+    """Yield a draft that takes the place of `path`, or goes to standard output, only once it is complete.
+
+    The guard is asked first, and again at the end, since someone may have saved the file meanwhile.
+    """
+    guard = OutputGuard.current()
+    with _drafted(path, guard.check) as draft:
+        yield draft
+
+
+@contextmanager
+def replacing_internal(path: Path) -> Iterator[IO[bytes]]:
+    """Yield a draft of a file that cbr names and keeps for itself, such as its note on an upload."""
+    with _drafted(path, require_writable) as draft:
+        yield draft
+
+
+@contextmanager
+def _drafted(path: Path, check: Callable[[Path], None]) -> Iterator[IO[bytes]]:
     try:
-        if str(path) == STANDARD_STREAM or (path.exists() and not path.is_file()):
-            yield from _streamed(path)
-            return
-        require_writable(path)
+        is_device_or_pipe = path.exists() and not path.is_file()
+        if str(path) == STANDARD_STREAM or is_device_or_pipe:
+            yield from _copied_to_stream(path)
+        else:
+            yield from _renamed_into_place(path, check)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from None
+
+
+def _renamed_into_place(path: Path, check: Callable[[Path], None]) -> Iterator[IO[bytes]]:
+    check(path)
+    target = path.resolve()
+    draft = target.with_name(f".{path.name}.{secrets.token_hex(4)}.part")
+    try:
         with draft.open("xb") as file:
             if path.exists():
                 shutil.copymode(path, draft)
             yield file
             file.flush()
             os.fsync(file.fileno())
+        check(path)
         try:
-            draft.replace(path.resolve())
+            draft.replace(target)
         except PermissionError:
             require_writable(path)
             raise
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from None
     finally:
         # A draft that cannot be removed must not hide why the writing failed.
         with suppress(OSError):
             draft.unlink()
 
 
-def _streamed(path: Path) -> Iterator[IO[bytes]]:
+def _copied_to_stream(path: Path) -> Iterator[IO[bytes]]:
     with tempfile.TemporaryFile() as file:
         yield file
         file.seek(0)
@@ -78,7 +83,3 @@ def _streamed(path: Path) -> Iterator[IO[bytes]]:
             if is_closed_pipe(error):
                 raise BrokenPipeError(errno.EPIPE, error.strerror) from None
             raise
-
-
-def _unwritable(path: Path, error: OSError) -> InputError:
-    return InputError(f"Cannot write {path}: {_HELD_OPEN if isinstance(error, PermissionError) else error.strerror}.")

@@ -17,6 +17,7 @@ from cbr.files.formats import format_of
 from cbr.files.frames import duration_text
 from cbr.files.geo_json import feature_texts
 from cbr.files.gis import geopackage_writer
+from cbr.files.guard import OutputGuard
 from cbr.files.outputs import replacing
 from cbr.files.xlsx.limits import LONGEST_CELL, MOST_ROWS
 from cbr.schema import ROW
@@ -26,8 +27,11 @@ Write = Callable[[pl.DataFrame], None]
 
 
 def write_table(path: Path, table: pl.DataFrame) -> None:
-    """Write a frame in the format that the path's extension names."""
-    with table_writer(path) as write:
+    """Write a frame in the format that the path's extension names.
+
+    It refuses a case base, a file that a base nearby was imported from, and a file with decisions that the frame lacks.
+    """
+    with OutputGuard.current().keeping_decisions_of(table).writing(), table_writer(path) as write:
         write(table)
 
 

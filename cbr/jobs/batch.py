@@ -19,19 +19,21 @@ from cbr.cycle.domain import Domain
 from cbr.cycle.retain import retain_rules
 from cbr.cycle.study import SAMPLE_ROWS, Study, sample
 from cbr.errors import InputError, require_extra
-from cbr.files import Source, require_distinct
+from cbr.files import Source
 from cbr.files.formats import format_of
+from cbr.files.guard import OutputGuard
 from cbr.files.keep_layout import ResultsWriter
-from cbr.files.outputs import require_writable
 from cbr.files.reading import opened
 from cbr.files.table_file import TableFile
 from cbr.jobs import workers
 from cbr.jobs.cluster import dask_pool
+from cbr.jobs.output_guards import output_guard, results_guard
 from cbr.jobs.report import report_writer
 from cbr.jobs.tally import Tally
 from cbr.jobs.typed_decisions import Carrier
 from cbr.jobs.workers import Packed, Task, WorkerPool, local_pool
 from cbr.schema import Columns
+from cbr.source import files_of
 
 Progress = Callable[[Tally], None]
 CHUNK_ROWS = 25_000
@@ -86,14 +88,15 @@ def correct_file(
         for helper in helpers:
             helper.submit(workers.prepare, task)
         given = Source.of(source)
-        page = report and stack.enter_context(report_writer(Path(report), Path(output), base.path, given.path))
         file = stack.enter_context(opened(given, domain.file_hints))
+        report_guard = output_guard(domain, [*files_of(given), Path(output)])
+        page = report and stack.enter_context(report_writer(Path(report), report_guard))
 
         def warm_up(first: pl.DataFrame) -> None:
             for helper in helpers:
                 helper.submit(workers.warm_up, task, first, columns)
 
-        job = Job(domain.at_level(level), file, Path(output), chunk_rows, keep_layout)
+        job = Job.guarded(domain.at_level(level), file, Path(output), chunk_rows, keep_layout)
         job = job.studied(columns, learn=learn, meanwhile=warm_up)
         task = replace(task, study=job.domain.study)
         if scheduler:
@@ -120,17 +123,21 @@ class Job:
     domain: Domain
     file: TableFile
     output: Path
+    guard: OutputGuard
     chunk_rows: int = CHUNK_ROWS
     keep_layout: bool = False
     # The chunks of a short file, which its study has read already.
     held: Sequence[pl.DataFrame] = ()
 
-    def __post_init__(self) -> None:
-        if self.chunk_rows < 1:
-            raise InputError(f"A chunk needs at least 1 row, not {self.chunk_rows}.")
-        require_distinct(self.output, self.domain.view.database.path, *self.file.paths)
-        format_of(self.output)
-        require_writable(self.output)
+    @classmethod
+    def guarded(cls, domain: Domain, file: TableFile, output: Path, chunk_rows: int, keep_layout: bool) -> "Job":
+        """Return a job, or refuse at once if its output may not be written."""
+        if chunk_rows < 1:
+            raise InputError(f"A chunk needs at least 1 row, not {chunk_rows}.")
+        guard = results_guard(domain, files_of(file.source))
+        guard.check(output)
+        format_of(output)
+        return cls(domain, file, output, guard, chunk_rows, keep_layout)
 
     def studied(
         self, columns: Columns, *, learn: bool = True, meanwhile: Callable[[pl.DataFrame], None] = lambda _: None
@@ -172,7 +179,7 @@ class Job:
 
         carrier = Carrier(domain, self.output)
         writer = ResultsWriter(self.file, self.output, keep_layout=self.keep_layout, choices=domain.decision_words)
-        with writer.writing() as write, workers as pool:
+        with self.guard.writing(), writer.writing() as write, workers as pool:
             for chunk, results in _in_order(mapped(), pool):
                 results = results.frame if isinstance(results, Packed) else results
                 write(chunk, carrier.joined(chunk, results))

@@ -1,17 +1,13 @@
 """Going through the pairs of cases whose answers would settle most."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from cbr.casebase import CaseBase
-from cbr.cycle.pair_decisions import OTHER, in_force, is_pair_table
+from cbr.cycle.pair_decisions import OTHER
 from cbr.cycle.result_columns import EDITION
-from cbr.cycle.revise import with_plain_names
 from cbr.errors import InputError
-from cbr.files import read_table
-from cbr.schema import KEY, cell_text, text_frame
-from cbr.schema.headers import DECISION
+from cbr.schema import KEY, cell_text
 
 SOURCE = "review of duplicates"
 # The groups are found again after this many answers, since that takes a while in a large base.
@@ -71,21 +67,6 @@ class PairQueue:
         values = [(name, cell_text(row[name]) or "", cell_text(row[f"other_{name}"]) or "") for name in columns]
         about = row["cbr_confidence"], row["cbr_reason"], row[EDITION]
         return Question(row[KEY], row[OTHER], [own for own in values if own[1] or own[2]], *about)
-
-
-def require_retained(base: CaseBase, output: Path) -> None:
-    """Refuse to write over a file of pairs whose answers the base lacks."""
-    try:
-        table = with_plain_names(read_table(output)) if output.is_file() else None
-    except InputError:
-        return
-    if table is not None and is_pair_table(table):
-        held = {frozenset(pair) for pair in in_force(base.domain)[0]}
-        rows = text_frame(table).select(KEY, OTHER, DECISION).drop_nulls().iter_rows()
-        if any(said.strip() and frozenset(pair) not in held for *pair, said in rows):
-            raise InputError(
-                f"{output} holds answers that are not yet retained. Run `cbr retain` on it, or name another output."
-            )
 
 
 def summary(groups: Any) -> dict[str, int]:

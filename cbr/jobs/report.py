@@ -11,7 +11,8 @@ import polars as pl
 
 from cbr.cycle.domain import Domain
 from cbr.errors import InputError
-from cbr.files import replacing, require_distinct
+from cbr.files.guard import OutputGuard
+from cbr.files.outputs import replacing
 from cbr.files.pages import Number, Table, html_page, html_table
 from cbr.jobs.result_maps import FileMap
 from cbr.jobs.tally import Tally
@@ -74,10 +75,9 @@ class Report:
 
 
 @contextmanager
-def report_writer(path: Path, output: Path, *inputs: Path) -> Iterator[Report]:
+def report_writer(path: Path, guard: OutputGuard) -> Iterator[Report]:
     """Yield a report. Its file is opened first, so that a wrong path fails before the long work."""
     if path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"The report is an HTML page, so its name must end in .html, and {path} does not.")
-    require_distinct(path, output, *inputs)
-    with replacing(path) as file:
+    with guard.writing(), replacing(path) as file:
         yield Report(file)

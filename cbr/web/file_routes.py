@@ -11,7 +11,8 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
 from cbr.errors import InputError
-from cbr.files import Source, replacing
+from cbr.files import Source
+from cbr.files.outputs import replacing_internal
 from cbr.files.reading import table_file
 from cbr.jobs.previews import preview_cases, preview_queries, preview_streets
 from cbr.jobs.row_pages import RowFilter
@@ -80,7 +81,7 @@ async def upload(
         return preview
 
     try:
-        with replacing(draft) as file:
+        with replacing_internal(draft) as file:
             async for part in request.stream():
                 file.write(part)
         return await run_in_threadpool(keep)

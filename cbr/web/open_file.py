@@ -83,7 +83,7 @@ class OpenFile:
         pending = [_NOT_APPLIED] * bool(self._pending.count())
         if upload.written_at == domain.view.version and self._folder.results.exists():
             return pending
-        job = Job(domain, self._file, self._folder.results, _CHUNK_ROWS, keep_layout=True)
+        job = Job.guarded(domain, self._file, self._folder.results, _CHUNK_ROWS, keep_layout=True)
         tally = job.run(local_pool(lambda chunk: results(domain, chunk)), lambda so_far: advance(so_far.rows))
         upload.written_at = domain.view.version
         self._folder.save()

@@ -36,6 +36,10 @@ class Progress:
     notes: tuple[str, ...] = ()
     result: Any = None
 
+    def show_step(self, step: str) -> None:
+        """Name the step that is under way."""
+        self.step = step
+
 
 class ServerState:
     """The case base, the uploaded files and the long task of one server."""

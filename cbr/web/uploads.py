@@ -12,8 +12,9 @@ import pydantic
 
 from cbr.cycle.domain import Domain, domain_type
 from cbr.errors import InputError
-from cbr.files import Source, replacing
+from cbr.files import Source
 from cbr.files.formats import format_of
+from cbr.files.outputs import replacing_internal
 from cbr.registry import DEFAULT_DOMAIN
 from cbr.schema import ImportOptions
 from cbr.schema.values import MAX_CELL
@@ -159,7 +160,7 @@ class UploadFolder:
 
     def save(self) -> None:
         """Store what is known of the upload."""
-        with replacing(self._note) as file:
+        with replacing_internal(self._note) as file:
             file.write(self.require().model_dump_json().encode())
 
     def clear(self) -> None:

@@ -72,7 +72,8 @@ async function listForm(place, { base, domains }) {
 
   function next(name, form) {
     const again = (kind) => button("Start again with this list", store("again", form), kind);
-    const kept = "Starting again leaves out your decisions. They are kept with the present list, in a file beside this one.";
+    const lost = whatStartingAgainLeaves(base, form.kind);
+    const kept = `Starting again leaves out ${lost}. They are kept with the present list, in a file beside this one.`;
     if (!base || form.kind === "streets") return button("Import", store("first", form), "main");
     if (form.kind !== (base.domain ?? "records")) {
       return button("Show the changes", () => confirm(`${name} holds another kind of case`, h("p", {}, kept), again("main")), "main");
@@ -99,6 +100,12 @@ async function listForm(place, { base, domains }) {
       next: [next(preview.name, form), cancel()],
     };
   });
+}
+
+// Only a base of addresses can take over the centrelines.
+function whatStartingAgainLeaves(base, kind) {
+  if (base?.streets && kind !== base.domain) return "your decisions, your rules and the street centrelines";
+  return base?.domain === "address" ? "your decisions and rules" : "your decisions and the present schema";
 }
 
 function changes({ before, after, counts, examples, own, dropped, stale, warning, notes: said }) {
