@@ -17,6 +17,7 @@ from cbr.files.guard import OutputGuard
 from cbr.files.keep_layout import ResultsWriter
 from cbr.files.table_file import TableFile
 from cbr.schema import Columns, cell_text
+from cbr.source import files_of
 
 MESSAGES = {
     "unverified": "Written in standard form. Nothing was verified.",
@@ -69,9 +70,11 @@ def standardize_file(
     file: TableFile, output: Path, columns: Columns, *, keep_layout: bool
 ) -> tuple[Counter[str], dict[str, str], list[str]]:
     """Write a file with the standard form of each row. Return the count by status, the columns used, and notes."""
+    guard = OutputGuard(files_of(file.source))
+    guard.check(output)
     counts, layout = Counter[str](), dict[str, str]()
     writer = ResultsWriter(file, output, keep_layout=keep_layout, choices=())
-    with OutputGuard(file.paths).writing(output), writer.writing() as write:
+    with guard.writing(), writer.writing() as write:
         for chunk in file.chunks():
             layout = layout or find_layout(chunk, columns, is_list=False)
             results = _table(formatting.typed_texts(parts_of(chunk, layout)))

@@ -85,10 +85,12 @@ def review(
             guard.check(output)
         writer = output and ResultsWriter(file, output, keep_layout=keep_layout, choices=base.domain.decision_words)
         with show.progress() as step:
-            step("Finding the doubtful rows")
             table = file.table()
-            study = studied(base.domain, table, columns, learn=learn).study
-            doubtful = AnsweredTable(base, table, study, accept, level)
+            domain = studied(base.domain, table, columns, learn=learn)
+            if output:
+                Carrier(domain, output).require_rows_in([table])
+            step("Finding the doubtful rows")
+            doubtful = AnsweredTable(base, table, domain.study, accept, level)
         for note in file.notes:
             show.say(note)
         go_through(ReviewQueue(doubtful, f"review of {source.path.name}"), Scope(status or "", reason or "", skipped))

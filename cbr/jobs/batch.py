@@ -178,6 +178,7 @@ class Job:
                 yield chunk
 
         carrier = Carrier(domain, self.output)
+        carrier.require_rows_in(self.held or self.file.chunks(self.chunk_rows))
         writer = ResultsWriter(self.file, self.output, keep_layout=self.keep_layout, choices=domain.decision_words)
         with self.guard.writing(), writer.writing() as write, workers as pool:
             for chunk, results in _in_order(mapped(), pool):

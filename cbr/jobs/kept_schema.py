@@ -36,8 +36,10 @@ def choose_schema(base: CaseBase, source: Source, options: ImportOptions) -> Sch
     if absent_fields:
         cause = f"the new list has no column {absent_fields[0]!r}"
         return SchemaChoice(options, warning=_NEW_SCHEMA.format(cause=cause))
+    if options.target is None and schema.target:
+        return SchemaChoice(options, warning=_NEW_SCHEMA.format(cause="it is made for a column to predict"))
     if options.target is None:
-        return SchemaChoice(options, schema.changed(target=None))
+        return SchemaChoice(options, schema)
     target = matching_header(options.target, schema.fields)
     if target is None:
         return SchemaChoice(options, warning=_NEW_SCHEMA.format(cause=f"it has no field {options.target!r} to predict"))

@@ -1,6 +1,7 @@
 """Decisions that were typed into a results file, carried over when the file is answered again."""
 
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -59,6 +60,17 @@ class Carrier:
                 cell, self._placed = kept, self._placed + 1
             cells.append(cell or None)
         return with_results(rows, results).with_columns(pl.Series(DECISION, cells, pl.String))
+
+    def require_rows_in(self, chunks: Iterable[pl.DataFrame]) -> None:
+        """Refuse, before any row is answered, if a decision in the output is on a row that the input lacks."""
+        if not self._waiting:
+            return
+        unplaced = set(self._waiting)
+        seen = Counter[str]()
+        for chunk in chunks:
+            unplaced.difference_update(self._places(with_plain_names(chunk), seen))
+        if unplaced:
+            raise self._refusal(f"{len(unplaced):,} of them on rows that this input lacks")
 
     def require_all_placed(self) -> None:
         """Refuse to replace the output if a decision in it has found no row."""

@@ -11,7 +11,7 @@ from support import CASES, TYPED, cbr, invoke, read_rows, refused, write_book, w
 
 from cbr import CaseBase, InputError, evaluation
 from cbr.address import Corrector
-from cbr.cli import main, options
+from cbr.cli import main
 from cbr.files import read_table, table_writer, write_table
 from cbr.jobs import correct_file
 
@@ -32,7 +32,6 @@ OUTPUTS = {
 # These name a folder, and have tests of their own below.
 EXPORTS = {("export", "folder"), ("export", "output")}
 ONLY_READ = {"db", "source", "file"}
-CARRY_DECISIONS = {("correct", "output"), ("review", "output"), ("retrieve", "output"), ("solve", "output")}
 # Each protected file, with the words by which its refusal names the cause.
 PROTECTED = {
     "cases.db": "case base",
@@ -44,7 +43,7 @@ PROTECTED = {
     "edited-aliases.csv": "imported from",
     "in.csv": "this run needs",
     "pairs.csv": "not yet retained",
-    "second-sheet.xlsx": "not yet retained",
+    "second-sheet.xlsx": "holds decisions",
     "ragged.csv": "not yet retained",
 }
 RESULTS = ["results.csv", "results.xlsx", "results.parquet", "results.jsonl", "results.tsv.gz", "results.geojson"]
@@ -94,7 +93,6 @@ def test_every_option_that_names_a_file_is_known_here():
         if isinstance(parameter.type, click.Path | click.File) or "FILE" in (parameter.metavar or "")
     }
     written = {pair for pair in named if pair[1] not in ONLY_READ} - {("correct", "worker_db"), ("import", "schema")}
-    assert isinstance(options.FILE, click.Path)
     assert written == (OUTPUTS.keys() | EXPORTS) - {("dedupe", "ask")}
     writing_nothing = set(main.commands) - {name for name, _ in written}
     assert writing_nothing == set("demo retain recommend learn history undo prune schema info serve".split())
@@ -102,7 +100,7 @@ def test_every_option_that_names_a_file_is_known_here():
 
 @pytest.mark.parametrize("option", OUTPUTS, ids="-".join)
 def test_no_command_writes_over_a_protected_file(protected, option):
-    causes = PROTECTED | dict.fromkeys(RESULTS, "decisions")
+    causes = PROTECTED | dict.fromkeys(RESULTS, "holds decisions")
     if "in.csv" not in OUTPUTS[option]:
         del causes["in.csv"]
     if option == ("correct", "report"):
@@ -111,8 +109,6 @@ def test_no_command_writes_over_a_protected_file(protected, option):
         causes = {f"{name}.html": cause for name, cause in causes.items()}
     before = contents()
     for name, cause in causes.items():
-        if option in CARRY_DECISIONS and name in RESULTS and option[0] != "correct":
-            continue
         result = invoke(*OUTPUTS[option].split(), name)
         assert result.exit_code == 1 and cause in result.stderr, (name, result.output)
         assert "..." not in result.stderr, "it is refused before the first step"
@@ -126,7 +122,7 @@ def test_no_function_writes_over_a_protected_file(protected):
 
     before = contents()
     with CaseBase.open("cases.db") as base:
-        result = evaluation.evaluate_retrieval(base, [{"address": "2 N Main St", "truth": "A001"}], learners=["equal"])
+        result = evaluation.evaluate_retrieval(base, [{"address": "2 N Main St", "truth": "A001"}], learners=["exact"])
         writers = [
             lambda path: write_table(path, pl.DataFrame({"n": [1]})),
             write_in_chunks,

@@ -15,7 +15,7 @@ import pytest
 from fastapi.testclient import TestClient
 from support import CBR, TYPED, invoke, refused
 
-from cbr.files import replacing
+from cbr.files.outputs import replacing
 from cbr.store.database import sqlite_uri
 from cbr.web.app import create_app
 from cbr.web.guard import Rules

@@ -22,7 +22,7 @@ def imported(path, how, **form):
     return progress
 
 
-@pytest.mark.parametrize("target", ["rent", "area", None])
+@pytest.mark.parametrize("target", ["rent", "area"])
 def test_replacing_a_table_keeps_its_schema(flats, target):
     write_rows("new.csv", read_rows(CASES / "flats.csv")[:40])
     imported("new.csv", "replace", kind="records", target=target)
@@ -36,6 +36,8 @@ def test_a_schema_that_cannot_be_kept_is_named_before_anything_changes(flats):
     rows = [{name: row[name] for name in row if name != "balcony"} for row in read_rows(CASES / "flats.csv")]
     compared = imported(write_rows("new.csv", rows), "compare", kind="records", target="rent")
     assert "schema cannot be kept, as the new list has no column 'balcony'" in compared["result"]["warning"]
+    compared = imported(CASES / "flats.csv", "compare", kind="records")
+    assert "it is made for a column to predict" in compared["result"]["warning"]
     assert "balcony" in as_json("info")["fields"]
 
 
