@@ -27,6 +27,20 @@ class Calibration(pydantic.BaseModel, frozen=True):
     best: tuple[Number, Number, Number] = (1, 0, 0)
 
 
+class AgreementFit(pydantic.BaseModel, frozen=True):
+    """How the duplicates among people or organisations agree; see `cbr.records.agreement`.
+
+    Attributes:
+        match_shares: by field, the share of one entity's pairs at each level of agreement.
+        duplicate_log_odds: the log odds that two cases picked at random are one entity.
+        cases_digest: a hash of the cases that it was fitted on. For other cases it is fitted again.
+    """
+
+    match_shares: dict[str, list[Fraction]]
+    duplicate_log_odds: Number
+    cases_digest: str
+
+
 class Blend(pydantic.BaseModel, frozen=True):
     """One way to weigh the neighbours; see `cbr.records.solve.influence`. No stiffness means no regression."""
 
@@ -68,6 +82,7 @@ class Model(pydantic.BaseModel, frozen=True):
     fields: dict[str, Learned] = {}
     joined: Weight | None = None
     calibration: Calibration = Calibration()
+    agreement: AgreementFit | None = None
     blends: tuple[Blend, ...] = (Blend(),)
     domain: dict[str, Number] = {}
     rates: Rates = Rates()

@@ -14,7 +14,7 @@ __all__ = ["Basis", "Context", "CustomMeasure", "Measure", "build", "register_me
 
 MEASURES.known |= {
     **dict.fromkeys(edits.SCORERS, edits.Edits),
-    **dict.fromkeys(tfidf.CUTTERS, tfidf.RarePieces),
+    **dict.fromkeys(tfidf.TOKENIZERS, tfidf.TfidfMeasure),
     **dict.fromkeys(numbers.CURVES, numbers.Scale),
     **dict.fromkeys(symbols.OVERLAPS, symbols.overlap),
     **dict.fromkeys(symbols.RELATIONS, symbols.relation),

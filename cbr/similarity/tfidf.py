@@ -1,127 +1,115 @@
-"""Text by its words or 3-grams, where rare pieces count most (TF-IDF)."""
+"""Texts as TF-IDF vectors, in which rare tokens count most. The weighting is scikit-learn's."""
 
-import re
-import unicodedata
-import zlib
-from collections.abc import Callable, Sequence
-from itertools import pairwise
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from cbr.similarity import tokens
 from cbr.similarity.measure import Basis, Codes, Measure
+from cbr.similarity.tokens import Tokenizer
 
-# For each piece: the text that it came from, and a number that stands for it.
-Pieces = tuple[np.ndarray, np.ndarray]
-_DROPPED = re.compile(r"[^\w\s]|_")
-_WORD = re.compile(r"[^\W_]+")
-_DIGITS = re.compile(r"\d+")
-_POINT_ZERO = re.compile(r"\.0\b")
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
-
-def _plain(text: str) -> str:
-    """Without punctuation and accents, so that `PS-LX350H` meets `PSLX350H`."""
-    return _DROPPED.sub("", unicodedata.normalize("NFKD", text.casefold()))
-
-
-def _codes(text: str) -> list[str]:
-    return [word for word in _plain(text).split() if _DIGITS.search(word)]
-
-
-def _words(texts: list[list[str]]) -> Pieces:
-    keys = [zlib.crc32(data) << 31 ^ zlib.adler32(data) for words in texts for data in map(str.encode, words)]
-    return np.repeat(np.arange(len(texts)), [len(words) for words in texts]), np.array(keys, dtype=np.int64)
-
-
-def _trigrams(texts: list[list[str]]) -> Pieces:
-    padded = [f" {' '.join(words)} " if words else "" for words in texts]
-    letters = np.frombuffer("".join(padded).encode("utf-32-le"), dtype=np.uint32).astype(np.int64)
-    owners = np.repeat(np.arange(len(texts)), [len(text) for text in padded])
-    inside = owners[:-2] == owners[2:]
-    return owners[2:][inside], (letters[:-2] << 42 | letters[1:-1] << 21 | letters[2:])[inside]
-
-
-def _digits(texts: Sequence[str]) -> Pieces:
-    """Sizes, years and versions, whatever letters cling to them. `2.0` is `2`."""
-    return _words([_DIGITS.findall(_POINT_ZERO.sub("", text)) for text in texts])
-
-
-def _words_and_pairs(texts: Sequence[str]) -> Pieces:
-    split = (_WORD.findall(text.casefold()) for text in texts)
-    return _words([[*words, *map(" ".join, pairwise(words))] for words in split])
-
-
-def _word_parts(texts: Sequence[str]) -> Pieces:
-    """Runs of two to five letters within a word, with its edges."""
-    padded = [f" {' '.join(_plain(text).split())} " for text in texts]
-    letters = np.frombuffer("".join(padded).encode("utf-32-le"), dtype=np.uint32).astype(np.int64)
-    owners, is_space = np.repeat(np.arange(len(texts)), [len(text) for text in padded]), letters == ord(" ")
-    keys, is_whole, found = letters, np.ones(len(letters), dtype=bool), []
-    for step in range(1, 5):
-        keys = (keys[:-1] * 1_000_003 + letters[step:]) & (2**62 - 1)
-        is_whole = is_whole[:-1] & (~is_space[step - 1 : -1] if step > 1 else ~(is_space[:-1] & is_space[1:]))
-        found.append((owners[step:][is_whole], keys[is_whole]))
-    return np.concatenate([own for own, _ in found]), np.concatenate([own for _, own in found])
-
-
-_FOR_PREDICTING: dict[str, Callable[[Sequence[str]], Pieces]] = {
-    "words_and_pairs": _words_and_pairs,
-    "word_parts": _word_parts,
-}
-CUTTERS: dict[str, Callable[[Sequence[str]], Pieces]] = {
-    "words": lambda texts: _words([_WORD.findall(text.casefold()) for text in texts]),
-    "trigrams": lambda texts: _trigrams([_plain(text).split() for text in texts]),
-    "code_words": lambda texts: _words([_codes(text) for text in texts]),
-    "code_trigrams": lambda texts: _trigrams([_codes(text) for text in texts]),
-    "digits": _digits,
-    "covered_digits": _digits,
-    "covered": lambda texts: _trigrams([_plain(text).split() for text in texts]),
+# The tokenizer of each measure.
+TOKENIZERS: dict[str, Tokenizer] = {
+    "words": tokens.words,
+    "trigrams": tokens.trigrams,
+    "code_words": tokens.code_words,
+    "code_trigrams": tokens.code_trigrams,
+    "digits": tokens.digits,
+    "covered_digits": tokens.digits,
+    "covered": tokens.trigrams,
 }
 
 
-class Counts:
-    """How often each text holds each piece."""
+class TokenCounts:
+    """How often each text holds each token.
 
-    def __init__(self, name: str, texts: Sequence[str]) -> None:
-        from scipy import sparse
+    Attributes:
+        keys: the texts' distinct tokens, sorted.
+        matrix: the counts, with a row for each text and a column for each of `keys`.
+    """
 
-        owners, keys = (CUTTERS | _FOR_PREDICTING)[name](texts)
+    def __init__(self, tokenizer: Tokenizer, texts: Sequence[str]) -> None:
+        from scipy.sparse import csr_array
+
+        text_positions, keys = tokenizer(texts)
         self.keys, columns = np.unique(keys, return_inverse=True)
-        self.matrix = sparse.csr_array((np.ones(len(keys)), (owners, columns)), shape=(len(texts), len(self.keys)))
-        self.holders = np.bincount(self.matrix.indices, minlength=len(self.keys))
-
-    def find(self, keys: np.ndarray) -> np.ndarray:
-        """Each key's column, or one past the last."""
-        at = np.searchsorted(self.keys, keys)
-        return np.where(np.append(self.keys, -1)[at] == keys, at, len(self.keys))
+        self.matrix = csr_array((np.ones(len(keys)), (text_positions, columns)), shape=(len(texts), len(self.keys)))
 
 
-class RarePieces(Measure):
-    """The cosine of two texts' pieces, or for `covered` the share of the query's pieces that the case holds."""
+@dataclass(frozen=True)
+class Vocabulary:
+    """The tokens of the cases' texts, with their inverse document frequencies.
+
+    Attributes:
+        keys: the tokens, sorted.
+        idf: the weight of each of them, and last that of any other token.
+    """
+
+    keys: np.ndarray
+    idf: np.ndarray
+
+    @classmethod
+    def fit(cls, counts: TokenCounts) -> "Vocabulary":
+        """Learn how rare each token is. One that no text holds is rarer than all."""
+        from sklearn.feature_extraction.text import TfidfTransformer
+
+        text_count, token_count = counts.matrix.shape
+        if not text_count:
+            return cls(counts.keys, np.ones(1))
+        with_unseen_token = counts.matrix.copy()
+        with_unseen_token.resize(text_count, token_count + 1)
+        return cls(counts.keys, TfidfTransformer().fit(with_unseen_token).idf_)
+
+    def unit_vectors(self, counts: TokenCounts) -> "csr_array":
+        """Return the texts' TF-IDF vectors, with the columns of `counts`. Unknown tokens count in a vector's length."""
+        from scipy.sparse import csr_array
+        from sklearn.feature_extraction.text import TfidfTransformer
+
+        if not len(counts.keys):
+            return counts.matrix.copy()
+        transformer = TfidfTransformer(sublinear_tf=True)
+        transformer.idf_ = self.idf[find_keys(self.keys, counts.keys)]
+        return csr_array(transformer.transform(counts.matrix))
+
+
+def find_keys(sorted_keys: np.ndarray, wanted_keys: np.ndarray) -> np.ndarray:
+    """Return the position of each wanted key among the sorted ones, or one past the last if it is not there."""
+    positions = np.searchsorted(sorted_keys, wanted_keys)
+    is_there = np.append(sorted_keys, -1)[positions] == wanted_keys
+    return np.where(is_there, positions, len(sorted_keys))
+
+
+class TfidfMeasure(Measure):
+    """The cosine of two texts' TF-IDF vectors, or for `covered` the share of the query's vector that the case holds."""
 
     selective = False
 
     def __init__(self, name: str, values: Sequence[str], basis: Basis) -> None:
-        self._name = name
-        self._settled = basis.statistic(name, lambda: Counts(name, basis.values))
-        self._rarity = 1 + np.log((1 + len(basis.values)) / (1 + np.append(self._settled.holders, 0)))
-        self._counts = self._settled if values is basis.values else Counts(name, values)
-        vectors = self._counts.matrix.sign() if name.startswith("covered") else self._unit_vectors(self._counts)
-        # One more, empty row stands for the pieces that no case holds.
-        self._by_piece = vectors.T.tocsr()
-        self._by_piece.resize(len(self._counts.keys) + 1, len(values))
+        self._tokenizer = TOKENIZERS[name]
+        self._is_coverage = name.startswith("covered")
+        settled_counts = basis.statistic(f"{name} counts", lambda: TokenCounts(self._tokenizer, basis.values))
+        self._vocabulary = basis.statistic(f"{name} vocabulary", lambda: Vocabulary.fit(settled_counts))
+
+        counts = settled_counts if values is basis.values else TokenCounts(self._tokenizer, values)
+        vectors = counts.matrix.sign() if self._is_coverage else self._vocabulary.unit_vectors(counts)
+        self._keys = counts.keys
+        self._values_by_token = vectors.T.tocsr()
+        # One more, empty row stands for the tokens that no value holds.
+        self._values_by_token.resize(len(counts.keys) + 1, len(values))
 
     def scores(self, queries: Sequence[str], codes: Codes = None) -> np.ndarray:
-        counts = Counts(self._name, queries)
-        vectors = self._unit_vectors(counts)
-        if self._name.startswith("covered"):
+        counts = TokenCounts(self._tokenizer, queries)
+        vectors = self._vocabulary.unit_vectors(counts)
+        if self._is_coverage:
+            # The squares of a unit vector add up to 1, so they are each token's share.
             vectors.data **= 2
-        scores = (vectors @ self._by_piece[self._counts.find(counts.keys)]).toarray()
-        return np.minimum(scores if codes is None else scores[:, codes], 1)
-
-    def _unit_vectors(self, counts: Counts) -> Any:
-        vectors = counts.matrix.copy()
-        vectors.data = (1 + np.log(vectors.data)) * self._rarity[self._settled.find(counts.keys)][vectors.indices]
-        lengths = np.sqrt(vectors.power(2).sum(axis=1))
-        vectors.data /= np.repeat(lengths, np.diff(vectors.indptr))
-        return vectors
+        token_rows = find_keys(self._keys, counts.keys)
+        scores = (vectors @ self._values_by_token[token_rows]).toarray()
+        if codes is not None:
+            scores = scores[:, codes]
+        return np.minimum(scores, 1)

@@ -10,7 +10,7 @@ import pytest
 from support import CASES, as_json, cbr, read_rows, refused, write_rows
 
 from cbr import CaseBase, InputError
-from cbr.records.dedupe import blocking
+from cbr.records.agreement import blocking
 
 
 def people(count, seed=0):

@@ -1,157 +1,183 @@
-"""From pairs to groups by average linkage, so that one bad link does not chain two entities together."""
+"""From scored pairs to groups: split the cases into small clusters, and run average linkage in each."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import cache, partial
-from typing import NamedTuple
+from functools import cache
 
 import numpy as np
 
-# Groups are joined only within sets of this size that a pair of these log odds connects, and all its pairs are scored.
-_LARGEST_SET, _CONNECTS = 300, -3
-# No one pair counts for more than this, either way.
-_MOST = 12
-# A join whose log odds are nearer to 0 than this may be worth a question.
-_DOUBTED = 8
-_STANDING_FOR_ALL = 20
-Score = Callable[[np.ndarray, np.ndarray], np.ndarray]
+from cbr.records.dedupe.linkage import MOST_LOG_ODDS, AverageLinkage, Cluster, DoubtfulJoin
+
+# A pair above these log odds puts its two cases into one cluster.
+_CONNECTING_LOG_ODDS = -3
+# All pairs of a cluster are scored, so its size is limited.
+_LARGEST_CLUSTER = 300
+# Of a large first group, such as thousands of equal rows, this many cases stand for all.
+_MOST_REPRESENTATIVES = 20
+
+# Takes the rows of the first and of the second cases of some pairs, and returns the pairs' log odds.
+ScorePairs = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
-class Join(NamedTuple):
-    """Two groups that were joined, or nearly: their log odds, how many pairs that is, and their most typical pair."""
+@dataclass(frozen=True)
+class Edges:
+    """Pairs of cases by row, with their log odds."""
 
-    log_odds: float
-    pairs: int
-    typical: Callable[[], tuple[int, int]]
+    left_rows: np.ndarray
+    right_rows: np.ndarray
+    log_odds: np.ndarray
+
+    def take(self, selection: np.ndarray) -> "Edges":
+        """Return the pairs that a mask or an array of positions selects."""
+        return Edges(self.left_rows[selection], self.right_rows[selection], self.log_odds[selection])
 
 
 @dataclass
 class Grouping:
-    """Each record's group, the log odds that it belongs there or that it is alone, and its strongest link or -1."""
+    """The groups that were found. Each array has an entry for each case.
 
-    group: np.ndarray
+    Attributes:
+        groups: the case's group, named by the row of one of its cases.
+        log_odds: the log odds that the case belongs there, or where it is alone, that it has no duplicate.
+        links: the row of the case's strongest link in its group, or -1.
+        doubtful_joins: the joins that were narrowly made or refused.
+    """
+
+    groups: np.ndarray
     log_odds: np.ndarray
-    link: np.ndarray
-    joins: list[Join] = field(default_factory=list)
+    links: np.ndarray
+    doubtful_joins: list[DoubtfulJoin] = field(default_factory=list)
 
 
-def components(size: int, one: np.ndarray, other: np.ndarray) -> np.ndarray:
-    """Return for each record the lowest one that these pairs connect it to."""
-    from scipy.sparse import coo_array, csgraph
+def connected_groups(case_count: int, left_rows: np.ndarray, right_rows: np.ndarray) -> np.ndarray:
+    """Return for each case the lowest row that these pairs connect it to."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
 
-    labels = csgraph.connected_components(coo_array((np.ones(len(one)), (one, other)), (size, size)), False)[1]
-    return np.unique(labels, return_index=True)[1][labels]
+    graph = coo_array((np.ones(len(left_rows)), (left_rows, right_rows)), shape=(case_count, case_count))
+    _, labels = connected_components(graph, directed=False)
+    _, lowest_rows = np.unique(labels, return_index=True)
+    return lowest_rows[labels]
 
 
-def grouped(
-    start: np.ndarray, edges: Sequence[np.ndarray], score: Score, apart: np.ndarray, allowance: float
+def group_cases(
+    first_groups: np.ndarray, candidates: Edges, score: ScorePairs, vetoed_pairs: np.ndarray, size_bonus: float
 ) -> Grouping:
     """Join groups for as long as their pairs are on average more likely one entity than not.
 
     Args:
-        start: each record's group at first, named by one of its records.
-        edges: the two records and the log odds of the candidate pairs.
-        apart: rows of two records that are never joined.
-        allowance: large groups have many pairs that say little, so the log of their number times this is added.
+        first_groups: each case's group at the start, named by its lowest row.
+        candidates: the pairs that blocking found.
+        score: scores any further pairs.
+        vetoed_pairs: a line with two rows for each pair of cases that is never joined.
+        size_bonus: see `AverageLinkage`.
     """
-    result = Grouping(start.copy(), np.full(len(start), float(_MOST)), np.full(len(start), -1))
-    # Of a large first group, such as thousands of equal rows, a few records stand for all.
-    order = np.argsort(start, kind="stable")
-    is_shown = np.arange(len(start)) - np.searchsorted(start[order], start[order]) < _STANDING_FOR_ALL
-    sets = list(_sets(start, order[is_shown], *edges))
-    pairs = [members[_upper(len(members))] for members in sets]
-    odds = score(*np.hstack([np.zeros((2, 0), int), *pairs])).clip(-_MOST, _MOST)
-    barred = {pair for one, other in start[apart].tolist() for pair in ((one, other), (other, one))}
-    named = {one for one, _ in barred}
-    for members, own in zip(sets, np.split(odds, np.cumsum([own.shape[1] for own in pairs])), strict=False):
-        table = np.zeros((len(members), len(members)))
-        table[tuple(_upper(len(members)))] = own
-        firsts = start[members].tolist()
-        bars = [
-            (a, b)
-            for a, one in enumerate(firsts)
-            if one in named
-            for b, other in enumerate(firsts)
-            if (one, other) in barred
-        ]
-        _join(result, members, table + table.T, bars, allowance)
-    result.group = result.group[start]
-    hidden = order[~is_shown]
-    result.link[hidden], result.log_odds[hidden] = start[hidden], result.log_odds[start[hidden]]
-    return result
+    case_count = len(first_groups)
+    grouping = Grouping(
+        groups=first_groups.copy(),
+        log_odds=np.full(case_count, float(MOST_LOG_ODDS)),
+        links=np.full(case_count, -1),
+    )
+    representatives, represented = _split_off_representatives(first_groups)
+    cluster_rows = _cluster_rows(first_groups, representatives, candidates)
+    vetoes = _vetoes_by_group(first_groups[vetoed_pairs])
+
+    for cluster in _scored_clusters(cluster_rows, score):
+        member_groups = first_groups[cluster.rows]
+        linkage = AverageLinkage(cluster, member_groups, _vetoed_members(member_groups.tolist(), vetoes), size_bonus)
+        linkage.join_groups()
+        grouping.groups[cluster.rows] = linkage.groups()
+        grouping.log_odds[cluster.rows] = linkage.member_log_odds()
+        grouping.links[cluster.rows] = linkage.strongest_links()
+        grouping.doubtful_joins += linkage.doubtful_joins
+
+    # A case that others stood for follows the first case of its first group.
+    leaders = first_groups[represented]
+    grouping.groups[represented] = grouping.groups[leaders]
+    grouping.log_odds[represented] = grouping.log_odds[leaders]
+    grouping.links[represented] = leaders
+    return grouping
+
+
+def _split_off_representatives(first_groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the rows of the first few cases of each group, and the rows of all others."""
+    rows = np.argsort(first_groups, kind="stable")
+    sorted_groups = first_groups[rows]
+    rank_in_group = np.arange(len(rows)) - np.searchsorted(sorted_groups, sorted_groups)
+    is_representative = rank_in_group < _MOST_REPRESENTATIVES
+    return rows[is_representative], rows[~is_representative]
+
+
+def _cluster_rows(first_groups: np.ndarray, representatives: np.ndarray, candidates: Edges) -> list[np.ndarray]:
+    """Return the representatives' rows, cluster by cluster. A cluster of one case is left out."""
+    case_count = len(first_groups)
+    connecting = candidates.take(candidates.log_odds > _CONNECTING_LOG_ODDS)
+    edges = Edges(first_groups[connecting.left_rows], first_groups[connecting.right_rows], connecting.log_odds)
+    cluster_of_case = connected_groups(case_count, edges.left_rows, edges.right_rows)[first_groups]
+
+    cluster_sizes = np.bincount(cluster_of_case[representatives], minlength=case_count)
+    is_in_large_cluster = cluster_sizes[cluster_of_case] > _LARGEST_CLUSTER
+    crowded_rows = representatives[is_in_large_cluster[representatives]]
+    if len(crowded_rows):
+        crowded_edges = edges.take(is_in_large_cluster[edges.left_rows])
+        cluster_of_case[crowded_rows] = _cut_at_weakest_edges(crowded_rows, first_groups, crowded_edges)
+
+    rows = representatives[np.argsort(cluster_of_case[representatives], kind="stable")]
+    cluster_starts = np.flatnonzero(np.diff(cluster_of_case[rows])) + 1
+    return [cluster for cluster in np.split(rows, cluster_starts) if len(cluster) > 1]
+
+
+def _cut_at_weakest_edges(rows: np.ndarray, first_groups: np.ndarray, edges: Edges) -> list[int]:
+    """Return a new cluster for each row. Edges connect, the strongest first, unless a cluster would grow too large."""
+    from scipy.cluster.hierarchy import DisjointSet
+
+    clusters = DisjointSet(rows.tolist())
+    for row, leader in zip(rows.tolist(), first_groups[rows].tolist(), strict=True):
+        clusters.merge(leader, row)
+
+    strongest_first = edges.take(np.argsort(-edges.log_odds, kind="stable"))
+    for left, right in zip(strongest_first.left_rows.tolist(), strongest_first.right_rows.tolist(), strict=True):
+        if clusters.subset_size(left) + clusters.subset_size(right) <= _LARGEST_CLUSTER:
+            clusters.merge(left, right)
+    return [clusters[row] for row in rows.tolist()]
+
+
+def _scored_clusters(cluster_rows: list[np.ndarray], score: ScorePairs) -> Iterator[Cluster]:
+    """Score all pairs within each cluster. They go to `score` in one call, which is far quicker than many."""
+    if not cluster_rows:
+        return
+    left_rows, right_rows = np.hstack([rows[_upper_triangle(len(rows))] for rows in cluster_rows])
+    log_odds = score(left_rows, right_rows).clip(-MOST_LOG_ODDS, MOST_LOG_ODDS)
+    start = 0
+    for rows in cluster_rows:
+        left_members, right_members = _upper_triangle(len(rows))
+        end = start + len(left_members)
+        table = np.zeros((len(rows), len(rows)))
+        table[left_members, right_members] = log_odds[start:end]
+        yield Cluster(rows, table + table.T)
+        start = end
 
 
 @cache
-def _upper(size: int) -> np.ndarray:
+def _upper_triangle(size: int) -> np.ndarray:
+    """Return all pairs of positions below `size`, as one line of first positions and one of second ones."""
     return np.array(np.triu_indices(size, 1))
 
 
-def _sets(
-    start: np.ndarray, shown: np.ndarray, one: np.ndarray, other: np.ndarray, odds: np.ndarray
-) -> Iterator[np.ndarray]:
-    """Yield the sets of shown records within which groups may be joined. A large one is cut at its weakest pairs."""
-    one, other, odds = (own[odds > _CONNECTS] for own in (start[one], start[other], odds))
-    label, sizes = components(len(start), one, other), np.bincount(start[shown], minlength=len(start))
-    is_large = np.bincount(label, sizes)[label] > _LARGEST_SET
-    parent, held = dict[int, int](), sizes.tolist()
-
-    def root(at: int) -> int:
-        while at in parent:
-            at = parent[at]
-        return at
-
-    within = np.flatnonzero(is_large[one])
-    within = within[np.argsort(-odds[within], kind="stable")]
-    for pair in zip(one[within].tolist(), other[within].tolist(), strict=True):
-        small, large = sorted(map(root, pair), key=held.__getitem__)
-        if small != large and held[small] + held[large] <= _LARGEST_SET:
-            parent[small], held[large] = large, held[small] + held[large]
-    label[is_large] = [root(at) for at in np.flatnonzero(is_large).tolist()]
-    members = shown[np.argsort(label[start[shown]], kind="stable")]
-    yield from (own for own in np.split(members, np.flatnonzero(np.diff(label[start[members]])) + 1) if len(own) > 1)
+def _vetoes_by_group(vetoed_groups: np.ndarray) -> dict[int, set[int]]:
+    """Return, for each first group that has a veto, the groups that it is never joined with."""
+    vetoes: dict[int, set[int]] = {}
+    for left, right in vetoed_groups.tolist():
+        vetoes.setdefault(left, set()).add(right)
+        vetoes.setdefault(right, set()).add(left)
+    return vetoes
 
 
-def _join(
-    result: Grouping, members: np.ndarray, table: np.ndarray, bars: list[tuple[int, int]], allowance: float
-) -> None:
-    """Join the groups of one set, the likeliest two first. `table` has the log odds of all its pairs."""
-    names, label = np.unique(result.group[members], return_inverse=True)
-    holds = (label == np.arange(len(names))[:, None]).astype(float)
-    sums, sizes = holds @ table @ holds.T, holds.sum(axis=1)
-    np.fill_diagonal(sums, -np.inf)
-    for one, other in bars:
-        sums[label[one], label[other]] = -np.inf
-
-    def note(odds: float, a: int, b: int) -> None:
-        left, right = np.flatnonzero(label == a), np.flatnonzero(label == b)
-        result.joins.append(Join(odds, len(left) * len(right), partial(_most_typical, table, members, left, right)))
-
-    odds = sums / (sizes[:, None] * sizes) + allowance * np.log(sizes[:, None] * sizes)
-    while True:
-        a, b = sorted(divmod(int(odds.argmax()), len(odds)))
-        if (best := float(odds[a, b])) < 0:
-            break
-        if best < _DOUBTED:
-            note(best, a, b)
-        label[label == b] = a
-        sums[a] += sums[b]
-        sums[:, a], sizes[a] = sums[a], sizes[a] + sizes[b]
-        sums[b] = sums[:, b] = odds[b] = odds[:, b] = sums[a, a] = -np.inf
-        odds[a] = odds[:, a] = sums[a] / (counts := sizes[a] * sizes) + allowance * np.log(counts)
-    is_nearest = (odds == odds.max(axis=1, keepdims=True)) | (odds == odds.max(axis=0))
-    for a, b in np.argwhere(is_nearest & (odds > -_DOUBTED)).tolist():
-        if a < b:
-            note(float(odds[a, b]), a, b)
-    is_mate = (label[:, None] == label) & ~np.eye(len(label), dtype=bool)
-    mates = is_mate.sum(axis=1)
-    inside = (table * is_mate).sum(axis=1) / np.maximum(mates, 1) + allowance * np.log(np.maximum(mates, 1))
-    result.group[members] = names[label]
-    result.log_odds[members] = np.where(mates > 0, inside, np.minimum(-odds.max(axis=1)[label], _MOST))
-    result.link[members] = np.where(mates > 0, members[np.where(is_mate, table, -np.inf).argmax(axis=1)], -1)
-
-
-def _most_typical(table: np.ndarray, members: np.ndarray, left: np.ndarray, right: np.ndarray) -> tuple[int, int]:
-    cross = table[left[:, None], right]
-    row, column = divmod(int(np.abs(cross - cross.mean()).argmin()), len(right))
-    one, other = sorted((int(members[left[row]]), int(members[right[column]])))
-    return one, other
+def _vetoed_members(member_groups: list[int], vetoes: dict[int, set[int]]) -> Iterator[tuple[int, int]]:
+    """Yield the pairs of positions in a cluster whose groups are never joined."""
+    for left, left_group in enumerate(member_groups):
+        if left_group not in vetoes:
+            continue
+        for right, right_group in enumerate(member_groups):
+            if right_group in vetoes[left_group]:
+                yield left, right

@@ -1,112 +1,137 @@
-"""The odds that two cases are one entity: fitted to the file itself, and then to a person's answers."""
+"""The odds that two cases are one entity: by the agreement model or their whole text, and by a person's answers."""
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
 from cbr.learning import choice
-from cbr.records.agreement import MISSING, Agreement
-from cbr.records.dedupe.blocking import candidate_pairs
-from cbr.registry import COMPARISONS
+from cbr.learning.model import AgreementFit
+from cbr.records.agreement.blocking import candidate_pairs
+from cbr.records.agreement.comparison import ComparedPairs, RecordComparer, running_number_fields
+from cbr.records.agreement.odds import Agreement
 from cbr.retrieval import Index
 from cbr.retrieval.terms import JOINED
-from cbr.similarity.tfidf import Counts
+from cbr.similarity import tfidf, tokens
 
-_ROUNDS, _MOST_FITTED = 12, 400_000
-# The usual shares of the levels count as this many pairs, and as this part of the file's own.
-_PRIOR_PAIRS, _PRIOR_PART = 50, 0.1
-# Without fields that identify, two records are as likely one as not at this similarity of their whole text.
-_EVEN, _SHARPNESS = 0.6, 25
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+# Without fields that identify, two cases are as likely one entity as not at this cosine of their whole texts.
+_EVEN_COSINE = 0.6
+# The log odds then rise by this much for each unit of the cosine.
+_TEXT_FACTOR = 25
+_PAIRS_AT_ONCE = 50_000
+# How firmly each kind of factor is held to its default against a person's answers.
+_FIELD_STIFFNESS = 30.0
+_TEXT_STIFFNESS = 0.02
+_BIAS_STIFFNESS = 0.5
+_FIXED_STIFFNESS = 1e6
 
 
 @dataclass(frozen=True)
-class Pairs:
-    """Pairs of cases by position, with each field's level and its chance, and the likeness of their whole text."""
+class CasePairs:
+    """Pairs of cases, compared.
 
-    one: np.ndarray
-    other: np.ndarray
-    levels: np.ndarray
-    chances: np.ndarray
-    alike: np.ndarray
+    Attributes:
+        left_rows: the position of each pair's first case.
+        right_rows: that of its second.
+        fields: how each field agrees.
+        text_margins: the cosine of the whole texts, less that of even odds. It is 0 where fields identify.
+    """
+
+    left_rows: np.ndarray
+    right_rows: np.ndarray
+    fields: ComparedPairs
+    text_margins: np.ndarray
 
 
 class PairScorer:
-    """Scores pairs of one index's cases. `candidates` are those worth comparing."""
+    """Scores pairs of one index's cases.
 
-    def __init__(self, index: Index) -> None:
-        self.index, self.agreement = index, Agreement(index, _row_numbers(index))
-        self.is_by_fields = index.schema.identifies
-        keys = [pl.Series([*own.forms["key"], None], dtype=pl.String).gather(own.codes) for own in self.agreement.cases]
-        self.whole = pl.select(pl.concat_str([key.fill_null("") for key in keys], separator="\n")).to_series()
-        self.candidates = self.compared(*candidate_pairs(index, self.agreement.names, keys))
-        self._prior_odds = self._fit() if self.is_by_fields else 0.0
-        # What counts with no answers: the fields' evidence and its prior odds, or else the whole text.
-        count = len(self.agreement.names)
-        self.usual = (
-            np.array([*[1.0] * count, 0, 0]) if self.is_by_fields else np.array([*[0.0] * count, _SHARPNESS, 0])
-        )
+    A pair's evidence is each field's weight, the margin of the whole text, and a 1 for a bias. Its log odds are the
+    prior ones, plus each piece of evidence times its factor.
 
-    def compared(self, one: np.ndarray, other: np.ndarray) -> Pairs:
-        """Compare pairs of cases."""
-        agreement = self.agreement
-        levels = agreement.levels(agreement.cases, one, other)
-        alike = np.zeros(len(one), dtype=np.float32)
-        for start in range(0, len(one) * (not self.is_by_fields), 50_000):
-            rows = slice(start, start + 50_000)
-            alike[rows] = self._vectors[one[rows]].multiply(self._vectors[other[rows]]).sum(axis=1) - _EVEN
-        return Pairs(one, other, levels, agreement.chances(agreement.cases, one, other, levels), alike)
+    Args:
+        fit: the base's agreement model, or None for a table with no field that identifies.
 
-    def evidence(self, pairs: Pairs) -> np.ndarray:
-        """Return a row for each pair: each field's weight, the likeness of the whole text, and a 1."""
-        weights = self.agreement.weights(pairs.levels, pairs.chances)
-        return np.column_stack([weights, pairs.alike, np.ones(len(weights), dtype=np.float32)])
+    Attributes:
+        candidates: the pairs that are worth comparing.
+        default_factors: the factors before any answer. Only the fields count, or with no `fit` only the whole text.
+    """
 
-    def log_odds(self, pairs: Pairs, factors: np.ndarray) -> np.ndarray:
-        """Return the log odds that each pair is one entity."""
-        return self.evidence(pairs) @ factors.astype(np.float32) + self._prior_odds
-
-    def factors(self, answered: Pairs, is_same: np.ndarray) -> np.ndarray:
-        """Return what each kind of evidence counts for, after a person's answers."""
-        evidence = np.column_stack([self.evidence(answered), np.full(len(is_same), self._prior_odds)]).astype(float)
-        features = np.stack([evidence, np.zeros_like(evidence)], axis=1)
-        examples = choice.Choices.from_grid(
-            features, np.ones((len(is_same), 2), bool), np.column_stack([is_same, ~is_same])
-        )
-        stiffness = np.array([*[30.0] * (len(self.usual) - 2), 0.02, 0.5, 1e6])
-        lowest = np.array([*[0.0] * (len(self.usual) - 1), -np.inf, 0])
-        return choice.fit(examples, np.append(self.usual, 1), stiffness, lowest)[:-1]
-
-    def _fit(self) -> float:
-        """Fit how often one entity's records agree, by expectation and maximisation. Return any pair's log odds."""
-        pairs, agreement, size = self.candidates, self.agreement, self.index.cases.height
-        step, everything = len(pairs.one) // _MOST_FITTED + 1, max(size * (size - 1) / 2, 1)
-        levels, chances, odds = pairs.levels[::step], pairs.chances[::step], -np.log(max(size, 20))
-        for _ in range(_ROUNDS):
-            same = step / (1 + np.exp(-(agreement.weights(levels, chances).sum(axis=1) + odds).clip(-50, 50)))
-            counts = np.array([np.bincount(own, same, MISSING + 1)[:MISSING] for own in levels.T], dtype=float)
-            counts += agreement.prior * (_PRIOR_PAIRS + _PRIOR_PART * counts.sum(axis=1, keepdims=True))
-            agreement.matched = counts / counts.sum(axis=1, keepdims=True)
-            odds = float(np.log(min((same.sum() + 1) / (everything + 20), 0.05)))
-        return odds
+    def __init__(self, index: Index, fit: AgreementFit | None) -> None:
+        self._index = index
+        self.is_by_fields = fit is not None
+        self.comparer = RecordComparer(index, running_number_fields(index))
+        self._agreement = Agreement(self.comparer.fields, fit.match_shares if fit else {})
+        self._prior_log_odds = fit.duplicate_log_odds if fit else 0.0
+        self.candidates = self.compare(*candidate_pairs(index, self.comparer))
+        if self.is_by_fields:
+            self.default_factors = self._by_evidence(fields=1, text=0, bias=0)
+        else:
+            self.default_factors = self._by_evidence(fields=0, text=_TEXT_FACTOR, bias=0)
 
     @cached_property
-    def _vectors(self) -> Any:
-        counts = Counts("trigrams", self.index.series(JOINED).fill_null("").to_list())
-        vectors = counts.matrix.astype(np.float32)
-        rarity = 1 + np.log((1 + vectors.shape[0]) / (1 + counts.holders))
-        vectors.data = (1 + np.log(vectors.data)) * rarity[vectors.indices].astype(np.float32)
-        vectors.data /= np.repeat(np.sqrt(vectors.power(2).sum(axis=1)), np.diff(vectors.indptr))
-        return vectors
+    def row_keys(self) -> pl.Series:
+        """A text for each case, which is equal where all fields are equal in their standard forms."""
+        keys = [column.keys().fill_null("") for column in self.comparer.case_columns]
+        return pl.select(pl.concat_str(keys, separator="\n")).to_series()
 
+    def compare(self, left_rows: np.ndarray, right_rows: np.ndarray) -> CasePairs:
+        """Compare the pairs of cases at these positions."""
+        fields = self.comparer.compare(self.comparer.case_columns, left_rows, right_rows)
+        return CasePairs(left_rows, right_rows, fields, self._text_margins(left_rows, right_rows))
 
-def _row_numbers(index: Index) -> list[str]:
-    """Name the identifiers that no two cases share. Neighbours in such a series only look like slips."""
-    fields = {name: field for name, field in index.schema.compared.items() if field.weight}
-    found = []
-    for name in (name for name, field in fields.items() if field.type == "identifier"):
-        keys = COMPARISONS.get("identifier").forms_of(index.series(name).drop_nulls().to_list())["key"]
-        found += [name] * (len(set(keys)) == len(keys))
-    return found if len(found) < len(fields) else []
+    def log_odds(self, pairs: CasePairs, factors: np.ndarray) -> np.ndarray:
+        """Return the log odds that each pair is one entity."""
+        return self._evidence(pairs) @ factors.astype(np.float32) + self._prior_log_odds
+
+    def fit_factors(self, answered: CasePairs, is_same: np.ndarray) -> np.ndarray:
+        """Return the factors that a person's answers teach, by logistic regression from the default ones."""
+        # The prior log odds go in as one more piece of evidence, whose factor is held at 1.
+        prior_column = np.full(len(is_same), self._prior_log_odds)
+        for_same = np.column_stack([self._evidence(answered), prior_column]).astype(float)
+        for_different = np.zeros_like(for_same)
+        examples = choice.Choices.from_grid(
+            np.stack([for_same, for_different], axis=1),
+            np.ones((len(is_same), 2), dtype=bool),
+            np.column_stack([is_same, ~is_same]),
+        )
+        stiffness = self._by_evidence(fields=_FIELD_STIFFNESS, text=_TEXT_STIFFNESS, bias=_BIAS_STIFFNESS)
+        lowest = self._by_evidence(fields=0, text=0, bias=-np.inf)
+        factors = choice.fit(
+            examples, np.append(self.default_factors, 1), np.append(stiffness, _FIXED_STIFFNESS), np.append(lowest, 0)
+        )
+        return factors[:-1]
+
+    def _evidence(self, pairs: CasePairs) -> np.ndarray:
+        weights = self._agreement.weights(pairs.fields)
+        bias = np.ones(len(weights), dtype=np.float32)
+        return np.column_stack([weights, pairs.text_margins, bias])
+
+    def _by_evidence(self, *, fields: float, text: float, bias: float) -> np.ndarray:
+        """Return a number for each piece of evidence, in the order of its columns."""
+        for_fields = np.full(len(self.comparer.fields), float(fields))
+        return np.append(for_fields, [text, bias])
+
+    def _text_margins(self, left_rows: np.ndarray, right_rows: np.ndarray) -> np.ndarray:
+        margins = np.zeros(len(left_rows), dtype=np.float32)
+        if self.is_by_fields:
+            return margins
+        for start in range(0, len(left_rows), _PAIRS_AT_ONCE):
+            batch = slice(start, start + _PAIRS_AT_ONCE)
+            left_vectors = self._text_vectors[left_rows[batch]]
+            right_vectors = self._text_vectors[right_rows[batch]]
+            cosines = left_vectors.multiply(right_vectors).sum(axis=1)
+            margins[batch] = cosines - _EVEN_COSINE
+        return margins
+
+    @cached_property
+    def _text_vectors(self) -> "csr_array":
+        """The TF-IDF vector of the 3-grams of each case's whole text."""
+        texts = self._index.series(JOINED).fill_null("").to_list()
+        counts = tfidf.TokenCounts(tokens.trigrams, texts)
+        return tfidf.Vocabulary.fit(counts).unit_vectors(counts).astype(np.float32)
