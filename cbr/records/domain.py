@@ -16,6 +16,7 @@ from cbr.cycle.view import View
 from cbr.errors import CellError, InputError
 from cbr.learning import Model
 from cbr.learning.chances import Candidates
+from cbr.records.agreement.fitting import fit_agreement
 from cbr.records.answers import Matches, Solutions
 from cbr.records.dedupe.duplicates import Duplicates
 from cbr.records.match import labels
@@ -68,7 +69,8 @@ class Records(Domain):
     def first_model(self) -> Model:
         """Calibrate the confidence on damaged copies of the cases."""
         if self.view.schema.identifies:
-            return Model(source="the schema, with a confidence from how rare each agreement is")
+            source = "the schema, with a confidence from how rare each agreement is"
+            return Model(source=source, agreement=fit_agreement(self.view.index))
         return labels.calibrate_on_own_cases(self.view.index)
 
     def duplicates(self) -> Duplicates:

@@ -78,7 +78,7 @@ class Reasoner:
         found = self.index.search(queries, weighted, max(require_k(k), evidence.RIVALS), allowed)
         # Beside a case that is similar enough, one that is not is still a rival.
         found.positions[found.similarities[:, 0] < options.min_similarity] = -1
-        return found, evidence.candidates(self.index, self.schema, queries, found)
+        return found, evidence.candidates(self.index, self.schema, queries, found, self.model)
 
     def rank(self, queries: Queries, k: int, options: QueryOptions = NO_OPTIONS) -> tuple[Found, np.ndarray]:
         """Return the top k and their confidences."""

@@ -130,5 +130,5 @@ def _fit_correction(
     )
     examples = best_cases.examples(is_best_right[query_rows], ~is_best_right)
     start = np.array(_DEFAULT.best, dtype=float)
-    first_factor, second_factor, bias = choice.fit(examples, start, stiffness=1, lowest=np.array([0, 0, -np.inf]))
-    return first_factor, second_factor, bias
+    against_all, against_none, bias = choice.fit(examples, start, stiffness=1, lowest=np.array([0, 0, -np.inf]))
+    return against_all, against_none, bias
