@@ -10,35 +10,65 @@ from cbr.schema.spelling import folded
 from cbr.schema.values import TEXTUAL, as_text
 from cbr.store.decisions import Case, as_json
 
-# Signs that tell values apart stay: C++ and C#, A+ and A-, -5 and 5, <5 and >5, 1.5 and 15.
-_TELLING = re.compile(r"[^\W_]+|(?<=[\w+])[+#]|(?<=\w)-$|(?<!\w)-(?=\d)|[<>]|(?<=\d)[\W_](?=[\W_]*\d)|[^\x00-\u206f]")
+_MEANINGFUL_PIECE = re.compile(
+    r"""
+    [^\W_]+                       # letters and digits
+    | (?<=[\w+])[+\#]             # C++ and C#, A+
+    | (?<=\w)-$                   # A-
+    | (?<!\w)-(?=\d)              # -5
+    | [<>]                        # <5 and >5
+    | (?<=\d)[\W_](?=[\W_]*\d)    # 1.5 and 15
+    | [^\x00-\u206f]              # symbols beyond punctuation, such as emoji
+    """,
+    re.VERBOSE,
+)
+# Between digits, these all count as a space.
+_SEPARATORS = " ,./_"
 
 
 def plain_text(text: str) -> str:
-    """Return a text's letters and digits in one case, with the signs that could change its meaning."""
-    pieces = _TELLING.findall(text := folded(text).strip())
-    return "".join(" " if piece in " ,./_" else piece for piece in pieces) or text
+    """Return a text's letters and digits in one case, with the signs that could change its meaning.
+
+    `The Old-Firm.` is `theoldfirm`, and `C++` is `c++`.
+    """
+    text = folded(text).strip()
+    pieces = [" " if piece in _SEPARATORS else piece for piece in _MEANINGFUL_PIECE.findall(text)]
+    return "".join(pieces) or text
 
 
 def key_maker(view: View) -> Callable[[Case], str]:
-    """Return the key of a query of fields. Symbols that the cases keep apart, as `mW` and `MW`, stay apart."""
+    """Return the function that gives a query's key. Symbols that the cases keep apart, as `mW` and `MW`, stay apart."""
     fields = {name: field for name, field in view.schema.compared.items() if field.type in TEXTUAL}
+    ambiguous = {}
+    for name, field in fields.items():
+        if field.type not in TEXTS:
+            ambiguous[name] = view.cached(f"apart {name}", partial(_ambiguous_plain_texts, view, name))
 
-    def apart(name: str) -> set[str]:
-        values = {part for value in view.index.cases[name].drop_nulls().unique() for part in value.split(";")}
-        same, symbols = view.schema.fields[name].symbol_key(values), dict[str, set[str]]()
-        for value in values | set(fields[name].values):
-            symbols.setdefault(plain_text(value), set()).add(same(value))
-        return {plain for plain, own in symbols.items() if len(own) > 1}
-
-    distinct = {
-        name: view.cached(f"apart {name}", partial(apart, name)) for name, f in fields.items() if f.type not in TEXTS
-    }
-
-    def plain(name: str, value: object) -> object:
+    def value_key(name: str, value: object) -> object:
         if name not in fields:
             return value
-        parts = as_text(value).split(";") if fields[name].type == "set" else [as_text(value)]
-        return sorted({part if plain_text(part) in distinct.get(name, ()) else plain_text(part) for part in parts})
+        text = as_text(value)
+        keys = set()
+        for part in text.split(";") if fields[name].type == "set" else [text]:
+            plain = plain_text(part)
+            keys.add(part if plain in ambiguous.get(name, ()) else plain)
+        return sorted(keys)
 
-    return lambda query: as_json({name: plain(name, value) for name, value in query.items()}) if query else ""
+    def query_key(query: Case) -> str:
+        if not query:
+            return ""
+        return as_json({name: value_key(name, value) for name, value in query.items()})
+
+    return query_key
+
+
+def _ambiguous_plain_texts(view: View, name: str) -> set[str]:
+    """Return the plain texts that stand for more than one of a field's symbols, as `mw` does."""
+    field = view.schema.fields[name]
+    values = view.index.cases[name].drop_nulls().unique()
+    symbols = {part for value in values for part in value.split(";")}
+    symbol_key = field.symbol_key(symbols)
+    meanings: dict[str, set[str]] = {}
+    for symbol in symbols | set(field.values):
+        meanings.setdefault(plain_text(symbol), set()).add(symbol_key(symbol))
+    return {plain for plain, keys in meanings.items() if len(keys) > 1}

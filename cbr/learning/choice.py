@@ -8,7 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+# The number of past gradients that L-BFGS keeps.
 _MEMORY = 10
+_OPTIONS_SAMPLED = 20_000
 
 
 @dataclass(frozen=True)

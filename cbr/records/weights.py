@@ -3,86 +3,108 @@
 import numpy as np
 
 from cbr.learning.model import Learned, Model
-from cbr.retrieval import Index, weighted_terms
-from cbr.retrieval.terms import JOINED
+from cbr.retrieval import Index, Term, weighted_terms
+from cbr.retrieval.terms import JOINED, query_values
 from cbr.schema import Queries, Schema
 from cbr.similarity.predicting import HeldOut
 
 # A field keeps this much weight, so that a query that names only it is still answered.
 _LEAST_WEIGHT = 1e-3
+# A measure with less of its field's weight is dropped.
+_LEAST_SHARE = 1e-4
+_DECIMALS = 6
 
 
 class Coefficients:
     """A schema's weights as the learner fits them.
 
-    Pinned fields share one coefficient, the last, which keeps their weights as the schema gives them.
+    There is one for each of `free_terms`, then one for each of `fields_with_gaps`. Pinned fields share the last,
+    which keeps their weights as the schema gives them.
     """
 
     def __init__(self, index: Index) -> None:
-        self._index, schema = index, index.schema
-        self._terms = weighted_terms(schema)
-        self._is_pinned = np.array([t.field != JOINED and schema.fields[t.field].pinned for t in self._terms])
+        self._index = index
+        self._schema = index.schema
+        self._terms = weighted_terms(index.schema)
+        self._is_pinned = np.array([self._is_pinned_term(term) for term in self._terms])
         self._weights = np.array([term.weight for term in self._terms])
-        self.free = [term for term, is_pinned in zip(self._terms, self._is_pinned, strict=True) if not is_pinned]
-        self.gappy = [n for n, f in schema.compared.items() if not f.pinned and index.series(n).has_nulls()]
+        self._free_fields = [name for name, field in index.schema.compared.items() if not field.pinned]
+        self.free_terms = [term for term in self._terms if not self._is_pinned_term(term)]
+        self.fields_with_gaps = [name for name in self._free_fields if index.series(name).has_nulls()]
+
+    def _is_pinned_term(self, term: Term) -> bool:
+        return term.field != JOINED and self._schema.fields[term.field].pinned
 
     def start(self, sharpness: float) -> np.ndarray:
-        """The schema's own weights, at a sharpness of the softmax."""
-        fields = self._index.schema.fields
-        missing = [fields[name].weight * fields[name].missing for name in self.gappy]
-        return np.array([*self._weights[~self._is_pinned], *missing, 1]) * sharpness / (self._weights.sum() or 1)
+        """Return the schema's own weights as coefficients, at a sharpness of the softmax."""
+        fields = self._schema.fields
+        gap_weights = [fields[name].weight * fields[name].missing for name in self.fields_with_gaps]
+        weights = np.array([*self._weights[~self._is_pinned], *gap_weights, 1])
+        return weights * sharpness / (self._weights.sum() or 1)
 
     def features(self, queries: Queries, positions: np.ndarray) -> np.ndarray:
-        """Return the features of each query's cases."""
-        terms = [t if pinned else t._replace(missing=0) for t, pinned in zip(self._terms, self._is_pinned, strict=True)]
-        scores = np.nan_to_num(self._index.term_scores(queries, terms, positions).astype(np.float32), copy=False)
-        gaps = [
-            self._index.series(name).is_null().to_numpy()[positions] & named(queries, name)[:, None]
-            for name in self.gappy
-        ]
+        """Return what each coefficient multiplies, by query, case and coefficient."""
+        # A free field's gap has a feature of its own, so it adds nothing to the field's terms.
+        terms = [term if self._is_pinned_term(term) else term._replace(missing=0) for term in self._terms]
+        scores = self._index.term_scores(queries, terms, positions).astype(np.float32)
+        scores = np.nan_to_num(scores, copy=False)
+        gaps = []
+        for name in self.fields_with_gaps:
+            case_lacks_value = self._index.series(name).is_null().to_numpy()[positions]
+            gaps.append(case_lacks_value & named(queries, name)[:, None])
         pinned = scores[..., self._is_pinned] @ self._weights[self._is_pinned]
         return np.dstack([scores[..., ~self._is_pinned], *gaps, pinned.astype(np.float32)])
 
     def model(self, coefficients: np.ndarray, source: str) -> tuple[Model, float]:
-        """The weights, and the sharpness at which they give the same softmax."""
-        schema: Schema = self._index.schema
-        by_term = dict(zip(self.free, coefficients.tolist(), strict=False))
-        missing = dict(zip(self.gappy, coefficients[len(self.free) :].tolist(), strict=False))
-        names = [name for name, field in schema.compared.items() if not field.pinned]
+        """Return fitted coefficients as weights, and the sharpness at which those give the same softmax."""
+        term_count = len(self.free_terms)
+        by_term = dict(zip(self.free_terms, coefficients[:term_count].tolist(), strict=True))
+        by_gap = dict(zip(self.fields_with_gaps, coefficients[term_count:].tolist(), strict=False))
+        free_total = sum(by_term.values())
+        field_mean = free_total / max(len(self._free_fields), 1)
         pinned_weight = self._weights[self._is_pinned].sum()
-        mean = sum(by_term.values()) / max(len(names), 1)
-        unit = max(coefficients[-1], mean / 100, 1e-9) if pinned_weight else max(mean, 1e-9)
+        # The coefficient that a weight of 1 stands for: that of the pinned fields, or else of an average field.
+        unit = max(coefficients[-1], field_mean / 100, 1e-9) if pinned_weight else max(field_mean, 1e-9)
         fields = {}
-        for name in names:
-            measures = {term.measure: value for term, value in by_term.items() if term.field == name}
-            total = sum(measures.values())
-            shares = {measure: round(v / total, 6) for measure, v in measures.items() if v > total * 1e-4}
-            fields[name] = Learned(
-                weight=max(round(total / unit, 6), _LEAST_WEIGHT),
-                measure=shares or schema.fields[name].shares,
-                missing=min(1, round(missing[name] / total, 6)) if total and name in missing else 0,
-            )
-        joined = round(sum(value for term, value in by_term.items() if term.field == JOINED) / unit, 6)
-        return Model(source=source, fields=fields, joined=joined), float(sum(by_term.values()) + unit * pinned_weight)
+        for name in self._free_fields:
+            by_measure = {term.measure: value for term, value in by_term.items() if term.field == name}
+            fields[name] = self._learned_field(name, by_measure, by_gap.get(name), unit)
+        joined = sum(value for term, value in by_term.items() if term.field == JOINED)
+        model = Model(source=source, fields=fields, joined=round(joined / unit, _DECIMALS))
+        return model, float(free_total + unit * pinned_weight)
+
+    def _learned_field(self, name: str, by_measure: dict[str, float], gap: float | None, unit: float) -> Learned:
+        total = sum(by_measure.values())
+        shares = {
+            measure: round(value / total, _DECIMALS)
+            for measure, value in by_measure.items()
+            if value > total * _LEAST_SHARE
+        }
+        missing = min(1, round(gap / total, _DECIMALS)) if total and gap is not None else 0
+        weight = max(round(total / unit, _DECIMALS), _LEAST_WEIGHT)
+        return Learned(weight=weight, measure=shares or self._schema.fields[name].shares, missing=missing)
 
 
 def named(queries: Queries, field: str) -> np.ndarray:
     """Say which queries have a value for a field."""
-    return np.array([value is not None for value in queries.columns.get(field) or [None] * queries.count], dtype=bool)
+    return np.array([value is not None for value in query_values(queries, field)], dtype=bool)
 
 
 def as_queries(index: Index, positions: np.ndarray) -> Queries:
-    """Stored cases, asked as queries."""
-    return Queries({n: index.series(n).gather(positions).to_list() for n in index.schema.compared}, len(positions))
+    """Return the stored cases at these positions as queries."""
+    columns = {name: index.series(name).gather(positions).to_list() for name in index.schema.compared}
+    return Queries(columns, len(positions))
 
 
 def as_held_out(index: Index, positions: np.ndarray) -> Queries:
     """Return stored cases as queries, with their texts marked so that no measure has learned from them."""
-    queries = as_queries(index, positions)
-    texts = {name: [text and HeldOut(text) for text in queries.columns[name]] for name in taught_texts(index.schema)}
-    return Queries(queries.columns | texts, queries.count)
+    columns = as_queries(index, positions).columns
+    for name in supervised_texts(index.schema):
+        columns[name] = [HeldOut(text) if text else text for text in columns[name]]
+    return Queries(columns, len(positions))
 
 
-def taught_texts(schema: Schema) -> list[str]:
+def supervised_texts(schema: Schema) -> list[str]:
     """Return the text fields that have a measure which learns from the target."""
-    return [name for name, f in schema.compared.items() if f.type == "text" and "value_difference" in f.measure]
+    fields = schema.compared
+    return [name for name, field in fields.items() if field.type == "text" and "value_difference" in field.measure]

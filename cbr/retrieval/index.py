@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import TypeVar, cast
 
 import numpy as np
 import polars as pl
@@ -11,12 +11,14 @@ import polars as pl
 from cbr.errors import InputError
 from cbr.retrieval import search
 from cbr.retrieval.segment import Segment
-from cbr.retrieval.terms import Term, query_values
+from cbr.retrieval.shortlist import Scored, total_weight
+from cbr.retrieval.terms import BlockTerms, Term, query_values
 from cbr.schema import KEY, Queries, Schema
 from cbr.similarity import Context
 
 T = TypeVar("T")
 MAX_K = 10_000
+# This many scores fit in the processor's cache.
 _BLOCK_CELLS = 400_000
 
 
@@ -39,13 +41,17 @@ def require_k(k: int) -> int:
 
 
 class Index:
-    """Cases to search. A case's position counts through the settled cases, then the recent ones."""
+    """Cases to search. A case's position counts through the settled cases, then the recent ones.
+
+    `outdated` has the positions of the settled cases that were changed or removed since.
+    """
 
     def __init__(self, segments: list[Segment], outdated: np.ndarray | None = None) -> None:
         self.schema = segments[0].schema
         self.segments = segments
         self.outdated = outdated
-        self._cache: dict[str, Any] = {}
+        self._settled = segments[0]
+        self._cache: dict[str, object] = {}
 
     @classmethod
     def of(cls, schema: Schema, cases: pl.DataFrame, context: Context | None = None) -> "Index":
@@ -54,20 +60,19 @@ class Index:
 
     def subset(self, cases: pl.DataFrame) -> "Index":
         """Return an index of other cases, with the same schema and measures."""
-        return Index.of(self.schema, cases, replace(self.segments[0].context, keeps_models=False))
+        return Index.of(self.schema, cases, replace(self._settled.context, keeps_models=False))
 
     def for_target(self, name: str) -> "Index":
         """Return the same cases with another of their targets first."""
-        others = tuple(own for own in self.schema.targets if own != name)
-        schema, first = self.schema.model_copy(update={"target": name, "other_targets": others}), self.segments[0]
-        settled = Segment(schema, first.cases, first.context)
-        return Index(
-            [settled, *(Segment(schema, own.cases, own.context, settled) for own in self.segments[1:])], self.outdated
-        )
+        other_targets = tuple(target for target in self.schema.targets if target != name)
+        schema = self.schema.model_copy(update={"target": name, "other_targets": other_targets})
+        settled = Segment(schema, self._settled.cases, self._settled.context)
+        recent = [Segment(schema, segment.cases, segment.context, settled) for segment in self.segments[1:]]
+        return Index([settled, *recent], self.outdated)
 
     def with_changes(self, changed_ids: Sequence[str], recent: pl.DataFrame) -> "Index":
         """Return the index with recent cases in place of the changed ones."""
-        settled = self.segments[0]
+        settled = self._settled
         if not changed_ids:
             return Index([settled])
         outdated = settled.cases[KEY].is_in(changed_ids).arg_true().to_numpy()
@@ -82,7 +87,7 @@ class Index:
         """Return something that depends on these cases alone, and is made once."""
         if name not in self._cache:
             self._cache[name] = make()
-        return self._cache[name]
+        return cast(T, self._cache[name])
 
     def series(self, name: str) -> pl.Series:
         """Return a field as it is compared, by position."""
@@ -90,69 +95,99 @@ class Index:
 
     def search(self, queries: Queries, terms: Sequence[Term], k: int, allowed: np.ndarray | None = None) -> Found:
         """Return each query's exact top k among the allowed cases."""
-        k = max(1, min(k, sum(segment.size for segment in self.segments)))
-        found = Found(np.full((queries.count, k), -1), np.full((queries.count, k), -np.inf))
-        for rows, given in self._blocks(queries, [term for term in terms if term.weight]):
-            total = sum(term.weight for term, _ in given)
-            shares = [(term._replace(weight=term.weight / total), values) for term, values in given]
-            found.positions[rows], found.similarities[rows] = self._top(shares, k, allowed)
-        return found
+        case_count = sum(segment.size for segment in self.segments)
+        k = max(1, min(k, case_count))
+        positions = np.full((queries.count, k), -1)
+        similarities = np.full((queries.count, k), -np.inf)
+        for rows, block_terms in self._blocks(queries, [term for term in terms if term.weight]):
+            total = total_weight(block_terms)
+            normalised = [(term._replace(weight=term.weight / total), values) for term, values in block_terms]
+            positions[rows], similarities[rows] = self._top(normalised, k, allowed)
+        return Found(positions, similarities)
 
     def term_scores(self, queries: Queries, terms: Sequence[Term], positions: np.ndarray) -> np.ndarray:
         """Return the similarities by query, case and term. NaN where the query lacks the field, or there is no case."""
-        scores = np.full((len(terms), *positions.shape), np.nan)
-        if queries.count == len(self.segments) == 1 and positions.min() >= 0:
-            for at, term in enumerate(terms):
-                if (value := query_values(queries, term.field)[0]) is not None:
-                    scores[at, 0] = self.segments[0].scores_at(term, value, positions[0])
-            return scores.transpose(1, 2, 0)
-        place = {term: at for at, term in enumerate(terms)}
-        for block, given in self._blocks(queries, terms):
-            rows = np.array(block)
-            for start, segment in self._placed():
-                local = positions[rows] - start
-                inside = (local >= 0) & (local < segment.size)
-                if not inside.any():
+        by_term = np.full((len(terms), *positions.shape), np.nan)
+        is_simple = queries.count == 1 and len(self.segments) == 1 and positions.min() >= 0
+        if is_simple:
+            self._score_one_query(by_term, queries, terms, positions[0])
+        else:
+            self._score_blocks(by_term, queries, terms, positions)
+        return by_term.transpose(1, 2, 0)
+
+    def _score_one_query(
+        self, by_term: np.ndarray, query: Queries, terms: Sequence[Term], positions: np.ndarray
+    ) -> None:
+        """Fill `by_term` for one query and settled cases, without the cost of making blocks."""
+        for term_number, term in enumerate(terms):
+            value = query_values(query, term.field)[0]
+            if value is not None:
+                by_term[term_number, 0] = self._settled.scores_at(term, value, positions)
+
+    def _score_blocks(
+        self, by_term: np.ndarray, queries: Queries, terms: Sequence[Term], positions: np.ndarray
+    ) -> None:
+        """Fill `by_term`, each case from the segment that holds it."""
+        scores_of = dict(zip(terms, by_term, strict=True))
+        for block_rows, block_terms in self._blocks(queries, terms):
+            rows = np.array(block_rows)
+            for start, segment in self._segments_with_starts():
+                offsets = positions[rows] - start
+                is_inside = (offsets >= 0) & (offsets < segment.size)
+                if not is_inside.any():
                     continue
-                is_all, local = inside.all(), np.where(inside, local, 0)
-                for term, values in given:
-                    part = segment.pair_scores(term, values, local)
-                    scores[place[term], rows] = part if is_all else np.where(inside, part, scores[place[term], rows])
-        return scores.transpose(1, 2, 0)
+                are_all_inside = is_inside.all()
+                offsets = np.where(is_inside, offsets, 0)
+                for term, values in block_terms:
+                    scores = segment.pair_scores(term, values, offsets)
+                    if not are_all_inside:
+                        scores = np.where(is_inside, scores, scores_of[term][rows])
+                    scores_of[term][rows] = scores
 
-    def _placed(self) -> Iterator[tuple[int, Segment]]:
-        return zip((0, self.segments[0].size), self.segments, strict=False)
+    def _segments_with_starts(self) -> Iterator[tuple[int, Segment]]:
+        """Yield the position of each segment's first case, and the segment."""
+        return zip((0, self._settled.size), self.segments, strict=False)
 
-    def _top(
-        self, terms: list[tuple[Term, list[Any]]], k: int, allowed: np.ndarray | None
-    ) -> tuple[np.ndarray, np.ndarray]:
-        parts = []
-        for start, segment in self._placed():
-            barred = None if allowed is None else np.flatnonzero(~allowed[start : start + segment.size])
-            if segment is self.segments[0] and self.outdated is not None:
-                barred = self.outdated if barred is None else np.union1d(barred, self.outdated)
-            top = search.top if self.schema.aggregate == "mean" else search.top_by_extreme
-            positions, scores = top(segment, terms, k, barred)
-            parts.append((np.where(positions < 0, -1, positions + start), scores))
-        if len(parts) == 1:
-            return parts[0]
-        positions, scores = (np.hstack(side) for side in zip(*parts, strict=True))
-        ranks = self.cases[KEY].gather(positions.ravel()).rank("dense").to_numpy().reshape(positions.shape)
-        best = np.lexsort((ranks, -scores))[:, :k]
+    def _top(self, terms: BlockTerms, k: int, allowed: np.ndarray | None) -> Scored:
+        """Return a block's top k: that of each segment, merged."""
+        top = search.top if self.schema.aggregate == "mean" else search.top_by_extreme
+        position_parts = []
+        score_parts = []
+        for start, segment in self._segments_with_starts():
+            offsets, scores = top(segment, terms, k, self._barred(segment, start, allowed))
+            position_parts.append(np.where(offsets < 0, -1, offsets + start))
+            score_parts.append(scores)
+        if len(self.segments) == 1:
+            return position_parts[0], score_parts[0]
+        positions = np.hstack(position_parts)
+        scores = np.hstack(score_parts)
+        ids = self.cases[KEY].gather(positions.ravel())
+        id_ranks = ids.rank("dense").to_numpy().reshape(positions.shape)
+        best = np.lexsort((id_ranks, -scores))[:, :k]
         return np.take_along_axis(positions, best, 1), np.take_along_axis(scores, best, 1)
 
-    def _blocks(
-        self, queries: Queries, terms: Sequence[Term]
-    ) -> Iterator[tuple[list[int], list[tuple[Term, list[Any]]]]]:
-        """Queries that name the same fields, in blocks whose scores fit in the processor's cache."""
-        columns = {field: query_values(queries, field) for field in dict.fromkeys(term.field for term in terms)}
-        patterns: dict[tuple[bool, ...], list[int]] = {}
+    def _barred(self, segment: Segment, start: int, allowed: np.ndarray | None) -> np.ndarray | None:
+        """Return the positions within a segment that are outdated or not allowed."""
+        outdated = self.outdated if segment is self._settled else None
+        if allowed is None:
+            return outdated
+        filtered_out = np.flatnonzero(~allowed[start : start + segment.size])
+        return filtered_out if outdated is None else np.union1d(filtered_out, outdated)
+
+    def _blocks(self, queries: Queries, terms: Sequence[Term]) -> Iterator[tuple[list[int], BlockTerms]]:
+        """Yield the rows of queries that name the same fields, a block at a time, with the terms of those fields."""
+        fields = dict.fromkeys(term.field for term in terms)
+        columns = {field: query_values(queries, field) for field in fields}
+        rows_by_pattern: dict[tuple[bool, ...], list[int]] = {}
         for row, values in enumerate(zip(*columns.values(), strict=True)):
-            patterns.setdefault(tuple(value is not None for value in values), []).append(row)
-        size = max(1, _BLOCK_CELLS // max(1, self.segments[0].size))
-        for pattern, rows in patterns.items():
-            named = [field for field, is_named in zip(columns, pattern, strict=True) if is_named]
-            for start in range(0, len(rows) if named else 0, size):
-                block = rows[start : start + size]
-                given = {field: [columns[field][row] for row in block] for field in named}
-                yield block, [(term, given[term.field]) for term in terms if term.field in given]
+            pattern = tuple(value is not None for value in values)
+            rows_by_pattern.setdefault(pattern, []).append(row)
+        block_size = max(1, _BLOCK_CELLS // max(1, self._settled.size))
+        for pattern, rows in rows_by_pattern.items():
+            named_fields = [field for field, is_named in zip(fields, pattern, strict=True) if is_named]
+            if not named_fields:
+                continue
+            for start in range(0, len(rows), block_size):
+                block = rows[start : start + block_size]
+                block_columns = {field: [columns[field][row] for row in block] for field in named_fields}
+                yield block, [(term, block_columns[term.field]) for term in terms if term.field in block_columns]

@@ -1,14 +1,15 @@
 """Retrieved cases as a caller sees them, with one line of explanation per field."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import repeat
 from typing import Any
 
 import numpy as np
 
 from cbr.retrieval.index import Found, Index
+from cbr.retrieval.search import DECIMALS
 from cbr.retrieval.terms import JOINED, Term
 from cbr.schema import KEY, Queries, Schema
 from cbr.schema.python_types import decoded
@@ -56,57 +57,78 @@ def shown(schema: Schema, stored: Mapping[str, Any]) -> dict[str, Any]:
     return {name: _presented(schema, name, value) for name, value in stored.items()}
 
 
-def _presented(schema: Schema, name: str, value: Any) -> Any:
-    return (
-        present(schema.fields[name], value) if name in schema.fields else decoded(schema.carried_types.get(name), value)
-    )
+def _presented(schema: Schema, name: str, stored: Any) -> object:
+    if name in schema.fields:
+        return present(schema.fields[name], stored)
+    return decoded(schema.carried_types.get(name), stored)
 
 
 def explained(
     index: Index,
     queries: Queries,
     terms: Sequence[Term],
-    found: Found,
+    hits: Found,
     confidences: np.ndarray | None = None,
     statuses: Sequence[Sequence[str]] = (),
     notes: Sequence[Sequence[str]] = (),
 ) -> list[list[Match]]:
-    """Return the cases found as matches."""
-    scores = index.term_scores(queries, terms, found.positions)
-    schema, columns = index.schema, index.cases.columns
-    converted = schema.converted
-    answers: list[list[Match]] = []
-    for row, (positions, totals) in enumerate(zip(found.positions.tolist(), found.similarities.tolist(), strict=True)):
-        answers.append(matches := [])
-        given = tuple(at for at, score in enumerate(scores[row, 0].tolist()) if score == score)
-        if not given:
-            continue
-        names, weights, shares = _by_field(tuple(terms), given)
-        by_field = (scores[row].take(given, axis=1) @ shares).round(12).tolist()
-        chances = repeat(None) if confidences is None else confidences[row].tolist()
-        verdicts, said = statuses[row] if statuses else repeat(None), tuple(notes[row] if notes else ())
-        for at, total, similarities, chance, status in zip(
-            positions, totals, by_field, chances, verdicts, strict=False
-        ):
-            if at < 0:
+    """Return each query's hits as matches. `confidences` and `statuses` are by query and hit, and `notes` by query."""
+    term_scores = index.term_scores(queries, terms, hits.positions)
+    read_case = _case_reader(index)
+    answers = []
+    for row, positions in enumerate(hits.positions.tolist()):
+        field_scores = _field_scores(tuple(terms), term_scores[row])
+        similarities = hits.similarities[row].tolist()
+        query_notes = tuple(notes[row]) if notes else ()
+        matches = []
+        for rank, fields in enumerate(field_scores):
+            if positions[rank] < 0:
                 break
-            case = dict(zip(columns, index.cases.row(at), strict=True))
-            for name in converted:
-                case[name] = _presented(schema, name, case[name])
-            fields = dict(zip(names, map(FieldScore, similarities, weights), strict=True))
-            matches.append(Match(case[KEY], case, total, fields, chance, None, status, said))
+            case = read_case(positions[rank])
+            confidence = None if confidences is None else float(confidences[row, rank])
+            status = statuses[row][rank] if statuses else None
+            matches.append(Match(case[KEY], case, similarities[rank], fields, confidence, None, status, query_notes))
+        answers.append(matches)
     return answers
 
 
+def _case_reader(index: Index) -> Callable[[int], dict[str, Any]]:
+    """Return the function that gives the case at a position, with Python values."""
+    columns = index.cases.columns
+    converted = index.schema.converted
+
+    def read_case(position: int) -> dict[str, Any]:
+        case = dict(zip(columns, index.cases.row(position), strict=True))
+        for name in converted:
+            case[name] = _presented(index.schema, name, case[name])
+        return case
+
+    return read_case
+
+
+def _field_scores(terms: tuple[Term, ...], term_scores: np.ndarray) -> Iterator[dict[str, FieldScore]]:
+    """Yield the score of each queried field for each hit of one query. A query that names no field has no hits."""
+    scored_terms = tuple(number for number, score in enumerate(term_scores[0].tolist()) if not math.isnan(score))
+    if not scored_terms:
+        return
+    names, weights, shares = _terms_by_field(terms, scored_terms)
+    by_field = term_scores.take(scored_terms, axis=1) @ shares
+    for similarities in by_field.round(DECIMALS).tolist():
+        yield dict(zip(names, map(FieldScore, similarities, weights), strict=True))
+
+
 @lru_cache(maxsize=256)
-def _by_field(terms: tuple[Term, ...], given: tuple[int, ...]) -> tuple[list[str], list[float], np.ndarray]:
-    """The fields, their weights, and each given term's share in each.
+def _terms_by_field(
+    terms: tuple[Term, ...], scored_terms: tuple[int, ...]
+) -> tuple[list[str], list[float], np.ndarray]:
+    """Return the fields of the scored terms, their weights, and each term's share in each field.
 
     The joined text's part is spread evenly over the fields, which leaves the weighted mean as it is.
     """
-    names = list(dict.fromkeys(terms[at].field for at in given if terms[at].field != JOINED))
-    parts = np.zeros((len(given), len(names)))
-    for part, term in zip(parts, (terms[at] for at in given), strict=True):
+    scored = [terms[number] for number in scored_terms]
+    names = list(dict.fromkeys(term.field for term in scored if term.field != JOINED))
+    parts = np.zeros((len(scored), len(names)))
+    for part, term in zip(parts, scored, strict=True):
         # A muted field still shows its similarity.
         weight = term.weight or 1e-300
         if term.field == JOINED:
@@ -114,4 +136,4 @@ def _by_field(terms: tuple[Term, ...], given: tuple[int, ...]) -> tuple[list[str
         else:
             part[names.index(term.field)] = weight
     weights = parts.sum(axis=0)
-    return names, weights.round(12).tolist(), parts / weights
+    return names, weights.round(DECIMALS).tolist(), parts / weights

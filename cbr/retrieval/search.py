@@ -1,165 +1,145 @@
 """The exact top k of one segment. Cheap terms are scored first, and bound what the costly ones can add."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 
 from cbr.retrieval.groups import Groups
 from cbr.retrieval.segment import Segment
-from cbr.retrieval.terms import Term
+from cbr.retrieval.shortlist import FEW, SLACK, Scored, Shortlist, kth_best, total_weight, with_term_scores
+from cbr.retrieval.terms import BlockTerms, QueryTerms, Term
 
 # Sums that differ only by the order of their additions are ties.
 DECIMALS = 12
-_SLACK = 1e-9
-# So few cases are scored in full for less than it costs to choose among them.
-_FEW = 200
 # Groups cost time and memory, which a small segment or a lone query would not repay.
-_LEAST_FOR_GROUPS, _QUERIES_FOR_GROUPS, _MOST_GROUPINGS = 10_000, 2, 4
+_LEAST_CASES_FOR_GROUPS = 10_000
+_LEAST_QUERIES_FOR_GROUPS = 2
+_MOST_GROUPINGS = 4
 # Groups rule out little unless their fields carry this share of the weight.
 _GROUPED_SHARE = 0.25
-Asked = Sequence[tuple[Term, Any]]
-Scored = tuple[np.ndarray, np.ndarray]
 
 
-def top(segment: Segment, terms: Sequence[tuple[Term, list[Any]]], k: int, barred: np.ndarray | None) -> Scored:
-    """Positions and scores, best first, for queries that all have every term. Weights must sum to 1."""
+def top(segment: Segment, terms: BlockTerms, k: int, barred: np.ndarray | None) -> Scored:
+    """Return positions and scores, a row per query and best first. The terms' weights must sum to 1.
+
+    `barred` has the positions to leave out. Where there are fewer than k cases, the position is -1.
+    """
+    # Cheap terms first, and heavy ones before light ones.
     terms = sorted(terms, key=lambda pair: (segment.measure(pair[0]).costly, -pair[0].weight))
-    rows = [[(term, values[row]) for term, values in terms] for row in range(len(terms[0][1]))]
-    segment.asked += len(rows)
-    if groups := _useful_groups(segment, [term for term, _ in terms]):
-        is_open = None if barred is None or not len(barred) else groups.without(barred)
-        found: Iterator[Scored] = (_by_groups(segment, groups, asked, k, is_open) for asked in rows)
+    queries = [[(term, values[row]) for term, values in terms] for row in range(_query_count(terms))]
+    segment.queries_seen += len(queries)
+    groups = _useful_groups(segment, [term for term, _ in terms])
+    if groups:
+        is_allowed = None if barred is None or not len(barred) else groups.allowed(barred)
+        finalists: Iterator[Scored] = (_search_groups(segment, groups, query, k, is_allowed) for query in queries)
     else:
-        cheap = sum(not segment.measure(term).costly for term, _ in terms)
-        partial, everything = _all_scores(segment, terms[:cheap], len(rows)), np.arange(segment.size)
-        if barred is not None:
-            partial[:, barred] = -np.inf
-        found = (_contenders(segment, everything, partial[row], asked[cheap:], k) for row, asked in enumerate(rows))
-    positions, totals = np.full((len(rows), k), -1), np.full((len(rows), k), -np.inf)
-    for row, (kept, exact) in enumerate(found):
-        exact = exact.round(DECIMALS)
-        best = np.lexsort((segment.id_ranks[kept], -exact))[:k]
-        positions[row, : len(best)], totals[row, : len(best)] = kept[best], exact[best]
-    return positions, totals
+        finalists = _search_all(segment, terms, queries, k, barred)
+    top_positions = np.full((len(queries), k), -1)
+    top_scores = np.full((len(queries), k), -np.inf)
+    for row, (positions, scores) in enumerate(finalists):
+        scores = scores.round(DECIMALS)
+        best = np.lexsort((segment.id_ranks[positions], -scores))[:k]
+        top_positions[row, : len(best)] = positions[best]
+        top_scores[row, : len(best)] = scores[best]
+    return top_positions, top_scores
 
 
-def top_by_extreme(
-    segment: Segment, terms: Sequence[tuple[Term, list[Any]]], k: int, barred: np.ndarray | None
-) -> Scored:
+def top_by_extreme(segment: Segment, terms: BlockTerms, k: int, barred: np.ndarray | None) -> Scored:
     """Return what `top` does, where a case scores as its least or its most similar field. Every case is scored."""
-    count, by_field = len(terms[0][1]), []
+    field_scores = []
     for name in dict.fromkeys(term.field for term, _ in terms):
-        own = [pair for pair in terms if pair[0].field == name]
-        by_field.append(_all_scores(segment, own, count) / _weight(own))
-    scores = getattr(np, segment.schema.aggregate)(by_field, axis=0).round(DECIMALS)
-    scores[:, [] if barred is None else barred] = -np.inf
-    best = np.lexsort((np.broadcast_to(segment.id_ranks, scores.shape), -scores))[:, :k]
-    totals, padding = np.take_along_axis(scores, best, 1), ((0, 0), (0, k - best.shape[1]))
-    positions = np.pad(np.where(totals > -np.inf, best, -1), padding, constant_values=-1)
-    return positions, np.pad(totals, padding, constant_values=-np.inf)
+        field_terms = [(term, values) for term, values in terms if term.field == name]
+        weighted = _score_all_cases(segment, field_terms, _query_count(terms))
+        field_scores.append(weighted / total_weight(field_terms))
+    extreme = np.min if segment.schema.aggregate == "min" else np.max
+    scores = extreme(field_scores, axis=0).round(DECIMALS)
+    if barred is not None:
+        scores[:, barred] = -np.inf
+    id_ranks = np.broadcast_to(segment.id_ranks, scores.shape)
+    best = np.lexsort((id_ranks, -scores))[:, :k]
+    top_scores = np.take_along_axis(scores, best, 1)
+    top_positions = np.where(top_scores > -np.inf, best, -1)
+    padding = ((0, 0), (0, k - best.shape[1]))
+    return np.pad(top_positions, padding, constant_values=-1), np.pad(top_scores, padding, constant_values=-np.inf)
+
+
+def _query_count(terms: BlockTerms) -> int:
+    _, values = terms[0]
+    return len(values)
 
 
 def _useful_groups(segment: Segment, terms: Sequence[Term]) -> Groups | None:
-    if segment.size < _LEAST_FOR_GROUPS or segment.asked < _QUERIES_FOR_GROUPS:
+    """Return the segment's grouping for these terms, if searching by it would be quicker."""
+    if segment.size < _LEAST_CASES_FOR_GROUPS or segment.queries_seen < _LEAST_QUERIES_FOR_GROUPS:
         return None
     fields = tuple(sorted({term.field for term in terms}))
-    if fields not in segment.groups and len(segment.groups) >= _MOST_GROUPINGS:
+    if fields not in segment.groupings:
+        if len(segment.groupings) >= _MOST_GROUPINGS:
+            return None
+        segment.groupings[fields] = Groups(segment, fields)
+    groups = segment.groupings[fields]
+    ungrouped = [term for term in terms if term.field not in groups.codes]
+    if sum(term.weight for term in ungrouped) > 1 - _GROUPED_SHARE:
         return None
-    groups = segment.groups[fields] = segment.groups.get(fields) or Groups(segment, fields)
-    others = [term for term in terms if term.field not in groups.codes]
-    is_useful = sum(term.weight for term in others) <= 1 - _GROUPED_SHARE
-    return groups if is_useful and all(segment.measure(term).selective for term in others) else None
+    return groups if all(segment.measure(term).selective for term in ungrouped) else None
 
 
-def _all_scores(segment: Segment, terms: Sequence[tuple[Term, list[Any]]], count: int) -> np.ndarray:
-    partial = np.zeros((count, segment.size))
-    by_field: dict[str, np.ndarray] = {}
+def _score_all_cases(segment: Segment, terms: BlockTerms, query_count: int) -> np.ndarray:
+    """Return the weighted sum of these terms, by query and case. Each distinct value is scored once."""
+    value_scores: dict[str, np.ndarray] = {}
     for term, values in terms:
         scores = segment.value_scores(term, values)
         scores *= term.weight
-        by_field[term.field] = by_field[term.field] + scores if term.field in by_field else scores
-    for field, scores in by_field.items():
-        partial += scores.take(segment.column(field).codes, axis=1, mode="clip")
-    return partial
+        if term.field in value_scores:
+            scores = value_scores[term.field] + scores
+        value_scores[term.field] = scores
+    case_scores = np.zeros((query_count, segment.size))
+    for field, scores in value_scores.items():
+        case_scores += scores.take(segment.column(field).codes, axis=1, mode="clip")
+    return case_scores
 
 
-def _by_groups(segment: Segment, groups: Groups, asked: Asked, k: int, is_open: np.ndarray | None) -> Scored:
-    """The best groups' cases give a floor, which the other groups must be able to reach."""
-    shared, left = np.zeros(len(groups.sizes)), []
-    for term, value in asked:
-        if term.field in groups.codes:
-            shared += (term.weight * segment.value_scores(term, [value])[0]).take(groups.codes[term.field])
-        else:
-            left.append((term, value))
-
-    def members(chosen: np.ndarray) -> Scored:
-        kept, scores = groups.members(chosen, shared)
-        at = slice(None) if is_open is None else is_open.take(kept)
-        return kept[at], scores[at]
-
-    count = min(len(shared), 1 + max(_FEW, 4 * k) * len(shared) // segment.size)
-    seeds = members(np.argpartition(shared, -count)[-count:])
-    floor = _kth(_completed(groups.segment, *seeds, left), k)
-    hopeful = members((shared >= floor - _weight(left) - _SLACK).nonzero()[0])
-    kept, scores = _contenders(groups.segment, *hopeful, left, k, floor)
-    return groups.positions[kept], scores
+def _search_all(
+    segment: Segment, terms: BlockTerms, queries: Sequence[QueryTerms], k: int, barred: np.ndarray | None
+) -> Iterator[Scored]:
+    """Score every case by the cheap terms, and yield each query's cases that reach its k-th best score."""
+    cheap_count = sum(not segment.measure(term).costly for term, _ in terms)
+    cheap_scores = _score_all_cases(segment, terms[:cheap_count], len(queries))
+    if barred is not None:
+        cheap_scores[:, barred] = -np.inf
+    every_position = np.arange(segment.size)
+    for query, scores in zip(queries, cheap_scores, strict=True):
+        yield Shortlist(segment, every_position, scores, query[cheap_count:], k).finish()
 
 
-def _contenders(
-    segment: Segment, kept: np.ndarray, scores: np.ndarray, left: Asked, k: int, floor: float = 0
+def _search_groups(
+    segment: Segment, groups: Groups, query: QueryTerms, k: int, is_allowed: np.ndarray | None
 ) -> Scored:
-    """Of the cases `kept`, with their scores so far, those that reach the k-th best score."""
+    """Return the cases that reach the k-th best score. The best groups give a floor, which others must reach."""
+    group_scores = np.zeros(len(groups.sizes))
+    unscored = []
+    for term, value in query:
+        if term.field in groups.codes:
+            value_scores = term.weight * segment.value_scores(term, [value])[0]
+            group_scores += value_scores.take(groups.codes[term.field])
+        else:
+            unscored.append((term, value))
 
-    def alive(ceiling: float) -> np.ndarray:
-        return (scores >= floor - _SLACK - ceiling).nonzero()[0]
+    def allowed_members(chosen_groups: np.ndarray) -> Scored:
+        positions, scores = groups.members(chosen_groups, group_scores)
+        if is_allowed is None:
+            return positions, scores
+        keep = is_allowed.take(positions)
+        return positions[keep], scores[keep]
 
-    while left and not segment.measure(left[0][0]).costly:
-        scores, left = _completed(segment, kept, scores, left[:1]), left[1:]
-        kept, scores = kept.take(at := alive(_weight(left))), scores.take(at)
-    if left and not floor and len(kept) > _FEW:
-        seeds = _promising(scores, k)
-        floor = _kth(_completed(segment, kept[seeds], scores[seeds], left), k)
-        kept, scores = kept.take(at := alive(_weight(left))), scores.take(at)
-    if left and len(kept) > _FEW:
-        # Each costly term first stands at its ceiling, and then at its score.
-        ceilings: list[np.ndarray] = []
-        for done, (term, value) in enumerate(left, 1):
-            ceilings.append(term.weight * segment.ceilings(term, value, kept))
-            scores = scores + ceilings[-1]
-            at = alive(_weight(left[done:]))
-            kept, scores, ceilings = kept.take(at), scores.take(at), [part.take(at) for part in ceilings]
-        if len(kept) > 4 * _FEW:
-            seeds = _promising(scores, k)
-            so_far = scores[seeds] - sum(part[seeds] for part in ceilings)
-            floor = max(floor, _kth(_completed(segment, kept[seeds], so_far, left), k))
-        while left:
-            at = alive(0)
-            kept, ceilings = kept.take(at), [part.take(at) for part in ceilings]
-            scores, left = _completed(segment, kept, scores.take(at) - ceilings.pop(0), left[:1]), left[1:]
-    scores = _completed(segment, kept, scores, left)
-    floor = max(floor, _kth(scores, k))
-    return kept.take(at := alive(0)), scores.take(at)
+    group_count = len(group_scores)
+    seed_cases = max(FEW, 4 * k)
+    seed_groups = min(group_count, 1 + seed_cases * group_count // segment.size)
+    best_groups = np.argpartition(group_scores, -seed_groups)[-seed_groups:]
+    positions, scores = allowed_members(best_groups)
+    floor = kth_best(with_term_scores(groups.segment, positions, scores, unscored), k)
 
-
-def _completed(segment: Segment, kept: np.ndarray, scores: np.ndarray, left: Asked) -> np.ndarray:
-    for term, value in left:
-        scores = scores + term.weight * segment.scores_at(term, value, kept)
-    return scores
-
-
-def _weight(asked: Asked) -> float:
-    return sum(term.weight for term, _ in asked)
-
-
-def _kth(scores: np.ndarray, k: int) -> float:
-    return max(float(np.partition(scores, -k)[-k]), 0) if len(scores) >= k else 0
-
-
-def _promising(scores: np.ndarray, k: int) -> np.ndarray:
-    """At least k good cases, in one pass: the best of each block."""
-    blocks = max(_FEW // 2, 2 * k)
-    width = len(scores) // blocks
-    if width < 2:
-        return np.arange(len(scores))
-    return scores[: blocks * width].reshape(blocks, width).argmax(axis=1) + np.arange(blocks) * width
+    can_reach = group_scores >= floor - total_weight(unscored) - SLACK
+    positions, scores = allowed_members(can_reach.nonzero()[0])
+    positions, scores = Shortlist(groups.segment, positions, scores, unscored, k, floor).finish()
+    return groups.positions[positions], scores

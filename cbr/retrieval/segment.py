@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -10,26 +10,37 @@ import polars as pl
 from cbr import similarity
 from cbr.retrieval.terms import JOINED, Term, joined_texts
 from cbr.schema import KEY, Field, Schema
+from cbr.schema.values import Stored
 from cbr.similarity import Basis, Context, Measure
 
+if TYPE_CHECKING:
+    from cbr.retrieval.groups import Groups
+
 # Up to this share of a column's values, it is quicker to pick out the wanted ones than to score all.
-_FEW = 0.1
+_PICKED_SHARE_FOR_BLOCKS = 0.1
 # The same for a single query, whose values need no sorting out.
-_MOST = 0.6
+_PICKED_SHARE_FOR_ONE = 0.6
+# Above this share of distinct values, looking up their codes would cost more than it saves.
+_MOSTLY_DISTINCT = 0.6
 
 
 class Segment:
-    """One table of cases. Columns and measures are made when a query first needs them."""
+    """One table of cases. Columns and measures are made when a query first needs them.
+
+    With a `settled` segment, the measures take their ranges and rarities from that one.
+    """
 
     def __init__(self, schema: Schema, cases: pl.DataFrame, context: Context, settled: "Segment | None" = None) -> None:
-        self.schema, self.cases, self.size = schema, cases, cases.height
+        self.schema = schema
+        self.cases = cases
+        self.size = cases.height
         self.context = context
         self._settled = settled
         self._columns: dict[str, Basis] = {}
         self._measures: dict[tuple[str, str], Measure] = {}
         # For the search: how many queries it has had, and its groups by the fields that were asked.
-        self.asked = 0
-        self.groups: dict[tuple[str, ...], Any] = {}
+        self.queries_seen = 0
+        self.groupings: dict[tuple[str, ...], Groups] = {}
 
     @cached_property
     def id_ranks(self) -> np.ndarray:
@@ -37,80 +48,94 @@ class Segment:
         return self.cases[KEY].rank("ordinal").to_numpy()
 
     def series(self, name: str) -> pl.Series:
-        """A field as it is compared: stray text among numbers, and an empty set, are missing."""
+        """Return a field as it is compared. Stray text among numbers and an empty set are missing. A set is sorted."""
         if name == JOINED:
             columns = [self.series(field).to_list() for field in self.schema.compared]
             return pl.Series(joined_texts(columns, self.size), dtype=pl.String)
-        if name in self.schema.fields and self.schema.fields[name].type == "number":
-            numbers = self.cases[name].cast(pl.Float64, strict=False)
+        stored = self.cases[name]
+        field = self.schema.fields.get(name)
+        if field and field.type == "number":
+            numbers = stored.cast(pl.Float64, strict=False)
             return numbers.set(~numbers.is_finite().fill_null(True), None)
-        is_set = name in self.schema.fields and self.schema.fields[name].type == "set"
-        if is_set:
-            members = self.cases[name].replace("", None).str.split(";")
+        if field and field.type == "set":
+            members = stored.replace("", None).str.split(";")
             return members.list.unique().list.sort().list.join(";")
-        return self.cases[name]
+        return stored
 
     def column(self, name: str) -> Basis:
-        """The distinct values, and each case's code. A missing value has the code past the last."""
+        """Return a field's distinct values, and each case's code. A missing value has the code past the last."""
         if name not in self._columns:
-            series = self.series(name)
-            series = series.cast(pl.UInt8) if series.dtype == pl.Boolean else series
-            distinct = series.drop_nulls().unique(maintain_order=True)
-            if self._settled and len(distinct) > _MOST * self.size and not series.has_nulls():
-                # So few values repeat that looking up their codes would cost more than it saves.
-                distinct, codes = series, pl.int_range(self.size, eager=True)
-            else:
-                codes = series.replace_strict(distinct, np.arange(len(distinct)), default=len(distinct))
-            self._columns[name] = Basis(
-                self.schema.fields.get(name, Field(type="text")),
-                distinct.to_list(),
-                codes.fill_null(len(distinct)).to_numpy().astype(np.intp),
-                self.series(self.schema.target) if self.schema.target else None,
-                name,
-                self.context,
-            )
+            self._columns[name] = self._encoded(name)
         return self._columns[name]
+
+    def _encoded(self, name: str) -> Basis:
+        series = self.series(name)
+        if series.dtype == pl.Boolean:
+            series = series.cast(pl.UInt8)
+        values = series.drop_nulls().unique(maintain_order=True)
+        if self._settled and len(values) > _MOSTLY_DISTINCT * self.size and not series.has_nulls():
+            values = series
+            codes = pl.int_range(self.size, eager=True)
+        else:
+            codes = series.replace_strict(values, np.arange(len(values)), default=len(values))
+        return Basis(
+            self.schema.fields.get(name, Field(type="text")),
+            values.to_list(),
+            codes.fill_null(len(values)).to_numpy().astype(np.intp),
+            self.series(self.schema.target) if self.schema.target else None,
+            name,
+            self.context,
+        )
 
     def measure(self, term: Term) -> Measure:
         """Return a term's measure on this segment's values."""
-        key = term.field, term.measure
+        key = (term.field, term.measure)
         if key not in self._measures:
             basis = (self._settled or self).column(term.field)
             self._measures[key] = similarity.build(term.measure, self.column(term.field).values, basis)
         return self._measures[key]
 
-    def value_scores(self, term: Term, queries: Sequence[Any], codes: np.ndarray | None = None) -> np.ndarray:
-        """A row per query and a column per code: by default all, the last of which is the missing value."""
-        count = len(self.column(term.field).values)
-        scores = np.empty((len(queries), count + 1 if codes is None else len(codes)))
-        known = count if codes is None else np.searchsorted(codes, count)
-        scores[:, known:] = term.missing
-        if known:
-            scores[:, :known] = self.measure(term).scores(queries, None if codes is None else codes[:known])
+    def value_scores(self, term: Term, queries: Sequence[Stored], codes: np.ndarray | None = None) -> np.ndarray:
+        """Return similarities by query and value: for these sorted codes, or else for all and last for a gap."""
+        value_count = len(self.column(term.field).values)
+        if codes is None:
+            width = value_count + 1
+            gap_column = value_count
+            value_codes = None
+        else:
+            width = len(codes)
+            gap_column = int(np.searchsorted(codes, value_count))
+            value_codes = codes[:gap_column]
+        scores = np.empty((len(queries), width))
+        scores[:, gap_column:] = term.missing
+        if gap_column:
+            scores[:, :gap_column] = self.measure(term).scores(queries, value_codes)
         return scores
 
-    def pair_scores(self, term: Term, queries: Sequence[Any], positions: np.ndarray) -> np.ndarray:
-        """Each query against the cases in its own row of `positions`."""
+    def pair_scores(self, term: Term, queries: Sequence[Stored], positions: np.ndarray) -> np.ndarray:
+        """Return each query's similarity to the cases in its own row of `positions`."""
         if len(queries) == 1:
             return self.scores_at(term, queries[0], positions[0])[None]
         if self.measure(term).costly:
-            return np.array([self.scores_at(term, query, at) for query, at in zip(queries, positions, strict=True)])
+            return np.array([self.scores_at(term, query, row) for query, row in zip(queries, positions, strict=True)])
         column = self.column(term.field)
         codes = column.codes[positions]
-        if codes.size > _FEW * len(column.values):
+        if codes.size > _PICKED_SHARE_FOR_BLOCKS * len(column.values):
             return np.take_along_axis(self.value_scores(term, queries), codes, axis=1)
-        wanted, places = np.unique(codes, return_inverse=True)
-        return np.take_along_axis(self.value_scores(term, queries, wanted), places.reshape(codes.shape), axis=1)
+        wanted_codes, places = np.unique(codes, return_inverse=True)
+        scores = self.value_scores(term, queries, wanted_codes)
+        return np.take_along_axis(scores, places.reshape(codes.shape), axis=1)
 
-    def scores_at(self, term: Term, query: Any, positions: np.ndarray) -> np.ndarray:
+    def scores_at(self, term: Term, query: Stored, positions: np.ndarray) -> np.ndarray:
         """Return one query's similarity to the cases at these positions."""
-        column, measure = self.column(term.field), self.measure(term)
-        if len(positions) > _MOST * len(column.values):
+        column = self.column(term.field)
+        measure = self.measure(term)
+        if len(positions) > _PICKED_SHARE_FOR_ONE * len(column.values):
             return self.value_scores(term, [query])[0].take(column.codes_at(positions))
         return self._with_gaps(term, positions, lambda codes: measure.scores([query], codes)[0])
 
-    def ceilings(self, term: Term, query: Any, positions: np.ndarray) -> np.ndarray:
-        """What `scores_at` cannot exceed."""
+    def ceilings(self, term: Term, query: Stored, positions: np.ndarray) -> np.ndarray:
+        """Return cheap bounds that `scores_at` cannot exceed."""
         return self._with_gaps(term, positions, lambda codes: self.measure(term).ceilings(query, codes))
 
     def reordered(self, positions: np.ndarray) -> "Segment":
@@ -118,11 +143,13 @@ class Segment:
         return Segment(self.schema, self.cases[positions], self.context, self._settled or self)
 
     def _with_gaps(self, term: Term, positions: np.ndarray, score: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        """Score the value codes of these cases. A case that lacks the value gets `term.missing`."""
         column = self.column(term.field)
         codes = column.codes_at(positions)
         if len(codes) and not column.has_gaps:
             return score(codes)
-        scores, known = np.full(len(codes), float(term.missing)), (codes < len(column.values)).nonzero()[0]
-        if len(known):
-            scores[known] = score(codes[known])
+        scores = np.full(len(codes), float(term.missing))
+        with_value = (codes < len(column.values)).nonzero()[0]
+        if len(with_value):
+            scores[with_value] = score(codes[with_value])
         return scores

@@ -1,12 +1,12 @@
 """A similarity is a weighted mean of terms: one measure on one field."""
 
 import math
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from cbr.errors import InputError, unknown
 from cbr.schema import Queries, Schema
-from cbr.schema.values import as_text
+from cbr.schema.values import Stored, as_text
 
 # Stands for all fields joined into one text. No field can have this name.
 JOINED = "cbr_joined"
@@ -21,31 +21,42 @@ class Term(NamedTuple):
     missing: float
 
 
-def weighted_terms(schema: Schema, own_weights: Mapping[str, float] | None = None) -> list[Term]:
-    """Return the terms of a schema, with a query's own weights applied."""
-    own = dict(own_weights or {})
-    for name, weight in own.items():
+# Each term with one query's value for its field.
+QueryTerms = Sequence[tuple[Term, Stored]]
+# Each term with the values of a block of queries, all of which name its field.
+BlockTerms = Sequence[tuple[Term, list[Stored]]]
+
+
+def weighted_terms(schema: Schema, query_weights: Mapping[str, float] | None = None) -> list[Term]:
+    """Return the terms of a schema. `query_weights` replace the weights of the fields that they name."""
+    overrides = dict(query_weights or {})
+    for name, weight in overrides.items():
         if name not in schema.compared:
             raise InputError(unknown("field", name, schema.compared))
         if not (isinstance(weight, int | float) and 0 <= weight < math.inf):
             raise InputError(f"The weight of {name!r} must be a number from 0 up, not {weight!r}.")
-    terms = [
-        Term(name, measure, own.get(name, field.weight) * share, field.missing)
-        for name, field in schema.compared.items()
-        for measure, share in field.shares.items()
-    ]
+    terms = []
+    for name, field in schema.compared.items():
+        weight = overrides.get(name, field.weight)
+        terms += [Term(name, measure, weight * share, field.missing) for measure, share in field.shares.items()]
     # The joined text would bring back a field that the query's own weights have muted.
-    is_joined = schema.joined and not own and schema.aggregate == "mean"
-    return [*terms, Term(JOINED, "trigrams", schema.joined, 0)] if is_joined else terms
+    if schema.joined and not overrides and schema.aggregate == "mean":
+        terms.append(Term(JOINED, "trigrams", schema.joined, 0))
+    return terms
 
 
-def joined_texts(columns: list[list[Any]], count: int) -> list[str | None]:
-    """Return each row's values as one text."""
-    rows = zip(*columns, strict=True) if columns else [()] * count
-    return [" ".join(as_text(value) for value in row if value is not None) or None for row in rows]
+def joined_texts(columns: list[list[Stored]], count: int) -> list[Stored]:
+    """Return the values of each of `count` rows as one text, or None for a row with no values."""
+    if not columns:
+        return [None] * count
+    return [_joined_text(row) for row in zip(*columns, strict=True)]
 
 
-def query_values(queries: Queries, field: str) -> list[Any]:
+def _joined_text(row: Sequence[Stored]) -> str | None:
+    return " ".join(as_text(value) for value in row if value is not None) or None
+
+
+def query_values(queries: Queries, field: str) -> list[Stored]:
     """Return each query's value for a field."""
     if field == JOINED:
         return joined_texts(list(queries.columns.values()), queries.count)

@@ -7,5 +7,20 @@ from cbr.schema.listing import ImportOptions, Listing
 from cbr.schema.rows import Queries, cell_text, text_frame, typed_cases, typed_queries
 from cbr.schema.schema import KEY, Schema
 
-__all__ = ["KEY", "ROW", "Columns", "Field", "GivenRows", "ImportOptions", "Listing", "Queries", "Rows", "Schema"]
-__all__ += ["cell_text", "matching_header", "text_frame", "typed_cases", "typed_queries"]
+__all__ = [
+    "KEY",
+    "ROW",
+    "Columns",
+    "Field",
+    "GivenRows",
+    "ImportOptions",
+    "Listing",
+    "Queries",
+    "Rows",
+    "Schema",
+    "cell_text",
+    "matching_header",
+    "text_frame",
+    "typed_cases",
+    "typed_queries",
+]

@@ -19,6 +19,8 @@ Weight = Annotated[float, pydantic.Field(ge=0, allow_inf_nan=False)]
 
 # A field's or a schema's settings before they are checked, as TOML would give them.
 Settings = dict[str, Any]
+# From a stored value of any type to the form in which equal ones are identical.
+SymbolKey = Callable[[Any], Any]
 
 SYMBOLIC = ("symbol", "ordered", "taxonomy", "set", "sequence")
 # The types that tell who a record is. Each is stored as text, and has a measure of its own name.
@@ -76,45 +78,55 @@ class Field(pydantic.BaseModel):
     @property
     def shares(self) -> dict[str, float]:
         """Each measure's share of the field's weight."""
-        measures = self.measure or {"table" if self.table else MEASURES[self.type][0]: 1.0}
+        default = "table" if self.table else MEASURES[self.type][0]
+        measures = self.measure or {default: 1.0}
         total = sum(measures.values())
         return {name: share / total for name, share in measures.items()}
 
-    def symbol_key(self, known: Iterable[Any] = ()) -> Callable[[Any], Any]:
-        """Return the form in which two values are equal. `known` are the values that the cases have.
+    def symbol_key(self, known: Iterable[str] = ()) -> SymbolKey:
+        """Return the function that gives the form in which two values are equal. `known` are the cases' values.
 
         Unless `ignore_case` settles it, a symbol's case counts only where it tells apart two short codes, as `mW` and
         `MW`, or two values that the schema names.
         """
-        if self.type not in ("text", *SYMBOLIC) or self.type == "text" and not self.ignore_case:
-            return _as_it_is
-        codes = {value for value in known if len(value) <= _LONGEST_CODE} if self.ignore_case is None else ()
-        counts = Counter(map(folded, {*codes, *self.values, *self.table} if self.ignore_case is None else ()))
-        return partial(_symbol, self.ignore_case is not False, {key for key, count in counts.items() if count > 1})
+        is_loose_text = self.type == "text" and self.ignore_case
+        if self.type not in SYMBOLIC and not is_loose_text:
+            return _unchanged
+        if self.ignore_case is False:
+            return _single_spaced
+        if self.ignore_case:
+            return partial(_folded_symbol, set())
+        codes = {value for value in known if len(value) <= _LONGEST_CODE}
+        spelling_counts = Counter(map(folded, {*codes, *self.values, *self.table}))
+        case_sensitive = {key for key, count in spelling_counts.items() if count > 1}
+        return partial(_folded_symbol, case_sensitive)
 
     def lineage(self, node: str) -> tuple[str, ...]:
-        """A taxonomy's path from its root down to `node`, by `parents` or as written in `a/b/c`."""
-        path = [part.strip() for part in node.split("/")] if node not in self.parents else [node]
+        """Return a taxonomy's path from its root down to `node`, by `parents` or as written in `a/b/c`."""
+        path = [node] if node in self.parents else [part.strip() for part in node.split("/")]
         while path[0] in self.parents:
-            if self.parents[path[0]] in path:
+            parent = self.parents[path[0]]
+            if parent in path:
                 raise ValueError(f"`parents` loops through {path[0]!r}")
-            path.insert(0, self.parents[path[0]])
+            path.insert(0, parent)
         return tuple(path)
 
     @pydantic.field_validator("measure", mode="before")
     @classmethod
-    def _one_or_several(cls, measure: Any) -> Any:
+    def _names_as_shares(cls, measure: object) -> object:
+        """A name, or a list of names, stands for equal shares."""
         names = [measure] if isinstance(measure, str) else measure
-        is_list = isinstance(names, list | tuple) and all(isinstance(name, str) for name in names)
-        return dict.fromkeys(names, 1.0) if is_list else names
+        if isinstance(names, list | tuple) and all(isinstance(name, str) for name in names):
+            return dict.fromkeys(names, 1.0)
+        return measure
 
     @pydantic.model_validator(mode="after")
     def _settings_fit_the_type(self, info: pydantic.ValidationInfo) -> Self:
         if self.measure and not any(self.measure.values()):
             raise ValueError("at least one measure needs a share above 0")
         for name in self.shares:
-            is_known = name in MEASURES[self.type] or name.startswith(CUSTOM_PREFIX) or info.context == "stored"
-            if not is_known and (name in BUILT_IN or not registry.MEASURES.get(name)):
+            # A stored schema may name a measure that only another process has registered.
+            if info.context != "stored" and not self._takes_measure(name):
                 raise ValueError(f"a {self.type} field has no measure {name!r}; use {', '.join(MEASURES[self.type])}")
         if self.type == "ordered" and len(set(self.values)) < 2:
             raise ValueError("an ordered field needs `values`, from lowest to highest")
@@ -124,11 +136,21 @@ class Field(pydantic.BaseModel):
             self.lineage(node)
         return self
 
+    def _takes_measure(self, name: str) -> bool:
+        if name in BUILT_IN:
+            return name in MEASURES[self.type]
+        return name.startswith(CUSTOM_PREFIX) or bool(registry.MEASURES.get(name))
 
-def _as_it_is(value: Any) -> Any:
+
+def _unchanged(value: object) -> object:
     return value
 
 
-def _symbol(folds: bool, apart: set[str], value: str) -> str:
-    spaced = " ".join(value.split())
-    return folded(spaced) if folds and folded(spaced) not in apart else spaced
+def _single_spaced(value: str) -> str:
+    return " ".join(value.split())
+
+
+def _folded_symbol(case_sensitive: set[str], value: str) -> str:
+    spaced = _single_spaced(value)
+    key = folded(spaced)
+    return spaced if key in case_sensitive else key

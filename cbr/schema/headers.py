@@ -11,21 +11,22 @@ Columns = Mapping[str, str] | None
 
 
 def matching_headers(names: Iterable[str], headers: Iterable[str]) -> dict[str, str]:
-    """Each name's column, where it has one: spelled the same, or else in another case, or else spaced otherwise."""
-    names, headers = list(names), list(headers)
-    found: dict[str, str] = {}
+    """Return each name's column, where it has one: spelled the same, or else in another case, or spaced otherwise."""
+    names = list(names)
+    all_headers = set(headers)
+    matches: dict[str, str] = {}
     for key in (str, str.lower, unspaced):
-        free: dict[str, list[str]] = {}
-        for header in sorted(set(headers) - set(found.values())):
-            free.setdefault(key(header), []).append(header)
+        unused: dict[str, list[str]] = {}
+        for header in sorted(all_headers - set(matches.values())):
+            unused.setdefault(key(header), []).append(header)
         for name in names:
-            if name not in found and (fitting := free.pop(key(name), None)):
-                if len(fitting) > 1:
-                    raise InputError(
-                        f"The columns {fitting[0]!r} and {fitting[1]!r} could both be {name!r}. Rename one."
-                    )
-                found[name] = fitting[0]
-    return {name: found[name] for name in names if name in found}
+            if name in matches or key(name) not in unused:
+                continue
+            header, *rivals = unused.pop(key(name))
+            if rivals:
+                raise InputError(f"The columns {header!r} and {rivals[0]!r} could both be {name!r}. Rename one.")
+            matches[name] = header
+    return {name: matches[name] for name in names if name in matches}
 
 
 def matching_header(name: str, headers: Iterable[str]) -> str | None:
@@ -33,15 +34,18 @@ def matching_header(name: str, headers: Iterable[str]) -> str | None:
     return matching_headers([name], headers).get(name)
 
 
-def mapped_columns(fields: Sequence[str], headers: Sequence[str], given: Columns) -> dict[str, str]:
-    """Return the column of each field that has one: the one given, or else the one of its name."""
-    for field, name in (given := dict(given or {})).items():
+def mapped_columns(fields: Sequence[str], headers: Sequence[str], chosen: Columns) -> dict[str, str]:
+    """Return the column of each field that has one: the one that the user chose, or else the one of its name."""
+    chosen = dict(chosen or {})
+    for field, header in chosen.items():
         if field not in fields:
             raise InputError(unknown("field", field, fields))
-        if name and name not in headers:
-            raise InputError(unknown("column", name, [header for header in headers if not header.startswith("cbr_")]))
-    found = matching_headers((field for field in fields if field not in given), headers) | given
-    return {field: found[field] for field in fields if found.get(field)}
+        if header and header not in headers:
+            users_headers = [name for name in headers if not name.startswith("cbr_")]
+            raise InputError(unknown("column", header, users_headers))
+    unchosen = [field for field in fields if field not in chosen]
+    columns = matching_headers(unchosen, headers) | chosen
+    return {field: columns[field] for field in fields if columns.get(field)}
 
 
 def unspaced(name: str) -> str:

@@ -4,7 +4,7 @@ import re
 
 import polars as pl
 
-from cbr.schema.values import NO_VALUE
+from cbr.schema.values import without_gaps
 
 TITLES = frozenset("mr mrs ms miss mx dr prof rev sir dame hon jr sr ii iii phd md esq".split())
 LEGAL_FORMS = frozenset(
@@ -15,9 +15,10 @@ LEGAL_FORMS = frozenset(
 _PERSON = (
     r"(?:first|given|fore|christian|middle|last|family|sur|maiden|nick|full|[flm])_?name|first|last|person|author_?name"
 )
-_OF_PERSON = r"(?:contact|customer|client|patient|owner|employee|student|member|voter|donor)(?:_?name)?"
+_ROLE = r"(?:contact|customer|client|patient|owner|employee|student|member|voter|donor)(?:_?name)?"
 _ORGANISATION = r"(?:company|organi[sz]ation|org|business|employer|firm|vendor|supplier|agency|facility)(?:_?name)?"
 _ORGANISATION += r"|dba|(?:site|legal|store|trade)_?name"
+# The first type whose header fits is tried first, and most of the column must then match its `_VALUES`.
 _HEADERS = {
     "email": r".*e_?mail.*",
     "phone": r".*(?:phone|mobile|fax|cell|(?<![a-z])tel(?![a-z])).*",
@@ -38,64 +39,82 @@ _VALUES = {
     "organisation": r"\p{L}",
 }
 # These say what they are under any header.
-_PLAIN_VALUES = {"email": r"^[^@\s]+@[^@\s]+\.\w+$", "phone": r"^(?:\+\d+ ?)?\(?\d{3}\)?[ ./-]+\d{3}[ .-]\d{4}$"}
+_UNMISTAKABLE_VALUES = {"email": r"^[^@\s]+@[^@\s]+\.\w+$", "phone": r"^(?:\+\d+ ?)?\(?\d{3}\)?[ ./-]+\d{3}[ .-]\d{4}$"}
 _ROW_ID = re.compile(r"(?:rec|record|row|unique|source|line|object)_?(?:id|no|number)")
-_SAMPLE = 2_000
+_CONTACT_TYPES = frozenset({"email", "phone", "birth_date", "address"})
+# Two to four words, such as `Ann B. Lee` or `Lee, Ann`.
+_PERSONAL_NAME = r"^[\p{L}.'’-]+,?(?: [\p{L}.'’-]+){1,3}$"
+_SAMPLE_SIZE = 2_000
+# The shares of a column's values that must fit.
+_SHARE_WITH_HEADER = 0.6
+_SHARE_WITHOUT_HEADER = 0.8
+_SHARE_OF_PERSONAL_NAMES = 0.85
+_SHARE_OF_LEGAL_FORMS = 0.1
 
 
 def identity_types(table: pl.DataFrame, names: list[str]) -> dict[str, str]:
     """Return the type of each column that tells who a row is, or nothing if the rows are no people or organisations."""
-    columns = {name: _known(table[name]) for name in names}
-    found = {name: kind for name, values in columns.items() if len(values) and (kind := _kind(_plain(name), values))}
-    has_contact = not {"email", "phone", "birth_date", "address"}.isdisjoint(found.values())
-    for name, values in columns.items():
-        is_named = (
-            re.fullmatch(rf"name|{_OF_PERSON}", _plain(name))
-            or has_contact
-            and _plain(name) == "title"
-            and not {"name", "organisation"} & set(found.values())
-        )
-        if is_named and len(values) and name not in found:
-            words = values.str.to_lowercase().str.extract_all(r"\p{L}+")
-            has_form = words.list.eval(pl.element().is_in(list(LEGAL_FORMS))).list.any().mean()
-            is_personal = _share(values, r"^[\p{L}.'’-]+,?(?: [\p{L}.'’-]+){1,3}$") > 0.85
-            if float(has_form or 0) > 0.1 or has_contact and not is_personal:  # type: ignore[arg-type]
-                found[name] = "organisation"
-            elif is_personal and (has_contact or _plain(name) != "name"):
-                found[name] = "name"
-    # A product has a maker too, so a company's column alone does not make the rows companies.
-    kinds = set(found.values())
-    return (
-        found
-        if "name" in kinds
-        or has_contact
-        and len(kinds) > 1
-        or "organisation" in (found.get(names[0]), *(found.get(n) for n in names if _plain(n) == "name"))
-        else {}
-    )
+    samples = {name: _sample(table[name]) for name in names}
+    samples = {name: values for name, values in samples.items() if len(values)}
+    types = {}
+    for name, values in samples.items():
+        field_type = _evident_type(_snake_case(name), values)
+        if field_type:
+            types[name] = field_type
+    has_contact = not _CONTACT_TYPES.isdisjoint(types.values())
+    for name, values in samples.items():
+        header = _snake_case(name)
+        has_name = "name" in types.values() or "organisation" in types.values()
+        is_title = header == "title" and has_contact and not has_name
+        if name not in types and (is_title or re.fullmatch(rf"name|{_ROLE}", header)):
+            field_type = _person_or_organisation(header, values, has_contact)
+            if field_type:
+                types[name] = field_type
+    return types if _are_parties(types, names, has_contact) else {}
 
 
-def _known(column: pl.Series) -> pl.Series:
-    values = column.drop_nulls().str.strip_chars()
-    return values.filter(~values.str.to_lowercase().is_in(NO_VALUE)).gather_every(len(values) // _SAMPLE + 1)
+def _are_parties(types: dict[str, str], names: list[str], has_contact: bool) -> bool:
+    """Say whether rows with these columns are people or organisations."""
+    distinct_types = set(types.values())
+    if "name" in distinct_types or (has_contact and len(distinct_types) > 1):
+        return True
+    # A product has a maker too, so a company's column counts only if it comes first or is called `name`.
+    leading = [names[0], *(name for name in names if _snake_case(name) == "name")]
+    return any(types.get(name) == "organisation" for name in leading)
 
 
-def _plain(name: str) -> str:
+def _evident_type(header: str, values: pl.Series) -> str | None:
+    """Return the type that a header names and its values bear out, or that the values show alone."""
+    if _ROW_ID.fullmatch(header):
+        return None
+    for field_type, pattern in _HEADERS.items():
+        if re.fullmatch(pattern, header) and _share(values, _VALUES[field_type]) > _SHARE_WITH_HEADER:
+            return field_type
+    for field_type, pattern in _UNMISTAKABLE_VALUES.items():
+        if _share(values, pattern) > _SHARE_WITHOUT_HEADER:
+            return field_type
+    return None
+
+
+def _person_or_organisation(header: str, values: pl.Series, has_contact: bool) -> str | None:
+    """Return the type of a column such as `name` or `customer`, which may hold either, or a product's name."""
+    words = values.str.to_lowercase().str.extract_all(r"\p{L}+")
+    has_legal_form = words.list.eval(pl.element().is_in(list(LEGAL_FORMS))).list.any()
+    if has_legal_form.sum() / len(values) > _SHARE_OF_LEGAL_FORMS:
+        return "organisation"
+    are_personal = _share(values, _PERSONAL_NAME) > _SHARE_OF_PERSONAL_NAMES
+    if has_contact:
+        return "name" if are_personal else "organisation"
+    return "name" if are_personal and header != "name" else None
+
+
+def _sample(column: pl.Series) -> pl.Series:
+    return without_gaps(column).gather_every(column.count() // _SAMPLE_SIZE + 1)
+
+
+def _snake_case(name: str) -> str:
     return re.sub(r"[\W_]+", "_", name.strip().lower())
 
 
 def _share(values: pl.Series, pattern: str) -> float:
     return int(values.str.contains(pattern).sum()) / len(values)
-
-
-def _kind(header: str, values: pl.Series) -> str | None:
-    if _ROW_ID.fullmatch(header):
-        return None
-    named = (
-        kind
-        for kind, pattern in _HEADERS.items()
-        if re.fullmatch(pattern, header) and _share(values, _VALUES[kind]) > 0.6
-    )
-    return next(named, None) or next(
-        (kind for kind, pattern in _PLAIN_VALUES.items() if _share(values, pattern) > 0.8), None
-    )

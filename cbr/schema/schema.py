@@ -9,7 +9,7 @@ from typing import Any, Literal, Self, TypeAlias
 import pydantic
 
 from cbr.errors import SchemaError, unknown
-from cbr.schema.fields import IDENTIFYING, Field, Weight
+from cbr.schema.fields import IDENTIFYING, Field, Settings, Weight
 from cbr.schema.models import describe_model
 from cbr.schema.nesting import flat_settings
 from cbr.schema.values import CONVERTED
@@ -61,7 +61,8 @@ class Schema(pydantic.BaseModel):
     @property
     def converted(self) -> list[str]:
         """The columns whose Python values differ from their stored ones."""
-        return [*(name for name, f in self.fields.items() if f.type in CONVERTED or f.python_type), *self.carried_types]
+        fields = [name for name, field in self.fields.items() if field.type in CONVERTED or field.python_type]
+        return [*fields, *self.carried_types]
 
     @classmethod
     def load(cls, source: SchemaSource) -> "Schema":
@@ -69,13 +70,16 @@ class Schema(pydantic.BaseModel):
         if isinstance(source, Schema):
             return source
         if isinstance(source, type) and issubclass(source, pydantic.BaseModel):
-            described, origin = describe_model(source), f"The schema {source.__name__}"
+            settings = describe_model(source)
+            origin = f"The schema {source.__name__}"
         elif isinstance(source, Mapping):
-            described, origin = dict(source), "The schema"
+            settings = dict(source)
+            origin = "The schema"
         else:
-            described, origin = _read_toml(Path(source)), f"The schema {source}"
+            settings = _read_toml(Path(source))
+            origin = f"The schema {source}"
         try:
-            return cls.model_validate(described)
+            return cls.model_validate(settings)
         except pydantic.ValidationError as error:
             faults = "".join(f"\n  {_describe_fault(fault)}" for fault in error.errors())
             raise SchemaError(f"{origin} is wrong:{faults}") from None
@@ -85,7 +89,7 @@ class Schema(pydantic.BaseModel):
         """Read the schema of a case base, which may name measures that this process lacks."""
         return cls.model_validate_json(text, context="stored")
 
-    def changed(self, **settings: Any) -> "Schema":
+    def changed(self, **settings: object) -> "Schema":
         """Return a copy with these settings, checked again."""
         return self.load(self.model_dump() | settings)
 
@@ -97,13 +101,15 @@ class Schema(pydantic.BaseModel):
 
     @pydantic.model_validator(mode="before")
     @classmethod
-    def _in_plain_form(cls, given: Any) -> Any:
+    def _in_plain_form(cls, settings: object) -> object:
         """Fields may stand in groups, and `target` may be a list."""
-        if isinstance(given, Mapping) and "fields" in given:
-            given = {**given, "fields": flat_settings(given["fields"])}
-            if isinstance(several := given.get("target"), list | tuple) and several:
-                given |= {"target": several[0], "other_targets": several[1:]}
-        return given
+        if not isinstance(settings, Mapping) or "fields" not in settings:
+            return settings
+        plain = {**settings, "fields": flat_settings(settings["fields"])}
+        targets = plain.get("target")
+        if isinstance(targets, list | tuple) and targets:
+            plain |= {"target": targets[0], "other_targets": targets[1:]}
+        return plain
 
     @pydantic.model_validator(mode="after")
     def _names_are_usable(self) -> Self:
@@ -127,7 +133,7 @@ class Schema(pydantic.BaseModel):
         return self
 
 
-def _read_toml(path: Path) -> dict[str, Any]:
+def _read_toml(path: Path) -> Settings:
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
@@ -137,8 +143,12 @@ def _read_toml(path: Path) -> dict[str, Any]:
 
 
 def _describe_fault(fault: Mapping[str, Any]) -> str:
+    """Return one of pydantic's errors as a line, such as `fields.a.wieght: unknown setting`."""
+    if fault["type"] == "extra_forbidden":
+        message = "unknown setting"
+    else:
+        message = fault["msg"].removeprefix("Value error, ")
+        if isinstance(fault["input"], str | int | float):
+            message += f", not {fault['input']!r}"
     place = ".".join(map(str, fault["loc"]))
-    message = "unknown setting" if fault["type"] == "extra_forbidden" else fault["msg"].removeprefix("Value error, ")
-    if fault["type"] != "extra_forbidden" and isinstance(fault["input"], str | int | float):
-        message += f", not {fault['input']!r}"
     return f"{place}: {message}" if place else message

@@ -10,6 +10,9 @@ from cbr.records.solve import influence, rates
 from cbr.retrieval import Found, Index
 from cbr.schema import Queries
 
+# Keeps the exponential of a sum of logarithms finite.
+_LARGEST_LOG_FACTOR = 20
+
 
 @dataclass(frozen=True)
 class Estimates:
@@ -28,41 +31,59 @@ class Estimates:
     scatter: np.ndarray
 
 
-def by_rates(index: Index, queries: Queries, found: Found, theirs: np.ndarray, learned: Rates) -> np.ndarray:
-    """Return what each field's difference adds to each neighbour's value. A field that a query lacks adds nothing."""
+def by_rates(index: Index, queries: Queries, neighbours: Found, solutions: np.ndarray, learned: Rates) -> np.ndarray:
+    """Return what each field's difference adds to each neighbour's solution, by query, neighbour and field.
+
+    A field that a query lacks adds nothing.
+    """
     fields = index.schema.compared
-    used, which = np.unique(found.positions.clip(0), return_inverse=True)
-    cases = rates.effects(learned, fields, {n: index.series(n).gather(used).to_list() for n in fields}, len(used))
-    asked = rates.effects(learned, fields, queries.columns, queries.count)
-    for at, name in enumerate(fields):
-        asked[[value is None for value in queries.columns.get(name, ())], at] = np.nan
-    steps = np.nan_to_num(asked[:, None] - cases[which.reshape(found.positions.shape)])
+    positions, places = np.unique(neighbours.positions.clip(0), return_inverse=True)
+    case_columns = {name: index.series(name).gather(positions).to_list() for name in fields}
+    case_effects = rates.effects(learned, fields, case_columns, len(positions))
+    query_effects = rates.effects(learned, fields, queries.columns, queries.count)
+    for field_number, name in enumerate(fields):
+        lacks_value = [value is None for value in queries.columns.get(name, ())]
+        query_effects[lacks_value, field_number] = np.nan
+    neighbour_effects = case_effects[places.reshape(neighbours.positions.shape)]
+    differences = np.nan_to_num(query_effects[:, None] - neighbour_effects)
     if not learned.is_relative:
-        return steps
+        return differences
     # Factors multiply, and each field gets its share of their joint effect.
-    total = steps.sum(axis=2).clip(-20, 20)
-    return steps * (theirs * np.divide(np.expm1(total), total, out=np.ones_like(total), where=total != 0))[..., None]
+    log_factor = differences.sum(axis=2).clip(-_LARGEST_LOG_FACTOR, _LARGEST_LOG_FACTOR)
+    growth_per_log = np.divide(np.expm1(log_factor), log_factor, out=np.ones_like(log_factor), where=log_factor != 0)
+    return differences * (solutions * growth_per_log)[..., None]
 
 
 def estimates(
-    index: Index, queries: Queries, found: Found, theirs: np.ndarray, blends: Sequence[Blend], rated: np.ndarray | None
+    index: Index,
+    queries: Queries,
+    neighbours: Found,
+    solutions: np.ndarray,
+    blends: Sequence[Blend],
+    rate_adjustments: np.ndarray | None,
 ) -> Estimates:
-    """Return the mean of the blends' numbers. `theirs` are the neighbours' own, and `rated` comes from `by_rates`."""
-    gaps = influence.differences(index, queries, found) if any(blend.stiffness for blend in blends) else None
-    values, weights = np.zeros(queries.count), np.zeros(found.positions.shape)
+    """Return the mean of the blends' numbers. `solutions` are the neighbours', and `by_rates` gives the adjustments."""
+    gaps = influence.differences_for(blends, index, queries, neighbours)
+    total_share = sum(blend.share for blend in blends)
+    values = np.zeros(queries.count)
+    weights = np.zeros(neighbours.positions.shape)
     adjustments = np.zeros((*weights.shape, len(index.schema.compared)))
     for blend in blends:
-        share, near = blend.share / sum(own.share for own in blends), influence.closeness(found, blend.sharpness)
-        steps = rated if blend.by_rates and rated is not None else np.zeros_like(adjustments)
+        closeness = influence.closeness(neighbours, blend.sharpness)
+        steps = rate_adjustments if blend.by_rates and rate_adjustments is not None else np.zeros_like(adjustments)
         if blend.stiffness and gaps is not None:
-            steps = steps - gaps * influence.slopes(near, gaps, theirs + steps.sum(axis=2), blend.stiffness)[:, None]
-        values += share * (near * (theirs + steps.sum(axis=2))).sum(axis=1)
-        weights += share * near
+            slopes = influence.slopes(closeness, gaps, solutions + steps.sum(axis=2), blend.stiffness)
+            steps = steps - gaps * slopes[:, None]
+        adjusted = solutions + steps.sum(axis=2)
+        share = blend.share / total_share
+        values += share * (closeness * adjusted).sum(axis=1)
+        weights += share * closeness
         adjustments += share * steps
-    return with_scatter(values, weights, adjustments, theirs)
+    return with_scatter(values, weights, adjustments, solutions)
 
 
-def with_scatter(values: np.ndarray, weights: np.ndarray, adjustments: np.ndarray, theirs: np.ndarray) -> Estimates:
-    """Complete estimates."""
-    scatter = (weights * np.abs(theirs + adjustments.sum(axis=2) - values[:, None])).sum(axis=1)
+def with_scatter(values: np.ndarray, weights: np.ndarray, adjustments: np.ndarray, solutions: np.ndarray) -> Estimates:
+    """Return estimates with the weighted mean distance of the adjusted neighbours from each value."""
+    adjusted = solutions + adjustments.sum(axis=2)
+    scatter = (weights * np.abs(adjusted - values[:, None])).sum(axis=1)
     return Estimates(values, weights, adjustments, scatter)

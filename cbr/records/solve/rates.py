@@ -1,123 +1,206 @@
 """What each field's value adds to a numeric target: an additive model, by which a case is adjusted to a query."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from cbr.learning.model import Rate, Rates
 from cbr.retrieval import Index
 from cbr.schema import Field
-from cbr.schema.values import as_text
-from cbr.similarity.numbers import ON_A_LINE, positions
+from cbr.schema.values import Stored, as_text
+from cbr.similarity.numbers import ON_A_LINE
+from cbr.similarity.numbers import positions as as_numbers
 
 FOLDS = 5
-_KNOTS, _MOST_SYMBOLS, _MOST_TAUGHT, _MOST_COLUMNS = 7, 60, 20_000, 1_500
+_KNOTS = 7
+_MOST_SYMBOLS = 60
+_MOST_CASES = 20_000
+_MOST_EFFECTS = 1_500
 _STIFFNESSES = (1, 4, 16, 64)
+_REWEIGHTINGS = 3
 # Beyond this many typical errors, a case pulls no harder.
 _OUTLIER = 1.5
+# A curve's penalties, where a symbol's effect has 1.
+_HEIGHT_PENALTY = 0.05
+_BEND_PENALTY = 4
+Columns = Mapping[str, Sequence[Stored]]
 
 
-def effects(rates: Rates, fields: Mapping[str, Field], columns: Mapping[str, Sequence[Any]], count: int) -> np.ndarray:
-    """Return what each row's value of each field adds, with NaN for a field that the columns lack."""
-    found = np.full((count, len(fields)), np.nan)
-    for at, (name, field) in enumerate(fields.items()):
+def effects(rates: Rates, fields: Mapping[str, Field], columns: Columns, count: int) -> np.ndarray:
+    """Return what each of `count` rows' value of each field adds, with NaN for a field that the columns lack."""
+    by_field = np.full((count, len(fields)), np.nan)
+    for place, (name, field) in enumerate(fields.items()):
         if name in columns:
             rate = rates.fields.get(name)
-            found[:, at] = _design(rate, field, columns[name]) @ rate.effects if rate else 0
-    return found
+            by_field[:, place] = _design(rate, field, columns[name]) @ rate.effects if rate else 0
+    return by_field
 
 
-def fit(index: Index, rows: np.ndarray) -> tuple[Rates, list[Rates]]:
+def fit(index: Index, positions: np.ndarray) -> tuple[Rates, list[Rates]]:
     """Return the rates that these solved cases teach, and for each fold those that the other folds teach.
 
     A case's fold is its position modulo the number of folds.
     """
-    rows = rows[:: len(rows) // _MOST_TAUGHT + 1]
-    target, fields = index.series(str(index.schema.target)).gather(rows).to_numpy(), index.schema.compared
-    is_relative = bool(target.min() > 0 and _skew(np.log(target)) < _skew(target))
+    positions = positions[:: len(positions) // _MOST_CASES + 1]
+    fields = index.schema.compared
+    target = index.series(str(index.schema.target)).gather(positions).to_numpy()
+    is_relative = _is_multiplicative(target)
+    columns = {name: index.series(name).gather(positions).to_list() for name in fields}
+    blanks = _blank_rates(fields, columns)
+    intercept = np.ones((len(positions), 1))
+    field_designs = [_design(rate, fields[name], columns[name]) for name, rate in blanks.items()]
+    design = np.hstack([intercept, *field_designs])
     answers = np.log(target) if is_relative else target
-    columns = {name: index.series(name).gather(rows).to_list() for name in fields}
-    shapes, width = {}, 0
-    for name, field in fields.items():
-        if width < _MOST_COLUMNS and (shape := _shape(field, columns[name])):
-            shapes[name], width = shape, width + len(shape.effects)
-    design = np.hstack([np.ones((len(rows), 1)), *(_design(own, fields[n], columns[n]) for n, own in shapes.items())])
-    roughness, starts = _roughness(shapes)
-    folds, pull = rows % FOLDS, np.ones(len(rows))
-    for _ in range(3):
-        pulled = design * pull[:, None]
-        sums = [
-            (pulled[folds == f].T @ design[folds == f], pulled[folds == f].T @ answers[folds == f])
-            for f in range(FOLDS)
-        ]
-        gram, moment = (sum(part) for part in zip(*sums, strict=True))
-        tried = [
-            np.array([np.linalg.solve(gram - g + s * roughness, moment - m) for g, m in sums]) for s in _STIFFNESSES
-        ]
-        errors = [np.abs(answers - (design @ own.T)[np.arange(len(rows)), folds]) for own in tried]
-        best = int(np.argmin([own.mean() for own in errors]))
-        pull = np.minimum(1, (_OUTLIER * np.median(errors[best]) + 1e-12) / (errors[best] + 1e-12))
-        pull /= pull.mean()
+    overall, by_fold = _robust_ridge(design, answers, positions % FOLDS, _penalty(blanks))
+    fold_rates = [_filled(blanks, coefficients, is_relative) for coefficients in by_fold]
+    return _filled(blanks, overall, is_relative), fold_rates
 
-    def as_rates(numbers: np.ndarray) -> Rates:
-        own = np.split(numbers, starts)[1:]
-        fitted = {
-            n: shape.model_copy(update={"effects": tuple(e.tolist())})
-            for (n, shape), e in zip(shapes.items(), own, strict=True)
-        }
-        return Rates(fields=fitted, is_relative=is_relative)
 
-    return as_rates(np.linalg.solve(gram + _STIFFNESSES[best] * roughness, moment)), list(map(as_rates, tried[best]))
+class _NormalEquations(NamedTuple):
+    """The sums of a weighted least-squares fit: `gram @ coefficients = moment`."""
+
+    gram: np.ndarray
+    moment: np.ndarray
+
+    def without(self, part: "_NormalEquations") -> "_NormalEquations":
+        return _NormalEquations(self.gram - part.gram, self.moment - part.moment)
+
+    def solve(self, penalty: np.ndarray) -> np.ndarray:
+        return np.linalg.solve(self.gram + penalty, self.moment)
+
+
+def _robust_ridge(
+    design: np.ndarray, answers: np.ndarray, folds: np.ndarray, penalty: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the coefficients from all cases, and for each fold those from the other folds.
+
+    Cross-validation picks the stiffness. Each round then weighs outliers down, as Huber's loss does.
+    """
+    case_weights = np.ones(len(answers))
+    for _ in range(_REWEIGHTINGS):
+        parts = _equations_by_fold(design, answers, folds, case_weights)
+        gram = np.sum([part.gram for part in parts], axis=0)
+        moment = np.sum([part.moment for part in parts], axis=0)
+        whole = _NormalEquations(gram, moment)
+        fits = {}
+        errors = {}
+        for stiffness in _STIFFNESSES:
+            fits[stiffness] = np.array([whole.without(part).solve(stiffness * penalty) for part in parts])
+            held_out = (design @ fits[stiffness].T)[np.arange(len(answers)), folds]
+            errors[stiffness] = np.abs(answers - held_out)
+        mean_errors = [errors[stiffness].mean() for stiffness in _STIFFNESSES]
+        best = _STIFFNESSES[np.argmin(mean_errors)]
+        case_weights = _huber_weights(errors[best])
+    return whole.solve(best * penalty), fits[best]
+
+
+def _equations_by_fold(
+    design: np.ndarray, answers: np.ndarray, folds: np.ndarray, case_weights: np.ndarray
+) -> list[_NormalEquations]:
+    weighted = design * case_weights[:, None]
+    parts = []
+    for fold in range(FOLDS):
+        in_fold = folds == fold
+        transposed = weighted[in_fold].T
+        parts.append(_NormalEquations(transposed @ design[in_fold], transposed @ answers[in_fold]))
+    return parts
+
+
+def _huber_weights(errors: np.ndarray) -> np.ndarray:
+    limit = _OUTLIER * np.median(errors) + 1e-12
+    weights = np.minimum(1, limit / (errors + 1e-12))
+    return weights / weights.mean()
+
+
+def _is_multiplicative(target: np.ndarray) -> bool:
+    """Say whether a target is better modelled by its logarithm, as a price is."""
+    return bool(target.min() > 0 and _skew(np.log(target)) < _skew(target))
 
 
 def _skew(values: np.ndarray) -> float:
-    return abs(float(np.mean((values - values.mean()) ** 3))) / (float(values.std()) ** 3 or 1)
+    third_moment = float(np.mean((values - values.mean()) ** 3))
+    scale = float(values.std()) ** 3
+    return abs(third_moment) / (scale or 1)
 
 
-def _shape(field: Field, values: Sequence[Any]) -> Rate | None:
+def _blank_rates(fields: Mapping[str, Field], columns: Columns) -> dict[str, Rate]:
+    """Return a rate with no effects yet for each field that can have one, until there are too many effects to fit."""
+    blanks = {}
+    effect_count = 0
+    for name, field in fields.items():
+        if effect_count >= _MOST_EFFECTS:
+            break
+        rate = _blank_rate(field, columns[name])
+        if rate:
+            blanks[name] = rate
+            effect_count += len(rate.effects)
+    return blanks
+
+
+def _blank_rate(field: Field, values: Sequence[Stored]) -> Rate | None:
     """Return a field's knots or commonest symbols, with no effects yet. The last effect is that of a gap."""
     known = [value for value in values if value is not None]
     if field.type in ON_A_LINE and known:
-        line = positions(field, known)
+        numbers = as_numbers(field, known)
         # The outer knots lie at the extremes, so that a large house is still worth more than a fairly large one.
-        knots = np.unique(np.quantile(line[~np.isnan(line)], np.linspace(0, 1, _KNOTS), method="nearest"))
+        quantiles = np.quantile(numbers[~np.isnan(numbers)], np.linspace(0, 1, _KNOTS), method="nearest")
+        knots = np.unique(quantiles)
         return Rate(knots=tuple(knots.tolist()), effects=(0,) * (len(knots) + 1))
     if field.type in ("symbol", "boolean", "taxonomy") and known:
-        names, counts = np.unique([_symbol(value) for value in known], return_counts=True)
-        common = names[np.argsort(-counts, kind="stable")[:_MOST_SYMBOLS]]
-        return Rate(symbols=tuple(common.tolist()), effects=(0,) * (len(common) + 1))
+        symbols, counts = np.unique([_symbol(value) for value in known], return_counts=True)
+        commonest = symbols[np.argsort(-counts, kind="stable")[:_MOST_SYMBOLS]]
+        return Rate(symbols=tuple(commonest.tolist()), effects=(0,) * (len(commonest) + 1))
     return None
 
 
-def _symbol(value: Any) -> str:
+def _filled(blanks: Mapping[str, Rate], coefficients: np.ndarray, is_relative: bool) -> Rates:
+    """Return the rates with their effects. The first coefficient is the intercept, which no difference needs."""
+    fields = {}
+    start = 1
+    for name, blank in blanks.items():
+        end = start + len(blank.effects)
+        fields[name] = blank.model_copy(update={"effects": tuple(coefficients[start:end].tolist())})
+        start = end
+    return Rates(fields=fields, is_relative=is_relative)
+
+
+def _symbol(value: Stored) -> str:
     return as_text(value).casefold()
 
 
-def _design(rate: Rate, field: Field, values: Sequence[Any]) -> np.ndarray:
-    """Return each value's share in each of a rate's effects. An unknown symbol has none."""
+def _design(rate: Rate, field: Field, values: Sequence[Stored]) -> np.ndarray:
+    """Return each value's share in each of a rate's effects.
+
+    A number is shared between the two knots around it. An unknown symbol has no share.
+    """
     design = np.zeros((len(values), len(rate.effects)))
     design[:, -1] = [value is None for value in values]
     if rate.knots:
-        line = positions(field, values)
-        for at, own in enumerate(np.eye(len(rate.knots))):
-            design[:, at] = np.nan_to_num(np.interp(line, rate.knots, own)) * ~np.isnan(line)
-    else:
-        places = {symbol: at for at, symbol in enumerate(rate.symbols)}
-        found = np.array([-1 if value is None else places.get(_symbol(value), -1) for value in values], dtype=int)
-        design[np.flatnonzero(found >= 0), found[found >= 0]] = 1
+        numbers = as_numbers(field, values)
+        is_gap = np.isnan(numbers)
+        for place, one_hot in enumerate(np.eye(len(rate.knots))):
+            design[:, place] = np.where(is_gap, 0, np.interp(numbers, rate.knots, one_hot))
+        return design
+    place_of = {symbol: place for place, symbol in enumerate(rate.symbols)}
+    places = np.array([-1 if value is None else place_of.get(_symbol(value), -1) for value in values], dtype=int)
+    rows = np.flatnonzero(places >= 0)
+    design[rows, places[rows]] = 1
     return design
 
 
-def _roughness(shapes: Mapping[str, Rate]) -> tuple[np.ndarray, np.ndarray]:
-    """Return the penalty on the effects, and where each field's begin. A curve pays most for bending."""
+def _penalty(blanks: Mapping[str, Rate]) -> np.ndarray:
+    """Return the ridge's matrix for the intercept and all effects. A curve pays most for bending."""
     from scipy.linalg import block_diag
 
     blocks = [np.full((1, 1), 1e-9)]
-    for shape in shapes.values():
-        blocks.append(block := np.eye(len(shape.effects)))
-        if (count := len(shape.knots)) > 2:
-            widths = np.diff(shape.knots)
-            bends = np.diff(np.diff(np.eye(count), axis=0) / widths[:, None], axis=0) * np.median(widths)
-            block[:count, :count] = 0.05 * np.eye(count) + 4 * bends.T @ bends
-    return block_diag(*blocks), np.cumsum([len(block) for block in blocks[:-1]])
+    for rate in blanks.values():
+        block = np.eye(len(rate.effects))
+        count = len(rate.knots)
+        if count > 2:
+            widths = np.diff(rate.knots)
+            slopes = np.diff(np.eye(count), axis=0) / widths[:, None]
+            bends = np.diff(slopes, axis=0) * np.median(widths)
+            block[:count, :count] = _HEIGHT_PENALTY * np.eye(count) + _BEND_PENALTY * bends.T @ bends
+        blocks.append(block)
+    return block_diag(*blocks)

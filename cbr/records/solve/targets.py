@@ -1,109 +1,53 @@
 """Learning from a target column: leave one case out, and the right cases are those with the same solution."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import cached_property
 
 import numpy as np
-import polars as pl
 
 from cbr.errors import InputError, unknown
 from cbr.learning import choice
 from cbr.learning.model import Blend, Model, Rates
-from cbr.records.solve import adaptation, certainty, influence, rates
-from cbr.records.weights import Coefficients, as_held_out, taught_texts
+from cbr.records.solve import adaptation, certainty, influence
+from cbr.records.solve.leave_one_out import Trial, left_out, solutions
+from cbr.records.weights import Coefficients
 from cbr.retrieval import Found, Index, Term, weighted_terms
-from cbr.schema import Queries, Schema
-from cbr.similarity.predicting import fold_of
+from cbr.schema import Queries
 
-_MOST_QUERIES = 1500
-_MOST_CELLS = 12_000_000
-_FEWEST_SOLVED, _NEAREST = 3, 10
+__all__ = [
+    "for_all_targets",
+    "learn_from_target",
+    "learner",
+    "left_out",
+    "nearness",
+    "require_learnable",
+    "solutions",
+    "stretch_axes",
+]
+
+_FEWEST_SOLVED = 3
+# The nearest case by the plain measures is sought among this many of the nearest by all.
+_NEAREST = 10
 _START_SHARPNESS = 30
 _STIFFNESS = 0.5
-_SHARPNESS_STEPS = (0, 0.125, 0.25, 0.5, 1, 2)
+_FIT_STEPS = 30
+_ROUNDS = 2
+_STRETCHES = (1, 0, 0.25, 4)
+# The blends to choose from: each multiple of the learned sharpness, with each regression and with none.
+_SHARPNESS_FACTORS = (0, 0.125, 0.25, 0.5, 1, 2)
 _REGRESSION_STIFFNESSES = (0.3, 3, 30)
-_STRETCHES = (0, 0.25, 4)
-
-
-def solutions(index: Index) -> pl.Series:
-    """Return the cases' values of the target."""
-    if index.schema.target is None:
-        raise InputError("This case base has no target. Import it with --target COLUMN, or set `target` in its schema.")
-    return index.series(index.schema.target)
+_BLENDS_CHOSEN = 4
 
 
 def require_learnable(index: Index) -> None:
     """Refuse a target that nothing can be learned from."""
     known = solutions(index).drop_nulls()
-    if known.n_unique() < 2:
-        held = (
-            f"the same value, {known[0]!r}, in every row from 1 to {index.cases.height}" if len(known) else "no values"
-        )
-        raise InputError(f"The target column {index.schema.target!r} has {held}, so there is nothing to predict.")
-
-
-def left_out(
-    index: Index, schema: Schema, positions: np.ndarray, queries: Queries, k: int, among: np.ndarray | None = None
-) -> Found:
-    """The nearest solved cases of stored cases, each without itself."""
-    allowed = solutions(index).is_not_null().to_numpy() if among is None else among
-    found = index.search(queries, weighted_terms(schema), k + 1, allowed)
-    order = np.argsort(found.positions == positions[:, None], axis=1, kind="stable")[:, :-1]
-    return Found(np.take_along_axis(found.positions, order, 1), np.take_along_axis(found.similarities, order, 1))
-
-
-class _Trial:
-    """A sample of the solved cases, to be solved from the others."""
-
-    def __init__(self, index: Index, width: int) -> None:
-        self.index, target = index, solutions(index)
-        solved = np.flatnonzero(target.is_not_null().to_numpy())
-        count = min(_MOST_QUERIES, max(300, _MOST_CELLS // (influence.NEIGHBOURS * width)))
-        order = np.random.default_rng(0).permutation(solved)
-        for name in taught_texts(index.schema)[:1]:
-            # Each fold of texts that is held out costs a fit, so the sample comes from as few as it can.
-            order = order[np.argsort([fold_of(text or "") for text in index.series(name).gather(order)], kind="stable")]
-        self.positions, self._solved = np.sort(order[:count]), solved
-        self.queries = as_held_out(index, self.positions)
-        self.is_number = index.schema.predicts_number
-        self.answers = (target if self.is_number else target.rank("dense") - 1).fill_null(0).to_numpy()
-
-    def neighbours(self, model: Model) -> Found:
-        return left_out(
-            self.index, model.applied(self.index.schema), self.positions, self.queries, influence.NEIGHBOURS
-        )
-
-    @cached_property
-    def rates(self) -> tuple[Rates, list[Rates]]:
-        return rates.fit(self.index, self._solved)
-
-    def rated(self, found: Found) -> np.ndarray:
-        """Return the adjustments of each query's neighbours, by rates that have not seen the query."""
-        steps = np.zeros((*found.positions.shape, len(self.index.schema.compared)))
-        for fold, learned in enumerate(self.rates[1]):
-            if len(rows := np.flatnonzero(self.positions % rates.FOLDS == fold)):
-                own = Found(found.positions[rows], found.similarities[rows])
-                steps[rows] = adaptation.by_rates(
-                    self.index, self.queries.take(rows), own, self.answers[own.positions], learned
-                )
-        return steps
-
-    def right(self, found: Found) -> np.ndarray:
-        theirs, own = self.answers[found.positions], self.answers[self.positions, None]
-        if not self.is_number:
-            return theirs == own
-        return np.exp(-np.minimum(np.abs(theirs - own) / (0.25 * own.std() or 1), 10))
-
-    def errors(self, found: Found, weights: np.ndarray, added: np.ndarray | float = 0) -> np.ndarray:
-        """A row per query: how far off the number is, with `added` to each neighbour's, or each class's share."""
-        theirs, own = self.answers[found.positions], self.answers[self.positions]
-        if self.is_number:
-            return ((weights * (theirs + added)).sum(axis=1) - own)[:, None]
-        classes = int(self.answers.max()) + 1
-        return influence.tally(theirs, weights, classes) - (own[:, None] == np.arange(classes))
-
-    def loss(self, errors: np.ndarray) -> float:
-        return float(np.abs(errors).sum() if self.is_number else (errors**2).sum())
+    if known.n_unique() >= 2:
+        return
+    contents = "no values"
+    if len(known):
+        contents = f"the same value, {known[0]!r}, in every row from 1 to {index.cases.height}"
+    raise InputError(f"The target column {index.schema.target!r} has {contents}, so there is nothing to predict.")
 
 
 def learn_from_target(index: Index) -> Model:
@@ -112,13 +56,14 @@ def learn_from_target(index: Index) -> Model:
         return Model()
     coefficients = Coefficients(index)
     prior = coefficients.start(_START_SHARPNESS)
-    trial, model, sharpness = _Trial(index, len(prior)), Model(), float(_START_SHARPNESS)
+    trial = Trial(index, len(prior))
+    model = Model()
     # The second round sees the neighbours that the learned weights bring up.
-    for _ in range(2):
-        found = trial.neighbours(model)
-        features = coefficients.features(trial.queries, found.positions)
-        choices = choice.Choices.from_grid(features, found.positions >= 0, trial.right(found))
-        fitted = choice.fit(choices, prior, _STIFFNESS, steps=30)
+    for _ in range(_ROUNDS):
+        neighbours = trial.neighbours(model)
+        features = coefficients.features(trial.queries, neighbours.positions)
+        examples = choice.Choices.from_grid(features, neighbours.positions >= 0, trial.rightness(neighbours))
+        fitted = choice.fit(examples, prior, _STIFFNESS, steps=_FIT_STEPS)
         model, sharpness = coefficients.model(fitted, "leaving one case out")
     return _with_reuse(trial, model, sharpness)
 
@@ -129,77 +74,106 @@ def stretch_axes(index: Index) -> Model:
         return Model()
     coefficients = Coefficients(index)
     weights = coefficients.start(_START_SHARPNESS)
-    trial = _Trial(index, len(weights))
-    found = trial.neighbours(Model())
-    features = coefficients.features(trial.queries, found.positions)
-    owners = np.array([*(term.field for term in coefficients.free), *coefficients.gappy, ""])
+    trial = Trial(index, len(weights))
+    neighbours = trial.neighbours(Model())
+    features = coefficients.features(trial.queries, neighbours.positions)
+    free_fields = [term.field for term in coefficients.free_terms] + coefficients.fields_with_gaps
+    # The last coefficient is that of the pinned fields.
+    field_of_weight = np.array([*free_fields, ""])
 
-    def error(candidate: np.ndarray) -> float:
-        return trial.loss(trial.errors(found, influence.closeness(Found(found.positions, features @ candidate), 1)))
+    def loss(candidate: np.ndarray) -> float:
+        rescored = Found(neighbours.positions, features @ candidate)
+        return trial.loss(trial.errors(neighbours, influence.closeness(rescored, 1)))
 
-    for name in list(dict.fromkeys(owners[:-1])) * 2:
-        weights = min((np.where(owners == name, weights * factor, weights) for factor in (1, *_STRETCHES)), key=error)
+    for _ in range(_ROUNDS):
+        for name in dict.fromkeys(free_fields):
+            candidates = [np.where(field_of_weight == name, weights * factor, weights) for factor in _STRETCHES]
+            weights = min(candidates, key=loss)
     model, sharpness = coefficients.model(weights, "stretching axes")
     return _with_reuse(trial, model, sharpness)
 
 
-def _with_reuse(trial: _Trial, model: Model, sharpness: float) -> Model:
+def _with_reuse(trial: Trial, model: Model, sharpness: float) -> Model:
     """Add to the weights how the neighbours are combined, and how far the result can be trusted."""
-    found, index, queries = trial.neighbours(model), trial.index, trial.queries
-    if not (found.positions >= 0).any():
+    neighbours = trial.neighbours(model)
+    if not (neighbours.positions >= 0).any():
         return model
-    rated = trial.rated(found) if trial.is_number else None
-    blends = _best_blends(trial, found, sharpness, rated)
-    theirs, truth = trial.answers[found.positions], trial.answers[trial.positions]
-    has_cases = found.positions[:, 0] >= 0
-    near = nearness(index, queries, weighted_terms(model.applied(index.schema)), found)
-    near = certainty.Nearness(*(own[has_cases] for own in near))
+    index = trial.index
+    rate_adjustments = trial.rate_adjustments(neighbours) if trial.is_number else None
+    blends = _best_blends(trial, neighbours, sharpness, rate_adjustments)
+    answers = trial.answers[neighbours.positions]
+    has_cases = neighbours.positions[:, 0] >= 0
+    truth = trial.truth[has_cases]
+    terms = weighted_terms(model.applied(index.schema))
+    learned, plain = nearness(index, trial.queries, terms, neighbours)
+    nearest = certainty.Nearness(learned[has_cases], plain[has_cases])
     if not trial.is_number:
-        votes = influence.tally(
-            theirs, influence.influences(index, queries, found, blends), int(trial.answers.max()) + 1
-        )
+        weights = influence.influences(index, trial.queries, neighbours, blends)
+        votes = influence.tally(answers, weights, trial.class_count)[has_cases]
         is_right = votes.argmax(axis=1) == truth
-        return model.but(blends=blends, certainty=certainty.for_classes(votes[has_cases], is_right[has_cases], near))
-    own, learned = adaptation.estimates(index, queries, found, theirs, blends, rated), trial.rates[0]
-    trust = certainty.for_numbers(
-        own.values[has_cases], truth[has_cases], own.scatter[has_cases], near, learned.is_relative
-    )
-    return model.but(blends=blends, certainty=trust, rates=learned if any(b.by_rates for b in blends) else Rates())
+        return model.but(blends=blends, certainty=certainty.for_classes(votes, is_right, nearest))
+    rates, _ = trial.rates
+    estimates = adaptation.estimates(index, trial.queries, neighbours, answers, blends, rate_adjustments)
+    values = estimates.values[has_cases]
+    trust = certainty.for_numbers(values, truth, estimates.scatter[has_cases], nearest, rates.is_relative)
+    uses_rates = any(blend.by_rates for blend in blends)
+    return model.but(blends=blends, certainty=trust, rates=rates if uses_rates else Rates())
 
 
-def nearness(index: Index, queries: Queries, terms: Sequence[Term], found: Found) -> certainty.Nearness:
-    """Return how similar each query's nearest case is. For the plain figure, a field's other measures count alike."""
-    plain: list[Term] = []
+def nearness(index: Index, queries: Queries, terms: Sequence[Term], neighbours: Found) -> certainty.Nearness:
+    """Return how similar each query's nearest case is.
+
+    The plain figure leaves out `value_difference`, and a field's other measures count alike in it.
+    """
+    plain_terms: list[Term] = []
     for name, field in index.schema.compared.items():
-        weight = sum(term.weight for term in terms if term.field == name)
-        measures = [own for own in field.shares if own != "value_difference"] or list(field.shares)
-        plain += [Term(name, measure, weight / len(measures), 0.5) for measure in measures]
-    scores, weights = index.term_scores(queries, plain, found.positions[:, :_NEAREST]), [term.weight for term in plain]
-    means = (np.nan_to_num(scores) @ weights) / np.maximum(~np.isnan(scores) @ weights, 1e-300)
-    return certainty.Nearness(found.similarities[:, 0].clip(0), means.max(axis=1))
+        field_weight = sum(term.weight for term in terms if term.field == name)
+        measures = [measure for measure in field.shares if measure != "value_difference"] or list(field.shares)
+        weight = field_weight / len(measures)
+        plain_terms += [Term(name, measure, weight, influence.MISSING_SIMILARITY) for measure in measures]
+    scores = index.term_scores(queries, plain_terms, neighbours.positions[:, :_NEAREST])
+    weights = [term.weight for term in plain_terms]
+    queried_weight = ~np.isnan(scores) @ weights
+    means = (np.nan_to_num(scores) @ weights) / np.maximum(queried_weight, 1e-300)
+    return certainty.Nearness(neighbours.similarities[:, 0].clip(0), means.max(axis=1))
 
 
-def _best_blends(trial: _Trial, found: Found, sharpness: float, rated: np.ndarray | None) -> tuple[Blend, ...]:
-    """Add, a few times over, the way of weighing neighbours that most lowers the error of the mean."""
-    gaps, errors = influence.differences(trial.index, trial.queries, found), {}
-    added = {False: np.zeros(1)} | ({} if rated is None else {True: rated.sum(axis=2)})
-    for step in _SHARPNESS_STEPS:
-        near = influence.closeness(found, sharpness * step)
-        ways = zip(_REGRESSION_STIFFNESSES, influence.adapted(near, gaps, _REGRESSION_STIFFNESSES), strict=True)
-        for stiffness, weights in [(None, near), *ways]:
-            for by_rates, own in added.items():
-                blend = Blend(sharpness=sharpness * step, stiffness=stiffness, by_rates=by_rates)
-                errors[blend] = trial.errors(found, weights, own)
+def _best_blends(
+    trial: Trial, neighbours: Found, sharpness: float, rate_adjustments: np.ndarray | None
+) -> tuple[Blend, ...]:
+    """Choose greedily, a few times over, the blend that most lowers the error of the mean of those chosen."""
+    errors = _errors_by_blend(trial, neighbours, sharpness, rate_adjustments)
     chosen: list[Blend] = []
-    for _ in range(4):
-        so_far = sum(errors[way] for way in chosen)
-        chosen.append(min(errors, key=lambda way: trial.loss(so_far + errors[way])))  # noqa: B023
-    return tuple(way.model_copy(update={"share": chosen.count(way)}) for way in dict.fromkeys(chosen))
+    for _ in range(_BLENDS_CHOSEN):
+        errors_so_far = sum(errors[blend] for blend in chosen)
+        losses = {blend: trial.loss(errors_so_far + errors[blend]) for blend in errors}
+        chosen.append(min(losses, key=losses.__getitem__))
+    return tuple(blend.model_copy(update={"share": times}) for blend, times in Counter(chosen).items())
+
+
+def _errors_by_blend(
+    trial: Trial, neighbours: Found, sharpness: float, rate_adjustments: np.ndarray | None
+) -> dict[Blend, np.ndarray]:
+    gaps = influence.differences(trial.index, trial.queries, neighbours)
+    added_if_by_rates = {False: np.zeros(1)}
+    if rate_adjustments is not None:
+        added_if_by_rates[True] = rate_adjustments.sum(axis=2)
+    errors = {}
+    for factor in _SHARPNESS_FACTORS:
+        closeness = influence.closeness(neighbours, sharpness * factor)
+        adapted = influence.adapted(closeness, gaps, _REGRESSION_STIFFNESSES)
+        for stiffness, weights in zip([None, *_REGRESSION_STIFFNESSES], [closeness, *adapted], strict=True):
+            for by_rates, added in added_if_by_rates.items():
+                blend = Blend(sharpness=sharpness * factor, stiffness=stiffness, by_rates=by_rates)
+                errors[blend] = trial.errors(neighbours, weights, added)
+    return errors
 
 
 def for_all_targets(learn: Callable[[Index], Model], index: Index) -> Model:
     """Return the model of the first target, with those of any others."""
-    return learn(index).but(others={name: learn(index.for_target(name)) for name in index.schema.other_targets})
+    first = learn(index)
+    others = {name: learn(index.for_target(name)) for name in index.schema.other_targets}
+    return first.but(others=others)
 
 
 def learner(weights: str) -> Callable[[Index], Model]:
