@@ -95,7 +95,7 @@ def review(
             show.say(note)
         go_through(ReviewQueue(doubtful, f"review of {source.path.name}"), Scope(status or "", reason or "", skipped))
         if output and writer:
-            carrier = Carrier(doubtful.domain, output)
+            carrier = Carrier(doubtful.domain, output, [source.path])
             answered = carrier.joined(table, results(doubtful.domain, table, accept=accept))
             carrier.require_all_placed()
             with guard.writing(), writer.writing() as write:
@@ -119,13 +119,13 @@ def retain(db: Path, source: Source, columns: dict[str, str], as_json: bool) -> 
     In the results of `cbr solve` it holds ok or the right solution. Blank rows are skipped.
     """
     from cbr.cycle.revise import retain_table
-    from cbr.store.history import came_after
+    from cbr.store.replacing import is_older_than_edition
 
     with cbr.CaseBase.open(db) as base:
         # Results that were added to several sheets are retained together.
         table = show.read(replace(source, all_sheets=not source.sheet), base.domain.file_hints)
         with base.locked() as domain:
-            is_old = any(e.kind == "replace" and not e.undone and came_after(e, source.path) for e in base.history())
+            is_old = is_older_than_edition(domain.view.database, source.path)
             retained = retain_table(domain, table, columns, source.path.name, is_old=is_old)
     if as_json:
         show.print_json(retained)

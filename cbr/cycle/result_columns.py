@@ -13,6 +13,8 @@ SUGGESTED_ID = "cbr_suggested_id"
 SOLUTION = "cbr_solution"
 EDITION = "cbr_edition"
 INPUT_CHECK = "cbr_input_check"
+# An export's column, with a copy of what the decision names: its case, the two cases of a pair, or a rule.
+CHOSEN = "cbr_chosen"
 
 
 def split_ids(best_ids: pl.Series, is_accepted: np.ndarray) -> list[pl.Series]:

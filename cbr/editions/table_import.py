@@ -149,7 +149,9 @@ def _new_edition(
     if listing.schema.domain != old.schema.domain:
         raise StoreError(f"{database.path} holds another kind of case than this import. Name another file.")
 
-    merge = Merge(kind.for_view(old), listing.schema, listing.cases, keeps_own=not options.fresh)
+    merge = Merge(
+        kind.for_view(old), listing.schema, listing.cases, keeps_own=not options.fresh, row_numbers=listing.row_numbers
+    )
     watcher.step("Learning the weights")
     view = _learned_view(kind, listing.schema, merge.cases, database, None)
     decisions = merge.decisions(kind.for_view(view))
@@ -159,6 +161,7 @@ def _new_edition(
 
     watcher.step("Storing the cases")
     edition = replace(_edition(view, listing, options), own=merge.own)
+    decisions += merge.pair_decisions()
     replacement = replacing.Replacement(edition, old.version, merge.before, merge.edits, decisions, merge.moves)
     entry = replacing.replace(database, replacement, replacing.REPLACE, options.source)
     return Imported(listing, changes, entry)
@@ -171,7 +174,8 @@ def _with_blank_columns(table: pl.DataFrame, names: Sequence[str]) -> pl.DataFra
 
 def _listing(kind: type[Domain], table: pl.DataFrame, schema: Schema | None, options: ImportOptions) -> Listing:
     listing = kind.read_cases(table, schema, options)
-    return replace(listing, cases=cases.in_order(cases.numbered(listing.cases)))
+    row_numbers = listing.row_numbers or cases.counted_ids(listing.cases)
+    return replace(listing, cases=cases.in_order(cases.numbered(listing.cases)), row_numbers=row_numbers)
 
 
 def _learned_view(

@@ -177,7 +177,7 @@ class Job:
                 tally.columns = tally.columns or domain.query_columns(chunk, study.columns)
                 yield chunk
 
-        carrier = Carrier(domain, self.output)
+        carrier = Carrier(domain, self.output, self.file.paths)
         carrier.require_rows_in(self.held or self.file.chunks(self.chunk_rows))
         writer = ResultsWriter(self.file, self.output, keep_layout=self.keep_layout, choices=domain.decision_words)
         with self.guard.writing(), writer.writing() as write, workers as pool:

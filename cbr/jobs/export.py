@@ -14,7 +14,7 @@ import polars as pl
 import pydantic
 
 from cbr.casebase import CaseBase
-from cbr.cycle.pair_decisions import DIFFERENT, OTHER, SAME, in_force
+from cbr.cycle.pair_decisions import exported_pairs
 from cbr.cycle.revise import CHOSEN, DECISION, NEW, NONE, RULE
 from cbr.cycle.rules import removals
 from cbr.errors import InputError
@@ -24,7 +24,7 @@ from cbr.files.outputs import replacing, replacing_internal
 from cbr.jobs import facts
 from cbr.jobs.output_guards import output_guard
 from cbr.retrieval.matches import shown
-from cbr.schema import KEY, ROW, cell_text, text_frame
+from cbr.schema import ROW, cell_text, text_frame
 from cbr.store.decisions import as_json
 from cbr.store.history import originals
 from cbr.store.imported_files import sha256_of
@@ -124,10 +124,9 @@ def _tables(base: CaseBase) -> dict[str, pl.DataFrame]:
         "decisions": _decision_table(base),
         "rules": pl.DataFrame(facts.rules(base), _RULE_COLUMNS, infer_schema_length=None),
     }
-    pair_answers, _ = in_force(base.domain)
-    if pair_answers:
-        pairs = [(*pair, SAME if answer.is_same else DIFFERENT) for pair, answer in pair_answers.items()]
-        tables["pairs"] = pl.DataFrame(pairs, [KEY, OTHER, DECISION], orient="row")
+    pairs = exported_pairs(base.domain)
+    if pairs.height:
+        tables["pairs"] = pairs
     streets = base.domain.streets_table()
     if streets is not None:
         tables["streets"] = streets

@@ -45,12 +45,16 @@ class ImportOptions:
 
 @dataclass(frozen=True)
 class Listing:
-    """A table as cases, with the columns that were used and notes for the user."""
+    """A table as cases, with the columns that were used and notes for the user.
+
+    `row_numbers` are the ids that were counted off for rows that had none.
+    """
 
     schema: Schema
     cases: pl.DataFrame
     columns: dict[str, str]
     notes: list[str]
+    row_numbers: Sequence[str] = ()
 
 
 def typed_listing(rows: pl.DataFrame, schema: Schema | None, options: ImportOptions) -> Listing:

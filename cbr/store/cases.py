@@ -74,6 +74,11 @@ def numbered(cases: pl.DataFrame, after: int = 0) -> pl.DataFrame:
     return cases.with_columns(pl.col(KEY).fill_null((pl.col(KEY).is_null().cum_sum().cast(pl.Int64) + start).cast(str)))
 
 
+def counted_ids(cases: pl.DataFrame) -> list[str]:
+    """Return the ids that `numbered` gives to the cases that have none."""
+    return numbered(cases)[KEY].filter(cases[KEY].is_null()).to_list()
+
+
 def highest_number(session: Session) -> int:
     """The highest counted id in use now or anywhere in the history, so that an undo finds its ids free."""
     counted = "SELECT max(CAST({0} AS INTEGER)) FROM {1} WHERE CAST({0} AS INTEGER) < 1e17"

@@ -4,6 +4,7 @@ import io
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import polars as pl
 
@@ -30,7 +31,8 @@ class Moves:
     `later` has each changed id's new one, or None. `earlier` is its reverse, and `added` has the ids of the new cases.
     """
 
-    def __init__(self, name: str, table: pl.DataFrame) -> None:
+    def __init__(self, name: str, action: int, table: pl.DataFrame) -> None:
+        self.action = action
         self.name, self.added = name, set(table.filter(pl.col("old").is_null())["new"])
         self.later: dict[str, str | None] = dict(table.drop_nulls("old").iter_rows())
         self.earlier = {new: old for old, new in self.later.items() if new}
@@ -84,9 +86,18 @@ def undo(session: Session, schema: Schema, number: int | None) -> Entry:
 def past_editions(database: Database) -> list[Moves]:
     """Return the moves from each earlier edition to the next, oldest first."""
     with database.reading() as session:
-        wanted = orm.select(orm.PastEdition.name, orm.PastEdition.moves).order_by(orm.col(orm.PastEdition.id))
+        wanted = orm.select(orm.PastEdition.name, orm.PastEdition.action_id, orm.PastEdition.moves).order_by(
+            orm.col(orm.PastEdition.id)
+        )
         past = session.models.exec(wanted).all() if format_of(session) > 1 else []
-    return [Moves(name, pl.read_parquet(moves)) for name, moves in past]
+    return [Moves(name, action, pl.read_parquet(moves)) for name, action, moves in past]
+
+
+def is_older_than_edition(database: Database, path: Path) -> bool:
+    """Say whether a file was last saved before an edition that still stands came."""
+    with database.reading() as session:
+        entries = history.entries(session)
+    return any(entry.kind == REPLACE and not entry.undone and history.came_after(entry, path) for entry in entries)
 
 
 def _restore(session: Session, schema: Schema, action: "orm.Action") -> None:

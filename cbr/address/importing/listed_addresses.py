@@ -47,7 +47,8 @@ def listed_cases(table: pl.DataFrame, layout: Layout, given: Schema | None) -> L
         carried=[column.name for column in carried]
     )
     numbers = [table[ROW]] if ROW in table.columns else []
-    listed = cases.numbered(typed_cases(schema, fields.with_columns(ids.alias(KEY), *carried, *numbers))[0])
+    typed, _ = typed_cases(schema, fields.with_columns(ids.alias(KEY), *carried, *numbers))
+    listed = cases.numbered(typed)
     lost = cases.in_order(listed.filter(pl.col("number").is_null() | pl.col("street").is_null()))[KEY]
     note = f"Rows with no house number or no street are kept, but never matched: {len(lost):,}, such as id "
     notes = [f"{note}{', '.join(lost.head(5))}."] if len(lost) else []
@@ -57,7 +58,7 @@ def listed_cases(table: pl.DataFrame, layout: Layout, given: Schema | None) -> L
         current = ", ".join(listed[name].filter(~is_retired).drop_nulls().unique().sort().head(8))
         kept = f"Retired addresses are kept but never accepted: {is_retired.sum():,}."
         notes.append(f"{kept} In the column {name}, these count as current: {current or 'blank cells'}.")
-    return Listing(schema, listed, layout, notes)
+    return Listing(schema, listed, layout, notes, cases.counted_ids(typed))
 
 
 def _is_uneven(listed: pl.DataFrame) -> bool:
