@@ -12,7 +12,7 @@ class Source:
     """A file, and what cannot be told from the file itself.
 
     Attributes:
-        encoding: the encoding of a text file.
+        encoding: the encoding of a text file or a shapefile.
         sheet: the sheet of a workbook, by default the first visible one with a table; or the layer of a GIS file.
         label: what messages call the file.
         header_row: the number of the header's row, or 0 if there is none.
@@ -34,7 +34,9 @@ class Source:
         return source if isinstance(source, Source) else cls(Path(source))
 
     def __str__(self) -> str:
-        return self.label or ("standard input" if str(self.path) == STANDARD_STREAM else str(self.path))
+        if self.label:
+            return self.label
+        return "standard input" if str(self.path) == STANDARD_STREAM else str(self.path)
 
 
 def files_of(table: object) -> list[Path]:

@@ -41,7 +41,7 @@ def decision_tables(path: Path, hints: Hints) -> Iterator[DecisionTable]:
         return
     has_column = False
     try:
-        main_file = table_file(Source(path, all_sheets=kind == "excel"), hints)
+        main_file = table_file(Source(path, all_sheets=kind in ("excel", "gis")), hints)
         has_column = _has_decision_column(main_file)
         if has_column:
             yield from _if_decided(main_file, None)

@@ -17,30 +17,38 @@ def as_table(rows: Rows) -> pl.DataFrame:
 
 
 def renamed(table: pl.DataFrame, columns: Mapping[str, str] | None) -> pl.DataFrame:
-    """Return the table with each mapped column under its field's name too."""
-    for name in (columns or {}).values():
+    """Return the table with each mapped column under its field's name too. `columns` maps fields to columns."""
+    copies = []
+    for field, name in (columns or {}).items():
         if name not in table.columns:
             raise InputError(unknown("column", name, table.drop(ROW, strict=False).columns))
-    return table.with_columns(table[name].alias(field) for field, name in (columns or {}).items())
+        copies.append(table[name].alias(field))
+    return table.with_columns(copies)
 
 
 def with_results(rows: Any, results: pl.DataFrame) -> Any:
-    """The rows with the results after them, in place of those of an earlier run. A pandas frame stays one."""
-    if hasattr(rows, "iloc"):
-        own = rows.drop(columns=list(filter(_is_result, rows.columns)))
-        return own.assign(**results.to_dict(as_series=False))
-    return (table := as_table(rows)).drop(filter(_is_result, table.columns)).hstack(results)
+    """Return the rows with the results after them, in place of those of an earlier run. A pandas frame stays one."""
+    is_pandas = hasattr(rows, "iloc")
+    if is_pandas:
+        without_results = rows.drop(columns=list(filter(_is_result, rows.columns)))
+        return without_results.assign(**results.to_dict(as_series=False))
+    table = as_table(rows)
+    return table.drop(filter(_is_result, table.columns)).hstack(results)
 
 
 def duration_text(column: pl.Series) -> pl.Series:
     """Return durations as a spreadsheet shows them, such as `36:30:00`."""
+    texts = [None if duration is None else _as_hours(duration) for duration in column]
+    return pl.Series(column.name, texts, pl.String)
 
-    def text(span: timedelta) -> str:
-        hours, rest = divmod(abs(span), timedelta(hours=1))
-        return f"{'-' * (span.days < 0)}{hours}:{str(rest).partition(':')[2]}"
 
-    return pl.Series(column.name, [span if span is None else text(span) for span in column], pl.String)
+def _as_hours(duration: timedelta) -> str:
+    sign = "-" if duration < timedelta(0) else ""
+    hours, rest = divmod(abs(duration), timedelta(hours=1))
+    minutes_and_seconds = str(rest).partition(":")[2]
+    return f"{sign}{hours}:{minutes_and_seconds}"
 
 
 def _is_result(name: object) -> bool:
+    """Say whether a run wrote this column. A reviewer's decisions are hers, and stay."""
     return str(name).startswith("cbr_") and name != DECISION

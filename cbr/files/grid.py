@@ -1,65 +1,93 @@
-"""From rows of cells, as in a CSV file or a sheet, to frames. Empty rows are left out."""
+"""From the rows of cells in a CSV file to frames. Empty rows are left out."""
 
 import csv
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import islice
 
 import polars as pl
 
 from cbr.advice import advised
 from cbr.errors import InputError
-from cbr.files.header import Cells, Numbered
+from cbr.files.formats import MAX_LINE
+from cbr.files.formula_guard import unguarded
+from cbr.files.cell_kinds import Cells
+from cbr.files.header import Numbered
 from cbr.schema import ROW
 
+# How many filled rows are looked at to find the header.
 LOOKAHEAD = 50
-_AT_ONCE = 5_000
+_ROWS_PER_FRAME = 5_000
 
 
 def first_rows(rows: Iterator[Cells], header_row: int | None) -> list[Numbered]:
-    """Return enough filled rows to find the header in, or to see the rows under a given one."""
-    head, count, wanted = list[Numbered](), 0, LOOKAHEAD + (header_row or 0)
-    while len(head) < wanted and (row := _taken(rows, 1, count)):
-        count += 1
-        head += [(count, row[0])] if _is_filled(row[0]) else []
+    """Return enough filled rows to find the header in, or to see the rows under a named one."""
+    wanted = LOOKAHEAD + (header_row or 0)
+    head: list[Numbered] = []
+    number = 0
+    while len(head) < wanted and (row := _next_row(rows, number + 1)) is not None:
+        number += 1
+        if _is_filled(row):
+            head.append((number, row))
     return head
 
 
-def frames(rows: Iterator[Cells], names: list[str], done: int) -> Iterator[pl.DataFrame]:
-    """Yield the rows that follow a file's first `done`. The first frame has the columns and no rows."""
-    yield _frame([], names, 1)
-    while chunk := _taken(rows, _AT_ONCE, done):
-        yield _frame(chunk, names, done + 1)
-        done += len(chunk)
+def frames(rows: Iterator[Cells], names: list[str], rows_before: int) -> Iterator[pl.DataFrame]:
+    """Yield the rows that follow a file's first `rows_before`. The first frame has the columns and no rows."""
+    yield _frame([], [], names)
+    width = len(names)
+    number = rows_before
+    while True:
+        previous_number = number
+        # One flat list of cells, since thousands of living lists would keep the garbage collector busy.
+        cells: list[str] = []
+        numbers: list[int] = []
+        try:
+            for row in islice(rows, _ROWS_PER_FRAME):
+                number += 1
+                if len(row) != width or not row[0].strip():
+                    if not _is_filled(row):
+                        continue
+                    row = _fitted(row, width, number)
+                cells += row
+                numbers.append(number)
+        except csv.Error:
+            raise _unclosed_quote(number + 1) from None
+        if number == previous_number:
+            return
+        yield _frame(cells, numbers, names)
 
 
-def _taken(rows: Iterator[Cells], count: int, done: int) -> list[Cells]:
-    taken: list[Cells] = []
+def _next_row(rows: Iterator[Cells], number: int) -> Cells | None:
     try:
-        taken.extend(islice(rows, count))
+        return next(rows, None)
     except csv.Error:
-        raise InputError(
-            f"row {done + len(taken) + 1} has a quotation mark that is not closed, or text after the closing one"
-        ) from None
-    return taken
+        raise _unclosed_quote(number) from None
+
+
+def _unclosed_quote(number: int) -> InputError:
+    return InputError(
+        f"row {number} has a quotation mark that is not closed, "
+        f"or a cell that is longer than the limit of {MAX_LINE:,} characters"
+    )
 
 
 def _is_filled(row: Cells) -> bool:
     """A lone quoted blank is a value. A blank line, or a row of blank cells, is not a row."""
-    return len(row) == 1 and not row[0] or bool("".join(row).strip())
+    is_quoted_blank = len(row) == 1 and not row[0]
+    return is_quoted_blank or bool("".join(row).strip())
 
 
-def _frame(rows: list[Cells], names: list[str], first: int) -> pl.DataFrame:
-    width, blank = len(names), []
-    for at in [at for at, row in enumerate(rows) if len(row) != width or not row[0].strip()]:
-        blank += [] if _is_filled(rows[at]) else [first + at]
-        rows[at] = _fitted(first + at, rows[at], width)
-    cells = list(chain.from_iterable(rows))
-    columns = [pl.Series(name, cells[at::width], dtype=pl.String).replace("", None) for at, name in enumerate(names)]
-    numbers = pl.int_range(first, first + len(rows), eager=True).alias(ROW)
-    return pl.DataFrame([*columns, numbers]).filter(~numbers.is_in(blank))
-
-
-def _fitted(number: int, row: Cells, width: int) -> Cells:
+def _fitted(row: Cells, width: int, number: int) -> Cells:
+    """Return a row padded or cut to the header's width. Only blank cells may be cut off."""
     if "".join(row[width:]).strip():
         raise InputError(advised(f"row {number} has {len(row)} cells and the header has {width}.", "long_row"))
-    return [*row[:width], *[""] * (width - len(row))]
+    padding = [""] * (width - len(row))
+    return [*row[:width], *padding]
+
+
+def _frame(cells: list[str], numbers: list[int], names: list[str]) -> pl.DataFrame:
+    """Return a frame from the cells of its rows, given one row after another."""
+    texts = unguarded(pl.Series(cells, dtype=pl.String))
+    texts = texts.set(texts == "", None)
+    columns = [texts.gather_every(len(names), offset).alias(name) for offset, name in enumerate(names)]
+    return pl.DataFrame([*columns, pl.Series(ROW, numbers, pl.Int64)])

@@ -1,28 +1,25 @@
 """Which of a table's first rows is the header, and what the columns are called."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from cbr.advice import advised
 from cbr.errors import InputError
+from cbr.files.cell_kinds import Cells, column_kinds, filled_columns, first_wide, kind_at, kind_of, used_width
 from cbr.files.formats import require_narrow
 from cbr.schema import ROW
 from cbr.schema.headers import DECISION
 from cbr.schema.values import NO_VALUE
 
-Cells = Sequence[str]
 # A row's number in the file, and its cells.
 Numbered = tuple[int, Cells]
 # Given a file's first row: the column names if that row is data, else None.
 Headless = Callable[[Cells], list[str] | None]
 _MOST_TITLES = 20
-_KINDS = re.compile(
-    r"(?P<whole>[-+]?\d+)|(?P<date>\d{1,4}[-/.]\d\d?[-/.]\d{1,4}(?:[ T].*)?)|(?P<number>[-+($]*[\d.,]*\d[%)]?)"
-    r"|(?P<line>(?!\d+(?:st|nd|rd|th)\b)\d\S* +.*[^\W\d].*)|(?P<code>[^\W\d_]{0,4}[-_]?\d{2}[\w-]*)",
-    re.DOTALL | re.IGNORECASE,
-)
+# More words than this in a lone cell make it a title, and no column's name.
+_MOST_WORDS_IN_A_NAME = 2
+_ORDINALS = {2: "2nd", 3: "3rd"}
 
 
 @dataclass(frozen=True)
@@ -65,55 +62,44 @@ class Header:
         """What the user should know of how the header was read."""
         if not self.is_typed:
             return [advised(f"There is no header, so row {self.end + 1} is read as data.", "header_row")]
-        notes: list[str] = [advised(f"The header is row {self.end}.", "header_row")] if len(self.above) > 1 else []
-        typed = [cell.strip() for cell in self.above[-1][1]]
-        again = [new for old, new in zip(typed, self.names, strict=False) if old and new.startswith(f"{old} (")]
-        return notes + [f"Columns share a name, so the later ones are called {', '.join(map(repr, again))}."] * bool(
-            again
-        )
+        notes: list[str] = []
+        if len(self.above) > 1:
+            notes.append(advised(f"The header is row {self.end}.", "header_row"))
+        if numbered_names := self._numbered_names():
+            notes.append(f"Columns share a name, so the later ones are called {', '.join(map(repr, numbered_names))}.")
+        return notes
+
+    def _numbered_names(self) -> list[str]:
+        """Return the names such as `City (2nd)` that repeated ones were given."""
+        _, cells = self.above[-1]
+        pairs = zip(map(str.strip, cells), self.names, strict=False)
+        return [name for typed, name in pairs if typed and name.startswith(f"{typed} (")]
 
 
-def find_header(rows: Sequence[Numbered], hints: Hints, given: int | None, width: int) -> Header:
+def find_header(rows: Sequence[Numbered], hints: Hints, header_row: int | None, width: int) -> Header:
     """Return the header of a table with these first filled rows and at least `width` columns.
 
-    `given` is the header's row number where the user has named it, or 0 for none.
+    `header_row` is the header's row number where the user has named it, or 0 for none.
     """
-    if given:
-        if (at := next((at for at, (number, _) in enumerate(rows) if number == given), None)) is None:
-            raise InputError(f"row {given} is empty, so it cannot be the header")
-    else:
-        at = 0 if given == 0 else _Start(rows, hints).position()
-        names = hints.headless(rows[at][1]) if hints.headless else None
-        if names or given == 0 or _Start(rows, hints).is_headless(at):
-            width = max(width, *(_used(cells) for _, cells in rows[at:]))
-            return Header(_completed(names or [], width), list(rows[:at]), rows[at][0] - 1, is_typed=False)
-    number, cells = rows[at]
-    names = [cell.strip() for cell in cells]
-    if at and not given and rows[at - 1][0] == number - 1 and len(_filled(rows[at - 1][1])) > 1:
-        names = _under_groups(names, rows[at - 1][1], hints)
-    used = max((_used(row) for _, row in rows[at + 1 :]), default=0)
-    width = max(width, _used(names), min(used, len(names)), 1)
-    return Header(_completed(names[:width], width), list(rows[: at + 1]), number, is_typed=True)
+    if header_row:
+        position = _position_of(header_row, rows)
+        return _typed_header(rows, position, _stripped(rows[position][1]), width)
 
+    start = _TableStart(rows, hints)
+    position = 0 if header_row == 0 else start.header_position()
+    number, cells = rows[position]
+    supplied_names = hints.headless(cells) if hints.headless else None
+    if supplied_names or header_row == 0 or start.is_plainly_data(position):
+        data_width = max(used_width(row) for _, row in rows[position:])
+        names = _distinct_names(supplied_names or [], max(width, data_width))
+        return Header(names, list(rows[:position]), number - 1, is_typed=False)
 
-def first_wide(rows: Sequence[Cells]) -> int:
-    """Return the position of the first row that fills most of the table's width. Rows above it are titles."""
-    counts = [len(_filled(row)) for row in rows]
-    # Above a short table, the titles may be the most rows.
-    usual = max(Counter(counts[len(counts) // 3 :]).items(), key=lambda item: (item[1], item[0]))[0]
-    return next(position for position, count in enumerate(counts) if count > usual / 2 or count == usual)
-
-
-def column_kinds(rows: Sequence[Cells], least_share: float) -> dict[int, str]:
-    """Return what each column holds, such as dates, unless that is plain text."""
-    counts = Counter((at, kind_of(cell)) for row in rows for at, cell in enumerate(row))
-    return {at: kind for (at, kind), count in counts.items() if kind and count >= least_share * len(rows)}
-
-
-def kind_of(cell: str) -> str:
-    """Return `number`, `date`, `code`, `line` for text that begins with a number, or nothing for other text."""
-    found = _KINDS.fullmatch(cell.strip()[:100])
-    return str(found.lastgroup).replace("whole", "number") if found else ""
+    names = _stripped(cells)
+    if position > 0:
+        number_above, cells_above = rows[position - 1]
+        if number_above == number - 1 and len(filled_columns(cells_above)) > 1:
+            names = _with_group_names(names, cells_above, hints)
+    return _typed_header(rows, position, names, width)
 
 
 def is_result(name: str) -> bool:
@@ -126,96 +112,166 @@ def plain_name(name: str) -> str:
     return "_".join(name.lower().split())
 
 
-class _Start:
+class _TableStart:
     """A table's first rows. A header differs from data in the kinds of its cells, and from a title in its names."""
 
     def __init__(self, rows: Sequence[Numbered], hints: Hints) -> None:
-        self._numbers, self._rows, self._hints = [number for number, _ in rows], [row for _, row in rows], hints
-        self._first = first_wide(self._rows)
-        body = self._rows[max(self._first + 1, len(rows) // 2) :]
-        self._kinds = column_kinds(body, 0.5)
-        used = Counter(at for row in body for at in _filled(row))
-        self._core = {at for at, count in used.items() if 2 * count > len(body)}
+        self._numbers = [number for number, _ in rows]
+        self._rows = [cells for _, cells in rows]
+        self._hints = hints
+        self._first_wide = first_wide(self._rows)
+        body = self._rows[max(self._first_wide + 1, len(rows) // 2) :]
+        self._column_kinds = column_kinds(body, 0.5)
+        fill_counts = Counter(column for row in body for column in filled_columns(row))
+        self._mostly_filled = {column for column, count in fill_counts.items() if 2 * count > len(body)}
 
-    def position(self) -> int:
+    def header_position(self) -> int:
         """Return the position of the header's last row, or of the first row of data if there is no header."""
-        near = range(self._first, min(self._first + _MOST_TITLES, len(self._rows)))
-        data = next((at for at in near if self._is_data(at)), near.stop)
-        named = [at for at in near if at == self._first or at < data and self._kinds or self._is_mostly_names(at)]
-        at = max(named, key=self._known)
-        while at + 1 < min(data, len(self._rows) - 1) and self._gives_way(at):
-            at += 1
-        return at
+        nearby = range(self._first_wide, min(self._first_wide + _MOST_TITLES, len(self._rows)))
+        first_data = next(filter(self._has_data_cell, nearby), nearby.stop)
+        candidates = [position for position in nearby if self._may_be_header(position, first_data)]
+        position = max(candidates, key=self._count_known_names)
+        limit = min(first_data, len(self._rows) - 1)
+        while position + 1 < limit and self._has_names_below(position):
+            position += 1
+        return position
 
-    def is_headless(self, at: int) -> bool:
-        """Say whether a row is plainly data. Years and other whole numbers may be names."""
-        row, below = self._rows[at], self._rows[at + 1 :]
-        if self._known(at) or not self._kinds or any(_kind_at(row, c) != kind for c, kind in self._kinds.items()):
+    def is_plainly_data(self, position: int) -> bool:
+        """Say whether a row is data beyond doubt. Years and other whole numbers may be names."""
+        row = self._rows[position]
+        if self._count_known_names(position) or not self._column_kinds:
             return False
-        texts = [(c, cell) for c, cell in enumerate(row) if cell.strip() and not kind_of(cell)]
-        repeats = any(other[c : c + 1] == [cell] for c, cell in texts for other in map(list, below))
-        has_decimals = not texts and any("." in cell for cell in row)
-        return repeats or has_decimals or not {"line", "date"}.isdisjoint(self._kinds.values())
+        if any(kind_at(row, column) != kind for column, kind in self._column_kinds.items()):
+            return False
+        if not {"line", "date"}.isdisjoint(self._column_kinds.values()):
+            return True
+        text_columns = [column for column in filled_columns(row) if not kind_of(row[column])]
+        if not text_columns:
+            has_decimals = any("." in cell for cell in row)
+            return has_decimals
+        return any(self._recurs_below(position, column) for column in text_columns)
 
-    def _is_data(self, at: int) -> bool:
-        return any(_kind_at(self._rows[at], column) == kind for column, kind in self._kinds.items())
+    def _recurs_below(self, position: int, column: int) -> bool:
+        cell = self._rows[position][column]
+        return any(column < len(row) and row[column] == cell for row in self._rows[position + 1 :])
 
-    def _known(self, at: int) -> int:
-        cells = filter(None, map(str.strip, self._rows[at]))
-        return len({cell if is_result(cell) else self._hints.field_of(cell) for cell in cells} - {None})
+    def _has_data_cell(self, position: int) -> bool:
+        """Say whether a row has, for instance, a date in a column of dates."""
+        return any(kind_at(self._rows[position], column) == kind for column, kind in self._column_kinds.items())
 
-    def _is_mostly_names(self, at: int) -> bool:
-        count = len(_filled(self._rows[at]))
-        return not self._is_data(at) and self._known(at) >= max(count / 2, min(2, len(self._core)), 1)
+    def _count_known_names(self, position: int) -> int:
+        """Return how many different fields and result columns a row names."""
+        names = filter(None, _stripped(self._rows[position]))
+        meanings = {name if is_result(name) else self._hints.field_of(name) for name in names}
+        return len(meanings - {None})
 
-    def _gives_way(self, at: int) -> bool:
+    def _may_be_header(self, position: int, first_data: int) -> bool:
+        is_above_data = bool(self._column_kinds) and position < first_data
+        return position == self._first_wide or is_above_data or self._is_mostly_names(position)
+
+    def _is_mostly_names(self, position: int) -> bool:
+        half_of_cells = len(filled_columns(self._rows[position])) / 2
+        names_needed = max(half_of_cells, min(2, len(self._mostly_filled)), 1)
+        return not self._has_data_cell(position) and self._count_known_names(position) >= names_needed
+
+    def _has_names_below(self, position: int) -> bool:
         """Say whether a row is a title or a row of groups, with the columns' names in the next one."""
-        row, below = self._rows[at], self._rows[at + 1]
-        if any(cell.strip() and (cell.strip().lower() in NO_VALUE or kind_of(cell)) for cell in below):
+        row = self._rows[position]
+        below = self._rows[position + 1]
+        if any(map(_looks_like_value, below)):
             return False
-        is_apart, fills_gaps = self._numbers[at + 1] > self._numbers[at] + 1, self._core & _filled(below) - _filled(row)
-        if not self._kinds.keys() & _filled(below):
-            return bool(is_apart and fills_gaps) and not self._known(at)
-        if self._known(at):
-            is_split = any(self._hints.field_of(f"{a} {b}") for a, b in zip(row, below, strict=False) if a and b)
-            return not is_apart and bool(fills_gaps or is_split) and not any(map(is_result, row))
-        is_sentence = len(_filled(row)) == 1 and len(" ".join(row).split()) > 2 >= len(" ".join(below).split())
-        return bool(fills_gaps) or is_sentence or is_apart and self._core <= _filled(below)
+        filled_below = filled_columns(below)
+        has_blank_row_between = self._numbers[position + 1] > self._numbers[position] + 1
+        below_fills_gaps = bool((self._mostly_filled & filled_below) - filled_columns(row))
+        has_known_names = self._count_known_names(position) > 0
+
+        if filled_below.isdisjoint(self._column_kinds):
+            # The next row has words only in columns of words, so it may well be data.
+            return has_blank_row_between and below_fills_gaps and not has_known_names
+        if has_known_names:
+            if has_blank_row_between or any(map(is_result, row)):
+                return False
+            return below_fills_gaps or self._splits_a_name(row, below)
+        if below_fills_gaps or _is_title_over_name(row, below):
+            return True
+        return has_blank_row_between and self._mostly_filled <= filled_below
+
+    def _splits_a_name(self, row: Cells, below: Cells) -> bool:
+        """Say whether two rows spell a field's name between them, as `Street` does over `Address`."""
+        pairs = zip(row, below, strict=False)
+        return any(self._hints.field_of(f"{upper} {lower}") for upper, lower in pairs if upper and lower)
 
 
-def _kind_at(row: Cells, at: int) -> str:
-    return kind_of(row[at]) if at < len(row) else ""
+def _looks_like_value(cell: str) -> bool:
+    """Say whether a cell is a number, a date, a code or a placeholder such as `NA`, which no column is called."""
+    text = cell.strip()
+    return bool(text) and (text.lower() in NO_VALUE or bool(kind_of(text)))
 
 
-def _filled(row: Cells) -> set[int]:
-    return {at for at, cell in enumerate(row) if cell.strip()}
+def _is_title_over_name(row: Cells, below: Cells) -> bool:
+    """Say whether a lone cell such as `Places to check soon` stands over a short one such as `Location`."""
+    return len(filled_columns(row)) == 1 and _count_words(row) > _MOST_WORDS_IN_A_NAME >= _count_words(below)
 
 
-def _used(row: Cells) -> int:
-    return max(_filled(row), default=-1) + 1
+def _count_words(row: Cells) -> int:
+    return len(" ".join(row).split())
 
 
-def _under_groups(names: list[str], above: Cells, hints: Hints) -> list[str]:
-    """Complete a header from the row above it, in which a group's name stands over its first column."""
-    width, counts, group, found = max(len(names), _used(above)), Counter(names), "", []
-    for at in range(width):
-        name, over = (row[at].strip() if at < len(row) else "" for row in (names, above))
-        group = over or group
-        needs_group = name and (counts[name] > 1 and not is_result(name) or over and hints.field_of(f"{over} {name}"))
-        found.append(f"{group} {name}".strip() if needs_group else name or over)
-    return found
+def _stripped(cells: Cells) -> list[str]:
+    return [cell.strip() for cell in cells]
 
 
-def _completed(names: list[str], width: int) -> list[str]:
-    """Give every column a name of its own."""
-    require_narrow(width := max(width, len(names)))
-    found: dict[str, None] = {}
-    for position, given in enumerate([*names, *[""] * (width - len(names))], 1):
-        name, count = given or f"column_{position}", 1
-        if name == ROW or name in found and is_result(name):
+def _padded(cells: list[str], width: int) -> list[str]:
+    return cells + [""] * (width - len(cells))
+
+
+def _position_of(header_row: int, rows: Sequence[Numbered]) -> int:
+    for position, (number, _) in enumerate(rows):
+        if number == header_row:
+            return position
+    raise InputError(f"row {header_row} is empty, so it cannot be the header")
+
+
+def _typed_header(rows: Sequence[Numbered], position: int, names: list[str], least_width: int) -> Header:
+    """Return the header that stands at `position`. A blank cell at its end is a column only if data stands under it."""
+    data_width = max((used_width(cells) for _, cells in rows[position + 1 :]), default=0)
+    width = max(least_width, used_width(names), min(data_width, len(names)), 1)
+    number, _ = rows[position]
+    return Header(_distinct_names(names[:width], width), list(rows[: position + 1]), number, is_typed=True)
+
+
+def _with_group_names(names: list[str], above: Cells, hints: Hints) -> list[str]:
+    """Complete a header from the row above it, in which a group's name stands over its first column.
+
+    `Mailing` and `Site` over two columns `City` give `Mailing City` and `Site City`.
+    """
+    width = max(len(names), used_width(above))
+    counts = Counter(names)
+    group = ""
+    completed = []
+    for name, upper in zip(_padded(names, width), _padded(_stripped(above), width), strict=False):
+        group = upper or group
+        if not name:
+            completed.append(upper)
+            continue
+        is_repeated = counts[name] > 1 and not is_result(name)
+        spells_a_field = bool(upper and hints.field_of(f"{upper} {name}"))
+        completed.append(f"{group} {name}".strip() if is_repeated or spells_a_field else name)
+    return completed
+
+
+def _distinct_names(typed_names: list[str], width: int) -> list[str]:
+    """Give every column a name of its own: `column_5` for a blank one, and `City (2nd)` for a repeated one."""
+    require_narrow(max(width, len(typed_names)))
+    names: dict[str, None] = {}
+    for position, typed in enumerate(_padded(typed_names, width), 1):
+        name = typed or f"column_{position}"
+        if name == ROW or (name in names and is_result(name)):
             raise InputError(f"two columns are named {name!r}. Rename one")
-        while name in found or count > 1 and name in names:
+        count = 1
+        while name in names or (count > 1 and name in typed_names):
             count += 1
-            name = f"{given or 'column'} ({count}{ {2: 'nd', 3: 'rd'}.get(count, 'th') })"
-        found[name] = None
-    return list(found)
+            ordinal = _ORDINALS.get(count, f"{count}th")
+            name = f"{typed or 'column'} ({ordinal})"
+        names[name] = None
+    return list(names)

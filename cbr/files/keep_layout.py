@@ -1,8 +1,5 @@
 """Writing results in the layout of the file that they answer."""
 
-import codecs
-import csv
-import io
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,12 +7,15 @@ from pathlib import Path
 import polars as pl
 
 from cbr.advice import advised
-from cbr.files.delimited import NO_DELIMITER, DelimitedFile
+from cbr.errors import InputError
+from cbr.files.csv_layout import CsvLayoutWriter, output_delimiter, output_encoding
+from cbr.files.delimited import DelimitedFile
 from cbr.files.formats import format_of
-from cbr.files.header import is_result
+from cbr.files.geometry import RowShapes
+from cbr.files.header import Header
 from cbr.files.table_file import TableFile, explained
 from cbr.files.workbook import Workbook
-from cbr.files.writing import flat, output_stream, table_writer
+from cbr.files.writing import DELIMITERS, flat, holds_geometry, output_stream, table_writer
 from cbr.files.xlsx.cells import CellReader
 from cbr.files.xlsx.result_columns import SheetResults, has_room_for_header, write_with_results
 from cbr.schema import ROW
@@ -23,7 +23,6 @@ from cbr.schema.headers import DECISION
 
 # Takes a chunk as it was read, and the same rows with their results.
 WriteResults = Callable[[pl.DataFrame, pl.DataFrame], None]
-_USUAL_DELIMITERS = {"csv": ",", "tsv": "\t"}
 
 
 class ResultsWriter:
@@ -38,127 +37,130 @@ class ResultsWriter:
     """
 
     def __init__(self, file: TableFile, path: Path, *, keep_layout: bool, choices: Sequence[str]) -> None:
-        self._file, self._path, self._keep_layout, self._choices = file, path, keep_layout, choices
-        self._kind = format_of(path)[0]
+        self._file = file
+        self._path = path
+        self._keep_layout = keep_layout
+        self._choices = choices
+        self._format = format_of(path)[0]
+        self._shapes = self._shapes_to_keep()
         self.notes: list[str] = []
 
     @contextmanager
     def writing(self) -> Iterator[WriteResults]:
         """Yield a function that takes one chunk after another. The output appears only when all are written."""
         file = self._file
-        if self._keep_layout and isinstance(file, DelimitedFile) and self._kind in _USUAL_DELIMITERS:
-            yield from self._delimited(file)
+        if self._keep_layout and isinstance(file, DelimitedFile) and self._format in DELIMITERS:
+            with output_stream(self._path) as stream:
+                yield CsvLayoutWriter(file, stream, self._format).write
         elif self._keep_layout and isinstance(file, Workbook) and not self._obstacle(file):
             yield from self._workbook(file)
+        elif self._shapes:
+            with table_writer(self._path, shapes=self._shapes) as write:
+                yield lambda rows, joined: write(joined.with_columns(rows[ROW]))
         else:
-            is_for_review = self._keep_layout and self._kind == "excel" and bool(self._choices)
-            with table_writer(self._path, choices=self._choices if is_for_review else ()) as write:
-                yield lambda _, joined: write(_with_decisions(joined) if is_for_review else joined)
+            yield from self._plain_table()
             self._note_losses()
+
+    def _shapes_to_keep(self) -> RowShapes | None:
+        """Return the input's geometry if its layout is to be kept, and refuse an output that cannot hold it."""
+        if not self._keep_layout:
+            return None
+        with explained(self._file.source):
+            shapes = self._file.shapes()
+        if shapes and not holds_geometry(self._format):
+            problem = f"{self._path} cannot keep the geometry of {self._file.source}."
+            raise InputError(advised(problem, "layout_needs_gis"))
+        return shapes
+
+    def _plain_table(self) -> Iterator[WriteResults]:
+        is_for_review = self._keep_layout and self._format == "excel" and bool(self._choices)
+        with table_writer(self._path, choices=self._choices if is_for_review else ()) as write:
+            yield lambda _, joined: write(_with_decisions(joined) if is_for_review else joined)
+
+    def _workbook(self, book: Workbook) -> Iterator[WriteResults]:
+        chunks: list[pl.DataFrame] = []
+
+        def write(rows: pl.DataFrame, joined: pl.DataFrame) -> None:
+            table = flat(_with_decisions(joined) if self._choices else joined)
+            result_columns = [column for column in table if column.name.startswith("cbr_")]
+            chunks.append(pl.DataFrame([*result_columns, rows[ROW]]))
+
+        with output_stream(self._path) as stream:
+            yield write
+            sheets = _split_by_sheet(pl.concat(chunks, how="vertical_relaxed"), book)
+            assert isinstance(book.cells, CellReader)
+            macros = self._path.suffix.lower() == ".xlsm"
+            self.notes += write_with_results(book.cells.package, sheets, self._choices, stream, macros=macros)
 
     def _obstacle(self, book: Workbook) -> str | None:
         """Say why a workbook cannot be written again as it is."""
-        if self._kind != "excel" or self._path.suffix.lower() == ".xls":
+        if self._format != "excel" or self._path.suffix.lower() == ".xls":
             return "Only an .xlsx output can keep them"
         with explained(book.source):
-            if not isinstance(cells := book.cells, CellReader):
+            cells = book.cells
+            if not isinstance(cells, CellReader):
                 return "Save the input as .xlsx to keep them"
             if not all(has_room_for_header(cells.package, sheet.name, sheet.header) for sheet in book.sheets):
                 return "A new header row would move cells that the workbook refers to. Add a header to keep them"
         return None
 
     def _note_losses(self) -> None:
-        file, lost = self._file, {}
+        """Note what of the input's layout a plain table lacks, and how to keep it."""
+        file = self._file
+        losses = []
         if isinstance(file, Workbook):
-            lost = {
-                "the other sheets": len(file.cells.visible) > len(file.sheets) or len(file.sheets) > 1,
-                "the rows above the header": any(len(s.header.above) > s.header.is_typed for s in file.sheets),
-                "cell types, formats and formulas": getattr(file.cells, "has_types", True),
-                "column widths and styles": self._kind == "excel",
-            }
-        elif isinstance(file, DelimitedFile) and self._kind in _USUAL_DELIMITERS:
-            lost = {
-                "the delimiter": self._delimiter(file) != _USUAL_DELIMITERS[self._kind],
-                "the byte-order mark, which Excel needs to show accents": _marked_encoding(file) != "utf-8",
-                "the rows above the header": len(file.header.above) > file.header.is_typed,
-            }
-        if things := "; ".join(name for name, is_lost in lost.items() if is_lost):
-            problem = f"Not kept in the output: {things}."
-            if self._keep_layout and isinstance(file, Workbook):
-                self.notes.append(f"{problem} {self._obstacle(file)}.")
-            else:
-                needs_workbook = isinstance(file, Workbook) and self._kind != "excel"
-                self.notes.append(advised(problem, "layout_needs_workbook" if needs_workbook else "layout_lost"))
+            losses = self._workbook_losses(file)
+        elif isinstance(file, DelimitedFile) and self._format in DELIMITERS:
+            losses = self._csv_losses(file)
+        if not losses:
+            return
+        problem = f"Not kept in the output: {'; '.join(losses)}."
+        if isinstance(file, Workbook) and self._keep_layout:
+            self.notes.append(f"{problem} {self._obstacle(file)}.")
+        elif isinstance(file, Workbook) and self._format != "excel":
+            self.notes.append(advised(problem, "layout_needs_workbook"))
+        else:
+            self.notes.append(advised(problem, "layout_lost"))
 
-    def _delimiter(self, file: DelimitedFile) -> str:
-        """Return the file's own delimiter, unless the output's extension asks for another."""
-        is_own = file.dialect.delimiter != NO_DELIMITER and format_of(file.source.path)[0] == self._kind
-        return file.dialect.delimiter if is_own else _USUAL_DELIMITERS[self._kind]
+    def _workbook_losses(self, book: Workbook) -> list[str]:
+        losses = []
+        if len(book.cells.visible) > len(book.sheets) or len(book.sheets) > 1:
+            losses.append("the other sheets")
+        if any(_has_titles(sheet.header) for sheet in book.sheets):
+            losses.append("the rows above the header")
+        if getattr(book.cells, "has_types", True):
+            losses.append("cell types, formats and formulas")
+        if self._format == "excel":
+            losses.append("column widths and styles")
+        return losses
 
-    def _delimited(self, file: DelimitedFile) -> Iterator[WriteResults]:
-        with explained(file.source):
-            header, dialect, encoder = file.header, file.dialect, codecs.getincrementalencoder(_marked_encoding(file))()
-        delimiter, done = self._delimiter(file), 0
-        typed = dict(zip(header.names, header.above[-1][1], strict=False)) if header.is_typed else {}
+    def _csv_losses(self, file: DelimitedFile) -> list[str]:
+        losses = []
+        if output_delimiter(file, self._format) != DELIMITERS[self._format]:
+            losses.append("the delimiter")
+        if output_encoding(file) != "utf-8":
+            losses.append("the byte-order mark, which Excel needs to show accents")
+        if _has_titles(file.header):
+            losses.append("the rows above the header")
+        return losses
 
-        def write(rows: pl.DataFrame, joined: pl.DataFrame) -> None:
-            nonlocal done
-            text, numbered = io.StringIO(), list(zip(rows[ROW], flat(joined).iter_rows(), strict=True))
-            lines = csv.writer(text, delimiter=delimiter, lineterminator="\r\n")
-            if not done:
-                names = [name if is_result(name) else typed.get(name, name) for name in joined.columns]
-                numbered[:0] = [*header.above[: -1 if typed else None], (header.end, names)]  # type: ignore[list-item]
-                if dialect.is_announced:
-                    text.write(f"sep={delimiter}{dialect.line_end}")
-                    done = 1
-            for number, cells in numbered:
-                text.write(dialect.line_end * (number - done - 1))
-                # Told of both line ends, the csv module quotes a cell that holds either.
-                lines.writerow(cells)
-                text.seek(text.tell() - 2)
-                text.write(dialect.line_end)
-                text.truncate()
-                done = max(number, 1)
-            stream.write(encoder.encode(text.getvalue()))
 
-        with output_stream(self._path) as stream:
-            yield write
+def _has_titles(header: Header) -> bool:
+    header_rows = 1 if header.is_typed else 0
+    return len(header.above) > header_rows
 
-    def _workbook(self, book: Workbook) -> Iterator[WriteResults]:
-        chunks: list[pl.DataFrame] = []
 
-        def write(rows: pl.DataFrame, joined: pl.DataFrame) -> None:
-            own = [
-                column
-                for column in flat(_with_decisions(joined) if self._choices else joined)
-                if column.name.startswith("cbr_")
-            ]
-            chunks.append(pl.DataFrame([*own, rows[ROW]]))
-
-        with output_stream(self._path) as stream:
-            yield write
-            results, sheets = pl.concat(chunks, how="vertical_relaxed"), []
-            for sheet in book.sheets:
-                sheets.append(SheetResults(sheet.name, sheet.header, sheet.width, results.head(sheet.table.height)))
-                results = results.slice(sheet.table.height)
-            assert isinstance(book.cells, CellReader)
-            macros = self._path.suffix.lower() == ".xlsm"
-            self.notes += write_with_results(book.cells.package, sheets, self._choices, stream, macros=macros)
+def _split_by_sheet(results: pl.DataFrame, book: Workbook) -> list[SheetResults]:
+    sheets = []
+    start = 0
+    for sheet in book.sheets:
+        sheets.append(SheetResults(sheet.name, sheet.header, sheet.width, results.slice(start, sheet.table.height)))
+        start += sheet.table.height
+    return sheets
 
 
 def _with_decisions(table: pl.DataFrame) -> pl.DataFrame:
-    return table if DECISION in table.columns else table.with_columns(pl.lit(None, pl.String).alias(DECISION))
-
-
-def _marked_encoding(file: DelimitedFile) -> str:
-    """Return the encoding to write. Excel takes text with no mark for Windows-1252, so that becomes marked UTF-8."""
-    name = codecs.lookup(file.encoding).name
-    with file.open() as stream:
-        is_marked = stream.read(len(codecs.BOM_UTF8)) == codecs.BOM_UTF8
-    return (
-        "utf-16"
-        if name.startswith("utf-16")
-        else "utf-8"
-        if name in ("utf-8", "ascii") and not is_marked
-        else "utf-8-sig"
-    )
+    """Return the table with a column for a reviewer's decisions, which is blank if it is new."""
+    if DECISION in table.columns:
+        return table
+    return table.with_columns(pl.lit(None, pl.String).alias(DECISION))

@@ -1,8 +1,8 @@
 """Titled tables, and an HTML page of them that loads nothing."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from html import escape
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 _LONGEST_CELL = 200
 _PAGE = """<!doctype html>
@@ -36,7 +36,7 @@ class Table(NamedTuple):
 
     title: str
     header: list[str]
-    rows: list[list[Any]]
+    rows: Sequence[Sequence[object]]
 
 
 def html_page(title: str, parts: Iterable[str]) -> bytes:
@@ -45,14 +45,23 @@ def html_page(title: str, parts: Iterable[str]) -> bytes:
 
 
 def html_table(table: Table) -> str:
-    """Return a table as HTML, with its cells as text."""
-    is_number = [any(isinstance(value, Number | int) for value in column) for column in zip(*table.rows, strict=True)]
+    """Return a table as HTML, with its cells as text. A column that holds any number is set flush right."""
+    is_numeric = [_holds_a_number(column) for column in zip(*table.rows, strict=True)]
+    header = _html_row("th", table.header, is_numeric)
+    body = [_html_row("td", values, is_numeric) for values in table.rows]
+    rows = "\n".join([header, *body])
+    heading = f"<h2>{escape(table.title)}</h2>\n" if table.title else ""
+    return f"{heading}<section><table>\n{rows}\n</table></section>"
 
-    def row(tag: str, values: list[Any]) -> str:
-        texts = (escape("" if value is None else str(value)[:_LONGEST_CELL]) for value in values)
-        styles = (' class="number"' if flag else "" for flag in is_number)
-        return "<tr>" + "".join(f"<{tag}{s}>{text}</{tag}>" for s, text in zip(styles, texts, strict=True)) + "</tr>"
 
-    rows = "\n".join([row("th", table.header), *(row("td", values) for values in table.rows)])
-    title = f"<h2>{escape(table.title)}</h2>\n" * bool(table.title)
-    return f"{title}<section><table>\n{rows}\n</table></section>"
+def _holds_a_number(column: Iterable[object]) -> bool:
+    return any(isinstance(value, Number | int) for value in column)
+
+
+def _html_row(tag: str, values: Sequence[object], is_numeric: list[bool]) -> str:
+    cells = []
+    for value, is_flush_right in zip(values, is_numeric, strict=True):
+        text = "" if value is None else str(value)[:_LONGEST_CELL]
+        style = ' class="number"' if is_flush_right else ""
+        cells.append(f"<{tag}{style}>{escape(text)}</{tag}>")
+    return f"<tr>{''.join(cells)}</tr>"

@@ -4,7 +4,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Generator, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import cached_property
 from os import PathLike
@@ -16,17 +16,32 @@ from pydantic import BaseModel
 from cbr.advice import composed
 from cbr.errors import InputError
 from cbr.files.delimited import DelimitedFile
-from cbr.files.formats import format_of, require_narrow, require_table_content
+from cbr.files.formats import format_of, require_table_content
 from cbr.files.gis import GisFile
 from cbr.files.header import Headless, Hints
 from cbr.files.json_records import JsonFile, YamlFile
+from cbr.files.parquet import ParquetFile
 from cbr.files.table_file import CHUNK_ROWS, TableFile, UnreadableError, explained
 from cbr.files.workbook import Workbook
-from cbr.schema import ROW, GivenRows, Rows, text_frame
+from cbr.schema import GivenRows, Rows, text_frame
 from cbr.schema.nesting import flattened
 from cbr.source import STANDARD_STREAM, Source
 
 NO_HINTS = Hints()
+_READERS: dict[str, type[TableFile]] = {
+    "csv": DelimitedFile,
+    "tsv": DelimitedFile,
+    "excel": Workbook,
+    "parquet": ParquetFile,
+    "json": JsonFile,
+    "jsonl": JsonFile,
+    "geojson": JsonFile,
+    "geojsonl": JsonFile,
+    "yaml": YamlFile,
+    "gis": GisFile,
+}
+# How many of a column's first values are looked at to tell whether it holds mappings.
+_NESTING_SAMPLE = 100
 
 
 def read_table(source: Source | str | PathLike[str], headless: Headless | None = None) -> pl.DataFrame:
@@ -48,16 +63,16 @@ def read_chunks(
         yield from file.chunks(chunk_rows)
 
 
-def table_of(given: Rows, hints: Hints = NO_HINTS) -> pl.DataFrame:
+def table_of(data: Rows, hints: Hints = NO_HINTS) -> pl.DataFrame:
     """Return the table in a file, a frame or some mappings. Nested values become columns with dotted names."""
-    if isinstance(given, str | PathLike | Source):
-        with opened(Source.of(given), hints) as file:
+    if isinstance(data, str | PathLike | Source):
+        with opened(Source.of(data), hints) as file:
             return file.table()
-    rows = GivenRows(given)
-    for name in [
-        name for name, own in rows.columns.items() if any(isinstance(v, Mapping | BaseModel) for v in own[:100])
-    ]:
-        rows.unnest(list({key for value in rows.columns[name] for key in flattened({name: value}) if key != name}))
+    rows = GivenRows(data)
+    for name, values in list(rows.columns.items()):
+        if any(isinstance(value, Mapping | BaseModel) for value in values[:_NESTING_SAMPLE]):
+            dotted_names = {key for value in values for key in flattened({name: value})}
+            rows.unnest(list(dotted_names - {name}))
     return text_frame(rows)
 
 
@@ -67,14 +82,8 @@ def opened(source: Source, hints: Hints = NO_HINTS) -> Iterator[TableFile]:
 
     An error about the table gets the reader's notes, since another sheet or header may be its cure.
     """
-    with ExitStack() as stack:
-        if (is_piped := str(source.path) == STANDARD_STREAM) or not (source.path.is_file() or source.path.is_dir()):
-            folder = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
-            copy = Path(folder, f"input{''.join(source.path.suffixes)}")
-            with explained(source), copy.open("wb") as kept:
-                shutil.copyfileobj(sys.stdin.buffer if is_piped else stack.enter_context(source.path.open("rb")), kept)
-            source = replace(source, path=copy, label=str(source))
-        file = table_file(source, hints)
+    with _rereadable(source) as on_disk:
+        file = table_file(on_disk, hints)
         try:
             yield file
         except InputError as error:
@@ -86,25 +95,31 @@ def opened(source: Source, hints: Hints = NO_HINTS) -> Iterator[TableFile]:
 def table_file(source: Source, hints: Hints = NO_HINTS) -> TableFile:
     """Return the reader of a file, or of a folder of parts."""
     if source.path.is_dir():
-        return (GisFile if source.path.suffix.lower() == ".gdb" else Folder)(source, hints)
+        is_geodatabase = source.path.suffix.lower() == ".gdb"
+        return GisFile(source, hints) if is_geodatabase else Folder(source, hints)
     with explained(source):
         require_table_content(source.path)
     kind, _ = format_of(source.path)
-    readers = {"parquet": ParquetFile, "excel": Workbook, "gis": GisFile, "yaml": YamlFile}
-    readers |= dict.fromkeys(("json", "jsonl", "geojson", "geojsonl"), JsonFile)
-    return readers.get(kind, DelimitedFile)(source, hints)
+    return _READERS[kind](source, hints)
 
 
-class ParquetFile(TableFile):
-    """A Parquet file."""
-
-    def _frames(self) -> Generator[pl.DataFrame, None, None]:
-        table = pl.scan_parquet(self.source.path, glob=False)
-        require_narrow(len(table.collect_schema()))
-        yield table.head(0).collect().with_columns(pl.Series(ROW, [], pl.Int64))
-        for start in range(0, table.select(pl.len()).collect().item(), CHUNK_ROWS):
-            chunk = table.slice(start, CHUNK_ROWS).collect()
-            yield chunk.with_columns(pl.int_range(start + 1, start + 1 + chunk.height).alias(ROW))
+@contextmanager
+def _rereadable(source: Source) -> Iterator[Source]:
+    """Yield a file or folder as it is, and standard input or a pipe as a temporary copy."""
+    is_standard_input = str(source.path) == STANDARD_STREAM
+    is_on_disk = source.path.is_file() or source.path.is_dir()
+    if is_on_disk and not is_standard_input:
+        yield source
+        return
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        copy = Path(folder, f"input{''.join(source.path.suffixes)}")
+        with (
+            explained(source),
+            copy.open("wb") as target,
+            nullcontext(sys.stdin.buffer) if is_standard_input else source.path.open("rb") as stream,
+        ):
+            shutil.copyfileobj(stream, target)
+        yield replace(source, path=copy, label=str(source))
 
 
 class Folder(TableFile):
@@ -113,20 +128,21 @@ class Folder(TableFile):
     @cached_property
     def paths(self) -> list[Path]:
         """The files in it, less hidden ones and Excel's lock files."""
-        paths = sorted(path for path in self.source.path.iterdir() if path.is_file() and path.name[0] not in "._~")
+        files = [path for path in self.source.path.iterdir() if path.is_file()]
+        paths = sorted(path for path in files if not path.name.startswith((".", "_", "~")))
         if not paths:
             raise UnreadableError(f"The folder {self.source} holds no files.")
         return paths
 
     def _frames(self) -> Generator[pl.DataFrame, None, None]:
-        first = None
+        schema = None
         for path in self.paths:
             part = table_file(replace(self.source, path=path), self.hints)
             for chunk in part.chunks():
-                if first is None:
-                    first = chunk.schema
+                if schema is None:
+                    schema = chunk.schema
                     yield chunk.clear()
-                if chunk.schema != first:
+                if chunk.schema != schema:
                     raise UnreadableError(f"{path} has other columns than the parts before it.")
                 yield chunk
             self._note(*part.notes)

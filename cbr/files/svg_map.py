@@ -8,10 +8,29 @@ from typing import NamedTuple
 
 import numpy as np
 
-_WIDTH, _HEIGHT = 800, 440
-_METRES_PER_DEGREE, _LEAST_METRES = 111_200, 260
-_MOST_NAMES, _MOST_POINTS = 14, 8_000
+_WIDTH = 800
+_HEIGHT = 440
+_SIZE = np.array([_WIDTH, _HEIGHT])
 _COLOURS = ("#0b6bcb", "#d9730d", "#8a3ffc")
+
+_METRES_PER_DEGREE = 111_200
+_LEAST_METRES_IN_VIEW = 260
+_MARGIN_FACTOR = 1.25
+# Of many markers, a stray few must not shrink the map to nothing.
+_MOST_MARKERS_ALL_IN_VIEW = 500
+_QUANTILES_IN_VIEW = (0.002, 0.998)
+# In metres a pixel: below these, streets are drawn wide, and are named.
+_CLOSE_UP_SCALE = 2
+_NAMED_SCALE = 3
+
+_MOST_POINTS = 8_000
+_MOST_LARGE_DOTS = 200
+_MOST_NAMES = 14
+# In pixels.
+_NAME_MARGIN = 30
+_NAME_SPACING = 70
+_LEGEND_LINE_HEIGHT = 20
+_LONGEST_SCALE_BAR = 150
 
 
 class Bounds(NamedTuple):
@@ -24,7 +43,8 @@ class Bounds(NamedTuple):
 
     def holds(self, points: np.ndarray) -> np.ndarray:
         """Say which rows of longitude and latitude lie inside."""
-        return np.asarray(((points >= self[:2]) & (points <= self[2:])).all(axis=1))
+        is_within = (points >= (self.west, self.south)) & (points <= (self.east, self.north))
+        return np.asarray(is_within.all(axis=1))
 
 
 class Marker(NamedTuple):
@@ -45,30 +65,37 @@ class Background:
     names: Sequence[str] = ()
 
 
+class _Viewport:
+    """The part of the earth that a map of some places shows, taken as flat."""
+
+    def __init__(self, places: np.ndarray) -> None:
+        quantiles = _QUANTILES_IN_VIEW if len(places) > _MOST_MARKERS_ALL_IN_VIEW else (0, 1)
+        south_west, north_east = np.quantile(places, quantiles, axis=0)
+        self._middle = (south_west + north_east) / 2
+        longitude_shrinkage = math.cos(math.radians(self._middle[1]))
+        self._metres_per_degree = np.array([longitude_shrinkage, 1]) * _METRES_PER_DEGREE
+        metres_to_show = _MARGIN_FACTOR * (north_east - south_west) * self._metres_per_degree
+        self.metres_per_pixel: float = max(*(metres_to_show / _SIZE), _LEAST_METRES_IN_VIEW / _HEIGHT)
+
+    @property
+    def bounds(self) -> Bounds:
+        half_in_degrees = _SIZE / 2 * self.metres_per_pixel / self._metres_per_degree
+        return Bounds(*(self._middle - half_in_degrees), *(self._middle + half_in_degrees))
+
+    def pixels(self, points: np.ndarray) -> np.ndarray:
+        """Return the pixels of rows of longitude and latitude. A pixel's y grows downwards."""
+        from_middle = (points - self._middle) * self._metres_per_degree / self.metres_per_pixel
+        return np.rint(from_middle * [1, -1] + _SIZE / 2).astype(int)
+
+
 def map_svg(markers: Sequence[Marker], background_in: Callable[[Bounds], Background]) -> str:
     """Draw markers over their surroundings, with north at the top."""
-    places = np.array([marker[:2] for marker in markers])
-    # Of many markers, a stray few must not shrink the map to nothing.
-    low, high = np.quantile(places, (0.002, 0.998) if len(places) > 500 else (0, 1), axis=0)
-    middle = (low + high) / 2
-    metres = np.array([math.cos(math.radians(middle[1])), 1]) * _METRES_PER_DEGREE
-    size = np.array([_WIDTH, _HEIGHT])
-    per_pixel = max(*(1.25 * (high - low) * metres / size), _LEAST_METRES / _HEIGHT)
-    half = size / 2 * per_pixel / metres
-    around = background_in(Bounds(*(middle - half), *(middle + half)))
-
-    def pixels(points: np.ndarray) -> np.ndarray:
-        return np.rint((points - middle) * metres / per_pixel * [1, -1] + size / 2).astype(int)
-
-    pieces = pixels(around.pieces.reshape(-1, 2)).reshape(-1, 4)
-    dots = np.unique(pixels(around.points) // 2 * 2, axis=0)
-    streets = "".join("M{} {}L{} {}".format(*piece) for piece in np.unique(pieces, axis=0).tolist())
+    places = np.array([(marker.lon, marker.lat) for marker in markers])
+    viewport = _Viewport(places)
     parts = [
-        f'<path d="{streets}" stroke="#c3cad2" stroke-width="{5 if per_pixel < 2 else 1}"/>',
-        _dots(dots[:: len(dots) // _MOST_POINTS + 1], "#aab3bd", 4 if per_pixel < 2 else 2),
-        *(_names(pieces, around.names) if per_pixel < 3 else ()),
-        *_markers(markers, pixels(places)),
-        _scale(per_pixel),
+        *_background(background_in(viewport.bounds), viewport),
+        *_markers(markers, viewport.pixels(places)),
+        _scale_bar(viewport.metres_per_pixel),
     ]
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {_WIDTH} {_HEIGHT}" role="img" aria-label="Map" '
@@ -77,52 +104,101 @@ def map_svg(markers: Sequence[Marker], background_in: Callable[[Bounds], Backgro
     )
 
 
-def _dots(points: np.ndarray, colour: str, width: int) -> str:
-    path = "".join(f"M{x} {y}h0" for x, y in np.unique(points, axis=0).tolist())
-    return f'<path d="{path}" stroke="{colour}" stroke-width="{width}"/>'
+def _background(background: Background, viewport: _Viewport) -> list[str]:
+    """Draw the streets, the points and, on a close map, the streets' names."""
+    is_close_up = viewport.metres_per_pixel < _CLOSE_UP_SCALE
+    piece_ends = viewport.pixels(background.pieces.reshape(-1, 2))
+    pieces = piece_ends.reshape(-1, 4)
+    streets = "".join("M{} {}L{} {}".format(*piece) for piece in np.unique(pieces, axis=0).tolist())
+    # Points are thinned to a grid of two pixels, and then evenly.
+    dots = np.unique(viewport.pixels(background.points) // 2 * 2, axis=0)
+    stride = len(dots) // _MOST_POINTS + 1
+    parts = [
+        f'<path d="{streets}" stroke="#c3cad2" stroke-width="{5 if is_close_up else 1}"/>',
+        _dots(dots[::stride], "#aab3bd", 4 if is_close_up else 2),
+    ]
+    if viewport.metres_per_pixel < _NAMED_SCALE:
+        parts += _street_names(pieces, background.names)
+    return parts
 
 
-def _text(x: float, y: float, text: str, more: str = "") -> str:
-    shown = escape("".join(filter(str.isprintable, text)))
-    return f'<text x="{x}" y="{y}" {more}>{shown}</text>'
+def _street_names(pieces: np.ndarray, names: Sequence[str]) -> list[str]:
+    """Write each street's name along its longest piece in view that is clear of the other names."""
+    starts = pieces[:, :2]
+    ends = pieces[:, 2:]
+    middles = (starts + ends) / 2
+    directions = ends - starts
+    is_inside = ((middles > _NAME_MARGIN) & (middles < _SIZE - _NAME_MARGIN)).all(axis=1)
+    lengths = np.hypot(*directions[is_inside].T)
+    longest_first = np.flatnonzero(is_inside)[np.argsort(-lengths)]
 
-
-def _names(pieces: np.ndarray, names: Sequence[str]) -> list[str]:
-    """Write each street's name along its longest piece in view."""
-    middles, steps = (pieces[:, :2] + pieces[:, 2:]) / 2, pieces[:, 2:] - pieces[:, :2]
-    is_inside = ((middles > 30) & (middles < [_WIDTH - 30, _HEIGHT - 30])).all(axis=1)
-    written: dict[str, np.ndarray] = {}
+    placed: dict[str, np.ndarray] = {}
     texts = []
-    for at in np.flatnonzero(is_inside)[np.argsort(-np.hypot(*steps[is_inside].T))]:
-        is_clear = all(np.hypot(*(middles[at] - other)) > 70 for other in written.values())
-        if names[at] not in written and is_clear and len(written) < _MOST_NAMES:
-            written[names[at]], (x, y) = middles[at], middles[at]
-            angle = (math.degrees(math.atan2(steps[at, 1], steps[at, 0])) + 90) % 180 - 90
-            style = f'transform="rotate({angle:.0f} {x} {y})" text-anchor="middle" fill="#4a5560"'
-            texts.append(_text(x, y - 5, names[at], style))
+    for piece in longest_first:
+        if len(placed) == _MOST_NAMES:
+            break
+        name = names[piece]
+        middle = middles[piece]
+        is_crowded = any(np.hypot(*(middle - other)) <= _NAME_SPACING for other in placed.values())
+        if name not in placed and not is_crowded:
+            placed[name] = middle
+            texts.append(_street_name(name, middle, directions[piece]))
     return texts
 
 
+def _street_name(name: str, middle: np.ndarray, direction: np.ndarray) -> str:
+    x, y = middle
+    angle = math.degrees(math.atan2(direction[1], direction[0]))
+    upright_angle = (angle + 90) % 180 - 90
+    style = f'transform="rotate({upright_angle:.0f} {x} {y})" text-anchor="middle" fill="#4a5560"'
+    return _text(x, y - 5, name, style)
+
+
 def _markers(markers: Sequence[Marker], places: np.ndarray) -> list[str]:
+    """Draw each kind's unlabelled markers and its line of the legend, and the labelled markers over them."""
     kinds = sorted({marker.kind for marker in markers})
-    colours = {kind: _COLOURS[at % len(_COLOURS)] for at, kind in enumerate(kinds)}
-    parts, labels = [], dict[tuple[int, int, str], list[str]]()
-    for at, kind in enumerate(kinds):
-        is_small = np.array([marker.kind == kind and not marker.label for marker in markers])
-        parts.append(_dots(places[is_small], colours[kind], 5 if len(markers) > 200 else 11))
-        parts += [_dots(np.array([[16, 18 + 20 * at]]), colours[kind], 10), _text(28, 22 + 20 * at, kind)]
+    colours = {kind: _COLOURS[position % len(_COLOURS)] for position, kind in enumerate(kinds)}
+    dot_width = 5 if len(markers) > _MOST_LARGE_DOTS else 11
+    parts = []
+    for position, kind in enumerate(kinds):
+        is_unlabelled = np.array([marker.kind == kind and not marker.label for marker in markers])
+        parts.append(_dots(places[is_unlabelled], colours[kind], dot_width))
+        legend_y = 18 + _LEGEND_LINE_HEIGHT * position
+        parts.append(_dots(np.array([[16, legend_y]]), colours[kind], 10))
+        parts.append(_text(28, legend_y + 4, kind))
+    return parts + _labelled_markers(markers, places, colours)
+
+
+def _labelled_markers(markers: Sequence[Marker], places: np.ndarray, colours: dict[str, str]) -> list[str]:
+    """Draw the first marker on top. Several of a kind on one pixel show the first label and a plus: `1+`."""
+    labels_by_place: dict[tuple[int, int, str], list[str]] = {}
     for marker, (x, y) in zip(markers, places.tolist(), strict=True):
         if marker.label:
-            labels.setdefault((x, y, marker.kind), []).append(marker.label)
-    for (x, y, kind), own in reversed(labels.items()):
-        text = own[0] + "+" * (len(own) > 1)
+            labels_by_place.setdefault((x, y, marker.kind), []).append(marker.label)
+    parts = []
+    for (x, y, kind), labels in reversed(labels_by_place.items()):
+        text = f"{labels[0]}+" if len(labels) > 1 else labels[0]
         parts.append(f'<circle cx="{x}" cy="{y}" r="11" fill="{colours[kind]}" stroke="#fff" stroke-width="2"/>')
         parts.append(_text(x, y + 4, text, 'text-anchor="middle" fill="#fff" font-weight="600"'))
     return parts
 
 
-def _scale(per_pixel: float) -> str:
-    power = 10 ** math.floor(math.log10(150 * per_pixel))
-    metres = max(step * power for step in (1, 2, 5) if step * power <= 150 * per_pixel)
-    line = f'<path d="M12 {_HEIGHT - 12}h{metres / per_pixel:.0f}" stroke="#1c2329" stroke-width="2"/>'
-    return line + _text(12, _HEIGHT - 18, f"{metres // 1000} km" if metres >= 1000 else f"{metres} m")
+def _scale_bar(metres_per_pixel: float) -> str:
+    """Draw the longest round distance that fits, such as 200 m or 5 km."""
+    most_metres = _LONGEST_SCALE_BAR * metres_per_pixel
+    power = 10 ** math.floor(math.log10(most_metres))
+    metres = max(step * power for step in (1, 2, 5) if step * power <= most_metres)
+    label = f"{metres // 1000} km" if metres >= 1000 else f"{metres} m"
+    line = f'<path d="M12 {_HEIGHT - 12}h{metres / metres_per_pixel:.0f}" stroke="#1c2329" stroke-width="2"/>'
+    return line + _text(12, _HEIGHT - 18, label)
+
+
+def _dots(points: np.ndarray, colour: str, width: int) -> str:
+    """Draw each point as a line of no length, which its round ends make a dot."""
+    path = "".join(f"M{x} {y}h0" for x, y in np.unique(points, axis=0).tolist())
+    return f'<path d="{path}" stroke="{colour}" stroke-width="{width}"/>'
+
+
+def _text(x: float, y: float, text: str, attributes: str = "") -> str:
+    printable = "".join(filter(str.isprintable, text))
+    return f'<text x="{x}" y="{y}" {attributes}>{escape(printable)}</text>'

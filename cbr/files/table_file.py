@@ -11,6 +11,7 @@ import polars as pl
 
 from cbr.advice import advised, preceded
 from cbr.errors import InputError
+from cbr.files.geometry import RowShapes
 from cbr.files.header import Hints
 from cbr.schema import ImportOptions
 from cbr.source import Source
@@ -22,7 +23,8 @@ class TableFile:
     """A user's file that holds a table. It can be read any number of times."""
 
     def __init__(self, source: Source, hints: Hints) -> None:
-        self.source, self.hints = source, hints
+        self.source = source
+        self.hints = hints
         # Whether the reader has put the file's geometry into WGS 84.
         self.has_geometry = False
         self._notes: dict[str, None] = {}
@@ -42,20 +44,27 @@ class TableFile:
         """Whether semicolons delimit it. Spreadsheets save so where the comma is the decimal mark."""
         return False
 
+    def shapes(self) -> RowShapes | None:
+        """Return the geometry of each row, or None for a file that has none."""
+        return None
+
     def completed(self, options: ImportOptions) -> ImportOptions:
         """Return an import's options with what this file, once it has been read, adds to them."""
         crs = None if self.has_geometry else self.source.crs
-        return replace(options, has_semicolons=self.has_semicolons, source=Path(str(self.source)).name, crs=crs)
+        file_name = Path(str(self.source)).name
+        return replace(options, has_semicolons=self.has_semicolons, source=file_name, crs=crs)
 
     def chunks(self, rows: int = CHUNK_ROWS) -> Generator[pl.DataFrame, None, None]:
         """Yield at least one frame. The last column, `cbr_row`, has each row's number in the file."""
         with explained(self.source), closing(self._frames()) as frames:
-            waiting, is_first = next(frames), True
+            waiting = next(frames)
+            is_first = True
             for frame in frames:
                 waiting = waiting.vstack(frame)
                 while waiting.height >= rows:
                     yield waiting.head(rows).rechunk()
-                    waiting, is_first = waiting.slice(rows), False
+                    waiting = waiting.slice(rows)
+                    is_first = False
             if is_first and waiting.is_empty():
                 self._note(f"{self.source} has a header but no rows.")
             if is_first or waiting.height:
@@ -75,6 +84,7 @@ class TableFile:
         raise NotImplementedError
 
     def _note(self, *notes: str) -> None:
+        """Keep these notes for the user, each once."""
         self._notes |= dict.fromkeys(notes)
 
 
@@ -92,9 +102,8 @@ def explained(source: Source) -> Iterator[None]:
     except InputError as error:
         raise UnreadableError(preceded(f"Cannot read {source}: ", error)) from None
     except UnicodeError:
-        raise UnreadableError(
-            advised(f"Cannot read {source}: its encoding is not the one expected.", "wrong_encoding")
-        ) from None
+        problem = f"Cannot read {source}: its encoding is not the one expected."
+        raise UnreadableError(advised(problem, "wrong_encoding")) from None
     except (OSError, EOFError, LookupError, zlib.error, zipfile.BadZipFile, pl.exceptions.PolarsError) as error:
         cause = getattr(error, "strerror", None) or str(error).partition("\n")[0]
         raise UnreadableError(f"Cannot read {source}: {cause}.") from None

@@ -46,16 +46,20 @@ class GivenRows:
         self.columns: dict[str, GivenColumn]
         self.count: int
         self.numbers: Sequence[int] | pl.Series
+        self._index_names: list[str] = []
         if isinstance(rows, GivenRows):
             self.columns = dict(rows.columns)
             self.count = rows.count
             self.numbers = rows.numbers
+            self._index_names = rows._index_names
             return
         if isinstance(rows, pl.DataFrame):
             self.columns = dict(rows.to_dict())
             self.count = rows.height
         elif hasattr(rows, "iloc") and hasattr(rows, "columns"):
-            self.columns = {str(name): column.tolist() for name, column in rows.items()}
+            index_columns = _named_index(rows)
+            self._index_names = list(index_columns)
+            self.columns = index_columns | {str(name): column.tolist() for name, column in rows.items()}
             self.count = len(rows)
         else:
             is_single = isinstance(rows, Mapping | BaseModel | str) or not isinstance(rows, Iterable)
@@ -78,8 +82,10 @@ class GivenRows:
             self.columns |= _as_columns(rows)
 
     def require_known(self, names: Sequence[str]) -> None:
-        """Unnest the columns, and refuse any that is not among these names."""
+        """Unnest the columns, and refuse any that is not among these names. A frame's index need not be."""
         self.unnest(names)
+        for name in set(self._index_names).difference(names):
+            self.columns.pop(name, None)
         for name in self.columns:
             if name not in names:
                 raise InputError(unknown("field", name, names))
@@ -156,6 +162,15 @@ def as_mapping(row: object) -> Mapping[str, Any]:
     if not isinstance(row, Mapping):
         raise InputError(f"A case or query must be a mapping or a pydantic model, not {type(row).__name__}.")
     return row
+
+
+def _named_index(frame: "pandas.DataFrame") -> dict[str, list[object]]:
+    """Return each named level of a pandas index as a column, unless the frame has a column of that name."""
+    columns = {}
+    for level, name in enumerate(frame.index.names):
+        if name is not None and name not in frame.columns:
+            columns[str(name)] = frame.index.get_level_values(level).tolist()
+    return columns
 
 
 def _as_columns(rows: Sequence[Mapping[str, Any]]) -> dict[str, GivenColumn]:

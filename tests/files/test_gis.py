@@ -2,7 +2,9 @@
 
 import json
 import shutil
+import sqlite3
 import zipfile
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +15,7 @@ import shapely
 from support import as_json, cbr, refused, write_rows
 
 from cbr import errors
+from cbr.files import Source, read_table
 
 STATE_PLANE = "EPSG:2249"
 X, Y = pyproj.Transformer.from_crs(4326, STATE_PLANE, always_xy=True).transform(-71.1, 42.37)
@@ -110,3 +113,77 @@ def test_without_the_extra_it_says_what_to_install(town, monkeypatch):
     layer("list.gpkg", shapely.Point(X, Y))
     monkeypatch.setattr(errors, "find_spec", lambda _: None)
     assert '".[geo]"' in refused("import", "list.gpkg", "--db", "other.db")
+
+
+def test_large_integers_stay_exact_beside_a_gap():
+    codes = np.array([2**53 + 1, 0, -(2**62) - 1])
+    pyogrio.raw.write("t.gpkg", None, [codes], ['the "code"'], field_mask=[codes == 0])
+    assert read_table("t.gpkg")['the "code"'].to_list() == [2**53 + 1, None, -(2**62) - 1]
+
+
+@pytest.mark.parametrize("is_zipped", [False, True])
+@pytest.mark.parametrize(
+    ("written", "named", "has_cpg", "street"),
+    [
+        ("UTF-8", None, False, "Peña St"),
+        ("ISO-8859-1", None, False, "Peña St"),
+        ("CP1251", None, True, "Мира"),
+        ("CP1251", "cp1251", False, "Мира"),
+    ],
+)
+def test_the_encoding_of_a_shapefile(written, named, has_cpg, street, is_zipped):
+    Path("gis").mkdir()
+    path = layer("gis/list.shp", shapely.Point(X, Y), encoding=written, fields={street[:4]: np.array([street], object)})
+    if not has_cpg:
+        Path("gis/list.cpg").unlink()
+    table = read_table(Source(Path(zipped("gis") if is_zipped else path), encoding=named))
+    assert table[street[:4]].to_list() == [street]
+
+
+def test_blank_coordinates_do_not_hide_the_geometry():
+    point = {"type": "Point", "coordinates": [-71.1, 42.37]}
+    feature = {"type": "Feature", "properties": {"lat": None, "lon": None}, "geometry": point}
+    Path("t.geojsonl").write_text(json.dumps(feature))
+    assert read_table("t.geojsonl").select("lon", "lat").rows() == [(-71.1, 42.37)]
+
+
+@pytest.mark.parametrize(
+    ("source", "output", "crs"),
+    [("shp", "gpkg", STATE_PLANE), ("gpkg", "geojson", 4326), ("geojson", "gpkg", 4326), ("geojson", "json", 4326)],
+)
+def test_keeping_the_layout_keeps_the_geometry(town, source, output, crs):
+    parcel = shapely.box(X, Y, X + 90, Y + 60)
+    typed = layer(f"typed.{source}", parcel, fields={"address": np.array(["105 Juniper Ave"], object)})
+    cbr("correct", "--input", typed, "--output", f"out.{output}", "--keep-layout")
+    about, _, shapes, fields = pyogrio.raw.read(f"out.{output}")
+    transformer = pyproj.Transformer.from_crs(STATE_PLANE, crs, always_xy=True)
+    expected = shapely.transform(parcel, transformer.transform, interleaved=False)
+    assert shapely.from_wkb(shapes[0]).normalize().equals_exact(expected.normalize(), 1e-7)
+    assert pyproj.CRS(about["crs"]) == pyproj.CRS(crs)
+    assert fields[list(about["fields"]).index("cbr_id")] == ["A025"]
+    assert "cannot keep the geometry" in refused("correct", "--input", typed, "--output", "out.csv", "--keep-layout")
+
+
+def test_a_geopackage_keeps_its_other_layers(town):
+    layer("project.gpkg", shapely.Point(X, Y), layer="doors")
+    doors = read_table("project.gpkg")
+    write_rows("typed.csv", [{"address": "105 Juniper Ave"}, {"address": "2 N Main St"}])
+    for _ in range(2):
+        cbr("correct", "--input", "typed.csv", "--output", "project.gpkg", "--chunk-rows", 1)
+    assert read_table("project.gpkg").equals(doors)
+    assert read_table(Source(Path("project.gpkg"), sheet="results"))["cbr_id"].to_list() == ["A025", "A001"]
+
+    before = Path("project.gpkg").read_bytes()
+    Path("broken.csv").write_text("n,address\n" + "1,2 N Main St\n" * 100 + "1,2,3\n")
+    assert "row 102" in refused("correct", "--input", "broken.csv", "--output", "project.gpkg", "--chunk-rows", 30)
+    assert Path("project.gpkg").read_bytes() == before
+
+
+def test_a_geopackage_that_would_lose_something_is_refused(town):
+    write_rows("typed.csv", [{"address": "105 Juniper Ave"}])
+    layer("election.gpkg", shapely.Point(X, Y), layer="Results")
+    assert "did not write" in refused("correct", "--input", "typed.csv", "--output", "election.gpkg")
+    layer("open.gpkg", shapely.Point(X, Y))
+    with closing(sqlite3.connect("open.gpkg")) as editor:
+        editor.executescript("PRAGMA journal_mode = WAL; CREATE TABLE notes (text)")
+        assert "open in another program" in refused("correct", "--input", "typed.csv", "--output", "open.gpkg")

@@ -1,4 +1,4 @@
-"""The fast reader equals the csv module."""
+"""Files that span many blocks."""
 
 import csv
 import random

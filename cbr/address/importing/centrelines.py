@@ -17,7 +17,7 @@ from cbr.bundled import settings
 from cbr.cycle.case_reader import Streets
 from cbr.errors import InputError, unknown
 from cbr.files.geo_json import line_text
-from cbr.files.gis import in_degrees
+from cbr.files.geometry import in_degrees
 from cbr.schema import ROW
 
 _NAME_PARTS = ("premodifier", "pretype", "preseparator", "postmodifier", *STREET_FIELDS)

@@ -10,7 +10,7 @@ from cbr.address.locate.points import COORDINATES, as_points, coordinate_columns
 from cbr.address.parse.columns import as_text
 from cbr.advice import advised, preceded
 from cbr.errors import InputError, unknown
-from cbr.files.gis import in_degrees
+from cbr.files.geometry import in_degrees
 from cbr.schema import ROW, matching_header
 
 PARTS = ("lon", "lat")

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from cbr.files.header import Cells, Header, Hints, column_kinds, is_result, kind_of
+from cbr.files.cell_kinds import Cells, column_kinds, kind_of
+from cbr.files.header import Header, Hints, is_result
 from cbr.schema.headers import unspaced
 
 _LONG_TABLE_ROWS = 10
