@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
+from cbr.files.cell_kinds import Cells, column_kinds, first_wide, kind_of
 from cbr.files.csv_parser import parse_rows
 from cbr.files.formats import format_of
 from cbr.files.grid import LOOKAHEAD
-from cbr.files.cell_kinds import Cells, column_kinds, first_wide, kind_of
 from cbr.files.header import Hints, Numbered, is_result
 from cbr.files.text import lines
 from cbr.source import Source

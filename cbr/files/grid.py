@@ -8,9 +8,9 @@ import polars as pl
 
 from cbr.advice import advised
 from cbr.errors import InputError
+from cbr.files.cell_kinds import Cells
 from cbr.files.formats import MAX_LINE
 from cbr.files.formula_guard import unguarded
-from cbr.files.cell_kinds import Cells
 from cbr.files.header import Numbered
 from cbr.schema import ROW
 

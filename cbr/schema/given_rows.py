@@ -164,7 +164,7 @@ def as_mapping(row: object) -> Mapping[str, Any]:
     return row
 
 
-def _named_index(frame: "pandas.DataFrame") -> dict[str, list[object]]:
+def _named_index(frame: Rows) -> dict[str, list[object]]:
     """Return each named level of a pandas index as a column, unless the frame has a column of that name."""
     columns = {}
     for level, name in enumerate(frame.index.names):

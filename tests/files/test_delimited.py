@@ -101,7 +101,8 @@ def test_well_formed_text_is_never_changed(pairs, quoting):
 
 
 @pytest.mark.parametrize(
-    ("name", "text"), [("t.csv", "n,name\n1,pan"), ("t.json", '[{"n": "1", "name": "pan"}]'), ("t.yaml", "- n: 1\n  name: pan")]
+    ("name", "text"),
+    [("t.csv", "n,name\n1,pan"), ("t.json", '[{"n": "1", "name": "pan"}]'), ("t.yaml", "- n: 1\n  name: pan")],
 )
 def test_a_code_fence_is_no_part_of_the_table(name, text):
     assert cells_of(f"```{name[2:]}\n{text}\n```\n", name) == [["n", "name"], ["1", "pan"]]
@@ -125,7 +126,9 @@ def test_numbers_and_phone_numbers_are_written_as_they_are():
     assert read_rows("t.csv") == [{"text": cell, "number": "-1.5"} for cell in cells]
 
 
-@pytest.mark.parametrize("flags", [["--output", "-"], ["--output", "out.csv"], ["--output", "out.csv", "--keep-layout"]])
+@pytest.mark.parametrize(
+    "flags", [["--output", "-"], ["--output", "out.csv"], ["--output", "out.csv", "--keep-layout"]]
+)
 def test_results_hold_no_formula(town, flags):
     link = '=HYPERLINK("x","y")'
     write_grid("typed.csv", [["=title"], [], ["address", "@note"], ["105 Juniper Ave", link], ["-2+3", "-5"]])
