@@ -1,12 +1,19 @@
 """`cbr info` and `export`."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import click
 
 import cbr
 from cbr.cli import options, show
+
+if TYPE_CHECKING:
+    from cbr.jobs.facts import BaseInfo, FieldInfo
+
+_FAULTS_SHOWN = 5
+# A measure with less of a field's weight than this is not named.
+_LEAST_SHARE_SHOWN = 0.005
 
 
 @click.command()
@@ -20,23 +27,21 @@ def info(db: Path, check: bool, costs: bool, toml: bool, as_json: bool) -> None:
     from cbr.jobs import facts
 
     with cbr.CaseBase.open(db) as base:
-        if check and (faults := facts.check(base)):
-            raise cbr.StoreError(f"{db} is damaged: {'; '.join(faults[:5])}.")
+        faults = facts.check(base) if check else []
+        if faults:
+            raise cbr.StoreError(f"{db} is damaged: {'; '.join(faults[:_FAULTS_SHOWN])}.")
         if toml:
             click.echo(base.schema.to_toml())
             return
-        about = facts.info(base)
+        base_info = facts.info(base)
     if as_json:
-        show.print_json(about | ({"check": "ok"} if check else {}))
+        show.print_json({**base_info, "check": "ok"} if check else base_info)
         return
-    learned = f"{show.count(about['decisions'], 'decision')} in force, {show.count(about['rules'], 'rule')}"
-    streets = f", {show.count(about['streets'], 'centreline')}" if about["streets"] else ""
-    stale = f", {about['stale_decisions']:,} stale" if about["stale_decisions"] else ""
-    show.line(f"{db}: {show.count(about['cases'], 'case')}{streets}, format {about['format']}; {learned}{stale}")
-    show_fields(about)
+    show.line(f"{db}: {_headline(base_info)}")
+    show_fields(base_info)
     if costs:
         show.line()
-        show.table(["field", "fault", "cost"], [row.values() for row in about["costs"]])
+        show.table(["field", "fault", "cost"], [list(row.values()) for row in base_info["costs"]])
     if check:
         show.line("The check found no fault.")
 
@@ -63,30 +68,39 @@ def export(folder: Path | None, db: Path, output: Path | None, extension: str, a
     from cbr.jobs.export import export as export_tables
 
     with cbr.CaseBase.open(db) as base:
-        written = export_tables(base, folder or output or Path("export"), extension)
+        rows_by_file = export_tables(base, folder or output or Path("export"), extension)
     if as_json:
-        show.print_json({str(path): rows for path, rows in written.items()})
+        show.print_json({str(path): rows for path, rows in rows_by_file.items()})
     else:
-        show.table(["file", "rows"], written.items())
+        show.table(["file", "rows"], rows_by_file.items())
 
 
-def show_fields(about: dict[str, Any]) -> None:
-    """Print the fields of `facts.info`."""
-    if about["costs"]:
-        show.table(["field", "weight"], [(name, float(field["weight"])) for name, field in about["fields"].items()])
+def show_fields(base_info: "BaseInfo") -> None:
+    """Print a base's fields with their weights, its target, and the columns that it carries along."""
+    fields = base_info["fields"].items()
+    if base_info["costs"]:
+        show.table(["field", "weight"], [(name, float(field["weight"])) for name, field in fields])
     else:
-        rows = [
-            (
-                name,
-                field["type"],
-                float(field["weight"]),
-                ", ".join(m for m, share in field["measures"].items() if share >= 0.005),
-            )
-            for name, field in about["fields"].items()
-        ]
+        rows = [(name, field["type"], float(field["weight"]), _measure_names(field)) for name, field in fields]
         show.table(["field", "type", "weight", "measures"], rows)
-    if about["target"]:
-        show.line(f"Target: {about['target']}")
-    if about["carried"]:
-        show.line(f"Carried along: {', '.join(about['carried'])}")
-    show.line(f"Weights from {about['weights_from']}.")
+    if base_info["target"]:
+        show.line(f"Target: {base_info['target']}")
+    if base_info["carried"]:
+        show.line(f"Carried along: {', '.join(base_info['carried'])}")
+    show.line(f"Weights from {base_info['weights_from']}.")
+
+
+def _headline(base_info: "BaseInfo") -> str:
+    """Return a line such as `74 cases, format 3; 2 decisions in force, 1 rule`."""
+    contents = [show.count(base_info["cases"], "case")]
+    if base_info["streets"]:
+        contents.append(show.count(base_info["streets"], "centreline"))
+    contents.append(f"format {base_info['format']}")
+    learned = [f"{show.count(base_info['decisions'], 'decision')} in force", show.count(base_info["rules"], "rule")]
+    if base_info["stale_decisions"]:
+        learned.append(f"{base_info['stale_decisions']:,} stale")
+    return f"{', '.join(contents)}; {', '.join(learned)}"
+
+
+def _measure_names(field: "FieldInfo") -> str:
+    return ", ".join(measure for measure, share in field["measures"].items() if share >= _LEAST_SHARE_SHOWN)

@@ -1,9 +1,15 @@
 """`cbr demo`."""
 
+from pathlib import Path
+from typing import TYPE_CHECKING
+
 import click
 
 from cbr.cli import show
-from cbr.cli.correct_command import explain
+from cbr.cli.answer_display import explain
+
+if TYPE_CHECKING:
+    from cbr.address import Correction, Corrector
 
 _OWN_FILES = """
 With your own files:
@@ -20,44 +26,57 @@ Or all of it in a browser:
 @click.command()
 def demo() -> None:
     """See it work on a small invented town. No file is left behind."""
-    from pathlib import Path
     from tempfile import TemporaryDirectory
 
     from cbr.address import Corrector
     from cbr.bundled import CASES
-    from cbr.files import Source, read_table
+    from cbr.files import read_table
+
+    points = read_table(CASES / "points.csv").drop("cbr_row")
+    town = read_table(CASES / "town.csv").join(points, on="id")
+    typed = read_table(CASES / "typed.csv")["address"]
+    with (
+        TemporaryDirectory(ignore_cleanup_errors=True) as folder,
+        Corrector.create(Path(folder, "town.db"), town) as corrector,
+    ):
+        answers = corrector.correct_many(typed)
+        show.line(f"1. Typed addresses against a list of {len(corrector.base)}", bold=True)
+        show.table(["typed", "status", "best case"], [(row.text, row.status, row.address) for row in answers])
+        _show_reasons(corrector, answers)
+        _show_learning(corrector, answers)
+        _show_locating(corrector, CASES / "streets.csv")
+    click.echo(_OWN_FILES)
+
+
+def _show_reasons(corrector: "Corrector", answers: "list[Correction]") -> None:
+    accepted = [answer for answer in answers if answer.accepted]
+    most_changed = max(accepted, key=lambda answer: len(answer.changes))
+    show.line()
+    show.line(f"2. Why: {most_changed.text}", bold=True)
+    explain(corrector.base.answer(most_changed.text), corrector.base.domain.statuses)
+
+
+def _show_learning(corrector: "Corrector", answers: "list[Correction]") -> None:
+    first, second = [answer.text for answer in answers if answer.status == "no_match"][:2]
+    meant = corrector.search(first)[0]
+    corrector.retain(first, meant.id)
+    learned = corrector.correct(second)
+    show.line()
+    show.line("3. Fix a mistake once", bold=True)
+    show.line(f"A reviewer says that {first} is now {meant.address}.")
+    show.line(f"Then {second} is {learned.status} to {learned.address},")
+    show.line(f"by the {learned.decided_by}.")
+
+
+def _show_locating(corrector: "Corrector", centrelines: Path) -> None:
+    from cbr.files import Source
     from cbr.jobs.import_file import import_streets
     from cbr.schema import ImportOptions
 
-    town = read_table(CASES / "town.csv").join(read_table(CASES / "points.csv").drop("cbr_row"), on="id")
-    with (
-        TemporaryDirectory(ignore_cleanup_errors=True) as folder,
-        Corrector.create(db := Path(folder, "town.db"), town) as corrector,
-    ):
-        show.line(f"1. Typed addresses against a list of {len(corrector.base)}", bold=True)
-        answers = corrector.correct_many(read_table(CASES / "typed.csv")["address"])
-        show.table(["typed", "status", "best case"], [(a.text, a.status, a.address) for a in answers])
-
-        repaired = max((a for a in answers if a.accepted), key=lambda answer: len(answer.changes))
-        show.line()
-        show.line(f"2. Why: {repaired.text}", bold=True)
-        explain(corrector.base.answer(repaired.text), corrector.base.domain.statuses)
-
-        first, second = [a.text for a in answers if a.status == "no_match"][:2]
-        meant = corrector.search(first)[0]
-        corrector.retain(first, meant.id)
-        learned = corrector.correct(second)
-        show.line()
-        show.line("3. Fix a mistake once", bold=True)
-        show.line(f"A reviewer says that {first} is now {meant.address}.")
-        show.line(f"Then {second} is {learned.status} to {learned.address},")
-        show.line(f"by the {learned.decided_by}.")
-
-        import_streets(Source(CASES / "streets.csv"), db, ImportOptions())
-        places = corrector.correct_many(["Juniper & Mian St, Larkmoor", "107 Juniper Ave"])
-        show.line()
-        show.line("4. A place, where no listed address is the answer", bold=True)
-        rows = [(p.text, p.address, p.located, f"{p.lat:.5f}, {p.lon:.5f}") for p in places]
-        show.table(["typed", "means", "located", "at"], rows)
-        show.line(places[-1].message)
-    click.echo(_OWN_FILES)
+    import_streets(Source(centrelines), corrector.base.path, ImportOptions())
+    places = corrector.correct_many(["Juniper & Mian St, Larkmoor", "107 Juniper Ave"])
+    rows = [(place.text, place.address, place.located, f"{place.lat:.5f}, {place.lon:.5f}") for place in places]
+    show.line()
+    show.line("4. A place, where no listed address is the answer", bold=True)
+    show.table(["typed", "means", "located", "at"], rows)
+    show.line(places[-1].message)

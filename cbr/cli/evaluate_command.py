@@ -1,7 +1,7 @@
 """`cbr evaluate`."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Literal
 
 import click
 
@@ -9,13 +9,16 @@ import cbr
 from cbr.cli import options, show
 from cbr.source import Source, files_of
 
+if TYPE_CHECKING:
+    from cbr.evaluation import Prediction, Retrieval
+
 
 @click.command()
 @options.db
 @options.input_file("Queries with a column truth, or test cases with the target.  [default: split the base]")
 @click.option(
     "--split",
-    "kind",
+    "split_kind",
     type=click.Choice(["kfold", "holdout", "subsampling", "loo"]),
     default="kfold",
     show_default=True,
@@ -34,6 +37,10 @@ from cbr.source import Source, files_of
 def evaluate(
     db: Path,
     source: Source | None,
+    split_kind: Literal["kfold", "holdout", "subsampling", "loo"],
+    folds: int,
+    test_share: float,
+    seed: int,
     k: int,
     sample: int,
     learners: tuple[str, ...],
@@ -41,42 +48,55 @@ def evaluate(
     regions: tuple[str, ...] | None,
     columns: dict[str, str],
     as_json: bool,
-    **split: Any,
 ) -> None:
     """Measure prediction or retrieval, beside the baselines."""
     from cbr import evaluation
-    from cbr.evaluation.figure_tables import Number, tables
     from cbr.evaluation.html_report import require_reportable
     from cbr.files.frames import renamed
     from cbr.jobs.output_guards import output_guard
 
     if regions and not report:
         raise click.UsageError("--regions goes with --report FILE.html.")
-    result: evaluation.Prediction | evaluation.Retrieval
+    result: Prediction | Retrieval
     with cbr.CaseBase.open(db) as base, show.progress() as step:
         if report:
             output_guard(base.domain, files_of(source)).check(report)
             require_reportable(base, report, regions or ())
-        table, target = show.read(source, base.domain.file_hints) if source else None, base.schema.target
+        table = show.read(source, base.domain.file_hints) if source else None
+        target = base.schema.target
         if table is None and target is None:
             raise cbr.InputError(f"{db} has no target to predict. Give labelled queries with --input FILE.")
-        if table is not None and (target is None or "truth" in {n.lower() for n in table.columns} - {target.lower()}):
+        if table is not None and _holds_labelled_queries(table.columns, target):
             result = evaluation.evaluate_retrieval(
                 base, table, k=k, columns=columns, learners=learners, sample=sample, progress=step
             )
         else:
-            test = None if table is None else renamed(table, columns)
-            result = evaluation.evaluate_prediction(
-                base, test, split=evaluation.Split(**split), learners=learners, progress=step
-            )
+            test_cases = None if table is None else renamed(table, columns)
+            split = evaluation.Split(kind=split_kind, folds=folds, test_share=test_share, seed=seed)
+            result = evaluation.evaluate_prediction(base, test_cases, split=split, learners=learners, progress=step)
         if report:
             step("Drawing the report")
             evaluation.write_report(base, result, report, regions=regions or ())
     if as_json:
         show.print_json(result)
-    for title, header, rows in () if as_json else tables(result):
+    else:
+        _show_tables(result)
+    show.notes(result.notes)
+    if report:
+        show.say(f"Wrote {report}.")
+
+
+def _holds_labelled_queries(headers: list[str], target: str | None) -> bool:
+    """Say whether a file holds queries with the right case in `truth`, and not test cases with their target."""
+    if target is None:
+        return True
+    return target.lower() != "truth" and any(header.lower() == "truth" for header in headers)
+
+
+def _show_tables(result: "Prediction | Retrieval") -> None:
+    from cbr.evaluation.figure_tables import Number, tables
+
+    for title, header, rows in tables(result):
         show.line(title, bold=True)
         show.table(header, rows, numbers=(int, Number))
         show.line()
-    for note in [*result.notes, *([f"Wrote {report}."] if report else [])]:
-        show.say(note)

@@ -3,7 +3,7 @@
 import sys
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -14,6 +14,7 @@ from cbr.source import Source, files_of
 
 if TYPE_CHECKING:
     from cbr.editions.merge import Changes
+    from cbr.editions.table_import import Imported
     from cbr.schema import ImportOptions
 
 
@@ -21,9 +22,14 @@ if TYPE_CHECKING:
 @click.argument("source", metavar="FILE", type=options.FILE)
 @options.db
 @click.option(
-    "--schema", metavar="DOMAIN|auto|FILE.toml", help="What the cases are.  [default: address; with --target, auto]"
+    "--schema",
+    "schema_name",
+    metavar="DOMAIN|auto|FILE.toml",
+    help="What the cases are.  [default: address; with --target, auto]",
 )
-@click.option("--target", multiple=True, metavar="COLUMN", help="The column to predict. Give it again for more.")
+@click.option(
+    "--target", "targets", multiple=True, metavar="COLUMN", help="The column to predict. Give it again for more."
+)
 @click.option("--embed", multiple=True, metavar="FIELD", help="Also compare this text by its meaning.")
 @click.option("--model", metavar="NAME|FOLDER", help="The sentence model for --embed.  [default: all-MiniLM-L6-v2]")
 @options.columns
@@ -39,79 +45,59 @@ if TYPE_CHECKING:
 @click.option("--date-format", metavar="FORMAT", help="Such as %d/%m/%Y, where the file leaves it open.")
 @options.reads_file
 @options.as_json
-def import_(source: Source, db: Path, write_schema: Path | None, dry_run: bool, as_json: bool, **given: Any) -> None:
+def import_(
+    source: Source,
+    db: Path,
+    schema_name: str | None,
+    targets: tuple[str, ...],
+    embed: tuple[str, ...],
+    model: str | None,
+    columns: dict[str, str],
+    replace: bool,
+    dry_run: bool,
+    fresh: bool,
+    streets: bool,
+    aliases: bool,
+    write_schema: Path | None,
+    decimal: str | None,
+    date_format: str | None,
+    as_json: bool,
+) -> None:
     """Make a case base from an address list or any table."""
-    from cbr.editions.table_import import Watcher
-    from cbr.files.guard import OutputGuard
-    from cbr.files.outputs import replacing
-    from cbr.jobs import facts
-    from cbr.jobs.import_file import import_file
     from cbr.schema import ImportOptions
 
-    given["target"], *given["other_targets"] = given["target"] or [None]
-    if given["model"] and not given["embed"]:
+    if model and not embed:
         raise click.UsageError("--model goes with --embed FIELD.")
-    if given["model"] and Path(given["model"]).is_dir():
-        given["model"] = str(Path(given["model"]).resolve())
-    if given.pop("streets"):
-        if any(given[name] for name in ("aliases", "schema", "target", "fresh")) or write_schema or dry_run:
+    if model and Path(model).is_dir():
+        model = str(Path(model).resolve())
+    has_list_options = any((schema_name, targets, write_schema, dry_run))
+    if streets:
+        if has_list_options or aliases or fresh:
             raise click.UsageError(
                 "--streets goes with --map and --replace, but not with --dry-run or a schema's options."
             )
-        _import_streets(source, db, ImportOptions(columns=given["columns"], replace=given["replace"]), as_json)
+        _import_streets(source, db, ImportOptions(columns=columns, replace=replace), as_json)
         return
-    if given.pop("aliases"):
-        if given["replace"] or given["schema"] or given["target"] or write_schema or dry_run:
+    if aliases:
+        if has_list_options or replace:
             raise click.UsageError("--aliases adds rules to a base, and goes with no option for its cases or schema.")
-        _import_aliases(source, db, given["columns"], as_json)
+        _import_aliases(source, db, columns, as_json)
         return
-    if (dry_run or given["fresh"]) and not (given["replace"] and db.exists()):
+    if (dry_run or fresh) and not (replace and db.exists()):
         raise click.UsageError("--dry-run and --fresh go with --replace, on a case base that exists.")
-    guard = OutputGuard([*files_of(source), *files_of(given["schema"])], db)
-    if write_schema:
-        guard.check(write_schema)
-    spelling = {name: value for name in ("decimal", "date_format") if (value := given.pop(name))}
-    with ExitStack() as stack:
-        step = stack.enter_context(show.progress())
-
-        def approve(changes: "Changes") -> bool:
-            stack.close()
-            if not as_json:
-                _show_changes(changes)
-            if changes.warning:
-                show.say(changes.warning)
-                if sys.stdin.isatty() and not dry_run:
-                    click.confirm("Replace the cases all the same?", abort=True, err=True)
-            return not dry_run
-
-        imported = import_file(source, db, ImportOptions(spelling=spelling, **given), Watcher(step, approve))
-    listing, changes, entry = imported.listing, imported.changes, imported.entry
-    show.mapping(listing.columns)
-    for note in listing.notes:
-        show.say(note)
-    if write_schema and not dry_run:
-        with guard.writing(), replacing(write_schema) as file:
-            file.write(listing.schema.to_toml().encode())
-    if as_json:
-        about = {"cases": listing.cases.height, "columns": listing.columns, "notes": listing.notes}
-        about["stale"] = facts.stale_decisions(changes.stale if changes else [])
-        if changes:
-            about |= {
-                "changes": changes.counts,
-                "own": changes.own,
-                "warning": changes.warning,
-                "action": entry and entry.id,
-            }
-        show.print_json(about | {"schema": listing.schema.model_dump(mode="json", exclude_defaults=True)})
-        return
-    if dry_run:
-        show.line("Nothing was changed. Leave out --dry-run to store this edition.")
-        return
-    with cbr.CaseBase.open(db) as base:
-        if not base.domain.schema:
-            show_fields(facts.info(base))
-    undo = f" This is action {entry.id}. `cbr undo` takes it back." if entry else ""
-    show.line(f"Imported {show.count(listing.cases.height, 'case')} into {db}.{undo}")
+    spelling = {"decimal": decimal, "date_format": date_format}
+    import_options = ImportOptions(
+        schema=schema_name,
+        target=targets[0] if targets else None,
+        other_targets=targets[1:],
+        columns=columns,
+        spelling={name: value for name, value in spelling.items() if value},
+        replace=replace,
+        fresh=fresh,
+        embed=embed,
+        model=model,
+    )
+    _import_list(source, db, import_options, write_schema, dry_run=dry_run, as_json=as_json)
 
 
 @click.command()
@@ -134,19 +120,99 @@ def schema(file: Path, db: Path, as_json: bool) -> None:
     show.line(f"Changed the schema as action {entry.id}. `cbr undo` takes it back, and `cbr learn` refits the weights.")
 
 
-def _import_streets(source: Source, db: Path, given: "ImportOptions", as_json: bool) -> None:
+def _import_list(
+    source: Source,
+    db: Path,
+    import_options: "ImportOptions",
+    write_schema: Path | None,
+    *,
+    dry_run: bool,
+    as_json: bool,
+) -> None:
+    from cbr.files.guard import OutputGuard
+    from cbr.files.outputs import replacing
+
+    inputs = [*files_of(source), *files_of(import_options.schema)]
+    with OutputGuard(inputs, db).writing(write_schema):
+        imported = _import_with_progress(source, db, import_options, dry_run=dry_run, as_json=as_json)
+        show.mapping(imported.listing.columns)
+        show.notes(imported.listing.notes)
+        if write_schema and not dry_run:
+            with replacing(write_schema) as file:
+                file.write(imported.listing.schema.to_toml().encode())
+    if as_json:
+        show.print_json(_plain_summary(imported))
+    elif dry_run:
+        show.line("Nothing was changed. Leave out --dry-run to store this edition.")
+    else:
+        _show_imported(imported, db)
+
+
+def _import_with_progress(
+    source: Source, db: Path, import_options: "ImportOptions", *, dry_run: bool, as_json: bool
+) -> "Imported":
+    """Import a list. A new edition's changes are shown first, and a terminal asks before suspicious ones."""
+    from cbr.editions.table_import import Watcher
+    from cbr.jobs.import_file import import_file
+
+    with ExitStack() as progress_display:
+        step = progress_display.enter_context(show.progress())
+
+        def approve(changes: "Changes") -> bool:
+            progress_display.close()
+            if not as_json:
+                _show_changes(changes)
+            if changes.warning:
+                show.say(changes.warning)
+                if sys.stdin.isatty() and not dry_run:
+                    click.confirm("Replace the cases all the same?", abort=True, err=True)
+            return not dry_run
+
+        return import_file(source, db, import_options, Watcher(step, approve))
+
+
+def _plain_summary(imported: "Imported") -> dict[str, object]:
+    from cbr.jobs import facts
+
+    listing = imported.listing
+    changes = imported.changes
+    summary: dict[str, object] = {
+        "cases": listing.cases.height,
+        "columns": listing.columns,
+        "notes": listing.notes,
+        "stale": facts.stale_decisions(changes.stale) if changes else [],
+    }
+    if changes:
+        summary["changes"] = changes.counts
+        summary["own"] = changes.own
+        summary["warning"] = changes.warning
+        summary["action"] = imported.entry.id if imported.entry else None
+    summary["schema"] = listing.schema.model_dump(mode="json", exclude_defaults=True)
+    return summary
+
+
+def _show_imported(imported: "Imported", db: Path) -> None:
+    from cbr.jobs import facts
+
+    with cbr.CaseBase.open(db) as base:
+        if not base.domain.schema:
+            show_fields(facts.info(base))
+    undo_hint = f" This is action {imported.entry.id}. `cbr undo` takes it back." if imported.entry else ""
+    show.line(f"Imported {show.count(imported.listing.cases.height, 'case')} into {db}.{undo_hint}")
+
+
+def _import_streets(source: Source, db: Path, import_options: "ImportOptions", as_json: bool) -> None:
     from cbr.jobs.import_file import import_streets
 
-    streets, entry = import_streets(source, db, given)
-    lines = show.count(streets.lines, "centreline")
+    streets, entry = import_streets(source, db, import_options)
     show.mapping(streets.columns)
-    for note in streets.notes:
-        show.say(note)
+    show.notes(streets.notes)
     if as_json:
         show.print_json(
             {"streets": streets.lines, "columns": streets.columns, "notes": streets.notes, "action": entry.id}
         )
     else:
+        lines = show.count(streets.lines, "centreline")
         show.line(f"Imported {lines} into {db} as action {entry.id}. `cbr undo` takes it back.")
 
 
@@ -154,27 +220,36 @@ def _import_aliases(source: Source, db: Path, columns: dict[str, str], as_json: 
     from cbr.jobs.import_file import import_aliases
 
     entry, notes = import_aliases(source, db, columns)
-    for note in notes:
-        show.say(note)
-    show.print_json({"entry": entry, "notes": notes}) if as_json else show.line(show.kept_rules(entry))
+    show.notes(notes)
+    if as_json:
+        show.print_json({"entry": entry, "notes": notes})
+    else:
+        show.line(show.kept_rules(entry))
 
 
 def _show_changes(changes: "Changes") -> None:
-    from cbr.jobs import facts
-
     counts = ", ".join(f"{count:,} {kind}" for kind, count in changes.counts.items())
     show.line(f"From {show.count(changes.before, 'case')} to {changes.after:,}: {counts}.")
-    if examples := [(kind, *case) for kind, own in changes.examples.items() for case in own]:
+    examples = [(kind, *case) for kind, cases in changes.examples.items() for case in cases]
+    if examples:
         show.table(["", "id", "such as"], examples)
     if changes.dropped:
         show.line(f"The new list has no values in these columns, which had some: {', '.join(changes.dropped)}.")
-    if kept := [f"{count:,} {kind}" for kind, count in changes.own.items() if count and kind != "listed"]:
-        show.line(f"Your own changes to the cases stay: {', '.join(kept)}.")
+    kept_changes = [f"{count:,} {kind}" for kind, count in changes.own.items() if count and kind != "listed"]
+    if kept_changes:
+        show.line(f"Your own changes to the cases stay: {', '.join(kept_changes)}.")
     if changes.own["listed"]:
         show.line(f"Cases of your own that the list now has: {changes.own['listed']:,}.")
-    if stale := facts.stale_decisions(changes.stale):
-        show.line("These decisions no longer apply. Their rows are answered afresh, or come up in the review:")
-        show.table(
-            ["decision", "input", "id", "why"],
-            [(d["decision"], d["input"], d["case_id"] or "none", d["why"]) for d in stale],
-        )
+    if changes.stale:
+        _show_stale_decisions(changes)
+
+
+def _show_stale_decisions(changes: "Changes") -> None:
+    from cbr.jobs import facts
+
+    rows = [
+        (stale["decision"], stale["input"], stale["case_id"] or "none", stale["why"])
+        for stale in facts.stale_decisions(changes.stale)
+    ]
+    show.line("These decisions no longer apply. Their rows are answered afresh, or come up in the review:")
+    show.table(["decision", "input", "id", "why"], rows)

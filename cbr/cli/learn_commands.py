@@ -1,5 +1,6 @@
-"""`cbr review`, `retain`, `learn`, `history`, `undo` and `prune`."""
+"""`cbr retain`, `learn`, `history`, `undo` and `prune`."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,103 +9,23 @@ import click
 
 import cbr
 from cbr.cli import options, show
-from cbr.cli.dedupe_commands import review_pairs
-from cbr.errors import unknown
-from cbr.source import Source, files_of
+from cbr.source import Source
 
 if TYPE_CHECKING:
     from cbr.store.history import Entry
 
-_BY_KIND = {
+# What an undo has done, for the kinds of action that hold no decision, rule or case.
+_EFFECT_OF_UNDO = {
     "replace": "the earlier edition is back",
     "schema": "the earlier schema is back",
     "streets": "the centrelines are as they were before it",
 }
-
-
-@click.command()
-@options.db
-@options.input_file("The file that was corrected, or its results.")
-@click.option(
-    "--output",
-    "-o",
-    type=options.FILE,
-    metavar="FILE",
-    help="On leaving, write the results with the decisions applied.",
-)
-@options.keep_layout
-@options.columns
-@options.accept
-@options.level
-@options.learn
-@click.option("--status", metavar="STATUS", help="Only the rows of this status.")
-@click.option("--reason", metavar="REASON", help="Only the rows with this cbr_reason.")
-@click.option("--skipped", is_flag=True, help="Only the rows that you skipped.")
-def review(
-    db: Path,
-    source: Source | None,
-    output: Path | None,
-    keep_layout: bool,
-    columns: dict[str, str],
-    accept: float | None,
-    level: str | None,
-    learn: bool,
-    status: str | None,
-    reason: str | None,
-    skipped: bool,
-) -> None:
-    """Decide the doubtful rows of a file, one key each.
-
-    Every decision is stored at once. The next run goes on from there.
-    With no file, decide the doubtful pairs among a table's duplicates.
-    """
-    from cbr.cli.review_screen import go_through
-    from cbr.cycle.answers import results, studied
-    from cbr.files.keep_layout import ResultsWriter
-    from cbr.files.reading import opened
-    from cbr.jobs.answered import AnsweredTable
-    from cbr.jobs.output_guards import results_guard
-    from cbr.jobs.review import ReviewQueue, Scope
-    from cbr.jobs.typed_decisions import Carrier
-
-    if source is None:
-        if output:
-            raise click.UsageError("--output goes with --input FILE.")
-        review_pairs(db)
-        return
-    if str(source.path) == "-":
-        raise click.UsageError("The keys come from standard input, so the file cannot. Name a file.")
-    if keep_layout and not output:
-        raise click.UsageError("--keep-layout goes with --output FILE.")
-    with cbr.CaseBase.open(db) as base, opened(source, base.domain.file_hints) as file:
-        for kind, name, known in (("status", status, base.domain.statuses), ("reason", reason, base.domain.reasons)):
-            if name and name not in known:
-                raise cbr.InputError(unknown(kind, name, known))
-        guard = results_guard(base.domain, files_of(source))
-        if output:
-            guard.check(output)
-        writer = output and ResultsWriter(file, output, keep_layout=keep_layout, choices=base.domain.decision_words)
-        with show.progress() as step:
-            table = file.table()
-            domain = studied(base.domain, table, columns, learn=learn)
-            if output:
-                Carrier(domain, output).require_rows_in([table])
-            step("Finding the doubtful rows")
-            doubtful = AnsweredTable(base, table, domain.study, accept, level)
-        for note in file.notes:
-            show.say(note)
-        go_through(ReviewQueue(doubtful, f"review of {source.path.name}"), Scope(status or "", reason or "", skipped))
-        if output and writer:
-            carrier = Carrier(doubtful.domain, output, [source.path])
-            answered = carrier.joined(table, results(doubtful.domain, table, accept=accept))
-            carrier.require_all_placed()
-            with guard.writing(), writer.writing() as write:
-                write(table, answered)
-            for note in [*carrier.notes, *writer.notes]:
-                show.say(note)
-            show.say(f"Wrote {show.count(table.height, 'row')} to {output}.")
-        else:
-            show.say("Run the file again to apply the decisions, or add --output FILE here.")
+_HISTORY_COLUMNS = {
+    "actions": ["action", "kind", "at", "source", "decisions", "rules", "cases", "state"],
+    "decisions": ["decision", "action", "input", "means", "state"],
+    "rules": ["decision", "kind", "typed", "meant", "scope"],
+}
+_IDS_SHOWN = 5
 
 
 @click.command()
@@ -155,17 +76,14 @@ def learn(db: Path, source: Source | None, weights: str, columns: dict[str, str]
 
     with cbr.CaseBase.open(db) as base, show.progress() as step:
         step("Learning")
-        old = base.schema.compared
-        learning = refit.learn(
-            base.domain, show.read(source, base.domain.file_hints) if source else None, columns, weights
-        )
+        old_fields = base.schema.compared
+        labelled = show.read(source, base.domain.file_hints) if source else None
+        learning = refit.learn(base.domain, labelled, columns, weights)
     if as_json:
         show.print_json(learning)
         return
-    show.table(
-        ["field", "weight before", "weight now"],
-        [(n, float(old[n].weight), float(w)) for n, w in learning.weights.items()],
-    )
+    rows = [(name, float(old_fields[name].weight), float(weight)) for name, weight in learning.weights.items()]
+    show.table(["field", "weight before", "weight now"], rows)
     show.line(f"Held-out {learning.score}: {learning.before:.4f} before, {learning.after:.4f} after.")
     show.line(
         "The new weights are kept." if learning.kept else "The new weights score no better, so the old ones stay."
@@ -194,25 +112,14 @@ def history(db: Path, last: int, as_json: bool) -> None:
     if not lists["actions"]:
         show.line("Nothing has been retained yet.")
     for action in lists["actions"]:
-        action |= {
-            "action": action["id"],
-            "cases": len(action["cases"]),
-            "state": "undone" if action["undone"] else "stands",
-        }
+        action["action"] = action["id"]
+        action["cases"] = len(action["cases"])
+        action["state"] = "undone" if action["undone"] else "stands"
     for decision in lists["decisions"]:
         decision["means"] = decision["case_id"] or "none"
-    headers = {
-        "actions": ["action", "kind", "at", "source", "decisions", "rules", "cases", "state"],
-        "decisions": ["decision", "action", "input", "means", "state"],
-        "rules": ["decision", "kind", "typed", "meant", "scope"],
-    }
-    for name, header in headers.items():
-        if rows := lists[name]:
-            show.line(
-                name.capitalize() + (f" (the last {last} of {len(rows):,})" if len(rows) > last else ""), bold=True
-            )
-            show.table(header, [[row[column] for column in header] for row in rows[-last:]])
-            show.line()
+    for name, rows in lists.items():
+        if rows:
+            _show_history_list(name, rows, last)
 
 
 @click.command()
@@ -224,14 +131,8 @@ def undo(action: str | None, db: Path, as_json: bool) -> None:
 
     ACTION is a number from `cbr history`, or the name of a retained file.
     """
-
     with cbr.CaseBase.open(db) as base:
-        if action is None or action.isdecimal():
-            entry = base.undo(action if action is None else int(action))
-        elif named := [e.id for e in base.history() if e.source == Path(action).name and not e.undone]:
-            entry = base.undo(named[-1])
-        else:
-            raise cbr.InputError(f"No action that still stands came from {action!r}. See `cbr history`.")
+        entry = base.undo(None if action is None else _action_number(base, action))
     if as_json:
         show.print_json(entry)
     else:
@@ -251,19 +152,42 @@ def prune(db: Path, apply: bool, as_json: bool) -> None:
     if as_json:
         show.print_json(pruning)
         return
-    found = {"duplicate": pruning.duplicates, "noisy": pruning.noisy, "redundant": pruning.redundant}
-    show.table(["kind", "cases", "such as"], [(kind, len(ids), ", ".join(ids[:5])) for kind, ids in found.items()])
+    ids_by_kind = {"duplicate": pruning.duplicates, "noisy": pruning.noisy, "redundant": pruning.redundant}
+    rows = [(kind, len(ids), ", ".join(ids[:_IDS_SHOWN])) for kind, ids in ids_by_kind.items()]
+    show.table(["kind", "cases", "such as"], rows)
     show.line(f"Size: {pruning.size_before:,} before, {pruning.size_after:,} after.")
     if pruning.score:
         show.line(f"Held-out {pruning.score}: {pruning.before:.4f} before, {pruning.after:.4f} after.")
     if pruning.action:
         show.line(f"Removed as action {pruning.action}. `cbr undo` brings them back.")
+    elif pruning.ids:
+        show.line("Nothing was changed. Add --apply to remove them.")
     else:
-        show.line("Nothing was changed." + (" Add --apply to remove them." if pruning.ids else ""))
+        show.line("Nothing was changed.")
+
+
+def _show_history_list(name: str, rows: Sequence[Mapping[str, object]], last: int) -> None:
+    header = _HISTORY_COLUMNS[name]
+    title = name.capitalize()
+    if len(rows) > last:
+        title += f" (the last {last} of {len(rows):,})"
+    show.line(title, bold=True)
+    show.table(header, [[row[column] for column in header] for row in rows[-last:]])
+    show.line()
+
+
+def _action_number(base: "cbr.CaseBase", action: str) -> int:
+    """Return the number that `action` is, or that of the last standing action from the file that it names."""
+    if action.isdecimal():
+        return int(action)
+    numbers = [entry.id for entry in base.history() if entry.source == Path(action).name and not entry.undone]
+    if not numbers:
+        raise cbr.InputError(f"No action that still stands came from {action!r}. See `cbr history`.")
+    return numbers[-1]
 
 
 def _contents(entry: "Entry") -> str:
+    """Return what an action holds, such as `3 decisions, 1 rule`."""
     counts = {"decision": entry.decisions, "rule": entry.rules, "case": len(entry.cases)}
-    return ", ".join(show.count(number, noun) for noun, number in counts.items() if number) or _BY_KIND.get(
-        entry.kind, "nothing"
-    )
+    parts = [show.count(number, noun) for noun, number in counts.items() if number]
+    return ", ".join(parts) or _EFFECT_OF_UNDO.get(entry.kind, "nothing")

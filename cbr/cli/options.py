@@ -1,20 +1,19 @@
 """The options that several commands share, and the reading of `NAME=VALUE` arguments."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
 from pathlib import Path
-from typing import Any
 
 import click
 
-from cbr.source import Source
+from cbr.source import STANDARD_STREAM, Source
 
 # Imports and batches make millions of objects and few cycles; collecting as often as usual doubles the time.
 OBJECTS_PER_COLLECTION = 2_000_000
-Command = Callable[..., Any]
+Command = Callable[..., None]
 FILE = click.Path(path_type=Path, readable=False, allow_dash=True)
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 db = click.option(
     "--db",
@@ -58,22 +57,23 @@ columns = click.option(
     "columns",
     multiple=True,
     metavar="FIELD=COLUMN",
-    callback=lambda _context, _option, given: pairs(given, "FIELD=COLUMN"),
+    callback=lambda _context, _option, texts: pairs(texts, "FIELD=COLUMN"),
     help="Name the column that holds a field.",
 )
 
 
-def pairs(given: Sequence[str], form: str) -> dict[str, str]:
+def pairs(texts: Sequence[str], form: str) -> dict[str, str]:
     """Read `NAME=VALUE` arguments. `form` shows the user what is expected."""
-    found: dict[str, str] = {}
-    for text in given:
+    values: dict[str, str] = {}
+    for text in texts:
         name, sign, value = text.partition("=")
-        if not sign or not name.strip():
+        name = name.strip()
+        if not sign or not name:
             raise click.UsageError(f"Expected {form}, not {text!r}.")
-        if name.strip() in found:
-            raise click.UsageError(f"{name.strip()!r} is given twice.")
-        found[name.strip()] = value
-    return found
+        if name in values:
+            raise click.UsageError(f"{name!r} is given twice.")
+        values[name] = value
+    return values
 
 
 def reads_file(command: Command) -> Command:
@@ -87,30 +87,48 @@ def reads_file(command: Command) -> Command:
     @click.option("--header-row", type=click.IntRange(0), metavar="N", help="The header's row, or 0 if there is none.")
     @click.option("--crs", metavar="CODE", help="The coordinate system, such as EPSG:2249, if the file names none.")
     @wraps(command)
-    def with_source(source: Path | None, **options: Any) -> Any:
-        reading = {name: options.pop(name) for name in ("encoding", "sheet", "all_sheets", "header_row", "crs")}
-        if reading["sheet"] and reading["all_sheets"]:
+    def with_source(
+        source: Path | None,
+        encoding: str | None,
+        sheet: str | None,
+        all_sheets: bool,
+        header_row: int | None,
+        crs: str | None,
+        **other_options: object,
+    ) -> None:
+        if sheet and all_sheets:
             raise click.UsageError("--sheet and --all-sheets exclude each other.")
-        return command(source=source and Source(source, **reading), **options)
+        if source is None:
+            command(source=None, **other_options)
+            return
+        file = Source(source, encoding=encoding, sheet=sheet, header_row=header_row, all_sheets=all_sheets, crs=crs)
+        command(source=file, **other_options)
 
     return with_source
 
 
-def input_file(what: str, *, required: bool = False) -> Callable[[Command], Command]:
-    """Add `--input`, with `what` as its help."""
-    option = click.option("--input", "-i", "source", type=FILE, required=required, metavar="FILE", help=what)
+def input_file(help_text: str, *, required: bool = False) -> Callable[[Command], Command]:
+    """Add `--input`, and the options for reading it."""
+    option = click.option("--input", "-i", "source", type=FILE, required=required, metavar="FILE", help=help_text)
     return lambda command: option(reads_file(command))
 
 
-def require_one(single: object, source: "Source | None", what: str, **file_only: object) -> None:
-    """Require either a single query or a file, and refuse a file's options without one."""
-    if (single is None) == (source is None):
-        raise click.UsageError(f"Give either {what} or --input FILE.")
-    for name, value in file_only.items():
+def require_query_or_file(
+    query: Sequence[str], source: Source | None, query_form: str, file_options: Mapping[str, object]
+) -> None:
+    """Require either a single query or a file, and refuse the `file_options` that are set with no file."""
+    if bool(query) == (source is not None):
+        raise click.UsageError(f"Give either {query_form} or --input FILE.")
+    for option, value in file_options.items():
         if value and source is None:
-            raise click.UsageError(f"--{name} goes with --input FILE.")
+            raise click.UsageError(f"{option} goes with --input FILE.")
+
+
+def is_file(path: Path | None) -> bool:
+    """Say whether an option names a file, and not the standard stream."""
+    return path is not None and str(path) != STANDARD_STREAM
 
 
 def printable(text: object) -> str:
     """Spell out control characters, so that no value can steer the terminal."""
-    return _CONTROL.sub(lambda found: repr(found[0])[1:-1], str(text))
+    return _CONTROL_CHARACTER.sub(lambda match: repr(match[0])[1:-1], str(text))

@@ -3,35 +3,51 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import click
 
 import cbr
 from cbr.cli import options, show
-from cbr.cli.correct_command import summarise
-from cbr.cli.solutions import show_matches, show_solution
-from cbr.source import Source
+from cbr.cli.answer_display import summarise
+from cbr.cli.match_display import show_matches, show_solution
+from cbr.source import STANDARD_STREAM, Source
 
+if TYPE_CHECKING:
+    from cbr.cycle.domain import Domain
+    from cbr.cycle.reuse import Method
+
+# The values that each field is compared with, by operator.
+Conditions = dict[str, dict[str, list[str]]]
 _CONDITION = re.compile(r"(.+?)(<=|>=|!=|<|>|=)(.*)", re.DOTALL)
+_DEFAULT_MATCHES = 10
+_NEIGHBOURS_SHOWN = 5
+# Whole columns at once, since one value can settle how all of a column's numbers or dates are read.
+_CHUNK_ROWS = 100_000
 
 
-def _conditions(
-    _context: click.Context, _option: click.Parameter, given: Sequence[str]
-) -> dict[str, dict[str, list[str]]]:
-    found: dict[str, dict[str, list[str]]] = {}
-    for text in given:
-        if not (parts := _CONDITION.fullmatch(text)):
+def _conditions(_context: click.Context, _option: click.Parameter, texts: Sequence[str]) -> Conditions:
+    conditions: Conditions = {}
+    for text in texts:
+        match = _CONDITION.fullmatch(text)
+        if match is None:
             raise click.BadParameter(f"Expected a condition such as price<=9000, not {text!r}.")
-        found.setdefault(parts[1].strip(), {}).setdefault(parts[2], []).append(parts[3])
-    return found
+        field, operator, value = match.groups()
+        by_operator = conditions.setdefault(field.strip(), {})
+        by_operator.setdefault(operator, []).append(value)
+    return conditions
 
 
-def _weights(_context: click.Context, _option: click.Parameter, given: Sequence[str]) -> dict[str, float]:
-    return {name: click.FLOAT(value) for name, value in options.pairs(given, "FIELD=WEIGHT").items()}
+def _weights(_context: click.Context, _option: click.Parameter, texts: Sequence[str]) -> dict[str, float]:
+    return _numbers_by_name(texts, "FIELD=WEIGHT")
 
 
-def _asks(command: options.Command) -> options.Command:
+def _numbers_by_name(texts: Sequence[str], form: str) -> dict[str, float]:
+    return {name: click.FLOAT(value) for name, value in options.pairs(texts, form).items()}
+
+
+def _query_options(command: options.Command) -> options.Command:
+    """Add the options that `retrieve` and `solve` share. The help lists them from last to first."""
     for option in (
         options.as_json,
         click.option(
@@ -70,34 +86,42 @@ def _asks(command: options.Command) -> options.Command:
 
 @click.command()
 @click.option("-k", type=int, metavar="N", help="How many cases.  [default: 10; 5 for a file]")
-@_asks
+@_query_options
 @options.keep
 def retrieve(
     query: tuple[str, ...],
     db: Path,
     k: int | None,
+    where: Conditions,
+    weights: dict[str, float],
     source: Source | None,
     output: Path | None,
-    columns: dict[str, str],
-    keep: tuple[str, ...],
-    as_json: bool,
     keep_layout: bool,
-    **asked: Any,
+    columns: dict[str, str],
+    accept: float | None,
+    min_similarity: float,
+    as_json: bool,
+    keep: tuple[str, ...],
 ) -> None:
     """Find the most similar cases, for one query or a file of them."""
+    from cbr.records.domain import Records
+    from cbr.records.reasoner import QueryOptions
 
-    options.require_one(
-        query or None, source, "FIELD=VALUE", output=output, keep=keep, map=columns, **{"keep-layout": keep_layout}
-    )
-    if source:
-        _answer_file(db, source, output, columns, as_json, k, None, keep, keep_layout, **asked)
-        return
+    file_options = {"--output": output, "--keep": keep, "--map": columns, "--keep-layout": keep_layout}
+    options.require_query_or_file(query, source, "FIELD=VALUE", file_options)
     with cbr.CaseBase.open(db) as base:
-        matches, target = (
-            base.retrieve(options.pairs(query, "FIELD=VALUE"), 10 if k is None else k, **asked),
-            base.schema.target,
-        )
-    show.print_json(matches) if as_json else show_matches(matches, target)
+        if source:
+            domain = Records(base.view, QueryOptions(where, weights, accept, min_similarity))
+            _answer_file(base, domain, source, output, columns, k, keep, keep_layout=keep_layout, as_json=as_json)
+            return
+        values = options.pairs(query, "FIELD=VALUE")
+        k = _DEFAULT_MATCHES if k is None else k
+        matches = base.retrieve(values, k, where=where, weights=weights, accept=accept, min_similarity=min_similarity)
+        target = base.schema.target
+    if as_json:
+        show.print_json(matches)
+    else:
+        show_matches(matches, target)
 
 
 @click.command()
@@ -116,33 +140,50 @@ def retrieve(
     metavar="P",
     help="How often a number's interval holds the truth.  [default: 0.9]",
 )
-@_asks
+@_query_options
 def solve(
     query: tuple[str, ...],
     db: Path,
     k: int | None,
-    method: Any,
+    where: Conditions,
+    weights: dict[str, float],
     source: Source | None,
     output: Path | None,
-    columns: dict[str, str],
-    as_json: bool,
     keep_layout: bool,
-    **asked: Any,
+    columns: dict[str, str],
+    accept: float | None,
+    min_similarity: float,
+    as_json: bool,
+    method: "Method",
+    coverage: float,
 ) -> None:
     """Predict the target, with the cases behind the answer."""
+    from cbr.records.domain import Solving
+    from cbr.records.reasoner import QueryOptions
 
-    options.require_one(
-        query or None, source, "FIELD=VALUE", output=output, map=columns, **{"keep-layout": keep_layout}
-    )
-    if source:
-        _answer_file(db, source, output, columns, as_json, k, method, (), keep_layout, **asked)
-        return
+    file_options = {"--output": output, "--map": columns, "--keep-layout": keep_layout}
+    options.require_query_or_file(query, source, "FIELD=VALUE", file_options)
     with cbr.CaseBase.open(db) as base:
-        solution, target = (
-            base.solve(values := options.pairs(query, "FIELD=VALUE"), k, method=method, **asked),
-            base.schema.target,
+        if source:
+            domain = Solving(base.view, QueryOptions(where, weights, accept, min_similarity, coverage), method)
+            _answer_file(base, domain, source, output, columns, k, (), keep_layout=keep_layout, as_json=as_json)
+            return
+        values = options.pairs(query, "FIELD=VALUE")
+        solution = base.solve(
+            values,
+            k,
+            method=method,
+            where=where,
+            weights=weights,
+            accept=accept,
+            min_similarity=min_similarity,
+            coverage=coverage,
         )
-    show.print_json(solution) if as_json else show_solution(solution, str(target), values, asked["coverage"])
+        target = base.schema.target
+    if as_json:
+        show.print_json(solution)
+    else:
+        show_solution(solution, str(target), values, coverage)
 
 
 @click.command()
@@ -165,46 +206,42 @@ def recommend(
     """Recommend items from similar users' ratings."""
     from cbr.estimators import Recommender
 
-    if (user is None) == (not ratings):
+    if (user is not None) == bool(ratings):
         raise click.UsageError("Give either --user USER or a new user's ITEM=RATING.")
-    own = {item: click.FLOAT(value) for item, value in options.pairs(ratings, "ITEM=RATING").items()}
-    recommender = (Recommender(k) if k else Recommender()).fit(show.read(source), columns=columns)
-    found = recommender.recommend(own if user is None else user, n)
+    new_ratings = _numbers_by_name(ratings, "ITEM=RATING")
+    recommender = Recommender(k) if k else Recommender()
+    recommender.fit(show.read(source), columns=columns)
+    recommendations = recommender.recommend(new_ratings if user is None else user, n)
     if as_json:
-        show.print_json(found)
+        show.print_json(recommendations)
         return
-    rows = [(r.item, r.rating, ", ".join(f"{one.user} ({one.rating:g})" for one in r.neighbours[:5])) for r in found]
+    rows = []
+    for recommendation in recommendations:
+        nearest = recommendation.neighbours[:_NEIGHBOURS_SHOWN]
+        neighbours = ", ".join(f"{neighbour.user} ({neighbour.rating:g})" for neighbour in nearest)
+        rows.append((recommendation.item, recommendation.rating, neighbours))
     show.table(["item", "predicted", "nearest neighbours (their rating)"], rows)
 
 
 def _answer_file(
-    db: Path,
+    base: "cbr.CaseBase",
+    domain: "Domain",
     source: Source,
     output: Path | None,
     columns: dict[str, str],
-    as_json: bool,
     k: int | None,
-    method: str | None,
     keep: Sequence[str],
+    *,
     keep_layout: bool,
-    **asked: Any,
+    as_json: bool,
 ) -> None:
-    """With no `method`, the answers are cases."""
     from cbr.cycle.answers import results
     from cbr.files.reading import opened
     from cbr.jobs.batch import Job
     from cbr.jobs.workers import local_pool
-    from cbr.records.domain import Records, Solving
-    from cbr.records.reasoner import QueryOptions
 
-    with cbr.CaseBase.open(db) as base, opened(source, base.domain.file_hints) as file, show.progress() as step:
-        domain = (
-            Solving(base.view, QueryOptions(**asked), method) if method else Records(base.view, QueryOptions(**asked))
-        )
-        # Whole columns at once, since one value can settle how all of a column's numbers or dates are read.
-        job = Job.guarded(domain, file, output or Path("-"), 100_000, keep_layout).studied(columns)
-        tally = job.run(
-            local_pool(lambda chunk: results(job.domain, chunk, keep, k=k)),
-            lambda so_far: step(f"Answered {so_far.rows:,} rows"),
-        )
+    with opened(source, base.domain.file_hints) as file, show.progress() as step:
+        job = Job.guarded(domain, file, output or Path(STANDARD_STREAM), _CHUNK_ROWS, keep_layout).studied(columns)
+        pool = local_pool(lambda chunk: results(job.domain, chunk, keep, k=k))
+        tally = job.run(pool, lambda so_far: step(f"Answered {so_far.rows:,} rows"))
     summarise(tally, output, as_json)

@@ -30,9 +30,11 @@ def serve(db: Path, port: int, host: str, token: str | None, hosts: tuple[str, .
     if not db.parent.is_dir():
         raise InputError(f"The folder {db.parent} does not exist.")
 
-    def announce(bound: int) -> None:
-        address = f"http://{f'[{host}]' if ':' in host else host}:{bound}/{'?token=YOUR_TOKEN' if token else ''}"
-        show.say(f"Serving {db} at {address} (Ctrl-C stops it)")
+    def announce(bound_port: int) -> None:
+        host_in_url = f"[{host}]" if ":" in host else host
+        query = "?token=YOUR_TOKEN" if token else ""
+        show.say(f"Serving {db} at http://{host_in_url}:{bound_port}/{query} (Ctrl-C stops it)")
 
+    host_names = tuple(name.lower() for name in (host, *hosts))
     with suppress(KeyboardInterrupt):
-        app.serve(db, host, port, guard.Rules(token, tuple(name.lower() for name in (host, *hosts))), announce)
+        app.serve(db, host, port, guard.Rules(token, host_names), announce)

@@ -3,13 +3,13 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
+from cbr import interrupts
 from cbr.advice import count
 from cbr.answers_json import json_text
-from cbr.cli import signals
 from cbr.cli.options import printable
 
 if TYPE_CHECKING:
@@ -23,14 +23,21 @@ if TYPE_CHECKING:
 _PIPE_WIDTH = 400
 
 
-def line(text: object = "", **style: Any) -> None:
+def line(text: object = "", *, bold: bool = False, dim: bool = False, colour: str | None = None) -> None:
     """Print a line of a result."""
-    click.secho(printable(text), **style)
+    # Click would write a code that switches a style off for False, and none for None.
+    click.secho(printable(text), bold=bold or None, dim=dim or None, fg=colour)
 
 
 def say(text: object = "") -> None:
     """Print a message on standard error."""
     click.echo(printable(text), err=True)
+
+
+def notes(messages: Iterable[str]) -> None:
+    """Print each message on standard error."""
+    for message in messages:
+        say(message)
 
 
 def read(source: "Source", hints: "Hints | None" = None) -> "pl.DataFrame":
@@ -39,12 +46,11 @@ def read(source: "Source", hints: "Hints | None" = None) -> "pl.DataFrame":
 
     with opened(source, hints or NO_HINTS) as file:
         table = file.table()
-    for note in file.notes:
-        say(note)
+    notes(file.notes)
     return table
 
 
-def print_json(value: Any) -> None:
+def print_json(value: object) -> None:
     """Print a result as JSON."""
     click.echo(json_text(value, indent=2))
 
@@ -69,22 +75,26 @@ def table(
     from rich.text import Text
 
     body = [list(row) for row in rows]
-    drawn = Table(box=None, pad_edge=False, show_header=any(header))
-    for at, name in enumerate(header):
-        is_number = any(isinstance(row[at], numbers) and not isinstance(row[at], bool) for row in body)
-        drawn.add_column(Text(printable(name)), justify="right" if is_number else "left", overflow="fold")
+    grid = Table(box=None, pad_edge=False, show_header=any(header))
+    for position, name in enumerate(header):
+        has_numbers = any(_is_number(row[position], numbers) for row in body)
+        grid.add_column(Text(printable(name)), justify="right" if has_numbers else "left", overflow="fold")
     for row in body:
-        drawn.add_row(*(Text(printable(_cell(value))) for value in row))
-    console = Console(stderr=err, width=None if (sys.stderr if err else sys.stdout).isatty() else _PIPE_WIDTH)
+        cells = [printable(_cell_text(value)) for value in row]
+        grid.add_row(*map(Text, cells))
+    stream = sys.stderr if err else sys.stdout
+    console = Console(stderr=err, width=None if stream.isatty() else _PIPE_WIDTH)
     with console.capture() as captured:
-        console.print(drawn)
-    click.echo("\n".join(text.rstrip() for text in captured.get().splitlines()), err=err)
+        console.print(grid)
+    lines = [text.rstrip() for text in captured.get().splitlines()]
+    click.echo("\n".join(lines), err=err)
 
 
 def mapping(columns: Mapping[str, str]) -> None:
     """Say which column was used for each field."""
     if columns:
-        say("Columns: " + ", ".join(field if field == name else f"{field}={name}" for field, name in columns.items()))
+        names = [field if field == column else f"{field}={column}" for field, column in columns.items()]
+        say(f"Columns: {', '.join(names)}")
 
 
 @contextmanager
@@ -93,7 +103,7 @@ def progress() -> Iterator[Callable[[str], None]]:
     with _step_display() as show_step:
 
         def step(text: str) -> None:
-            signals.raise_if_stopped()
+            interrupts.raise_if_stopped()
             show_step(text)
 
         yield step
@@ -111,9 +121,15 @@ def _step_display() -> Iterator[Callable[[str], None]]:
         yield lambda step: status.update(Text(printable(step)))
 
 
-def _cell(value: object) -> str:
+def _is_number(value: object, number_types: tuple[type, ...]) -> bool:
+    return isinstance(value, number_types) and not isinstance(value, bool)
+
+
+def _cell_text(value: object) -> str:
+    if value is None:
+        return ""
     if isinstance(value, float):
         return f"{value:,.2f}"
     if isinstance(value, list | tuple):
         return ";".join(map(str, value))
-    return "" if value is None else f"{value:,}" if type(value) is int else str(value)
+    return f"{value:,}" if type(value) is int else str(value)

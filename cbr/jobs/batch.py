@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
@@ -31,7 +30,7 @@ from cbr.jobs.output_guards import output_guard, results_guard
 from cbr.jobs.report import report_writer
 from cbr.jobs.tally import Tally
 from cbr.jobs.typed_decisions import Carrier
-from cbr.jobs.workers import Packed, Task, WorkerPool, local_pool
+from cbr.jobs.workers import PendingResults, Task, WorkerPool, local_pool
 from cbr.schema import Columns
 from cbr.source import files_of
 
@@ -76,43 +75,44 @@ def correct_file(
         worker_db: where those workers find the case base.
         progress: called after each chunk.
     """
+    source = Source.of(source)
     with CaseBase.open(db) as base, ExitStack() as stack:
-        if not (domain := base.domain).can_correct:
+        domain = base.domain
+        if not domain.can_correct:
             raise answers.holds_no_list(domain)
         require_threshold(accept)
         if scheduler:
             require_extra("dask", "distributed")
-        task = Task(
-            str(base.path.resolve()), answers.kept_columns(domain, keep), accept, domain.view.version, level=level
-        )
-        for helper in helpers:
-            helper.submit(workers.prepare, task)
-        given = Source.of(source)
-        file = stack.enter_context(opened(given, domain.file_hints))
-        report_guard = output_guard(domain, [*files_of(given), Path(output)])
-        page = report and stack.enter_context(report_writer(Path(report), report_guard))
+        kept_columns = answers.kept_columns(domain, keep)
+        task = Task(str(base.path.resolve()), kept_columns, accept, domain.view.version, level=level)
+        workers.start_on_each(helpers, partial(workers.prepare, task))
+        file = stack.enter_context(opened(source, domain.file_hints))
+        page = None
+        if report:
+            report_guard = output_guard(domain, [*files_of(source), Path(output)])
+            page = stack.enter_context(report_writer(Path(report), report_guard))
 
-        def warm_up(first: pl.DataFrame) -> None:
-            for helper in helpers:
-                helper.submit(workers.warm_up, task, first, columns)
+        def warm_up(first_rows: pl.DataFrame) -> None:
+            workers.start_on_each(helpers, partial(workers.warm_up, task, first_rows, columns))
 
         job = Job.guarded(domain.at_level(level), file, Path(output), chunk_rows, keep_layout)
-        job = job.studied(columns, learn=learn, meanwhile=warm_up)
+        job = job.studied(columns, learn=learn, on_first_rows=warm_up)
         task = replace(task, study=job.domain.study)
         if scheduler:
             pool = dask_pool(scheduler, replace(task, db=worker_db or task.db))
         else:
-            others = [(helper, partial(workers.work, task)) for helper in helpers]
-            pool = local_pool(lambda chunk: answers.results(job.domain, chunk, keep, accept), others)
-        tally = job.run(pool, progress, partial(page.add, job.domain) if page else None)
+            helper_work = [(helper, partial(workers.work, task)) for helper in helpers]
+            pool = local_pool(lambda chunk: answers.results(job.domain, chunk, keep, accept), helper_work)
+        tally = job.run(pool, progress, observe=partial(page.add, job.domain) if page else None)
         if base.view.edition != domain.view.edition:
             tally.notes.append(
                 "The list got a new edition during this run. Every row is answered from the earlier one."
             )
         if keep_learned:
-            tally.kept = retain_rules(domain, [rule for rule, _ in tally.learned], Path(str(given)).name)
+            learned_rules = [rule for rule, _ in tally.learned]
+            tally.kept = retain_rules(domain, learned_rules, Path(str(source)).name)
         if page:
-            page.write(str(given), tally, job.domain)
+            page.write(str(source), tally, job.domain)
         return tally
 
 
@@ -127,7 +127,7 @@ class Job:
     chunk_rows: int = CHUNK_ROWS
     keep_layout: bool = False
     # The chunks of a short file, which its study has read already.
-    held: Sequence[pl.DataFrame] = ()
+    cached_chunks: Sequence[pl.DataFrame] = ()
 
     @classmethod
     def guarded(cls, domain: Domain, file: TableFile, output: Path, chunk_rows: int, keep_layout: bool) -> "Job":
@@ -140,27 +140,31 @@ class Job:
         return cls(domain, file, output, guard, chunk_rows, keep_layout)
 
     def studied(
-        self, columns: Columns, *, learn: bool = True, meanwhile: Callable[[pl.DataFrame], None] = lambda _: None
+        self, columns: Columns, *, learn: bool = True, on_first_rows: Callable[[pl.DataFrame], None] = lambda _: None
     ) -> "Job":
         """Return the job with what the whole file shows, so that no answer depends on how it is cut into chunks.
 
-        `meanwhile` gets the first rows as soon as they are read.
+        `on_first_rows` gets them as soon as they are read.
         """
-        domain, held, rows = self.domain, [], 0
+        domain = self.domain
         if not domain.studies_files:
             return replace(self, domain=domain.for_file(Study(columns), domain.level))
+        cached_chunks: list[pl.DataFrame] = []
 
         def chunks() -> Iterator[pl.DataFrame]:
-            nonlocal rows
+            rows_read = 0
             for chunk in self.file.chunks(self.chunk_rows):
-                if not rows:
-                    meanwhile(chunk.head(_WARM_UP_ROWS))
-                rows += chunk.height
-                held.append(chunk) if rows <= SAMPLE_ROWS else held.clear()
+                if rows_read == 0:
+                    on_first_rows(chunk.head(_WARM_UP_ROWS))
+                rows_read += chunk.height
+                if rows_read <= SAMPLE_ROWS:
+                    cached_chunks.append(chunk)
+                else:
+                    cached_chunks.clear()
                 yield chunk
 
         study = domain.study_sample(sample(chunks()), columns, learn=learn)
-        return replace(self, domain=domain.for_file(study, domain.level), held=held)
+        return replace(self, domain=domain.for_file(study, domain.level), cached_chunks=cached_chunks)
 
     def run(
         self,
@@ -169,20 +173,13 @@ class Job:
         observe: Callable[[pl.DataFrame, pl.DataFrame], None] | None = None,
     ) -> Tally:
         """Read, answer and write the chunks in order. `observe` gets each one with its results."""
-        domain, study = self.domain, self.domain.study
+        domain = self.domain
         tally = Tally.of(domain)
-
-        def mapped() -> Iterator[pl.DataFrame]:
-            for chunk in self.held or self.file.chunks(self.chunk_rows):
-                tally.columns = tally.columns or domain.query_columns(chunk, study.columns)
-                yield chunk
-
         carrier = Carrier(domain, self.output, self.file.paths)
-        carrier.require_rows_in(self.held or self.file.chunks(self.chunk_rows))
+        carrier.require_rows_in(self._chunks())
         writer = ResultsWriter(self.file, self.output, keep_layout=self.keep_layout, choices=domain.decision_words)
         with self.guard.writing(), writer.writing() as write, workers as pool:
-            for chunk, results in _in_order(mapped(), pool):
-                results = results.frame if isinstance(results, Packed) else results
+            for chunk, results in _answered_in_order(self._chunks_noting_columns(tally), pool):
                 write(chunk, carrier.joined(chunk, results))
                 tally.add(results)
                 if observe:
@@ -193,13 +190,24 @@ class Job:
         tally.notes = [*self.file.notes, *tally.notes, *carrier.notes, *writer.notes]
         return tally
 
+    def _chunks(self) -> Iterable[pl.DataFrame]:
+        return self.cached_chunks or self.file.chunks(self.chunk_rows)
 
-def _in_order(chunks: Iterable[pl.DataFrame], pool: WorkerPool) -> Iterator[tuple[pl.DataFrame, Any]]:
-    waiting: deque[tuple[pl.DataFrame, Any]] = deque()
+    def _chunks_noting_columns(self, tally: Tally) -> Iterator[pl.DataFrame]:
+        """Yield the chunks. The columns are found first, so that a missing one fails before a worker gets it."""
+        for chunk in self._chunks():
+            if not tally.columns:
+                tally.columns = self.domain.query_columns(chunk, self.domain.study.columns)
+            yield chunk
+
+
+def _answered_in_order(chunks: Iterable[pl.DataFrame], pool: WorkerPool) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
+    """Yield each chunk with its results. Only as many are read ahead as keep the workers busy."""
+    waiting: deque[tuple[pl.DataFrame, PendingResults]] = deque()
     for chunk in chunks:
         waiting.append((chunk, pool.submit(chunk)))
         if len(waiting) > pool.size:
-            chunk, pending = waiting.popleft()
-            yield chunk, pending.result()
+            oldest_chunk, pending = waiting.popleft()
+            yield oldest_chunk, pending.result()
     for chunk, pending in waiting:
         yield chunk, pending.result()

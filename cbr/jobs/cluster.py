@@ -4,14 +4,20 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
 import polars as pl
 
 from cbr.errors import CbrError
 from cbr.jobs.workers import Task, WorkerPool, prepare, work
 
+if TYPE_CHECKING:
+    import distributed
+
 CONNECT_SECONDS = 10
+_POLL_SECONDS = 0.2
+# So that a thread has its next chunk at hand when it ends one.
+_CHUNKS_PER_THREAD = 2
 
 
 @contextmanager
@@ -27,18 +33,19 @@ def dask_pool(scheduler: str, task: Task) -> Iterator[WorkerPool]:
         _require_workers(client)
         client.run(prepare, task)
 
-        def submit(chunk: pl.DataFrame) -> _Watched:
-            return _Watched(client, client.submit(work, task, chunk, pure=False))
+        def submit(chunk: pl.DataFrame) -> _DaskResults:
+            return _DaskResults(client, client.submit(work, task, chunk, pure=False))
 
-        yield WorkerPool(submit, 2 * sum(client.nthreads().values()))
+        threads = sum(client.nthreads().values())
+        yield WorkerPool(submit, _CHUNKS_PER_THREAD * threads)
 
 
 @dataclass(frozen=True)
-class _Watched:
-    """Dask would wait for ever for a worker to come back."""
+class _DaskResults:
+    """A future that fails when the cluster has no workers left, where Dask would wait for ever."""
 
-    client: Any
-    future: Any
+    client: "distributed.Client"
+    future: "distributed.Future"
 
     def result(self) -> pl.DataFrame:
         from distributed import KilledWorker
@@ -53,9 +60,9 @@ class _Watched:
                 raise CbrError(f"The Dask cluster failed: {error}. Nothing was written.") from None
 
 
-def _require_workers(client: Any) -> None:
+def _require_workers(client: "distributed.Client") -> None:
     deadline = time.monotonic() + CONNECT_SECONDS
     while client.status != "running" or not client.nthreads():
         if time.monotonic() > deadline:
             raise CbrError("The Dask scheduler is gone or has no workers. Nothing was written.")
-        time.sleep(0.2)
+        time.sleep(_POLL_SECONDS)

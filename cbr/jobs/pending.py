@@ -24,27 +24,40 @@ class PendingDecisions:
 
     def count(self) -> int:
         """Return how many are not in force."""
-        if (table := self._table()) is None:
+        table = self._table()
+        if table is None:
             return 0
         domain = self.answered.domain
         rows = [row for row in read_decisions(domain, table) if row.key]
-        return sum(not (row.decision and is_in_force(domain, row.key, row.decision)) for row in rows)
+        in_force = [row for row in rows if row.decision and is_in_force(domain, row.key, row.decision)]
+        return len(rows) - len(in_force)
 
     def retain(self, source: str) -> Retained:
         """Retain them all, or name every row that is wrong."""
         with self.answered.base.locked() as domain:
-            if (table := self._table()) is None:
+            table = self._table()
+            if table is None:
                 return Retained(0, None)
             # An upload does not say when its file was saved, so any earlier edition may have been in view.
             is_old = bool(domain.view.past_editions)
             return retain_table(domain, table, self.answered.domain.study.columns, source, is_old=is_old)
 
     def _table(self) -> pl.DataFrame | None:
-        answered, domain = self.answered, self.answered.domain
-        if DECISION not in (table := with_plain_names(answered.table)).columns:
+        """Return the table without its outranked decisions, or None if it has no column of decisions."""
+        table = with_plain_names(self.answered.table)
+        if DECISION not in table.columns:
             return None
-        later = {e.id for e in answered.base.history() if datetime.fromisoformat(e.at).timestamp() >= int(self.since)}
-        is_outranked = answered.keys.is_in([key for key, own in domain.memory.latest.items() if own.action in later])
+        is_outranked = self.answered.keys.is_in(self._keys_decided_since())
         table = table.with_columns(pl.when(~is_outranked).then(pl.col(DECISION)).alias(DECISION))
-        is_outdated = self.edition not in ("", domain.view.edition) and EDITION not in table.columns
-        return table.with_columns(pl.lit(self.edition).alias(EDITION)) if is_outdated else table
+        is_outdated = self.edition not in ("", self.answered.domain.view.edition)
+        if is_outdated and EDITION not in table.columns:
+            return table.with_columns(pl.lit(self.edition).alias(EDITION))
+        return table
+
+    def _keys_decided_since(self) -> list[str]:
+        # The history's times are whole seconds.
+        since = int(self.since)
+        history = self.answered.base.history()
+        later_actions = {entry.id for entry in history if datetime.fromisoformat(entry.at).timestamp() >= since}
+        latest = self.answered.domain.memory.latest
+        return [key for key, decision in latest.items() if decision.action in later_actions]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from html import escape
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 import polars as pl
 
@@ -17,61 +17,89 @@ from cbr.files.pages import Number, Table, html_page, html_table
 from cbr.jobs.result_maps import FileMap
 from cbr.jobs.tally import Tally
 
-_MOST_DOUBTS, _EXAMPLES = 25, 3
+_DOUBTS_SHOWN = 25
+_EXAMPLES_SHOWN = 3
 # More doubts than this are dropped, the rarest first, so that memory does not grow with the file.
 _MOST_COUNTED = 50_000
+
+
+class _Doubt(NamedTuple):
+    """Why rows are not accepted, and how they differ from their best case."""
+
+    reason: str
+    changes: str
 
 
 class Report:
     """Collects the doubts of a file's chunks, and writes the page."""
 
     def __init__(self, file: IO[bytes]) -> None:
-        self._file, self._map = file, FileMap()
-        self._counts: Counter[tuple[str, str]] = Counter()
-        self._examples: dict[tuple[str, str], list[str]] = {}
-        self._messages: dict[str, str] = {}
+        self._file = file
+        self._map = FileMap()
+        self._counts: Counter[_Doubt] = Counter()
+        self._examples: dict[_Doubt, list[str]] = {}
+        self._meanings: dict[str, str] = {}
 
     def add(self, domain: Domain, chunk: pl.DataFrame, results: pl.DataFrame) -> None:
         """Count a chunk's unaccepted rows by reason and by what differs from the best case."""
         self._map.add(results)
-        is_doubt = ~results["cbr_status"].is_in([name for name, status in domain.statuses.items() if status.accepted])
+        accepted_statuses = [name for name, status in domain.statuses.items() if status.accepted]
+        is_doubt = ~results["cbr_status"].is_in(accepted_statuses)
         texts = domain.query_texts(domain.queries(chunk.filter(is_doubt), domain.study.columns))
         for text, row in zip(texts, results.filter(is_doubt).iter_rows(named=True), strict=True):
             reason = row.get("cbr_reason") or row["cbr_status"]
-            self._messages[reason] = domain.reasons.get(reason) or domain.statuses[row["cbr_status"]].meaning
-            self._counts[doubt := (reason, "" if row["cbr_confidence"] == 0 else row["cbr_changes"] or "")] += 1
-            if len(examples := self._examples.setdefault(doubt, [])) < _EXAMPLES and text not in examples:
-                examples.append(text)
+            self._meanings[reason] = domain.reasons.get(reason) or domain.statuses[row["cbr_status"]].meaning
+            changes = row["cbr_changes"] if row["cbr_confidence"] != 0 else None
+            self._count(_Doubt(reason, changes or ""), text)
         if len(self._counts) > 2 * _MOST_COUNTED:
             self._counts = Counter(dict(self._counts.most_common(_MOST_COUNTED)))
             self._examples = {doubt: self._examples[doubt] for doubt in self._counts}
 
     def write(self, name: str, tally: Tally, domain: Domain) -> None:
         """Write the page."""
+        notes = [f"<p><strong>{escape(tally.warning)}</strong></p>"] if tally.warning else []
+        notes += [f"<p>{escape(note)}</p>" for note in tally.notes]
+        sections = [_section(table) for table in self._tables(tally)]
+        svg = self._map.svg(domain)
+        if svg:
+            located = [[kind, *_count_and_share(rows, tally)] for kind, rows in tally.located.most_common()]
+            sections.insert(1, html_table(Table("Located rows", ["how", "rows", "share"], located)) + f"<p>{svg}</p>")
+        self._file.write(html_page(f"{Path(name).name}: {tally.rows:,} rows", [*notes, *sections]))
 
-        def counted(rows: int) -> list[Number]:
-            return [Number(f"{rows:,}"), Number(f"{rows / max(tally.rows, 1):.1%}")]
+    def _count(self, doubt: _Doubt, text: str) -> None:
+        self._counts[doubt] += 1
+        examples = self._examples.setdefault(doubt, [])
+        if len(examples) < _EXAMPLES_SHOWN and text not in examples:
+            examples.append(text)
 
-        statuses = [[own, *counted(tally.statuses[own]), status.meaning] for own, status in tally.meanings.items()]
-        reasons = [[reason, *counted(rows), self._messages[reason]] for reason, rows in tally.commonest_reasons]
+    def _tables(self, tally: Tally) -> list[Table]:
+        statuses = [
+            [name, *_count_and_share(tally.statuses[name], tally), status.meaning]
+            for name, status in tally.meanings.items()
+        ]
+        reasons = [
+            [reason, *_count_and_share(rows, tally), self._meanings[reason]] for reason, rows in tally.commonest_reasons
+        ]
+        columns = [[field, column] for field, column in tally.columns.items()]
         learned = [[rule.kind, rule.typed, rule.meant, rows] for rule, rows in tally.learned]
         doubts = [
-            [*doubt, rows, " | ".join(self._examples[doubt])] for doubt, rows in self._counts.most_common(_MOST_DOUBTS)
+            [*doubt, rows, " | ".join(self._examples[doubt])] for doubt, rows in self._counts.most_common(_DOUBTS_SHOWN)
         ]
-        tables = [
+        return [
             Table("By status", ["status", "rows", "share", "meaning"], statuses),
             Table("Why rows are not accepted", ["reason", "rows", "share", "meaning"], reasons),
-            Table("Columns used", ["field", "column"], list(map(list, tally.columns.items()))),
+            Table("Columns used", ["field", "column"], columns),
             Table("What the file taught", ["kind", "typed", "means", "addresses that show it"], learned),
             Table("The commonest doubts", ["reason", "what differs", "rows", "examples"], doubts),
         ]
-        notes = [f"<p><strong>{escape(tally.warning)}</strong></p>"] if tally.warning else []
-        notes += [f"<p>{escape(note)}</p>" for note in tally.notes]
-        body = [html_table(own) if own.rows else f"<h2>{own.title}</h2><p>Nothing.</p>" for own in tables]
-        if drawn := self._map.svg(domain):
-            located = [[kind, *counted(rows)] for kind, rows in tally.located.most_common()]
-            body.insert(1, html_table(Table("Located rows", ["how", "rows", "share"], located)) + f"<p>{drawn}</p>")
-        self._file.write(html_page(f"{Path(name).name}: {tally.rows:,} rows", [*notes, *body]))
+
+
+def _count_and_share(rows: int, tally: Tally) -> list[Number]:
+    return [Number(f"{rows:,}"), Number(f"{rows / max(tally.rows, 1):.1%}")]
+
+
+def _section(table: Table) -> str:
+    return html_table(table) if table.rows else f"<h2>{table.title}</h2><p>Nothing.</p>"
 
 
 @contextmanager

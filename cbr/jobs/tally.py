@@ -13,10 +13,11 @@ from cbr.store.decisions import Rule
 from cbr.store.history import Entry
 
 # Below this share of accepted rows, something about the whole file is likely wrong.
-_FEW = 0.5
+_LEAST_ACCEPTED_SHARE = 0.5
+# A shorter file is warned of only if none of its rows is accepted.
 _FEWEST_ROWS = 3
 # A reason points to a cause only if it has this share of the rows.
-_TELLING = 0.25
+_LEAST_REASON_SHARE = 0.25
 
 
 @dataclass
@@ -49,40 +50,45 @@ class Tally:
     @classmethod
     def of(cls, domain: Domain) -> "Tally":
         """Return the tally of no rows, with what the domain's file has shown."""
-        study, view = domain.study, domain.view
+        study = domain.study
+        view = domain.view
         tally = cls(meanings=domain.statuses, causes=domain.causes, notes=list(study.notes), learned=list(study.rules))
-        tally.has_cases = bool(view.count) or view.layer is None
+        tally.has_cases = view.count > 0 or view.layer is None
         return tally
 
     def add(self, results: pl.DataFrame) -> None:
         """Count one chunk's results."""
         self.rows += results.height
-        for name, counts in (
-            ("cbr_status", self.statuses),
-            ("cbr_reason", self.reasons),
-            ("cbr_located", self.located),
-        ):
-            if name in results.columns:
-                counts.update(dict(results[name].drop_nulls().value_counts().iter_rows()))
+        counters = {"cbr_status": self.statuses, "cbr_reason": self.reasons, "cbr_located": self.located}
+        for column, counter in counters.items():
+            if column in results.columns:
+                value_counts = results[column].drop_nulls().value_counts()
+                counter.update(dict(value_counts.iter_rows()))
 
     @property
     def commonest_reasons(self) -> list[tuple[str, int]]:
         """Each reason with its count, the commonest first."""
-        return sorted(self.reasons.items(), key=lambda own: (-own[1], own[0]))
+        return sorted(self.reasons.items(), key=lambda counted: (-counted[1], counted[0]))
 
     @property
     def warning(self) -> str | None:
         """A sentence with the likely cause, where few rows are accepted."""
-        accepted = sum(count for name, count in self.statuses.items() if self.meanings[name].accepted)
         if not self.has_cases:
             return "The base holds no address list, so no row is accepted. Rows are only located."
-        if not self.reasons or accepted >= _FEW * self.rows or accepted and self.rows < _FEWEST_ROWS:
+        accepted = sum(rows for status, rows in self.statuses.items() if self.meanings[status].accepted)
+        if not self.reasons or accepted >= _LEAST_ACCEPTED_SHARE * self.rows:
             return None
-        reason, count = self.commonest_reasons[0]
-        if count < _TELLING * self.rows:
+        if accepted and self.rows < _FEWEST_ROWS:
+            return None
+        reason, rows = self.commonest_reasons[0]
+        if rows < _LEAST_REASON_SHARE * self.rows:
             return None
         cause = f" The likely cause: {self.causes[reason]}." if reason in self.causes else ""
-        few = f"Few rows are accepted: {accepted:,} of {self.rows:,}."
-        names = reason, repr(reason.replace("_", " "))
-        problem = worded(*(f"{few} The commonest reason is {name} ({count:,}).{cause}" for name in names))
-        return advised(problem, f"mostly_{reason}") if has_remedy(f"mostly_{reason}") else problem
+
+        def sentence(reason_name: str) -> str:
+            few_accepted = f"Few rows are accepted: {accepted:,} of {self.rows:,}."
+            return f"{few_accepted} The commonest reason is {reason_name} ({rows:,}).{cause}"
+
+        problem = worded(sentence(reason), sentence(repr(reason.replace("_", " "))))
+        remedy = f"mostly_{reason}"
+        return advised(problem, remedy) if has_remedy(remedy) else problem

@@ -3,15 +3,16 @@
 import io
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import cycle
-from typing import Any
+from typing import Protocol
 
 import polars as pl
 
+from cbr import interrupts
 from cbr.casebase import CaseBase
 from cbr.cycle.answers import results
 from cbr.cycle.domain import Domain
@@ -36,42 +37,70 @@ class Task:
 
 @dataclass(frozen=True)
 class Packed:
-    """Arrives in another process as the frame itself, at a fifth of the size of Polars' own pickle."""
+    """A frame to send to another process, where it arrives unpacked. It has a fifth of the size of Polars' pickle."""
 
     frame: pl.DataFrame
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        self.frame.write_ipc(buffer := io.BytesIO(), compression="lz4")
+    def __reduce__(self) -> tuple[Callable[[bytes], pl.DataFrame], tuple[bytes]]:
+        buffer = io.BytesIO()
+        self.frame.write_ipc(buffer, compression="lz4")
         return pl.read_ipc, (buffer.getvalue(),)
-
-
-@dataclass(frozen=True)
-class WorkerPool:
-    """`size` workers. `submit` takes a chunk, and returns a future of its `cbr_` columns."""
-
-    submit: Callable[[pl.DataFrame], Any]
-    size: int
 
 
 Work = Callable[[pl.DataFrame], pl.DataFrame | Packed]
 
 
-@contextmanager
-def local_pool(own: Work, others: Sequence[tuple[Executor, Work]] = ()) -> Iterator[WorkerPool]:
-    """Yield one thread, which takes turns with the `others`. More threads would only wait for Python's lock."""
-    pool = ThreadPoolExecutor(1)
-    turns = cycle([*others, (pool, own)])
+class PendingResults(Protocol):
+    """The `cbr_` columns of a chunk that a worker has been given."""
 
-    def submit(chunk: pl.DataFrame) -> Any:
-        worker, task = next(turns)
-        return worker.submit(task, chunk)
+    def result(self) -> pl.DataFrame:
+        """Wait for them."""
+
+
+@dataclass(frozen=True)
+class WorkerPool:
+    """`size` workers, to which `submit` hands a chunk."""
+
+    submit: Callable[[pl.DataFrame], PendingResults]
+    size: int
+
+
+@dataclass(frozen=True)
+class _LocalResults:
+    future: Future[pl.DataFrame | Packed]
+
+    def result(self) -> pl.DataFrame:
+        # The stop comes no later for this: a pool that shuts down waits for its running chunk too.
+        with interrupts.deferred():
+            columns = self.future.result()
+        # A helper that is a thread hands its frame over still packed.
+        return columns.frame if isinstance(columns, Packed) else columns
+
+
+@contextmanager
+def local_pool(work_here: Work, helpers: Sequence[tuple[Executor, Work]] = ()) -> Iterator[WorkerPool]:
+    """Yield one thread, which takes turns with the `helpers`. More threads would only wait for Python's lock."""
+    thread = ThreadPoolExecutor(1)
+    turns = cycle([*helpers, (thread, work_here)])
+
+    def submit(chunk: pl.DataFrame) -> PendingResults:
+        executor, answer_chunk = next(turns)
+        with interrupts.deferred():
+            return _LocalResults(executor.submit(answer_chunk, chunk))
 
     try:
-        yield WorkerPool(submit, 1 + len(others))
+        yield WorkerPool(submit, 1 + len(helpers))
     except BrokenExecutor:
         raise CbrError("A helping process died, perhaps for lack of memory. Try --workers 1.") from None
     finally:
-        pool.shutdown(cancel_futures=True)
+        thread.shutdown(cancel_futures=True)
+
+
+def start_on_each(helpers: Sequence[Executor], preparation: Callable[[], None]) -> None:
+    """Let each helper run a function, without waiting for it."""
+    with interrupts.deferred():
+        for helper in helpers:
+            helper.submit(preparation)
 
 
 def work(task: Task, chunk: pl.DataFrame) -> Packed:

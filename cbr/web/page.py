@@ -66,7 +66,7 @@ def state(server: Served) -> Response:
         for own in server.uploads.files
         if (upload := own.upload)
     ]
-    return reply(found | {"base": facts.info(server.base) | about, "files": files, "file": next(iter(files), None)})
+    return reply(found | {"base": {**facts.info(server.base), **about}, "files": files, "file": next(iter(files), None)})
 
 
 @routes.get("/form")
