@@ -3,13 +3,17 @@
 import json
 import math
 import random
+import re
+import tracemalloc
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pytest
 from support import CASES, SHARED, as_json, cbr, corrected, decide, needs_shared, read_rows, refused, write_rows
 
 from cbr.address import Corrector
+from cbr.cycle import acceptance
 
 METRES = 111_200
 
@@ -288,7 +292,7 @@ def test_bad_centrelines():
     assert "left out: 3, such as row 2, 3, 4" in said
 
 
-def test_meetings_equal_those_of_shapely():
+def test_intersections_equal_those_of_shapely():
     import shapely
 
     chance = random.Random(0)
@@ -299,6 +303,58 @@ def test_meetings_equal_those_of_shapely():
     for pair, found in zip(pairs, places(*map(" & ".join, pairs)), strict=True):
         point = shapely.intersection(*(shapely.LineString(paths[name]) for name in pair))
         assert found is None if point.is_empty else math.dist(found[1], (point.x, point.y)) < 3
+
+
+def dense(start, stop, count=20_000):
+    return np.linspace(start, stop, count).tolist()
+
+
+def test_dense_lines_take_little_memory():
+    lines = [line("Main St", dense((0, 0), (170, 0)), (1, 19)), line("Elm St", dense((80, -85), (80, 85)))]
+    lines.append(line("Oak St", [(30, 2), (30, 90)]))
+    tracemalloc.start()
+    streets(*lines)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 200_000_000
+    assert places("Main & Elm", "Main & Oak", "Oak & Elm") == [("corner", (80, 0)), ("corner", (30, 2)), None]
+
+
+def test_geometry_that_would_exhaust_memory_is_refused():
+    def refusal(*lines):
+        Path("bad.geojson").write_text("\n".join(map(json.dumps, lines)))
+        return refused("import", "bad.geojson", "--streets")
+
+    star = [line(f"{n}th St", [(0, 0), (30 * math.cos(n), 30 * math.sin(n))]) for n in range(3000)]
+    assert re.search(r"on top of each other near latitude 4[12]\.\d+, longitude -7[12]", refusal(*star))
+    zigzag = line("Main St", [(n % 2 * 40_000, n) for n in range(2001)])
+    assert "km in only 2,000 straight pieces" in refusal(zigzag)
+
+
+def test_many_lines_of_one_street_in_one_spot():
+    streets(*(line("Main St", [(0, 0), (30 * math.cos(n), 30 * math.sin(n))]) for n in range(3000)), GRID[2])
+    assert as_json("info")["streets"] == 3001
+
+
+def test_very_wide_ranges():
+    streets(
+        line("Long Rd", [(0, 0), (9000, 0)], (1, 89_999)), line("Long Rd", [(9000, 0), (9100, 0)], (90_101, 90_119))
+    )
+    assert places("45001 Long Rd", "90101 Long Rd", "90051 Long Rd", "45000 BLK Long Rd", "95000 BLK Long Rd") == [
+        ("range", (4500, 8)),
+        ("range", (9005, 8)),
+        None,
+        ("block", (4505, 0)),
+        None,
+    ]
+
+
+@pytest.mark.parametrize("text", ["1 Main St", "100 BLK Main St", "Main St & Elm St"])
+def test_only_the_cycle_accepts_a_place(text, monkeypatch):
+    streets(*GRID)
+    assert all(places(text))
+    monkeypatch.setattr(acceptance, "_rule", lambda chance, *_: np.full(np.shape(chance), acceptance.REVIEW))
+    assert places(text) == [None]
 
 
 def test_the_report_has_a_map_of_its_own():

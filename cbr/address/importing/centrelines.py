@@ -9,7 +9,7 @@ from cbr.address.fields import STREET_FIELDS
 from cbr.address.importing.listed_addresses import address_fields
 from cbr.address.index.tables import street_codes
 from cbr.address.locate.geometry import Lines, coordinate_fault, distances, pieces_of, valid
-from cbr.address.locate.intersections import meetings
+from cbr.address.locate.intersections import intersections
 from cbr.address.output.formatting import door_parts, join, written_number
 from cbr.address.parse.columns import Layout, as_text, named_layout, parts_of, plain_header
 from cbr.advice import advised, preceded
@@ -56,7 +56,7 @@ def read_centrelines(table: pl.DataFrame, given: Mapping[str, str] | None, crs: 
     sides = pl.concat(_side(table, layout, side).hstack(names) for side in ("left", "right"))
     if not sides["from"].count():
         notes.append(advised("No address ranges were found, so only corners are placed.", "street_ranges"))
-    tables = {"pieces": pieces, "sides": sides, "meetings": meetings(Lines(pieces), street_codes(names))}
+    tables = {"pieces": pieces, "sides": sides, "meetings": intersections(Lines(pieces), street_codes(names))}
     used = {part: name for part, name in layout.items() if not name.startswith("cbr_")}
     return Streets(tables, table.height, used, notes, _first_lines(sides, pieces))
 

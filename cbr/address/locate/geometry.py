@@ -6,17 +6,36 @@ import polars as pl
 from cbr.advice import advised
 
 METRES_PER_DEGREE = 111_200
+# The columns of a straight piece of line: its start, then its end.
+PIECE_COLUMNS = ("x", "y", "x2", "y2")
+
+# No address lies south of this latitude.
+_SOUTHMOST = -60
 _NUMBER = r"[-+]?[\d.]+(?:[eE][-+]?\d+)?"
+_VERTEX = rf"^\s*({_NUMBER})\s+({_NUMBER})(?:\s|$)"
+_LINE_TEXT = r"(?i)^\s*(?:SRID=\d+;)?(?:MULTI)?LINESTRING"
 
 
 def metres_per_degree(points: np.ndarray) -> np.ndarray:
     """Return the metres in a degree of longitude and of latitude at each point."""
-    return np.column_stack([np.cos(np.radians(points[:, 1])), np.ones(len(points))]) * METRES_PER_DEGREE
+    latitudes = np.radians(points[:, 1])
+    shares = np.column_stack([np.cos(latitudes), np.ones(len(points))])
+    return shares * METRES_PER_DEGREE
 
 
-def distances(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+def lengths(vectors: np.ndarray) -> np.ndarray:
+    """Return the length of each row of x and y."""
+    return np.hypot(vectors[:, 0], vectors[:, 1])
+
+
+def distances(starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
     """Return the metres between points that are near each other."""
-    return np.hypot(*((one - other) * metres_per_degree(one)).T)
+    return lengths((starts - stops) * metres_per_degree(starts))
+
+
+def points_where(is_kept: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Return the points, with NaN for those that are not kept."""
+    return np.where(is_kept[:, None], points, np.nan)
 
 
 def pieces_of(texts: pl.Series) -> pl.DataFrame:
@@ -24,32 +43,40 @@ def pieces_of(texts: pl.Series) -> pl.DataFrame:
 
     A text that is no line, or has a broken coordinate, gives none.
     """
-    text, pair = pl.col("text"), pl.col("text").str.extract_groups(rf"^\s*({_NUMBER})\s+({_NUMBER})(?:\s|$)").struct
-    return (
-        texts.to_frame("text")
-        .with_row_index("line")
-        .filter(text.str.contains(r"(?i)^\s*(?:SRID=\d+;)?(?:MULTI)?LINESTRING"))
-        .with_columns(text.str.extract_all(r"\([^()]+\)"))
-        .explode("text", empty_as_null=False)
-        .with_columns(text.str.strip_chars("()").str.split(","), part=pl.int_range(pl.len()))
-        .explode("text", empty_as_null=False)
-        .select("line", "part", x=pair[0].cast(pl.Float64, strict=False), y=pair[1].cast(pl.Float64, strict=False))
-        .filter((pl.col("x") + pl.col("y")).is_finite().fill_null(False).all().over("line"))
-        .with_columns(x2=pl.col("x").shift(-1), y2=pl.col("y").shift(-1))
-        .filter(
-            pl.col("part") == pl.col("part").shift(-1), (pl.col("x") != pl.col("x2")) | (pl.col("y") != pl.col("y2"))
-        )
-        .drop("part")
+    is_finite = (pl.col("x") + pl.col("y")).is_finite().fill_null(False)
+    vertices = _vertices(texts).filter(is_finite.all().over("line"))
+    pieces = vertices.with_columns(x2=pl.col("x").shift(-1), y2=pl.col("y").shift(-1))
+    is_within_part = pl.col("part") == pl.col("part").shift(-1)
+    has_length = (pl.col("x") != pl.col("x2")) | (pl.col("y") != pl.col("y2"))
+    return pieces.filter(is_within_part, has_length).drop("part")
+
+
+def _vertices(texts: pl.Series) -> pl.DataFrame:
+    """Return each vertex's `line`, `x` and `y`, and a number for its `part`: a MULTILINESTRING has several."""
+    text = pl.col("text")
+    lines = texts.to_frame("text").with_row_index("line").filter(text.str.contains(_LINE_TEXT))
+    parts = lines.with_columns(text.str.extract_all(r"\([^()]+\)")).explode("text", empty_as_null=False)
+    parts = parts.with_columns(text.str.strip_chars("()").str.split(","), part=pl.int_range(pl.len()))
+    vertices = parts.explode("text", empty_as_null=False)
+    numbers = text.str.extract_groups(_VERTEX).struct
+    return vertices.select(
+        "line",
+        "part",
+        x=numbers[0].cast(pl.Float64, strict=False),
+        y=numbers[1].cast(pl.Float64, strict=False),
     )
 
 
 def coordinate_fault(points: np.ndarray) -> str | None:
     """Say what is wrong with most of these points, if anything."""
-    lon, lat = points[np.isfinite(points).all(axis=1) & (points != 0).any(axis=1)].T
-    if 2 * ((np.abs(lon) > 180) | (np.abs(lat) > 180)).sum() > len(lon):
+    is_filled = np.isfinite(points).all(axis=1) & (points != 0).any(axis=1)
+    lon, lat = points[is_filled].T
+    is_no_degree = (np.abs(lon) > 180) | (np.abs(lat) > 180)
+    if is_no_degree.sum() > len(lon) / 2:
         return advised("the coordinates are no degrees.", "coordinates_crs")
-    # No address lies south of 60 degrees, and in America every longitude does.
-    if 2 * ((lat < -60) | (lat > 90)).sum() > len(lon):
+    # Every American longitude, read as a latitude, lies too far south.
+    is_no_latitude = (lat < _SOUTHMOST) | (lat > 90)
+    if is_no_latitude.sum() > len(lon) / 2:
         return "latitude and longitude are swapped"
     return None
 
@@ -57,26 +84,45 @@ def coordinate_fault(points: np.ndarray) -> str | None:
 def valid(points: np.ndarray) -> np.ndarray:
     """Return the points, with NaN for those that cannot be an address's. Many files write 0 for none."""
     lon, lat = points.T
-    return np.where(
-        ((np.abs(lon) <= 180) & (lat > -60) & (lat < 90) & (lon != 0) & (lat != 0))[:, None], points, np.nan
-    )
+    is_in_range = (np.abs(lon) <= 180) & (lat > _SOUTHMOST) & (lat < 90)
+    is_filled = (lon != 0) & (lat != 0)
+    return points_where(is_in_range & is_filled, points)
 
 
 class Lines:
-    """Lines, numbered from 0, as their straight pieces."""
+    """Lines, numbered from 0, as their straight pieces.
+
+    Attributes:
+        line: the line that each piece belongs to.
+        ends: a row of `PIECE_COLUMNS` for each piece.
+        metres: the length of each piece.
+    """
 
     def __init__(self, pieces: pl.DataFrame) -> None:
-        self.line, self.ends = pieces["line"].to_numpy(), pieces.select("x", "y", "x2", "y2").to_numpy()
-        self._lengths = distances(self.ends[:, :2], self.ends[:, 2:])
-        self._reached = np.concatenate([[0], np.cumsum(self._lengths)])
-        self._bounds = np.searchsorted(self.line, np.arange(int(self.line.max(initial=0)) + 2))
+        self.line = pieces["line"].to_numpy()
+        self.ends = pieces.select(PIECE_COLUMNS).to_numpy()
+        self.metres = distances(self.ends[:, :2], self.ends[:, 2:])
+        # The distance to each piece's start, as if all lines were laid end to end.
+        self._metres_before = np.concatenate([[0], np.cumsum(self.metres)])
+        line_count = int(self.line.max(initial=0)) + 1
+        self._first_piece = np.searchsorted(self.line, np.arange(line_count + 1))
 
     def along(self, line: np.ndarray, share: np.ndarray, to_left: np.ndarray | float = 0) -> np.ndarray:
         """Return the points at a share of each line's length, moved some metres to its left."""
-        first, stop = self._bounds[line], self._bounds[line + 1]
-        wanted = self._reached[first] + share * (self._reached[stop] - self._reached[first])
-        at = (np.searchsorted(self._reached, wanted) - 1).clip(first, stop - 1)
-        start, step = self.ends[at, :2], self.ends[at, 2:] - self.ends[at, :2]
+        first_piece = self._first_piece[line]
+        stop_piece = self._first_piece[line + 1]
+        line_start = self._metres_before[first_piece]
+        line_length = self._metres_before[stop_piece] - line_start
+        distance = line_start + share * line_length
+
+        piece = np.searchsorted(self._metres_before, distance) - 1
+        piece = piece.clip(first_piece, stop_piece - 1)
+        start = self.ends[piece, :2]
+        step = self.ends[piece, 2:] - start
+        share_of_piece = (distance - self._metres_before[piece]) / self.metres[piece]
+        on_line = start + step * share_of_piece[:, None]
+
         scale = metres_per_degree(start)
-        left = (step * scale / self._lengths[at, None])[:, ::-1] * [-1, 1] / scale
-        return start + step * ((wanted - self._reached[at]) / self._lengths[at])[:, None] + left * np.c_[to_left]
+        heading = step * scale / self.metres[piece, None]
+        one_metre_left = heading[:, ::-1] * [-1, 1] / scale
+        return on_line + one_metre_left * np.reshape(to_left, (-1, 1))

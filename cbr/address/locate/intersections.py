@@ -1,69 +1,157 @@
 """Where centrelines meet."""
 
+from typing import NamedTuple
+
 import numpy as np
 import polars as pl
 
 from cbr.address.arrays import expand
-from cbr.address.locate.geometry import Lines, distances, metres_per_degree
+from cbr.address.locate.geometry import Lines, distances, lengths, metres_per_degree
+from cbr.address.locate.overlaps import Boxes, TooManyOverlaps, overlapping_pairs
+from cbr.errors import InputError
 
 # A line that ends this near to another meets it.
 _TOUCH_METRES = 3
+_SAME_POINT_METRES = 0.01
+# Longer pieces are cut, as the box around a long diagonal would overlap many others.
 _PIECE_METRES = 60
+_DIGITS = 7
+
+# Both the cut pieces and the pairs of them that are compared may number this many, and so many more for each piece.
+# That keeps time and memory linear in the file's size. Real streets need about 2 for each piece.
+_WORK_FOR_ANY_FILE = 1_000_000
+_WORK_PER_PIECE = 10
+
+# A file splits its lines at corners if it has more lines per name, and fewer crossings per touch, than these.
+_SPLIT_LINES_PER_NAME = 1.5
+_SPLIT_CROSSINGS_PER_TOUCH = 0.1
 
 
-def meetings(lines: Lines, names: np.ndarray) -> pl.DataFrame:
+class _Pieces(NamedTuple):
+    """Short straight pieces: each one's line, its two ends, and whether its line begins or ends there."""
+
+    line: np.ndarray
+    start: np.ndarray
+    stop: np.ndarray
+    begins_line: np.ndarray
+    ends_line: np.ndarray
+
+    def take(self, positions: np.ndarray) -> "_Pieces":
+        return _Pieces(*(column[positions] for column in self))
+
+
+def intersections(lines: Lines, names: np.ndarray) -> pl.DataFrame:
     """Return the places where lines of different names meet: `line`, `other`, `lon` and `lat`, once each way round.
 
-    Where a file splits its lines at every corner, two that only cross are a bridge and the road under it.
+    `names` has a code for each line's name. Where a file splits its lines at every corner, two that only cross are
+    a bridge and the road under it.
     """
-    from scipy.spatial import KDTree
+    pieces = _short_pieces(lines)
+    first, second = _near_pairs(pieces, names)
+    touching, crossing = _touches_and_crossings(
+        pieces.take(np.concatenate([first, second])),
+        pieces.take(np.concatenate([second, first])),
+    )
+    mirrored = touching.select(line="other", other="line", lon="lon", lat="lat")
+    touching = pl.concat([touching, mirrored]).unique()
+    crossing = crossing.join(touching.select("line", "other").unique(), on=["line", "other"], how="anti")
 
-    line, start, stop, is_end = _short_pieces(lines)
-    middles = (start + stop) / 2
-    # The scale of the point nearest the pole keeps every distance at or below its true one.
-    tree = KDTree(middles * metres_per_degree(middles).min(axis=0))
-    one, other = tree.query_pairs(_PIECE_METRES + _TOUCH_METRES, output_type="ndarray").T
-    is_other = names[line[one]] != names[line[other]]
-    one, other = np.concatenate([one[is_other], other[is_other]]), np.concatenate([other[is_other], one[is_other]])
-    scale = metres_per_degree(start[one])
-    a, b, c, d = ((points - start[one]) * scale for points in (start[one], stop[one], start[other], stop[other]))
-
-    found = []
-    for side, (own, points) in enumerate(((a, start), (b, stop))):
-        is_shared = np.minimum(np.hypot(*(own - c).T), np.hypot(*(own - d).T)) < 0.01
-        touches = is_shared | is_end[one, side] & (_from_piece(own, c, d) < _TOUCH_METRES)
-        found.append(_table(line[one[touches]], line[other[touches]], points[one[touches]]))
-    touching = pl.concat(found)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        on_one, on_other = _cross(c, d - c) / _cross(b, d - c), _cross(c, b) / _cross(b, d - c)
-    at = np.flatnonzero((np.minimum(on_one, on_other) >= 0) & (np.maximum(on_one, on_other) <= 1))
-    crossing = _table(line[one[at]], line[other[at]], start[one[at]] + (stop - start)[one[at]] * on_one[at, None])
-    touching = pl.concat([touching, touching.select(line="other", other="line", lon="lon", lat="lat")]).unique()
-    crossing = crossing.join(touching, on=["line", "other"], how="anti")
-    is_split = len(np.unique(names)) * 1.5 < len(names) and crossing.height < 0.1 * touching.height
-    return (touching if is_split else pl.concat([touching, crossing])).unique().sort(pl.all())
+    has_short_lines = len(names) > _SPLIT_LINES_PER_NAME * len(np.unique(names))
+    has_few_crossings = crossing.height < _SPLIT_CROSSINGS_PER_TOUCH * touching.height
+    if has_short_lines and has_few_crossings:
+        return touching.sort(pl.all())
+    return pl.concat([touching, crossing]).unique().sort(pl.all())
 
 
-def _short_pieces(lines: Lines) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Cut the pieces short. Return each one's line, start and stop, and whether these are the ends of its line."""
-    start, stop = lines.ends[:, :2], lines.ends[:, 2:]
-    counts = np.ceil(distances(start, stop) / _PIECE_METRES).astype(int)
-    piece, step = expand(np.zeros_like(counts), counts)
-    cuts = [start[piece] + (stop - start)[piece] * ((step + n) / counts[piece])[:, None] for n in (0, 1)]
+def _most_work(piece_count: int) -> int:
+    return _WORK_FOR_ANY_FILE + _WORK_PER_PIECE * piece_count
+
+
+def _short_pieces(lines: Lines) -> _Pieces:
+    """Cut each piece into equal parts of at most `_PIECE_METRES`."""
+    counts = np.ceil(lines.metres / _PIECE_METRES).astype(int)
+    if counts.sum() > _most_work(len(counts)):
+        raise InputError(
+            f"The lines run {lines.metres.sum() / 1000:,.0f} km in only {len(counts):,} straight pieces, "
+            "which streets do not. Check the order of their vertices. Nothing was stored."
+        )
+    piece, part = expand(np.zeros_like(counts), counts)
+    origin = lines.ends[piece, :2]
+    step = lines.ends[piece, 2:] - origin
+    start = origin + step * (part / counts[piece])[:, None]
+    stop = origin + step * ((part + 1) / counts[piece])[:, None]
+
     line = lines.line[piece]
-    breaks = (line[1:] != line[:-1]) | (distances(cuts[0][1:], cuts[1][:-1]) > 0.01)
-    return line, cuts[0], cuts[1], np.column_stack([np.append(True, breaks), np.append(breaks, True)])
+    has_gap = distances(start[1:], stop[:-1]) > _SAME_POINT_METRES
+    is_break = (line[1:] != line[:-1]) | has_gap
+    return _Pieces(line, start, stop, begins_line=np.append(True, is_break), ends_line=np.append(is_break, True))
 
 
-def _cross(one: np.ndarray, other: np.ndarray) -> np.ndarray:
-    return one[:, 0] * other[:, 1] - one[:, 1] * other[:, 0]
+def _near_pairs(pieces: _Pieces, names: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the pairs of pieces of different names that lie near enough to touch or cross."""
+    reach_metres = np.where(pieces.begins_line | pieces.ends_line, _TOUCH_METRES, 0) + _SAME_POINT_METRES
+    reach = reach_metres[:, None] / metres_per_degree(pieces.start)
+    boxes = Boxes(
+        low=np.minimum(pieces.start, pieces.stop) - reach,
+        high=np.maximum(pieces.start, pieces.stop) + reach,
+        name=names[pieces.line],
+    )
+    most_pairs = _most_work(len(pieces.line))
+    try:
+        return overlapping_pairs(boxes, most_pairs)
+    except TooManyOverlaps as crowding:
+        lon, lat = crowding.point
+        raise InputError(
+            f"Too many lines lie on top of each other near latitude {lat:.4f}, longitude {lon:.4f}: "
+            f"more than {most_pairs:,} pairs of their pieces overlap. Check their geometry. Nothing was stored."
+        ) from None
 
 
-def _from_piece(points: np.ndarray, start: np.ndarray, stop: np.ndarray) -> np.ndarray:
+def _touches_and_crossings(piece: _Pieces, other: _Pieces) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Compare pieces pair by pair. Return the ends of `piece` that touch `other`, and the points where they cross."""
+    scale = metres_per_degree(piece.start)
+
+    def in_metres(points: np.ndarray) -> np.ndarray:
+        """Return points as metres east and north of the piece's start."""
+        return (points - piece.start) * scale
+
+    def table(is_kept: np.ndarray, points: np.ndarray) -> pl.DataFrame:
+        lon, lat = points[is_kept].round(_DIGITS).T
+        return pl.DataFrame({"line": piece.line[is_kept], "other": other.line[is_kept], "lon": lon, "lat": lat})
+
+    other_start = in_metres(other.start)
+    other_stop = in_metres(other.stop)
+    touching = []
+    for points, is_line_end in ((piece.start, piece.begins_line), (piece.stop, piece.ends_line)):
+        vertex = in_metres(points)
+        to_nearer_end = np.minimum(lengths(vertex - other_start), lengths(vertex - other_stop))
+        is_shared = to_nearer_end < _SAME_POINT_METRES
+        is_near = _distance_to_piece(vertex, other_start, other_stop) < _TOUCH_METRES
+        touching.append(table(is_shared | (is_line_end & is_near), points))
+
+    share = _crossing_share(in_metres(piece.stop), other_start, other_stop)
+    crossings = piece.start + (piece.stop - piece.start) * share[:, None]
+    return pl.concat(touching), table(~np.isnan(share), crossings)
+
+
+def _crossing_share(stop: np.ndarray, other_start: np.ndarray, other_stop: np.ndarray) -> np.ndarray:
+    """Return how far along a piece from the origin to `stop` another crosses it, from 0 to 1, or NaN."""
+    other_step = other_stop - other_start
+    determinant = _cross_product(stop, other_step)
+    # Parallel pieces divide by zero, and fail the test below.
+    with np.errstate(divide="ignore", invalid="ignore"):
+        share = _cross_product(other_start, other_step) / determinant
+        other_share = _cross_product(other_start, stop) / determinant
+    is_on_both = (np.minimum(share, other_share) >= 0) & (np.maximum(share, other_share) <= 1)
+    return np.where(is_on_both, share, np.nan)
+
+
+def _cross_product(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return first[:, 0] * second[:, 1] - first[:, 1] * second[:, 0]
+
+
+def _distance_to_piece(points: np.ndarray, start: np.ndarray, stop: np.ndarray) -> np.ndarray:
     step = stop - start
-    share = (((points - start) * step).sum(axis=1) / (step**2).sum(axis=1)).clip(0, 1)
-    return np.hypot(*(start + step * share[:, None] - points).T)
-
-
-def _table(line: np.ndarray, other: np.ndarray, points: np.ndarray) -> pl.DataFrame:
-    return pl.DataFrame({"line": line, "other": other, "lon": points[:, 0].round(7), "lat": points[:, 1].round(7)})
+    share = ((points - start) * step).sum(axis=1) / (step**2).sum(axis=1)
+    nearest = start + step * share.clip(0, 1)[:, None]
+    return lengths(nearest - points)

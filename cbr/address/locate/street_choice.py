@@ -1,138 +1,117 @@
-"""Which streets a text could mean, whatever its house number, and whether one choice among them is sure."""
-
-from functools import partial
+"""Choosing among the streets that a text could mean. The cycle gives the chances, and judges the best."""
 
 import numpy as np
 import polars as pl
 
 from cbr.address import faults
-from cbr.address.arrays import expand
-from cbr.address.index.tables import STATE_NUMBERS
 from cbr.address.locate.geometry import METRES_PER_DEGREE
-from cbr.address.match.candidates import TypedParts
-from cbr.address.match.finder import CandidateFinder, Effort
-from cbr.address.parse.cleaning import DOOR
-from cbr.address.parse.masking import extract_parts
+from cbr.cycle.acceptance import ACCEPTED, judge
+from cbr.learning.chances import Candidates
 
-# The one house number of every street in an index of streets.
-ANY_NUMBER = "1"
-SURE = 0.95
-_IGNORED = faults.of_field("number", "unit")
-_RIVALLED = faults.OUTDONE | faults.STREET_RIVALLED
-_PLACE = faults.of_field("city", "state", "zip")
-_BARE_CITY = rf"( [A-Z]+{{more}} (?:, )?(?:{'|'.join(STATE_NUMBERS)}))$"
-# Choices that cost this little more than the best must lead to the same place.
-_CLOSE = 3
+# The chance that a place needs before a row gets its point.
+_ACCEPT = 0.95
+# Choices that cost less than this more than the best must lead to the same place.
+_CLOSE_COST = 3
 
-
-def street_candidates(
-    finder: CandidateFinder, texts: pl.Series, *, numbered: bool = False, paired: bool = False
-) -> pl.DataFrame:
-    """Return the streets that texts could mean in an index of streets, one row for each `query` and `segment`.
-
-    `cost` is that of the repairs, and `habits` its part that any text would have. `place` is the typed place as text,
-    `place_cost` the part of the cost that is about it, and `is_elsewhere` says that it rules the segment out.
-    `numbered` says that each text has a house number, which is passed over.
-    `paired` says that each is half of a corner. A street with just the typed name may then give way to one with
-    another type or directional, though never to one of which the name would be a slip.
-    """
-    texts = texts.str.replace(r"(\d) +\d/\d\b", "$1") if numbered else f"{ANY_NUMBER} " + texts
-    extracted = extract_parts(texts, finder.index.zips)
-    asked = extracted.with_columns(door=pl.lit(ANY_NUMBER), unit=pl.lit("#1")).with_row_index("query")
-    search = partial(_found, finder, paired)
-    found = search(asked, Effort.ALL_STREETS)
-    asked = _open(asked, found)
-    found = pl.concat([found.filter(~pl.col("query").is_in(asked["query"].implode())), search(asked)])
-    if not finder.index.towns.names:
-        # With no town to know it by, a city after a name with no type is found by trying.
-        asked = _open(asked, found)
-        cities = [pl.col("masked").str.replace(_BARE_CITY.replace("{more}", more), " ,$1") for more in ("", " [A-Z]+")]
-        found = pl.concat([found, search(pl.concat(asked.with_columns(masked=own) for own in cities))])
-    found = found.sort("query", "is_vetoed", "is_elsewhere", "cost").unique(
-        ["query", "segment"], keep="first", maintain_order=True
-    )
-    return found.with_columns(door=extracted["door"].gather(found["query"]))
-
-
-def _open(asked: pl.DataFrame, found: pl.DataFrame) -> pl.DataFrame:
-    clean = found.filter(~pl.col("is_vetoed"), ~pl.col("is_elsewhere"), pl.col("cost") == pl.col("habits"))
-    return asked.filter(~pl.col("query").is_in(clean["query"].implode()))
-
-
-def _found(
-    finder: CandidateFinder, paired: bool, asked: pl.DataFrame, effort: Effort = Effort.THOROUGH
-) -> pl.DataFrame:
-    """Search each distinct text once."""
-    asked = asked.sort("masked", "zip").with_columns(text=pl.struct("masked", "zip").rle_id())
-    once, typed = asked.filter(pl.col("text").is_first_distinct()), TypedParts()
-    found, _ = finder.find(once, typed, effort)
-    contexts, index = list(typed.contexts), finder.index
-    is_door = np.array([context.door == DOOR for context in contexts], dtype=bool)
-    found = found.take(np.flatnonzero((found.row >= 0) & is_door[found.context]))
-    own, zips = found.faults & ~(_IGNORED | _RIVALLED * paired), once["zip"].to_numpy()[found.query]
-    cities = [context.place.city for context in contexts]
-    has_city, town, listed_zip = (
-        np.array(list(map(bool, cities)), bool)[found.context],
-        *(part[found.segment] for part in (index.segments.town, index.segments.zip)),
-    )
-    # Where a street names no town, a typed one counts against it if it is unknown, or the street's ZIP is no town's.
-    is_known = np.array([bool(city and finder.reader.towns(city, True)) for city in cities], bool)[found.context]
-    is_outside = ~is_known | (listed_zip >= 0) & ~np.isin(listed_zip, index.segments.zip[index.segments.town >= 0])
-    is_elsewhere = has_city & (town < 0) & bool(index.towns.names) & is_outside & ((zips < 0) | (zips != listed_zip))
-    # Only a city that agrees outweighs another ZIP.
-    is_elsewhere |= own.has(faults.VETOES & _PLACE) | own.has(faults.ZIP_WRONG) & ~(has_city & (town >= 0))
-    places = pl.Series([" ".join((*c.place.city, c.place.state)).strip() for c in contexts], dtype=pl.String)
-    table = pl.DataFrame(
-        {
-            "segment": found.segment.astype(np.int64),
-            "street": index.segments.street[found.segment],
-            "cost": own @ finder.costs,
-            "habits": (own & faults.HABITS) @ finder.costs,
-            "is_vetoed": own.has(faults.VETOES & ~_PLACE | faults.NAME_LISTED * paired),
-            "is_elsewhere": is_elsewhere,
-            "place_cost": (own & _PLACE) @ finder.costs,
-            "is_repaired": own.has(~faults.FORMATTING & ~_PLACE),
-            "place": places.gather(found.context),
-            "zip": zips,
-        }
-    )
-    texts = asked["text"].to_numpy()
-    owner, at = expand(*(np.searchsorted(found.query, texts, side) for side in ("left", "right")))
-    return table[at].with_columns(query=asked["query"].gather(owner))
+_COST = pl.col("cost")
+_LON = pl.col("lon")
+_LAT = pl.col("lat")
 
 
 def sure_choices(
-    choices: pl.DataFrame, costs: np.ndarray, within: float, absent: float, same: float = 0
+    choices: pl.DataFrame, costs: np.ndarray, *, most_spread: float, no_point_cost: float, same_place: float = 0
 ) -> pl.DataFrame:
-    """Return the best choice of each `query` whose streets are sure.
+    """Return the best choice of each `query` for which the cycle accepts it.
 
-    A choice has the columns of a candidate, and the `lon` and `lat` that it leads to, or nulls. Its point is kept only
-    where all about as good lie `within` so many metres. `middle_lon` and `middle_lat` are their mean,
-    and `spread` is how far apart they are.
-    `absent` is the cost of a choice that leads to no point. Streets whose points lie at most `same`
-    metres from the best are no rivals to its place; `is_named` says whether they are to its name.
+    Args:
+        choices: rows of `street_candidates`, with the `lon` and `lat` that each leads to, or nulls.
+        costs: the cost of each fault.
+        most_spread: the point is kept only where all choices about as good lie within so many metres.
+        no_point_cost: the cost of a choice that leads to no point.
+        same_place: streets whose points lie fewer metres than this from the best are no rivals to its place.
+
+    Added columns:
+        is_named: the street is sure too, and not only its place.
+        middle_lon, middle_lat, spread: the mean of the choices about as good, and the metres between them.
+        is_split: the point was dropped, as that spread is too wide.
     """
-    cost, lon, lat, query = pl.col("cost"), pl.col("lon"), pl.col("lat"), "query"
-    # A street that lacks the number, or the corner, is still a rival to one that needs repairs to have it.
-    choices = choices.with_columns(cost=cost + lon.is_null() * absent)
-    choices = choices.with_columns(cost=cost + pl.col("is_elsewhere") * absent).sort(query, "cost", "lon", "lat")
-    is_outdone = pl.col("is_repaired") & (~pl.col("is_repaired") & lon.is_not_null()).first().over(query)
-    choices = choices.with_columns(cost=cost + is_outdone * faults.cost_of(faults.OUTDONE, costs))
-    best = choices.unique([query, "street"], keep="first", maintain_order=True)
-    odds, none = (-cost).exp(), (-pl.col("habits").first() - faults.cost_of(faults.UNLISTED, costs)).exp()
-    apart = (((lon - lon.first()) * lat.radians().cos()) ** 2 + (lat - lat.first()) ** 2).sqrt() * METRES_PER_DEGREE
-    is_same = (apart < same).fill_null(False) | (pl.int_range(pl.len()) == 0)
-    is_sure = (odds.filter(is_same).sum() >= SURE * (odds.sum() + none)) & ~(
-        pl.col("is_vetoed") | pl.col("is_elsewhere")
-    ).first()
-    best = best.with_columns(is_named=(odds.first() >= SURE * odds.sum()).over(query))
-    best = best.filter(is_sure.over(query), pl.col(query).is_first_distinct())
-    close = choices.drop_nulls("lon").filter(cost < cost.min().over(query) + _CLOSE)
-    width, height = (lon.max() - lon.min()) * lat.first().radians().cos(), lat.max() - lat.min()
-    middles = close.group_by(query).agg(
-        middle_lon=lon.mean(), middle_lat=lat.mean(), spread=(width**2 + height**2).sqrt() * METRES_PER_DEGREE
-    )
-    best = best.join(middles, on=query, how="left")
-    is_placed = lon.is_not_null() & (pl.col("spread") <= within)
+    choices = _ranked(choices, costs, no_point_cost)
+    streets = choices.unique(["query", "street"], keep="first", maintain_order=True)
+    best = streets.filter(pl.col("query").is_first_distinct())
+
+    unlisted_cost = best["habits"].to_numpy() + faults.cost_of(faults.UNLISTED, costs)
+    is_ruled_out = (best["is_vetoed"] | best["is_elsewhere"]).to_numpy()
+    is_sure = _is_place_accepted(streets, unlisted_cost, is_ruled_out, same_place)
+    best = best.with_columns(is_named=_is_name_accepted(streets, best.height)).filter(is_sure)
+
+    best = best.join(_middles(choices), on="query", how="left")
+    has_point = _LON.is_not_null()
+    is_placed = has_point & (pl.col("spread") <= most_spread)
     points = pl.when(is_placed).then(pl.col("lon", "lat", "middle_lon", "middle_lat")).name.keep()
-    return best.with_columns(points, is_split=lon.is_not_null() & ~is_placed)
+    return best.with_columns(points, is_split=has_point & ~is_placed)
+
+
+def _ranked(choices: pl.DataFrame, costs: np.ndarray, no_point_cost: float) -> pl.DataFrame:
+    """Return the choices with their full costs, by query and with the best first."""
+    # A street that lacks the number, or the corner, is still a rival to one that needs repairs to have it.
+    choices = _with_added_cost(choices, _LON.is_null(), no_point_cost)
+    choices = _with_added_cost(choices, pl.col("is_elsewhere"), no_point_cost)
+    choices = choices.sort("query", "cost", "lon", "lat")
+
+    fits_as_typed = ~pl.col("is_repaired") & _LON.is_not_null()
+    is_outdone = pl.col("is_repaired") & fits_as_typed.first().over("query")
+    return _with_added_cost(choices, is_outdone, faults.cost_of(faults.OUTDONE, costs))
+
+
+def _with_added_cost(choices: pl.DataFrame, applies: pl.Expr, cost: float) -> pl.DataFrame:
+    return choices.with_columns(cost=pl.when(applies).then(_COST + cost).otherwise(_COST))
+
+
+def _is_place_accepted(
+    streets: pl.DataFrame, unlisted_cost: np.ndarray, is_ruled_out: np.ndarray, same_place: float
+) -> np.ndarray:
+    """Judge the place of each query's best street. It has the chances of all streets that lead there."""
+    candidates = _as_candidates(streets, unlisted_cost)
+    street_chances, none_chances = candidates.chances(np.ones(1))
+
+    east = (_LON - _LON.first().over("query")) * _LAT.radians().cos()
+    north = _LAT - _LAT.first().over("query")
+    is_near_best = (_metres(east, north) < same_place).fill_null(False)
+    leads_there = streets.select(is_near_best | pl.col("query").is_first_distinct()).to_series().to_numpy()
+    count = candidates.query_count
+    place_chances = np.bincount(candidates.query[leads_there], street_chances[leads_there], count)
+
+    places = Candidates.with_chances(
+        count, query=np.arange(count), row=np.arange(count), chances=place_chances, is_vetoed=is_ruled_out
+    )
+    return judge(places, place_chances, none_chances, vetoes=np.zeros(0), accept=_ACCEPT).status == ACCEPTED
+
+
+def _is_name_accepted(streets: pl.DataFrame, query_count: int) -> np.ndarray:
+    """Judge each query's best street against its listed rivals alone, as the place has beaten "none of these"."""
+    candidates = _as_candidates(streets, none_cost=np.full(query_count, np.inf))
+    chances, none_chances = candidates.chances(np.ones(1))
+    return judge(candidates, chances, none_chances, vetoes=np.zeros(1), accept=_ACCEPT).status == ACCEPTED
+
+
+def _as_candidates(streets: pl.DataFrame, none_cost: np.ndarray) -> Candidates:
+    """Return streets as the cycle's candidates, whose one column of evidence is the cost itself."""
+    return Candidates(
+        query=streets["query"].rle_id().cast(pl.Int64).to_numpy(),
+        row=streets["segment"].to_numpy(),
+        evidence=streets["cost"].to_numpy()[:, None],
+        none=none_cost[:, None],
+    )
+
+
+def _middles(choices: pl.DataFrame) -> pl.DataFrame:
+    """Return for each query the mean and the spread of the points that are about as good as its best."""
+    close = choices.drop_nulls("lon").filter(_COST.min().over("query") + _CLOSE_COST > _COST)
+    width = (_LON.max() - _LON.min()) * _LAT.first().radians().cos()
+    height = _LAT.max() - _LAT.min()
+    return close.group_by("query").agg(middle_lon=_LON.mean(), middle_lat=_LAT.mean(), spread=_metres(width, height))
+
+
+def _metres(east: pl.Expr, north: pl.Expr) -> pl.Expr:
+    """Return the length of a step whose two parts are in degrees of latitude."""
+    return (east**2 + north**2).sqrt() * METRES_PER_DEGREE
