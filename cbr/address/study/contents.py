@@ -28,92 +28,124 @@ _HEADERS = {
     "floor": rf"(?:floor|flr|fl){_NO}?",
     "building": rf"(?:building|bldg){_NO}",
 }
-_OF_PLACE = r"^(?:site|situs|property|prop|location|loc|physical|residence|residential|res|home|service|address|addr)"
-_OF_PERSON = re.compile(r"mail|owner|bill|^ship|employer|birth|agent|contact|prev|former|(?:2nd|3rd)$")
+# Words in a header that say whose address it is: the site's, or someone's other one.
+_SITE_ROLE = r"^(?:site|situs|property|prop|location|loc|physical|residence|residential|res|home|service|address|addr)"
+_OTHER_ROLE = re.compile(r"mail|owner|bill|^ship|employer|birth|agent|contact|prev|former|(?:2nd|3rd)$")
+_ANY_ROLE = re.compile(rf"{_SITE_ROLE}|^(?:{_OTHER_ROLE.pattern})(?:ing|ping|s)?|(?:2nd|3rd)$")
+# Headers of numbers that are no house numbers.
 _OTHER_NUMBER = re.compile(r"block|blk|mile|marker|^m[mp]$|^lot")
-_DESIGNATED = re.compile(rf"(?:{UNIT_WORD}|#) (?:[A-Z]|\S*\d\S*)")
+
+_DESIGNATED_UNIT = re.compile(rf"(?:{UNIT_WORD}|#) (?:[A-Z]|\S*\d\S*)")
+_ADDRESS = re.compile(r"(?:^| )\d\S* (?:\S+ )*[A-Z]{2}")
+_HOUSE_NUMBER = re.compile(r"[NSEW]?\d{1,6}(?: ?[A-Z]| 1/2|-\d+| ?[NSEW]\d+)?")
+_UNIT = re.compile(rf"(?:(?:{'|'.join(UNIT_TYPES)}) ?)?[\w-]{{1,4}}")
+_SMALL_NUMBER = re.compile(r"\d\d?")
+_ZIP = re.compile(r"\d{3,5}(?:[- ]?\d{4})?")
+
+# The share of a column's values that must look like a part.
+_LEAST_SHARE = {
+    "address": 0.4,
+    "number": 0.7,
+    "direction": 0.9,
+    "street": 0.3,
+    "street_type": 0.8,
+    "unit": 0.8,
+    "city": 0.5,
+    "state": 0.5,
+    "zip": 0.5,
+}
 _MOST_VALUES = 100
+_MOST_STREET_WORDS = 7
 
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """One column of a sample."""
+    """One column of a sample, and the list that its values are checked against."""
 
     cells: pl.Series
     index: AddressIndex
 
     @property
     def name(self) -> str:
-        """Its header."""
+        """The column's header."""
         return self.cells.name
-
-    @cached_property
-    def whose(self) -> str:
-        """A word such as `mail` where the header says that this is someone's other address, and not the site's."""
-        found = _OF_PERSON.search(plain_header(self.name))
-        return found[0] if found and not self.is_second_line else ""
-
-    @cached_property
-    def is_second_line(self) -> bool:
-        """Whether its values are units that say so, as `APT 4` does. That outweighs any header but a unit's."""
-        is_owned = _OF_PERSON.search(plain_header(self.name).removesuffix("2nd"))
-        return not is_owned and self.share(_DESIGNATED.fullmatch) >= 0.8
-
-    @cached_property
-    def named(self) -> str:
-        """The part that its header suggests, if any."""
-        plain = plain_header(self.name)
-        if self.is_second_line and part_named(plain) not in ("line2", "unit_type", "floor", "building"):
-            return "unit"
-        bare = re.sub(rf"{_OF_PLACE}|^(?:{_OF_PERSON.pattern})(?:ing|ping|s)?|(?:2nd|3rd)$", "", plain)
-        usual = (part for text in (plain, bare) if (part := part_named(text)) not in LIST_ONLY or part in _HEADERS)
-        matching = (part for part, pattern in _HEADERS.items() for text in (plain, bare) if re.fullmatch(pattern, text))
-        return next(filter(None, usual), "") or next(matching, "")
 
     @cached_property
     def values(self) -> list[str]:
         """Some of its filled cells, cleaned."""
-        return [
-            text for text in comparable(as_text(self.cells).drop_nulls().head(_MOST_VALUES).str.head(LONGEST)) if text
-        ]
+        texts = as_text(self.cells).drop_nulls().head(_MOST_VALUES)
+        return [text for text in comparable(texts.str.head(LONGEST)) if text]
 
     def share(self, test: Callable[[str], object]) -> float:
         """Return the share of its values that pass a test."""
-        return sum(bool(test(value)) for value in self.values) / max(len(self.values), 1)
-
-    def is_town(self, value: str) -> bool:
-        """Say whether a value is one of the list's towns, with or without its state and ZIP."""
-        words = tuple(value.split())
-        state = next((at for at in range(1, len(words)) if words[at] in STATE_NUMBERS), len(words))
-        return any(town_key(own) in self.index.towns.codes for own in (words, words[:state]))
+        passed = sum(1 for value in self.values if test(value))
+        return passed / max(len(self.values), 1)
 
     @cached_property
-    def holds(self) -> set[str]:
-        """The parts that its values could be."""
-        index, share = self.index, self.share
-        if not self.values:
-            return set()
-        found = {
-            "address": share(re.compile(r"(?:^| )\d\S* (?:\S+ )*[A-Z]{2}").search) >= 0.4,
-            "number": share(re.compile(r"[NSEW]?\d{1,6}(?: ?[A-Z]| 1/2|-\d+| ?[NSEW]\d+)?").fullmatch) >= 0.7,
-            "direction": share(DIRECTIONS.__contains__) >= 0.9,
-            "street_type": share(index.splitter.types.__contains__) >= 0.8,
-            "unit": share(re.compile(rf"(?:(?:{'|'.join(UNIT_TYPES)}) ?)?[\w-]{{1,4}}").fullmatch) >= 0.8,
-            "city": share(self.is_town) >= 0.5,
-            "state": share(STATE_NUMBERS.__contains__) >= 0.5,
-            "zip": share(re.compile(r"\d{3,5}(?:[- ]?\d{4})?").fullmatch) >= 0.5,
+    def role(self) -> str:
+        """A word such as `mail` where the header says that this is someone's other address. The site's has none."""
+        role = _OTHER_ROLE.search(plain_header(self.name))
+        if not role or self._is_second_line:
+            return ""
+        return role[0]
+
+    @cached_property
+    def header_part(self) -> str:
+        """The part that its header suggests, if any: `city` for `Mailing Town`."""
+        header = plain_header(self.name)
+        if self._is_second_line and part_named(header) not in ("line2", "unit_type", "floor", "building"):
+            return "unit"
+        spellings = (header, _ANY_ROLE.sub("", header))
+        for spelling in spellings:
+            part = part_named(spelling)
+            if part and (part not in LIST_ONLY or part in _HEADERS):
+                return part
+        for part, pattern in _HEADERS.items():
+            if any(re.fullmatch(pattern, spelling) for spelling in spellings):
+                return part
+        return ""
+
+    @cached_property
+    def value_parts(self) -> set[str]:
+        """The parts that its values could be. `direction` stands for both directionals."""
+        tests: dict[str, Callable[[str], object]] = {
+            "address": _ADDRESS.search,
+            "number": _HOUSE_NUMBER.fullmatch,
+            "direction": lambda value: value in DIRECTIONS,
+            "street_type": lambda value: value in self.index.splitter.types,
+            "unit": _UNIT.fullmatch,
+            "city": self._is_town,
+            "state": lambda value: value in STATE_NUMBERS,
+            "zip": _ZIP.fullmatch,
         }
-        found["number"] &= not _OTHER_NUMBER.search(plain_header(self.name))
+        parts = {part for part, test in tests.items() if self.share(test) >= _LEAST_SHARE[part]}
+        if _OTHER_NUMBER.search(plain_header(self.name)):
+            parts.discard("number")
         # Small whole numbers are units in any large building, and as often a count.
-        found["unit"] &= share(re.compile(r"\d\d?").fullmatch) < 1
-        found["street"] = not found["address"] and share(self._is_street) >= 0.3
-        return {part for part, holds in found.items() if holds}
+        if self.share(_SMALL_NUMBER.fullmatch) == 1:
+            parts.discard("unit")
+        if "address" not in parts and self.share(self._is_street) >= _LEAST_SHARE["street"]:
+            parts.add("street")
+        return parts
+
+    @cached_property
+    def _is_second_line(self) -> bool:
+        """Whether its values are units that say so, as `APT 4` does. That outweighs any header but a unit's."""
+        if _OTHER_ROLE.search(plain_header(self.name).removesuffix("2nd")):
+            return False
+        return self.share(_DESIGNATED_UNIT.fullmatch) >= _LEAST_SHARE["unit"]
+
+    def _is_town(self, value: str) -> bool:
+        """Say whether a value is one of the list's towns, with or without its state and ZIP."""
+        words = tuple(value.split())
+        state_positions = [position for position in range(1, len(words)) if words[position] in STATE_NUMBERS]
+        before_state = words[: state_positions[0]] if state_positions else words
+        towns = self.index.towns.codes
+        return town_key(words) in towns or town_key(before_state) in towns
 
     def _is_street(self, value: str) -> bool:
+        """Say whether a value is the name of one of the list's streets."""
         words = tuple(value.split())
-        return (
-            len(words) < 8
-            and len(value) > 2
-            and not value.isdigit()
-            and any(own.key in self.index.street_keys for own in self.index.splitter.readings(words))
-        )
+        if len(words) > _MOST_STREET_WORDS or len(value) <= 2 or value.isdigit():
+            return False
+        return any(reading.key in self.index.street_keys for reading in self.index.splitter.readings(words))

@@ -3,108 +3,135 @@
 import math
 from dataclasses import dataclass
 
-import numpy as np
-import polars as pl
-
 from cbr.address import faults
-from cbr.address.arrays import pair
 from cbr.address.index.address_index import AddressIndex
-from cbr.address.index.towns import town_name
 from cbr.address.match.doubts import FileDoubts
 from cbr.address.match.passes import Search
 from cbr.address.match.rules import PLACE, ZIP
-from cbr.address.study.ties import RELATED_ODDS, Door, Group, chance_outside, grouped, tie
+from cbr.address.study.doors import typed_doors
+from cbr.address.study.ties import RELATED_ODDS, Door, TypedPlace, chance_outside, grouped, tie
 from cbr.store.decisions import Rule
 
 # The share of rows that are found as typed for a place that the list covers.
 _FOUND_INSIDE = 0.75
+# A city is outside the list where the odds that it is inside fall below this.
 _OUTSIDE_ODDS = 0.1
-_COMMONEST = 0.6
 _NO_TOWN = -1
-_REPAIRS = faults.NAME_SLIPS | faults.OTHER_AFFIXES | faults.DIRECTION_MISSING | faults.DIRECTION_MOVED
-_NOT_FOUND = faults.VETOES & ~(faults.OTHER_CITY | faults.ZIP_FOREIGN | faults.RETIRED) | faults.NAME_FAR
 
 
 @dataclass(frozen=True)
-class Places:
-    """The rules that a file teaches, each with its number of doors, and its cities inside and outside the list."""
+class PlaceStudy:
+    """What a file shows of its places.
+
+    Attributes:
+        rules: the rules that it teaches, each with its number of doors.
+        inside: its cities that stand for towns of the list.
+        doubts: its cities that lie outside the list.
+    """
 
     rules: list[tuple[Rule, int]]
     inside: set[str]
     doubts: FileDoubts
 
 
-def study_places(search: Search, index: AddressIndex) -> Places:
+def study_places(search: Search, index: AddressIndex) -> PlaceStudy:
     """Return what a sample, searched with no rules, shows of its places."""
-    doors, listed_zips = _doors(search, index), set(index.zips)
-    cities = {name: Group(own) for name, own in grouped((door.city, door) for door in doors if door.city)}
-    for name, group in cities.items():
-        meant = index.towns.meant(tuple(name.split()), thorough=True)
-        group.own = {town for town, fault in meant.items() if fault != faults.CITY_RELATED}
-        group.related = meant.keys() - group.own
-        # Where the list gives no town, any name may be right.
-        group.own |= {_NO_TOWN} if group.found(_NO_TOWN) else set()
-    with_zip = ((f"{door.zip:05}", door) for door in doors if door.zip >= 0 and door.zip not in listed_zips)
-    zips = {code: Group(own, {_NO_TOWN}) for code, own in grouped(with_zip)}
+    doors = typed_doors(search, index)
+    cities = _cities(doors, index)
+    zips = _unlisted_zips(doors, index)
     tie(list(cities.values()))
     tie(list(zips.values()))
-    unlisted = {name.replace(" ", ""): group for name, group in cities.items() if index.towns.code(name) < 0}
-    doubts = _outside(unlisted) if index.towns.names else FileDoubts()
-    inside = {name for name, group in cities.items() if group.own or group.ties or not index.towns.names}
-    inside = {name for name in inside if name.replace(" ", "") not in doubts.outside}
-    # Where the list has no ZIPs, one matters only to a row with no usable city.
-    zips = {code: own for code, own in zips.items() if listed_zips or any(d.city not in inside for d in own.doors)}
-    rules = [
-        (Rule(kind, "", typed, index.towns.names[town]), count)
-        for kind, groups in ((PLACE, cities), (ZIP, zips))
-        for typed, group in groups.items()
-        for town, count in group.ties.items()
-    ]
-    return Places(sorted(rules, key=lambda own: (own[0].kind, -own[1], own[0])), inside, doubts)
+
+    if index.towns.names:
+        unlisted = {_key(name): city for name, city in cities.items() if index.towns.code(name) < 0}
+        doubts = _outside_cities(unlisted)
+        known = [name for name, city in cities.items() if city.named_towns or city.ties]
+        inside = {name for name in known if _key(name) not in doubts.outside}
+    else:
+        doubts = FileDoubts()
+        inside = set(cities)
+
+    if not len(index.zips):
+        # Where the list has no ZIPs, one matters only to a row with no usable city.
+        zips = {code: place for code, place in zips.items() if any(door.city not in inside for door in place.doors)}
+    rules = _rules(PLACE, cities, index) + _rules(ZIP, zips, index)
+    return PlaceStudy(sorted(rules, key=_by_kind_and_most_doors), inside, doubts)
 
 
-def _doors(search: Search, index: AddressIndex) -> list[Door]:
-    """Return the sample's distinct doors, each with the towns that have it."""
-    (places, which), found, extracted = search.places, search.found, search.extracted
-    cities = [town_name(" ".join(place.city)) for place in places]
-    streets = extracted["masked"].str.replace_all(r" [,%]", "").str.replace(r"^[^@]*", "")
-    doors: dict[tuple[str, int, str, str], Door] = {}
-    typed = zip(map(cities.__getitem__, which), extracted["zip"], streets, extracted["door"], strict=True)
-    of_query = [
-        doors.setdefault(key, Door(*key[:3])) if is_street else None
-        for key, is_street in zip(typed, search.is_street, strict=True)
-    ]
-    # A ZIP of the list that is not the case's own speaks against it.
-    has_listed_zip = extracted["zip"].is_in(index.zips.implode()).to_numpy()[found.query]
-    is_hit = (found.row >= 0) & ~found.faults.has(_NOT_FOUND) & ~(found.faults.has(faults.ZIP_WRONG) & has_listed_zip)
-    hits, contexts, segments = found.take(np.flatnonzero(is_hit)), list(search.typed.contexts), index.segments
-    columns = [segments.street[hits.segment], segments.town[hits.segment], segments.alt[hits.segment]]
-    table = pl.DataFrame([hits.query, hits.context, ~hits.faults.has(_REPAIRS), *columns], orient="col")
-    towns = np.bincount(np.unique(pair(segments.street, segments.town + 1)) >> 31)
-    commonness = np.minimum(2 * (towns - 1) / (len(index.towns.names) + 1), _COMMONEST).tolist()
-    for query, context, is_as_typed, street, town, alt in table.iter_rows():
-        if (door := of_query[query]) and contexts[context].place.city == places[which[query]].city:
-            town = alt if index.towns.code(door.city) == alt >= 0 else town
-            door.found.add(town)
-            if is_as_typed:
-                door.as_typed[town], door.commonness = street, commonness[street]
-    return list(doors.values())
+def _key(city: str) -> str:
+    return city.replace(" ", "")
 
 
-def _outside(unlisted: dict[str, Group]) -> FileDoubts:
+def _cities(doors: list[Door], index: AddressIndex) -> dict[str, TypedPlace]:
+    """Group the doors by their typed city, and look up the towns that its spelling names."""
+    cities = {}
+    for name, city_doors in grouped((door.city, door) for door in doors if door.city).items():
+        fault_by_town = index.towns.meant(tuple(name.split()), thorough=True)
+        related = {town for town, fault in fault_by_town.items() if fault == faults.CITY_RELATED}
+        named = fault_by_town.keys() - related
+        # Where the list gives no town, any name may be right.
+        if any(_NO_TOWN in door.towns for door in city_doors):
+            named.add(_NO_TOWN)
+        cities[name] = TypedPlace(city_doors, named, related)
+    return cities
+
+
+def _unlisted_zips(doors: list[Door], index: AddressIndex) -> dict[str, TypedPlace]:
+    """Group by their ZIP the doors with one that the list lacks."""
+    listed_zips = set(index.zips)
+    unlisted = [door for door in doors if door.zip >= 0 and door.zip not in listed_zips]
+    by_zip = grouped((f"{door.zip:05}", door) for door in unlisted)
+    return {code: TypedPlace(zip_doors, named_towns={_NO_TOWN}) for code, zip_doors in by_zip.items()}
+
+
+def _rules(kind: str, places: dict[str, TypedPlace], index: AddressIndex) -> list[tuple[Rule, int]]:
+    """Return a rule for each tie, with its number of doors."""
+    rules = []
+    for typed, place in places.items():
+        for town, door_count in place.ties.items():
+            rules.append((Rule(kind, "", typed, index.towns.names[town]), door_count))
+    return rules
+
+
+def _by_kind_and_most_doors(counted_rule: tuple[Rule, int]) -> tuple[str, int, Rule]:
+    rule, door_count = counted_rule
+    return rule.kind, -door_count, rule
+
+
+def _outside_cities(unlisted: dict[str, TypedPlace]) -> FileDoubts:
     """Return the cities that are far likelier outside the list than inside, given how many of the others are."""
-    chance = chance_outside(unlisted.values())
-    inside = sum(bool(group.ties or group.own and group.found()) for group in unlisted.values())
-    usual_odds = (1 + inside) / (1 + sum(group.is_foreign for group in unlisted.values()))
-    for_hit, for_miss = math.log(_FOUND_INSIDE / chance), math.log((1 - _FOUND_INSIDE) / (1 - chance))
+    inside_count = sum(1 for city in unlisted.values() if city.ties or (city.named_towns and city.listed_count))
+    foreign_count = sum(city.is_foreign for city in unlisted.values())
+    usual_odds = (1 + inside_count) / (1 + foreign_count)
+    # What one street that is found, or missed, adds to the log odds that its city is inside.
+    found_outside = chance_outside(unlisted.values())
+    per_hit = math.log(_FOUND_INSIDE / found_outside)
+    per_miss = math.log((1 - _FOUND_INSIDE) / (1 - found_outside))
 
-    def is_outside(group: Group) -> bool:
-        odds = RELATED_ODDS**2 if group.own else RELATED_ODDS if group.related else usual_odds
-        # Two doors on one street are found or missed together, so they count once.
-        hits = len({street for door in group.doors for street in list(door.as_typed.values())[:1]})
-        misses = len({door.street for door in group.doors if not door.found})
-        return not group.ties and math.log(odds) + hits * for_hit + misses * for_miss < math.log(_OUTSIDE_ODDS)
+    outside = set()
+    for name, city in unlisted.items():
+        hits, misses = _streets_found_and_missed(city.doors)
+        log_odds = math.log(_prior_odds(city, usual_odds)) + hits * per_hit + misses * per_miss
+        if not city.ties and log_odds < math.log(_OUTSIDE_ODDS):
+            outside.add(name)
 
-    outside = frozenset(name for name, group in unlisted.items() if is_outside(group))
-    is_usual = math.log(usual_odds) + for_hit < math.log(_OUTSIDE_ODDS)
-    return FileDoubts(outside=outside, others=frozenset(unlisted) - outside if is_usual else None)
+    # If even one hit leaves a city outside, then so is any city that the sample lacks.
+    is_outside_usual = math.log(usual_odds) + per_hit < math.log(_OUTSIDE_ODDS)
+    others = frozenset(unlisted) - outside if is_outside_usual else None
+    return FileDoubts(outside=frozenset(outside), others=others)
+
+
+def _prior_odds(city: TypedPlace, usual_odds: float) -> float:
+    """Return the odds that a city is inside the list, by its spelling alone."""
+    if city.named_towns:
+        return RELATED_ODDS**2
+    if city.related_towns:
+        return RELATED_ODDS
+    return usual_odds
+
+
+def _streets_found_and_missed(doors: list[Door]) -> tuple[int, int]:
+    """Count streets, and not doors: two doors on one street are found or missed together."""
+    listed_streets = {next(iter(door.as_typed.values())) for door in doors if door.as_typed}
+    missed_streets = {door.street for door in doors if not door.towns}
+    return len(listed_streets), len(missed_streets)

@@ -1,4 +1,4 @@
-"""The test that ties a typed city or ZIP to a town.
+"""The test that ties a typed city or ZIP to a town of the list.
 
 Its doors must be found there on several streets, far more often than other places' doors are. A neighbouring city
 shares some addresses too, so most of its doors must then be accounted for.
@@ -9,131 +9,188 @@ import statistics
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 # A name like a listed town's is this much more likely to be that town, or a part of it.
 RELATED_ODDS = 10
 _FEWEST_STREETS = 2
 _MOST = 2 / 3
 # How often a street of another place has the same door in a town, before the file says: as if 10 had been seen.
-_CHANCE, _CHANCE_WEIGHT = 0.15, 10
-# A tie must be this unlikely by chance, and a town that explains few streets must have ten times its share by chance.
-_UNLIKELY, _FAR_MORE = 0.005, 10
+_PRIOR_RATE = 0.15
+_PRIOR_WEIGHT = 10
+# A tie must be this unlikely by chance.
+_SIGNIFICANCE = 0.005
+# A town that explains few streets must have this many times its share by chance.
+_FAR_MORE = 10
 
 
 @dataclass
 class Door:
-    """A typed door, with the towns where it is `found`, and its listed street in those that have it `as_typed`."""
+    """A typed address with no unit, and where the list has it. Towns and listed streets are codes of the index.
+
+    Attributes:
+        towns: the towns that have it, with or without a repair.
+        as_typed: for each town that has it with no repair, its listed street there.
+        commonness: the chance that a town has it by accident, as many towns have its street.
+    """
 
     city: str
     zip: int
     street: str
-    found: set[int] = field(default_factory=set)
+    towns: set[int] = field(default_factory=set)
     as_typed: dict[int, int] = field(default_factory=dict)
-    # The chance that a town has this door by accident, as many towns have its street.
     commonness: float = 0
 
 
 @dataclass
-class Group:
-    """The doors with one city or ZIP. Its spelling names its `own` towns, and `ties` has the doors of each other."""
+class TypedPlace:
+    """The doors with one typed city or ZIP.
+
+    Attributes:
+        named_towns: the towns that its spelling names.
+        related_towns: those with a like name, as `Ashby` is to `North Ashby`.
+        ties: the other towns that it is shown to stand for, each with its number of doors.
+    """
 
     doors: list[Door]
-    own: set[int] = field(default_factory=set)
-    related: set[int] = field(default_factory=set)
+    named_towns: set[int] = field(default_factory=set)
+    related_towns: set[int] = field(default_factory=set)
     ties: dict[int, int] = field(default_factory=dict)
 
-    def found(self, *towns: int) -> int:
-        """Count the doors that are found in these towns, or with none given in any."""
-        return sum(bool(door.found.intersection(towns) if towns else door.found) for door in self.doors)
-
-    def lies_in(self, *towns: int) -> bool:
-        """Say whether these towns have most of the doors."""
-        return self.found(*towns) >= _MOST * len(self.doors)
-
     @property
-    def elsewhere(self) -> list[Door]:
-        """The doors that its own towns lack."""
-        return [door for door in self.doors if self.own.isdisjoint(door.as_typed)]
+    def listed_count(self) -> int:
+        """The number of its doors that some town has."""
+        return sum(1 for door in self.doors if door.towns)
 
     @property
     def is_foreign(self) -> bool:
         """Whether most of the doors are in no town of the list."""
-        return 2 * self.found() < len(self.doors)
+        return self.listed_count < len(self.doors) / 2
+
+    @property
+    def unexplained_doors(self) -> list[Door]:
+        """The doors that its named towns lack."""
+        return [door for door in self.doors if self.named_towns.isdisjoint(door.as_typed)]
+
+    def lies_in(self, towns: set[int]) -> bool:
+        """Say whether these towns have most of the doors."""
+        count = sum(1 for door in self.doors if door.towns & towns)
+        return count >= _MOST * len(self.doors)
 
 
-def grouped(pairs: Iterable[tuple[str, Door]]) -> list[tuple[str, list[Door]]]:
+class _StreetCounts(NamedTuple):
+    """The number of typed streets, and for each town that of those which have most of their doors there as typed."""
+
+    typed: int
+    by_town: Counter[int]
+
+
+def grouped(pairs: Iterable[tuple[str, Door]]) -> dict[str, list[Door]]:
     """Return the doors of each key, in the order of the keys."""
     groups: dict[str, list[Door]] = {}
     for key, door in pairs:
         groups.setdefault(key, []).append(door)
-    return sorted(groups.items())
+    return dict(sorted(groups.items()))
 
 
-def chance_outside(groups: Iterable[Group]) -> float:
+def chance_outside(places: Iterable[TypedPlace]) -> float:
     """Return how often a door from outside the list is found in it."""
-    foreign = [group for group in groups if group.is_foreign]
-    return _rate(sum(group.found() for group in foreign), sum(len(group.doors) for group in foreign))
+    foreign = [place for place in places if place.is_foreign]
+    hits = sum(place.listed_count for place in foreign)
+    tries = sum(len(place.doors) for place in foreign)
+    return _smoothed_rate(hits, tries)
 
 
-def tie(groups: list[Group]) -> None:
-    """Fill in each group's `ties`."""
-    counts = [_streets_found(group.doors) for group in groups]
-    homes = [
-        {*g.own, *(town for town in found if g.lies_in(town))} for g, (_, found) in zip(groups, counts, strict=True)
-    ]
-    # Chance is measured on the places that do not lie in the town, less the doors that are being tested.
-    by_chance, at_home = Counter[int](), Counter[int]()
-    for home, (streets, found) in zip(homes, counts, strict=True):
-        at_home.update(dict.fromkeys(home, streets))
-        by_chance.update({town: count for town, count in found.items() if town not in home})
-    total, tried = sum(streets for streets, _ in counts), 1 + sum(group.is_foreign for group in groups)
-    for group, home in zip(groups, homes, strict=True):
-        chances, (streets, found) = {}, _streets_found(group.elsewhere)
-        for town in {town for door in group.doors for town in door.as_typed} - group.own:
-            own_hits, own_streets = (0, 0) if town in home else (found[town], streets)
-            chances[town] = _rate(by_chance[town] - own_hits, total - at_home[town] - own_streets)
-        _tie_one(group, chances, _UNLIKELY / tried)
+def tie(places: list[TypedPlace]) -> None:
+    """Fill in each place's `ties`."""
+    # How often a town has a street by chance is measured on the places that do not lie in it.
+    all_streets = 0
+    streets_at_home = Counter[int]()
+    chance_hits = Counter[int]()
+    homes = []
+    for place in places:
+        counts = _count_streets(place.doors)
+        home_towns = place.named_towns | {town for town in counts.by_town if place.lies_in({town})}
+        homes.append(home_towns)
+        all_streets += counts.typed
+        streets_at_home.update(dict.fromkeys(home_towns, counts.typed))
+        chance_hits.update({town: hits for town, hits in counts.by_town.items() if town not in home_towns})
+
+    # Bonferroni's correction, as each foreign place is one more opportunity for a false tie.
+    significance = _SIGNIFICANCE / (1 + sum(place.is_foreign for place in places))
+    for place, home_towns in zip(places, homes, strict=True):
+        tested = _count_streets(place.unexplained_doors)
+        towns = {town for door in place.doors for town in door.as_typed}
+        rates = {}
+        for town in towns - place.named_towns:
+            hits = chance_hits[town]
+            tries = all_streets - streets_at_home[town]
+            if town not in home_towns:
+                # The doors that are being tested are no measure of chance.
+                hits -= tested.by_town[town]
+                tries -= tested.typed
+            rates[town] = _smoothed_rate(hits, tries)
+        place.ties = _ties_of(place, rates, significance)
 
 
-def _tie_one(group: Group, chances: dict[int, float], unlikely: float) -> None:
-    """Take the town that explains the most streets, then the next for the streets that are left."""
-    left = group.elsewhere
-    while left:
-        streets, found = _streets_found(left)
-        for town, hits in found.most_common():
-            # Every village has a 10 Main St, so such a street shows little.
-            own = {door.as_typed[town]: max(door.commonness, chances[town]) for door in left if town in door.as_typed}
-            is_unlikely = _tail(hits, streets, statistics.geometric_mean(own.values())) < unlikely * (
-                RELATED_ODDS if town in group.related else 1
-            )
-            least_share = min(_FAR_MORE * chances[town], _MOST if len(left) < len(group.doors) else 0.5)
-            if is_unlikely and hits >= max(_FEWEST_STREETS, least_share * streets):
-                group.ties[town] = sum(town in door.found for door in left)
-                left = [door for door in left if town not in door.found]
-                break
-        else:
+def _ties_of(place: TypedPlace, rates: dict[int, float], significance: float) -> dict[int, int]:
+    """Take the town that explains the most streets, then the next for the streets that are left.
+
+    `rates` says how often each town has a street by chance.
+    """
+    ties = {}
+    doors = place.unexplained_doors
+    while doors:
+        town = _next_town(place, doors, rates, significance)
+        if town is None:
             break
-    if not group.lies_in(*group.own, *group.ties):
-        group.ties.clear()
+        ties[town] = sum(town in door.towns for door in doors)
+        doors = [door for door in doors if town not in door.towns]
+    return ties if place.lies_in(place.named_towns | ties.keys()) else {}
 
 
-def _streets_found(doors: list[Door]) -> tuple[int, Counter[int]]:
-    """Count the typed streets, and for each town those that have most of their doors there as typed."""
-    streets, listed = grouped((door.street, door) for door in doors), set()
-    for _, own in streets:
-        counts = Counter(pair for door in own for pair in door.as_typed.items())
-        listed |= {pair for pair, count in counts.items() if 2 * count >= len(own)}
-    return len(streets), Counter(town for town, _ in sorted(listed))
+def _next_town(place: TypedPlace, doors: list[Door], rates: dict[int, float], significance: float) -> int | None:
+    """Return the town with the most streets of some doors, among the towns that have too many for chance."""
+    counts = _count_streets(doors)
+    # Where other towns explain some of the doors, this one needs more of the rest.
+    enough_share = _MOST if len(doors) < len(place.doors) else 0.5
+    for town, hits in counts.by_town.most_common():
+        # Every village has a 10 Main St, so such a street shows little.
+        doors_there = [door for door in doors if town in door.as_typed]
+        street_rates = {door.as_typed[town]: max(door.commonness, rates[town]) for door in doors_there}
+        p_value = _binomial_tail(hits, counts.typed, statistics.geometric_mean(street_rates.values()))
+        prior_odds = RELATED_ODDS if town in place.related_towns else 1
+        least_share = min(_FAR_MORE * rates[town], enough_share)
+        least_hits = max(_FEWEST_STREETS, least_share * counts.typed)
+        if p_value < significance * prior_odds and hits >= least_hits:
+            return town
+    return None
 
 
-def _rate(hits: int, tries: int) -> float:
-    return (min(max(hits, 0), tries) + _CHANCE * _CHANCE_WEIGHT) / (tries + _CHANCE_WEIGHT)
+def _count_streets(doors: list[Door]) -> _StreetCounts:
+    by_street = grouped((door.street, door) for door in doors)
+    listed_streets: set[tuple[int, int]] = set()
+    for street_doors in by_street.values():
+        door_counts = Counter(town_and_street for door in street_doors for town_and_street in door.as_typed.items())
+        for town_and_street, count in door_counts.items():
+            if count >= len(street_doors) / 2:
+                listed_streets.add(town_and_street)
+    by_town = Counter(town for town, _ in sorted(listed_streets))
+    return _StreetCounts(len(by_street), by_town)
 
 
-def _tail(hits: int, tries: int, chance: float) -> float:
+def _smoothed_rate(hits: int, tries: int) -> float:
+    """Return the rate of hits, drawn towards the prior where the tries are few."""
+    hits = min(max(hits, 0), tries)
+    return (hits + _PRIOR_RATE * _PRIOR_WEIGHT) / (tries + _PRIOR_WEIGHT)
+
+
+def _binomial_tail(hits: int, tries: int, rate: float) -> float:
     """Return Chernoff's bound on the chance of that many hits or more."""
     share = min(hits / tries, 1)
-    if share <= chance:
+    if share <= rate:
         return 1
-    rest = (1 - share) * math.log((1 - share) / (1 - chance)) if share < 1 else 0
-    return math.exp(-tries * (share * math.log(share / chance) + rest))
+    divergence = share * math.log(share / rate)
+    if share < 1:
+        divergence += (1 - share) * math.log((1 - share) / (1 - rate))
+    return math.exp(-tries * divergence)
