@@ -1,7 +1,7 @@
 """The answer for one address, as `Corrector` gives it."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from cbr.address.match.statuses import ACCEPTED, Status
 from cbr.cycle.answer import Answer, Reason
@@ -59,16 +59,24 @@ class Correction:
     @classmethod
     def of(cls, answer: Answer) -> "Correction":
         """Return an `Answer` of the address domain under the names of an address."""
-        same = {name: getattr(answer, name) for name in ("text", "status", "id", "confidence", "reasons", "decided_by")}
-        others = [Candidate(other.id, other.label, other.confidence or 0.0) for other in answer.alternatives]
+        rivals = [Candidate(rival.id, rival.label, rival.confidence or 0.0) for rival in answer.alternatives]
         return cls(
-            **same,
+            text=answer.text,
+            status=cast(Status, answer.status),
+            id=answer.id,
             address=answer.label,
+            confidence=answer.confidence,
             fields=answer.value,
             changes=answer.notes,
-            alternatives=others,
+            reasons=answer.reasons,
+            alternatives=rivals,
+            decided_by=answer.decided_by,
             case=answer.case,
-            **{name: getattr(answer, name) for name in ("reason", "message", "lat", "lon", "located")},
+            reason=answer.reason,
+            message=answer.message,
+            lat=answer.lat,
+            lon=answer.lon,
+            located=answer.located,
         )
 
     @property

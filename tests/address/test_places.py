@@ -255,8 +255,12 @@ def test_centrelines_are_an_action_and_outlive_the_list():
 
 def test_kept_coordinates_keep_their_released_names():
     cbr("import", write_rows("list.csv", [{"address": "1 Elm St, Ashby", "lat": "42.50", "lon": "-72.50"}]))
-    (row,) = corrected(write_rows("typed.csv", [{"address": "1 Elm St, Rome"}]), "--keep", "lat", "--keep", "lon")
-    assert (row["cbr_status"], row["cbr_lat"], row["cbr_located"]) == ("review", "42.50", "")
+    typed = write_rows("typed.csv", [{"address": "1 Elm St, Ashby"}, {"address": "1 Elm St, Rome"}])
+    rows = corrected(typed, "--keep", "lat", "--keep", "lon")
+    assert [(row["cbr_status"], row["cbr_lat"], row["cbr_located"]) for row in rows] == [
+        ("exact", "42.50", "point"),
+        ("review", "", ""),
+    ]
 
 
 @pytest.mark.parametrize(

@@ -14,53 +14,75 @@ from cbr.address.parse.phrases import StreetSplitter
 from cbr.address.parse.vocabulary import STATES
 from cbr.schema import KEY
 
+# It knows no list's own street types, so that every edition is read alike.
 _SPLITTER = StreetSplitter({})
 
 
 def identities(cases: pl.DataFrame) -> pl.Series:
-    """Return each case's door, street, unit and place. The ZIP counts only where there is no city."""
+    """Return each case's door, street, unit and place as one key. The ZIP counts only where there is no city."""
 
-    def part(standard: Callable[[str], str], *fields: str | None) -> pl.Series:
-        if not (names := [name for name in fields if name and name in cases.columns]):
+    def keys(key_of: Callable[[str], str], *fields: str | None) -> pl.Series:
+        """Return for each case the key of the joined text of some fields."""
+        columns = [name for name in fields if name and name in cases.columns]
+        if not columns:
             return pl.repeat("", cases.height, eager=True)
-        texts, which = distinct_texts(cases, *names)
-        return pl.Series(list(map(standard, texts)), dtype=pl.String).gather(which)
+        texts, text_of_case = distinct_texts(cases, *columns)
+        return pl.Series([key_of(text) for text in texts], dtype=pl.String).gather(text_of_case)
 
-    city = part(town_name, "city")
+    city = keys(town_name, "city")
+    zip_code = keys(lambda text: text[:5], "zip")
     parts = [
-        part(lambda text: "0" * text.startswith("0") + door_key(text), *DOOR_FIELDS),
-        part(_street, *STREET_FIELDS),
-        part(lambda text: unit_keys(text)[1], *UNIT_FIELDS),
-        city.zip_with(city != "", part(lambda text: text[:5], "zip")),
-        part(lambda text: STATES.get(text, text), "state"),
-        part(str, urbanization_column(cases.columns)),
+        keys(_door_key, *DOOR_FIELDS),
+        keys(_street_key, *STREET_FIELDS),
+        keys(lambda text: unit_keys(text)[1], *UNIT_FIELDS),
+        city.zip_with(city != "", zip_code),
+        keys(lambda text: STATES.get(text, text), "state"),
+        keys(str, urbanization_column(cases.columns)),
     ]
     return pl.select(pl.concat_str(parts, separator="|")).to_series()
 
 
-def ids_of_labels(cases: pl.DataFrame, labels: list[str]) -> list[list[str]]:
-    """Return the ids of the cases with each label: with its ZIP, or else the only one with another."""
-    numbers = pl.Series(labels, dtype=pl.String).str.extract(r"\d+", 0)
-    near = cases.filter(pl.col("number").str.extract(r"\d+", 0).is_in(numbers.implode()))
-    listed = formatting.in_standard_words(near.select(formatting.address()).to_series())
-    with_zip: dict[str, list[str]] = {}
-    without: dict[str, list[str]] = {}
-    for key, line, has_city in zip(near[KEY], map(_spaced, listed), near["city"].is_not_null(), strict=True):
-        with_zip.setdefault(line, []).append(key)
-        if has_city:
-            without.setdefault(_less_zip(line), []).append(key)
-    wanted = map(_spaced, formatting.in_standard_words(pl.Series(labels, dtype=pl.String)))
-    return [with_zip.get(line) or (own if len(own := without.get(_less_zip(line), [])) == 1 else []) for line in wanted]
+def _door_key(text: str) -> str:
+    """A leading zero counts: a list may have both `0120` and `120`."""
+    leading_zero = "0" if text.startswith("0") else ""
+    return leading_zero + door_key(text)
 
 
-def _street(text: str) -> str:
+def _street_key(text: str) -> str:
     readings = _SPLITTER.readings(tuple(text.split())) if text else []
-    return ",".join([readings[0].key, *readings[0].affixes]) if readings else text
+    if not readings:
+        return text
+    return ",".join([readings[0].key, *readings[0].affixes])
 
 
-def _spaced(line: str) -> str:
-    return " ".join(line.split())
+def ids_of_labels(cases: pl.DataFrame, labels: list[str]) -> list[list[str]]:
+    """Return the ids of the cases with each label. Failing that, a case counts if it is the only one but for its ZIP."""
+    label_texts = pl.Series(labels, dtype=pl.String)
+    # Only the cases with one of the labels' house numbers are written out.
+    numbers = label_texts.str.extract(r"\d+", 0)
+    cases = cases.filter(pl.col("number").str.extract(r"\d+", 0).is_in(numbers.implode()))
+    lines = _standard_lines(cases.select(formatting.address()).to_series())
+
+    ids_by_line: dict[str, list[str]] = {}
+    ids_without_zip: dict[str, list[str]] = {}
+    for case_id, line, city in zip(cases[KEY], lines, cases["city"], strict=True):
+        ids_by_line.setdefault(line, []).append(case_id)
+        if city is not None:
+            ids_without_zip.setdefault(_without_zip(line), []).append(case_id)
+
+    def ids_of(line: str) -> list[str]:
+        if line in ids_by_line:
+            return ids_by_line[line]
+        in_any_zip = ids_without_zip.get(_without_zip(line), [])
+        return in_any_zip if len(in_any_zip) == 1 else []
+
+    return [ids_of(line) for line in _standard_lines(label_texts)]
 
 
-def _less_zip(line: str) -> str:
+def _standard_lines(addresses: pl.Series) -> list[str]:
+    """Return addresses with one spelling of each word, and single spaces."""
+    return [" ".join(line.split()) for line in formatting.in_standard_words(addresses)]
+
+
+def _without_zip(line: str) -> str:
     return line[:-6] if line[-5:].isdigit() else line

@@ -1,14 +1,14 @@
 """From an official list, in whatever layout, to cases."""
 
+from collections.abc import Iterator
+
 import polars as pl
 
-from cbr.address.fields import DOOR_FIELDS, FIELDS, STREET_FIELDS
-from cbr.address.importing.splitting import split_addresses, split_streets
+from cbr.address.fields import FIELDS
+from cbr.address.importing.parts import address_fields, with_split_address
 from cbr.address.index.retired import marking_columns, retired_rows
 from cbr.address.index.urbanizations import urbanization_column
-from cbr.address.output.formatting import STREET_PARTS, join, marked
 from cbr.address.parse.columns import Layout, as_text, parts_of
-from cbr.address.parse.vocabulary import UNIT_TYPES
 from cbr.advice import Caution, advised
 from cbr.bundled import CONFIG
 from cbr.errors import InputError
@@ -22,126 +22,99 @@ _LOOKS_TYPED = Caution(
     "This looks like typed addresses, as only some rows name their city or state. "
     "Mistakes in a list count as right, so use the official one."
 )
-_DESIGNATOR = rf"(?i)^((?:{'|'.join(word for word in UNIT_TYPES if word != '#')})\.?|#) +(\S+)$"
+_MOST_IDS_NAMED = 5
+_MOST_STATUSES_NAMED = 8
 
 
-def listed_cases(table: pl.DataFrame, layout: Layout, given: Schema | None) -> Listing:
-    """Turn a list into cases. Its unused columns are carried along. A `given` schema supplies the fields' settings."""
+def listed_cases(table: pl.DataFrame, layout: Layout, user_schema: Schema | None) -> Listing:
+    """Turn a list into cases. Its unused columns are carried along. A `user_schema` supplies the fields' settings."""
     parts = parts_of(table, layout)
     if "address" in layout:
-        parts = _from_one_column(parts, "address")
+        parts = with_split_address(parts, "address")
     elif "number" not in layout:
-        parts = _from_one_column(parts, "street")
+        parts = with_split_address(parts, "street")
     fields = address_fields(parts)
-    if not (fields["street"].is_not_null() & fields["number"].is_not_null()).any():
+    has_door = fields["street"].is_not_null() & fields["number"].is_not_null()
+    if not has_door.any():
         raise InputError(advised("No row of the list has both a house number and a street.", "no_doors"))
+
     ids = parts[KEY].fill_null(parts["hash"])
-    is_by_hash = "hash" in layout and ids.drop_nulls().is_duplicated().any()
-    if is_by_hash:
+    consumed_parts = layout.keys() - _KEPT_AS_WELL
+    if "hash" in layout and ids.drop_nulls().is_duplicated().any():
+        # The list's ids repeat, so its hashes serve as ids, and its own are only carried.
         ids = parts["hash"].set(~parts["hash"].is_first_distinct(), None)
-    used = {name for part, name in layout.items() if part not in _KEPT_AS_WELL and not (part == KEY and is_by_hash)}
-    carried = _carried(table, [name for name in table.columns if name not in used and name != ROW])
-    carried += _for_index(parts, layout, [column.name for column in carried])
-    usual = Schema.load(CONFIG / "address.toml")
-    schema = (given if given and given.fields.keys() == usual.fields.keys() else usual).changed(
-        carried=[column.name for column in carried]
-    )
-    numbers = [table[ROW]] if ROW in table.columns else []
-    typed, _ = typed_cases(schema, fields.with_columns(ids.alias(KEY), *carried, *numbers))
+        consumed_parts.discard(KEY)
+    consumed_columns = {ROW, *(layout[part] for part in consumed_parts)}
+    carried = _carried(table, [name for name in table.columns if name not in consumed_columns])
+    carried += _columns_for_index(parts, layout, [column.name for column in carried])
+
+    schema = _address_schema(user_schema).changed(carried=[column.name for column in carried])
+    rows = fields.with_columns(ids.alias(KEY), *carried)
+    if ROW in table.columns:
+        rows = rows.with_columns(table[ROW])
+    typed, _ = typed_cases(schema, rows)
     listed = cases.numbered(typed)
-    lost = cases.in_order(listed.filter(pl.col("number").is_null() | pl.col("street").is_null()))[KEY]
-    note = f"Rows with no house number or no street are kept, but never matched: {len(lost):,}, such as id "
-    notes = [f"{note}{', '.join(lost.head(5))}."] if len(lost) else []
-    notes += [_LOOKS_TYPED] * ("address" in layout and _is_uneven(listed))
-    is_retired = retired_rows(listed)
-    for name in marking_columns(listed.columns):
-        current = ", ".join(listed[name].filter(~is_retired).drop_nulls().unique().sort().head(8))
-        kept = f"Retired addresses are kept but never accepted: {is_retired.sum():,}."
-        notes.append(f"{kept} In the column {name}, these count as current: {current or 'blank cells'}.")
+    notes = list(_notes(listed, layout))
     return Listing(schema, listed, layout, notes, cases.counted_ids(typed))
 
 
-def _is_uneven(listed: pl.DataFrame) -> bool:
-    """An official list names the place of all its rows or of none."""
-    return any(0.1 < listed[name].count() / listed.height < 0.9 for name in ("city", "state"))
-
-
-def _for_index(parts: pl.DataFrame, layout: Layout, carried: list[str]) -> list[pl.Series]:
-    """Return the status and the urbanization under the names that the index looks for, unless they have one."""
-    has = {"status": layout.get("status") in marking_columns(carried), "urbanization": urbanization_column(carried)}
-    names = {"status": "address_status", "urbanization": "urbanization"}
-    return [
-        parts[p].alias(name) for p, name in names.items() if parts[p].count() and not has[p] and name not in carried
-    ]
-
-
 def split_fields(texts: pl.Series) -> pl.DataFrame:
-    """Whole addresses as fields, with no list to guide the reading."""
-    return address_fields(_from_one_column(parts_of(texts.to_frame("text"), {"address": "text"}), "address"))
+    """Return whole addresses as fields, with no list to guide the reading."""
+    parts = parts_of(texts.to_frame("text"), {"address": "text"})
+    return address_fields(with_split_address(parts, "address"))
 
 
-def address_fields(parts: pl.DataFrame) -> pl.DataFrame:
-    """Combine the parts that a list has into the fields of a case."""
-    has_four = pl.col("zip").str.contains(r"^\d{5}$") & pl.col("zip4").str.contains(r"^\d{1,4}$")
-    is_modified = pl.col("premodifier").is_not_null()
-    modifier_is_last = pl.col("postdirectional").is_not_null()
-    parts = parts.with_columns(
-        # In Old North Main Street the directional stands inside the name.
-        street=join("premodifier", pl.when(is_modified).then("predirectional"), *STREET_PARTS),
-        predirectional=pl.when(~is_modified).then("predirectional"),
-        street_type=join("street_type", pl.when(~modifier_is_last).then("postmodifier")),
-        postdirectional=join("postdirectional", pl.when(modifier_is_last).then("postmodifier")),
-        unit=pl.col("unit").fill_null(pl.col("line2")),
-        zip=pl.when(has_four).then(pl.col("zip") + "-" + pl.col("zip4").str.zfill(4)).otherwise("zip"),
-    )
-    if parts["street_type"].count() < parts.height / 2:
-        parts = parts.with_columns(split_streets(parts.select(join(*STREET_FIELDS)).to_series()))
-    parts = _with_levels(parts)
-    designator = pl.when(pl.col("unit_type").is_null()).then(pl.col("unit").str.extract(_DESIGNATOR))
-    return parts.with_columns(
-        unit_type=pl.col("unit_type").fill_null(designator),
-        unit=pl.when(designator.is_not_null()).then(pl.col("unit").str.extract(r"\S+$", 0)).otherwise("unit"),
-    ).select(*FIELDS, "alt_city")
-
-
-def _from_one_column(parts: pl.DataFrame, source: str) -> pl.DataFrame:
-    found = split_addresses(parts[source], has_places=not parts["city"].count())
-    own = [found[name] for name in ("number", "number_suffix", "street")]
-    return parts.with_columns(
-        *own, *(parts[name].fill_null(found[name]) for name in ("unit", "city", "state", "zip", "urbanization"))
-    )
-
-
-def _with_levels(parts: pl.DataFrame) -> pl.DataFrame:
-    """A floor or a building joins the unit only where it tells two rows apart. Elsewhere nobody types it.
-
-    A room is the unit of a row that has no other, and else follows it.
-    """
-    if parts["room"].count():
-        room = "RM " + pl.col("room").str.replace(r"(?i)^(?:ROOM|RM)\b\.? *", "")
-        unit = pl.when(room.is_not_null()).then(join(marked(join("unit_type", "unit")), room)).otherwise("unit")
-        parts = parts.with_columns(unit=unit, unit_type=pl.when(room.is_null()).then("unit_type"))
-    for level, designator in (("floor", "FL"), ("building", "BLDG")):
-        if parts[level].count():
-            door = [*DOOR_FIELDS, *STREET_FIELDS, "unit", "city", "zip"]
-            tells_apart = pl.col(level).is_not_null() & (pl.col(level).n_unique().over(door) > 1)
-            value = pl.col(level).str.replace(r"(?i)^(?:FLOOR|FLR?|BUILDING|BLDG)\b\.? *| *(?:FLOOR|FLR?)$", "")
-            is_bare = pl.col("unit_type").is_null() & pl.col("unit").str.contains(r"^\S+$")
-            unit = pl.when(is_bare).then("#" + pl.col("unit")).otherwise(join("unit_type", "unit"))
-            parts = parts.with_columns(
-                unit=pl.when(tells_apart).then(join(pl.lit(designator), value, unit)).otherwise("unit"),
-                unit_type=pl.when(~tells_apart).then("unit_type"),
-            )
-    return parts
+def _address_schema(user_schema: Schema | None) -> Schema:
+    """Return the user's schema if it has the fields of an address, and else the bundled one."""
+    bundled = Schema.load(CONFIG / "address.toml")
+    if user_schema and user_schema.fields.keys() == bundled.fields.keys():
+        return user_schema
+    return bundled
 
 
 def _carried(table: pl.DataFrame, names: list[str]) -> list[pl.Series]:
-    """A column whose name a field has taken gets `list_` before it."""
-    taken, columns = {KEY, *FIELDS, "alt_city"}, []
+    """Return some columns as text. One whose name is taken, as by a field, gets `list_` before it."""
+    taken = {KEY, *FIELDS, "alt_city"}
+    columns = []
     for name in names:
-        free = name
-        while free.lower() in taken or free.lower().startswith("cbr_"):
-            free = f"list_{free}"
-        taken.add(free.lower())
-        columns.append(as_text(table[name]).alias(free))
+        free_name = name
+        while free_name.lower() in taken or free_name.lower().startswith("cbr_"):
+            free_name = f"list_{free_name}"
+        taken.add(free_name.lower())
+        columns.append(as_text(table[name]).alias(free_name))
     return columns
+
+
+def _columns_for_index(parts: pl.DataFrame, layout: Layout, carried: list[str]) -> list[pl.Series]:
+    """Return the status and the urbanization under the names that the index looks for, unless they have one."""
+    columns = []
+    if layout.get("status") not in marking_columns(carried):
+        columns.append(parts["status"].alias("address_status"))
+    if not urbanization_column(carried):
+        columns.append(parts["urbanization"])
+    return [column for column in columns if column.count() and column.name not in carried]
+
+
+def _notes(listed: pl.DataFrame, layout: Layout) -> Iterator[str]:
+    """Yield what an import says of unmatchable rows, of a list that looks typed, and of retired addresses."""
+    lacks_door = pl.col("number").is_null() | pl.col("street").is_null()
+    ids = cases.in_order(listed.filter(lacks_door))[KEY]
+    if len(ids):
+        examples = ", ".join(ids.head(_MOST_IDS_NAMED))
+        yield f"Rows with no house number or no street are kept, but never matched: {len(ids):,}, such as id {examples}."
+    if "address" in layout and _has_uneven_places(listed):
+        yield _LOOKS_TYPED
+    is_retired = retired_rows(listed)
+    for name in marking_columns(listed.columns):
+        statuses = listed[name].filter(~is_retired).drop_nulls().unique().sort()
+        current = ", ".join(statuses.head(_MOST_STATUSES_NAMED)) or "blank cells"
+        yield (
+            f"Retired addresses are kept but never accepted: {is_retired.sum():,}. "
+            f"In the column {name}, these count as current: {current}."
+        )
+
+
+def _has_uneven_places(listed: pl.DataFrame) -> bool:
+    """An official list names the place of all its rows or of none."""
+    filled_shares = [listed[name].count() / listed.height for name in ("city", "state")]
+    return any(0.1 < share < 0.9 for share in filled_shares)

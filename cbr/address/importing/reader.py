@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from cbr.address.importing import centrelines, coordinates
+from cbr.address.importing import centreline_columns, centrelines, coordinates
 from cbr.address.importing.listed_addresses import listed_cases
 from cbr.address.index.retired import marking_columns
 from cbr.address.parse.columns import LIST_ONLY, find_layout, headless_names, part_named
@@ -43,15 +43,15 @@ class AddressReader(CaseReader):
             raise InputError("Addresses are not compared by meaning. Leave out --embed, or use --schema auto.")
         if options.target:
             raise InputError("An address list has no target. Leave out --target, or use --schema auto.")
-        if (options.columns or {}).get("status") == "":
+        user_layout = dict(options.columns or {})
+        if user_layout.get("status") == "":
+            # Under another name, the column retires no address.
             table = table.rename({name: f"list_{name}" for name in marking_columns(table.columns)})
-        given = dict(options.columns or {})
-        layout = find_layout(
-            table, {part: given[part] for part in given if part not in coordinates.PARTS}, is_list=True
-        )
-        table, used, notes = coordinates.with_coordinates(table, given, options.crs)
+        address_columns = {part: name for part, name in user_layout.items() if part not in coordinates.PARTS}
+        layout = find_layout(table, address_columns, is_list=True)
+        table, coordinate_columns, notes = coordinates.with_coordinates(table, user_layout, options.crs)
         listing = listed_cases(table, layout, schema)
-        return replace(listing, columns=listing.columns | used, notes=listing.notes + notes)
+        return replace(listing, columns=listing.columns | coordinate_columns, notes=listing.notes + notes)
 
     @classmethod
     def street_notes(cls) -> Mapping[str, Mapping[str, Any]]:
@@ -59,7 +59,7 @@ class AddressReader(CaseReader):
 
     @classmethod
     def street_columns(cls, table: pl.DataFrame) -> dict[str, str]:
-        return centrelines.find_columns(table, {})
+        return centreline_columns.find_columns(table, {})
 
     @classmethod
     def read_streets(cls, table: pl.DataFrame, options: ImportOptions) -> Streets:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import polars as pl
 
@@ -12,122 +13,204 @@ from cbr.address.parse.masking import extract_parts
 from cbr.address.parse.phrases import ROUTE, StreetSplitter, Words, local_types
 from cbr.address.parse.vocabulary import DIRECTIONS, STATES, TYPES, UNIT_TYPES
 
-# A short word counts as one of the list's own street types if it ends this many streets.
+# A word of two to four letters counts as one of the list's own street types if it ends this many streets.
 _FEWEST_STREETS = 2
+# An ending is a city if it is nearly as common as the commonest ending of its address.
+_NEARLY_AS_COMMON = 0.8
 
 
-def splitter_for(streets: Iterable[Words]) -> StreetSplitter:
-    """Return a splitter that knows the street types which these streets end in."""
-    endings = Counter(words[-1] for words in set(streets) if len(words) > 1 and words[-1].isalpha())
-    usual = [
-        word for word, count in endings.items() if word in TYPES or (count >= _FEWEST_STREETS and 1 < len(word) < 5)
-    ]
-    return StreetSplitter({word: meant for word, meant in local_types(usual).items() if meant != word})
+class _WithState(NamedTuple):
+    """An address's words before its state, and that state or a blank."""
+
+    words: Words
+    state: str
+
+
+class _Fields(NamedTuple):
+    """The fields of a masked address. They hold the marks `DOOR` and `UNIT` in place of those values."""
+
+    number: str
+    number_suffix: str
+    street: str
+    unit: str
+    city: str
 
 
 def split_streets(streets: pl.Series) -> pl.DataFrame:
-    """The four street fields. Joined, they give the list's own text again."""
-    distinct = streets.fill_null("").unique()
+    """Return the four street fields. Joined, they give the list's own text again."""
+    streets = streets.fill_null("")
+    distinct = streets.unique()
     cleaned = [tuple(text.split()) for text in comparable(distinct)]
-    splitter = splitter_for(cleaned)
-    rows = [
-        (text, *_street_fields(text.split(), words, splitter)) for text, words in zip(distinct, cleaned, strict=True)
-    ]
-    table = pl.DataFrame(rows, dict.fromkeys(["text", *STREET_FIELDS], pl.String), orient="row")
-    return _for_each(streets.fill_null(""), table)
+    splitter = _splitter_for(cleaned)
+    rows = [_street_fields(text.split(), words, splitter) for text, words in zip(distinct, cleaned, strict=True)]
+    fields = pl.DataFrame(rows, dict.fromkeys(STREET_FIELDS, pl.String), orient="row")
+    return _for_each_text(streets, distinct, fields)
 
 
-def _street_fields(own: list[str], words: Words, splitter: StreetSplitter) -> list[str]:
-    readings = splitter.readings(words) if words and len(own) == len(words) else []
+def _splitter_for(streets: Iterable[Words]) -> StreetSplitter:
+    """Return a splitter that knows the street types which these streets end in."""
+    endings = Counter(words[-1] for words in set(streets) if len(words) > 1 and words[-1].isalpha())
+    types = []
+    for word, count in endings.items():
+        is_local_type = count >= _FEWEST_STREETS and 2 <= len(word) <= 4
+        if word in TYPES or is_local_type:
+            types.append(word)
+    return StreetSplitter({word: standard for word, standard in local_types(types).items() if standard != word})
+
+
+def _street_fields(written: list[str], cleaned: Words, splitter: StreetSplitter) -> list[str]:
+    """Divide a street's written words as its cleaned words read. If the two do not pair up, all is the name."""
+    readings = splitter.readings(cleaned) if cleaned and len(written) == len(cleaned) else []
     if not readings:
-        return ["", " ".join(own), "", ""]
-    parts, end = readings[0], len(words)
-    while parts.after and end > parts.stop and words[end - 1] in DIRECTIONS:
-        end -= 1
-    stop = end if parts.key.startswith(ROUTE) else parts.stop
-    return [" ".join(part) for part in (own[: parts.start], own[parts.start : stop], own[stop:end], own[end:])]
+        return ["", " ".join(written), "", ""]
+    reading = readings[0]
+    type_stop = len(cleaned)
+    if reading.after:
+        while type_stop > reading.stop and cleaned[type_stop - 1] in DIRECTIONS:
+            type_stop -= 1
+    name_stop = type_stop if reading.key.startswith(ROUTE) else reading.stop
+
+    predirectional = written[: reading.start]
+    name = written[reading.start : name_stop]
+    street_type = written[name_stop:type_stop]
+    postdirectional = written[type_stop:]
+    return [" ".join(words) for words in (predirectional, name, street_type, postdirectional)]
 
 
 def split_addresses(texts: pl.Series, *, has_places: bool) -> pl.DataFrame:
-    """`number`, `number_suffix`, `street`, `unit`, `city`, `state`, `zip` and `urbanization`."""
+    """Return each text's `number`, `number_suffix`, `street`, `unit`, `city`, `state`, `urbanization` and `zip`.
+
+    `has_places` says that a text may end in its city and state with no comma before them.
+    """
     extracted = extract_parts(texts, pl.Series(dtype=pl.Int64))
-    masked_texts = extracted["masked"].unique()
-    stated = [_without_state(tuple(text.split())) for text in masked_texts]
-    stated = _with_usual_states(stated, is_usual=has_places)
-    votes = Counter(tail for words, _ in set(stated) for tail in _tails(words)) if has_places else Counter()
-    rows = [(text, *_fields(words, votes), state) for text, (words, state) in zip(masked_texts, stated, strict=True)]
-    names = ["text", "number", "number_suffix", "street", "unit", "city", "state"]
-    found = _for_each(extracted["masked"], pl.DataFrame(rows, dict.fromkeys(names, pl.String), orient="row"))
+    distinct = extracted["masked"].unique()
+    addresses = [_split_state_after_comma(tuple(text.split())) for text in distinct]
+    addresses = _split_bare_states(addresses, has_places)
+    ending_counts = Counter[Words]()
+    if has_places:
+        for address in set(addresses):
+            ending_counts.update(_possible_cities(address.words))
+
+    rows = [(*_fields(address.words, ending_counts), address.state) for address in addresses]
+    masked_fields = pl.DataFrame(rows, dict.fromkeys([*_Fields._fields, "state"], pl.String), orient="row")
+    fields = _for_each_text(extracted["masked"], distinct, masked_fields)
+    long_zip = clean(texts).str.extract(r" (\d{5}-\d{4})$")
     short_zip = extracted["zip"].replace(-1, None).cast(pl.String).str.zfill(5)
-    return found.with_columns(
-        _put_back(found[name], mark, extracted[value]).alias(name)
-        for name, mark, value in (("number", DOOR, "door"), ("street", DOOR, "door"), ("unit", UNIT, "unit"))
-    ).with_columns(extracted["urbanization"], zip=clean(texts).str.extract(r" (\d{5}-\d{4})$").fill_null(short_zip))
+    return fields.with_columns(
+        number=_unmasked(fields["number"], DOOR, extracted["door"]),
+        street=_unmasked(fields["street"], DOOR, extracted["door"]),
+        unit=_unmasked(fields["unit"], UNIT, extracted["unit"]),
+        urbanization=extracted["urbanization"],
+        zip=long_zip.fill_null(short_zip),
+    )
 
 
-def _without_state(words: Words) -> tuple[Words, str]:
+def _split_state_after_comma(words: Words) -> _WithState:
+    """Take off a state of up to three words that follows a second comma, as in `1 ELM ST , ASHBY , NEW YORK`."""
     for length in (3, 2, 1):
+        comma = len(words) - length - 1
         name = " ".join(words[-length:])
-        if len(words) > length + 1 and name in STATES and words[-length - 1] == "," and "," in words[: -length - 1]:
-            return words[: -length - 1], STATES[name]
-    return words, ""
+        if comma > 0 and name in STATES and words[comma] == "," and "," in words[:comma]:
+            return _WithState(words[:comma], STATES[name])
+    return _WithState(words, "")
 
 
-def _with_usual_states(stated: list[tuple[Words, str]], *, is_usual: bool) -> list[tuple[Words, str]]:
-    """With no comma to mark it, `CT` is a state only in a list where most rows end in one."""
-    ends = [len(words) > 2 and len(words[-1]) == 2 and words[-1] in STATES and not state for words, state in stated]
-    is_usual = is_usual and sum(ends) > len(stated) / 2
-    return [
-        (words[: -2 if words[-2] == "," else -1], words[-1]) if end and (is_usual or "," in words) else (words, state)
-        for (words, state), end in zip(stated, ends, strict=True)
-    ]
+def _split_bare_states(addresses: list[_WithState], has_places: bool) -> list[_WithState]:
+    """With no comma anywhere in its text, `CT` is a state only in a list where most rows end in one."""
+    count = sum(map(_ends_in_state_code, addresses))
+    is_usual = has_places and count > len(addresses) / 2
+
+    def split(address: _WithState) -> _WithState:
+        words = address.words
+        if not _ends_in_state_code(address) or not (is_usual or "," in words):
+            return address
+        before_state = words[:-2] if words[-2] == "," else words[:-1]
+        return _WithState(before_state, words[-1])
+
+    return [split(address) for address in addresses]
 
 
-def _tails(words: Words) -> list[Words]:
-    """What could be the city: all that follows a comma, a street type or a unit."""
-    cuts = [at + 1 for at, word in enumerate(words) if at > 1 and (word in TYPES or word in (",", UNIT))]
-    return [words[cut:] for cut in cuts if all(word.replace("-", "").isalpha() for word in words[cut:])]
+def _ends_in_state_code(address: _WithState) -> bool:
+    words, state = address
+    return not state and len(words) > 2 and len(words[-1]) == 2 and words[-1] in STATES
 
 
-def _fields(words: Words, votes: Counter[Words]) -> tuple[str, str, str, str, str]:
-    start = 1 if words[:1] == (DOOR,) else 0
-    suffix = words[1] if start and len(words) > 2 and "/" in words[1] and words[1][0].isdigit() else ""
-    start += bool(suffix)
-    start += words[start : start + 1] == (",",)
-    stop = _city_start(words, start, votes)
-    cut = next((at for at in range(start + 1, stop) if _starts_unit(words, at, stop, start)), stop)
-    extras = read_extras(words[cut:stop], (), allow_bare=True)
-    unit = extras.unit or " ".join(word for word in words[cut:stop] if word != ",")
-    return DOOR if words[:1] == (DOOR,) else "", suffix, " ".join(words[start:cut]), unit, " ".join(words[stop:])
+def _possible_cities(words: Words) -> list[Words]:
+    """Return the endings that could be the city: all that follows a comma, a street type or a unit."""
+    endings = []
+    for position in range(2, len(words)):
+        if words[position] in TYPES or words[position] in (",", UNIT):
+            ending = words[position + 1 :]
+            if all(word.replace("-", "").isalpha() for word in ending):
+                endings.append(ending)
+    return endings
 
 
-def _city_start(words: Words, start: int, votes: Counter[Words]) -> int:
-    if "," in words[start:]:
-        after = len(words) - words[::-1].index(",")
-        return len(words) if read_extras(words[after:], (), allow_bare=True).unit else after
-    counts = {at: votes[words[at:]] for at in range(start + 1, len(words) + 1)}
-    most = max(counts.values(), default=0)
+def _fields(words: Words, ending_counts: Counter[Words]) -> _Fields:
+    number = suffix = ""
+    street_start = 0
+    if words[:1] == (DOOR,):
+        number = DOOR
+        street_start = 1
+        if len(words) > 2 and "/" in words[1] and words[1][0].isdigit():
+            suffix = words[1]
+            street_start = 2
+    if words[street_start : street_start + 1] == (",",):
+        street_start += 1
+
+    city_start = _city_start(words, street_start, ending_counts)
+    line = words[street_start:city_start]
+    unit_start = _unit_start(line)
+    unit_words = line[unit_start:]
+    unit = read_extras(unit_words, (), allow_bare=True).unit or " ".join(word for word in unit_words if word != ",")
+    return _Fields(number, suffix, street=" ".join(line[:unit_start]), unit=unit, city=" ".join(words[city_start:]))
+
+
+def _city_start(words: Words, street_start: int, ending_counts: Counter[Words]) -> int:
+    """Return where the city begins, or the end: after the last comma, or else at an ending that the list often has."""
+    end = len(words)
+    if "," in words[street_start:]:
+        after_last_comma = end - words[::-1].index(",")
+        is_unit = read_extras(words[after_last_comma:], (), allow_bare=True).unit
+        return end if is_unit else after_last_comma
+
+    count_by_start = {start: ending_counts[words[start:]] for start in range(street_start + 1, end + 1)}
+    highest_count = max(count_by_start.values(), default=0)
+    if not highest_count:
+        return end
     # The longest usual ending, so that LAKE FOREST is not cut to FOREST. A direction alone belongs to the street.
-    usual = (
-        at for at, count in counts.items() if most and count >= 0.8 * most and not set(words[at:]) <= DIRECTIONS.keys()
+    for start, count in count_by_start.items():
+        if count >= _NEARLY_AS_COMMON * highest_count and not set(words[start:]) <= DIRECTIONS.keys():
+            return start
+    return end
+
+
+def _unit_start(line: Words) -> int:
+    """Return where the unit begins in the words of a street and a unit, or their end."""
+    for position in range(1, len(line)):
+        word = line[position]
+        if word in (",", UNIT, "#"):
+            return position
+        if position == 1 or word not in UNIT_TYPES:
+            continue
+        # A word such as FRONT is a unit after a whole street, and part of the name before a type.
+        previous = line[position - 1]
+        follows_street = previous in DIRECTIONS or previous in TYPES or len(previous) <= 2
+        precedes_type = position + 1 < len(line) and line[position + 1] in TYPES
+        if follows_street and not precedes_type:
+            return position
+    return len(line)
+
+
+def _unmasked(texts: pl.Series, mark: str, values: pl.Series) -> pl.Series:
+    """Put each text's value in place of its first mark, if it has one."""
+    before, after = texts.str.splitn(mark, 2).struct.unnest()
+    return (before + values + after).fill_null(texts)
+
+
+def _for_each_text(texts: pl.Series, distinct: pl.Series, fields: pl.DataFrame) -> pl.DataFrame:
+    """Spread the fields of the distinct texts over all texts, with nulls for blanks."""
+    joined = texts.to_frame("text").join(
+        fields.with_columns(text=distinct), on="text", how="left", maintain_order="left"
     )
-    return next(usual, len(words))
-
-
-def _starts_unit(words: Words, at: int, stop: int, start: int) -> bool:
-    if words[at] in (",", UNIT, "#"):
-        return True
-    follows_street = at > start + 1 and (
-        words[at - 1] in DIRECTIONS or len(words[at - 1]) < 3 or words[at - 1] in TYPES
-    )
-    return follows_street and words[at] in UNIT_TYPES and (at + 1 == stop or words[at + 1] not in TYPES)
-
-
-def _put_back(texts: pl.Series, mark: str, values: pl.Series) -> pl.Series:
-    halves = texts.str.splitn(mark, 2).struct.unnest()
-    return (halves["field_0"] + values + halves["field_1"]).fill_null(texts)
-
-
-def _for_each(texts: pl.Series, table: pl.DataFrame) -> pl.DataFrame:
-    found = texts.to_frame("text").join(table, on="text", how="left", maintain_order="left")
-    return found.drop("text").select(pl.all().replace("", None))
+    return joined.drop("text").select(pl.all().replace("", None))

@@ -10,7 +10,8 @@ from cbr.address.parse.cleaning import comparable
 from cbr.address.parse.vocabulary import DIRECTIONS, STATES, TYPES, UNIT_TYPES
 from cbr.store.decisions import Case
 
-_MEANINGS: dict[str, Mapping[str, str]] = {
+# For the fields with a fixed vocabulary, the standard form of each spelling.
+_VOCABULARIES: dict[str, Mapping[str, str]] = {
     "predirectional": DIRECTIONS,
     "postdirectional": DIRECTIONS,
     "street_type": TYPES,
@@ -24,27 +25,49 @@ def in_style_of(cases: pl.DataFrame, typed: Case) -> Case:
 
     That is done only where the typed place, or the street in it, has just one.
     """
-    is_upper, case = 2 * cases["street"].str.contains(r"\p{Ll}").sum() < cases.height, dict(typed)
-    for name in ("street", "city", *_MEANINGS):
-        if text := typed[name]:
-            is_as_typed = is_upper or name == "state" or len(text) < 3 and name.endswith("directional")
-            case[name] = _usual(cases[name], text) or (text if is_as_typed else capwords(text))
+    case = dict(typed)
+    is_upper_case_list = cases["street"].str.contains(r"\p{Ll}").sum() < cases.height / 2
+    for field in ("street", "city", *_VOCABULARIES):
+        text = typed[field]
+        if not text:
+            continue
+        is_initials = field == "state" or (field.endswith("directional") and len(text) <= 2)
+        in_list_case = text if is_upper_case_list or is_initials else capwords(text)
+        case[field] = _commonest_spelling(cases[field], text) or in_list_case
+
     cases = cases.select("street", "city", "state", "zip")
-    in_zip = cases.filter(pl.col("zip").str.starts_with(case["zip"][:5])) if case["zip"] else cases
-    in_town = cases.filter(pl.col("city") == case["city"]) if case["city"] else in_zip
-    places = [in_town.filter(pl.col("street") == case["street"]), in_town]
-    for name, parts in (("city", places[1:]), ("state", [in_town, cases]), ("zip", places)):
-        values = (own[name].str.replace(r"^(\d{5})-?\d{4}$", "$1").drop_nulls().unique() for own in parts)
-        case[name] = case[name] or next((own[0] for own in values if len(own) == 1), None)
+    in_place = cases
+    if case["city"]:
+        in_place = cases.filter(pl.col("city") == case["city"])
+    elif case["zip"]:
+        in_place = cases.filter(pl.col("zip").str.starts_with(case["zip"][:5]))
+    on_street = in_place.filter(pl.col("street") == case["street"])
+
+    case["city"] = case["city"] or _only_value("city", in_place)
+    case["state"] = case["state"] or _only_value("state", in_place, cases)
+    case["zip"] = case["zip"] or _only_value("zip", on_street, in_place)
     return case
 
 
-def _usual(column: pl.Series, text: str) -> str | None:
-    """Return the list's commonest spelling of what a text means."""
+def _only_value(field: str, *groups: pl.DataFrame) -> str | None:
+    """Return a field's value in the first group of cases that has just one. Of a ZIP+4, the ZIP counts."""
+    for cases in groups:
+        values = cases[field].str.replace(r"^(\d{5})-?\d{4}$", "$1").drop_nulls().unique()
+        if len(values) == 1:
+            return values[0]
+    return None
 
-    def meaning(own: str) -> str:
-        return known.get(own, own) if (known := _MEANINGS.get(column.name)) else town_name(own)
 
+def _commonest_spelling(column: pl.Series, text: str) -> str | None:
+    """Return the list's commonest spelling of what a text means: `Street` for `ST`, if the list spells it out."""
+    vocabulary = _VOCABULARIES.get(column.name)
+
+    def meaning(spelling: str) -> str:
+        return vocabulary.get(spelling, spelling) if vocabulary else town_name(spelling)
+
+    wanted = meaning(text)
     spellings = column.drop_nulls().value_counts(sort=True)[column.name]
-    pairs = zip(spellings, comparable(spellings), strict=True)
-    return next((own for own, plain in pairs if meaning(plain) == meaning(text)), None)
+    for spelling, cleaned in zip(spellings, comparable(spellings), strict=True):
+        if meaning(cleaned) == wanted:
+            return spelling
+    return None

@@ -1,0 +1,75 @@
+"""Reading the place and the address ranges of each side of a centreline."""
+
+import polars as pl
+
+from cbr.address.output.formatting import door_parts
+from cbr.address.parse.columns import Layout, as_text, parts_of
+
+# The ends of the range of numbers in use, and of the range of possible ones.
+RANGE_ENDS = ("from", "to", "possible_from", "possible_to")
+# A wider range is a fault of the file.
+_WIDEST_RANGE = 100_000
+
+
+def read_side(table: pl.DataFrame, layout: Layout, side: str) -> pl.DataFrame:
+    """Return the `left` or `right` side of each `line`: its place, and its numbers with their `prefix` and `parity`."""
+
+    def text(part: str) -> pl.Series:
+        column = layout.get(f"{side}_{part}")
+        if not column:
+            return pl.repeat(None, table.height, dtype=pl.String, eager=True)
+        return as_text(table[column])
+
+    ranges = _as_numbers(pl.DataFrame({part: text(part) for part in (*RANGE_ENDS, "parity")}))
+    ranges = _with_sound_range(ranges, "from", "to")
+    ranges = _with_sound_range(ranges, "possible_from", "possible_to")
+    ranges = ranges.with_columns(parity=_parity())
+    line = pl.int_range(pl.len(), dtype=pl.UInt32)
+    return _places(table, layout, side).hstack(ranges).with_columns(line=line, is_left=side == "left")
+
+
+def _places(table: pl.DataFrame, layout: Layout, side: str) -> pl.DataFrame:
+    columns = {part: layout.get(f"{side}_{part}") for part in ("city", "alt_city", "zip")}
+    columns["state"] = layout.get("state")
+    parts = parts_of(table, {part: name for part, name in columns.items() if name})
+    zip_code = pl.col("zip").str.extract(r"^\d{5}", 0).replace("00000", None)
+    return parts.select("city", "alt_city", "state", zip_code)
+
+
+def _as_numbers(ranges: pl.DataFrame) -> pl.DataFrame:
+    """Split ends such as `N100` into one `prefix` and their numbers. An end with another prefix is unknown."""
+    range_prefix, _ = door_parts(pl.coalesce("from", "possible_from"))
+    numbers = {}
+    for end in RANGE_ENDS:
+        prefix, number = door_parts(pl.col(end))
+        numbers[end] = pl.when(prefix == range_prefix).then(number)
+    return ranges.with_columns(**numbers, prefix=range_prefix)
+
+
+def _with_sound_range(ranges: pl.DataFrame, start: str, stop: str) -> pl.DataFrame:
+    """Drop a range that is empty or too wide. Where one end is unknown, the range is just the other."""
+    first = pl.col(start)
+    last = pl.col(stop)
+    # Files write -1 or 0 for no number.
+    has_numbers = pl.max_horizontal(first, last) > 0
+    is_narrow = ((first - last).abs() < _WIDEST_RANGE).fill_null(True)
+    if_sound = pl.when(has_numbers & is_narrow)
+    return ranges.with_columns(
+        if_sound.then(first.fill_null(last)).alias(start),
+        if_sound.then(last.fill_null(first)).alias(stop),
+    )
+
+
+def _parity() -> pl.Expr:
+    """Return 1 for a side of odd numbers, 0 for even and null for both: as the file says, or else as its ends show."""
+    first = pl.coalesce("from", "possible_from")
+    last = pl.coalesce("to", "possible_to")
+    # An end of 0 says nothing, so the other decides.
+    by_ends = (
+        pl.when(first % 2 == last % 2).then(first % 2).when(first == 0).then(last % 2).when(last == 0).then(first % 2)
+    )
+    letter = pl.col("parity").str.to_uppercase().str.head(1)
+    parity = (
+        pl.when(letter == "O").then(1).when(letter == "E").then(0).when(letter == "B").then(None).otherwise(by_ends)
+    )
+    return parity.cast(pl.Int64)
