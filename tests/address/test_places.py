@@ -316,8 +316,9 @@ def dense(start, stop, count=20_000):
 def test_dense_lines_take_little_memory():
     lines = [line("Main St", dense((0, 0), (170, 0)), (1, 19)), line("Elm St", dense((80, -85), (80, 85)))]
     lines.append(line("Oak St", [(30, 2), (30, 90)]))
+    Path("dense.geojsonl").write_text("\n".join(map(json.dumps, lines)))
     tracemalloc.start()
-    streets(*lines)
+    cbr("import", "dense.geojsonl", "--streets")
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 200_000_000
@@ -329,7 +330,7 @@ def test_geometry_that_would_exhaust_memory_is_refused():
         Path("bad.geojson").write_text("\n".join(map(json.dumps, lines)))
         return refused("import", "bad.geojson", "--streets")
 
-    star = [line(f"{n}th St", [(0, 0), (30 * math.cos(n), 30 * math.sin(n))]) for n in range(3000)]
+    star = [line(f"{n}th St", [(0, 0), (30 * math.cos(n), 30 * math.sin(n))]) for n in range(1000)]
     assert re.search(r"on top of each other near latitude 4[12]\.\d+, longitude -7[12]", refusal(*star))
     zigzag = line("Main St", [(n % 2 * 40_000, n) for n in range(2001)])
     assert "km in only 2,000 straight pieces" in refusal(zigzag)

@@ -65,11 +65,10 @@ def _parity() -> pl.Expr:
     first = pl.coalesce("from", "possible_from")
     last = pl.coalesce("to", "possible_to")
     # An end of 0 says nothing, so the other decides.
-    by_ends = (
-        pl.when(first % 2 == last % 2).then(first % 2).when(first == 0).then(last % 2).when(last == 0).then(first % 2)
-    )
+    has_zero_end = (first == 0) | (last == 0)
+    by_other_end = pl.when(has_zero_end).then((first + last) % 2)
+    ends_agree = first % 2 == last % 2
+    by_ends = pl.when(ends_agree).then(first % 2).otherwise(by_other_end)
+
     letter = pl.col("parity").str.to_uppercase().str.head(1)
-    parity = (
-        pl.when(letter == "O").then(1).when(letter == "E").then(0).when(letter == "B").then(None).otherwise(by_ends)
-    )
-    return parity.cast(pl.Int64)
+    return letter.replace_strict({"O": 1, "E": 0, "B": None}, default=by_ends, return_dtype=pl.Int64)

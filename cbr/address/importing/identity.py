@@ -56,7 +56,7 @@ def _street_key(text: str) -> str:
 
 
 def ids_of_labels(cases: pl.DataFrame, labels: list[str]) -> list[list[str]]:
-    """Return the ids of the cases with each label. Failing that, a case counts if it is the only one but for its ZIP."""
+    """Return the ids of the cases with each label. Failing that, of the only case that differs just in its ZIP."""
     label_texts = pl.Series(labels, dtype=pl.String)
     # Only the cases with one of the labels' house numbers are written out.
     numbers = label_texts.str.extract(r"\d+", 0)

@@ -101,7 +101,10 @@ def _notes(listed: pl.DataFrame, layout: Layout) -> Iterator[str]:
     ids = cases.in_order(listed.filter(lacks_door))[KEY]
     if len(ids):
         examples = ", ".join(ids.head(_MOST_IDS_NAMED))
-        yield f"Rows with no house number or no street are kept, but never matched: {len(ids):,}, such as id {examples}."
+        yield (
+            "Rows with no house number or no street are kept, but never matched: "
+            f"{len(ids):,}, such as id {examples}."
+        )
     if "address" in layout and _has_uneven_places(listed):
         yield _LOOKS_TYPED
     is_retired = retired_rows(listed)

@@ -42,7 +42,7 @@ def split_streets(streets: pl.Series) -> pl.DataFrame:
     distinct = streets.unique()
     cleaned = [tuple(text.split()) for text in comparable(distinct)]
     splitter = _splitter_for(cleaned)
-    rows = [_street_fields(text.split(), words, splitter) for text, words in zip(distinct, cleaned, strict=True)]
+    rows = [_street_fields(text, words, splitter) for text, words in zip(distinct, cleaned, strict=True)]
     fields = pl.DataFrame(rows, dict.fromkeys(STREET_FIELDS, pl.String), orient="row")
     return _for_each_text(streets, distinct, fields)
 
@@ -58,8 +58,9 @@ def _splitter_for(streets: Iterable[Words]) -> StreetSplitter:
     return StreetSplitter({word: standard for word, standard in local_types(types).items() if standard != word})
 
 
-def _street_fields(written: list[str], cleaned: Words, splitter: StreetSplitter) -> list[str]:
+def _street_fields(text: str, cleaned: Words, splitter: StreetSplitter) -> list[str]:
     """Divide a street's written words as its cleaned words read. If the two do not pair up, all is the name."""
+    written = text.split()
     readings = splitter.readings(cleaned) if cleaned and len(written) == len(cleaned) else []
     if not readings:
         return ["", " ".join(written), "", ""]

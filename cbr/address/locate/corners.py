@@ -80,6 +80,8 @@ def block_texts(texts: pl.Series) -> pl.DataFrame:
     digits = pl.coalesce(pl.col("low").replace("UNIT", "0"), "after", pl.col("hundreds") + "00")
     number = digits.cast(pl.Int64)
     # A number within a block, as in 1350 BLK, stands for all of it.
-    low = pl.when(pl.col("high").is_null()).then(number // 100 * 100).otherwise(number)
+    whole_hundred = number // 100 * 100
+    low = pl.when(pl.col("high").is_null()).then(whole_hundred).otherwise(number)
     high = pl.col("high").cast(pl.Int64).fill_null(low + 99)
-    return groups.select("street", low=low, high=high).with_row_index("position").drop_nulls()
+    blocks = groups.select("street", low=low, high=high)
+    return blocks.with_row_index("position").drop_nulls()

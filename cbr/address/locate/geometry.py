@@ -56,7 +56,8 @@ def _vertices(texts: pl.Series) -> pl.DataFrame:
     text = pl.col("text")
     lines = texts.to_frame("text").with_row_index("line").filter(text.str.contains(_LINE_TEXT))
     parts = lines.with_columns(text.str.extract_all(r"\([^()]+\)")).explode("text", empty_as_null=False)
-    parts = parts.with_columns(text.str.strip_chars("()").str.split(","), part=pl.int_range(pl.len()))
+    vertex_texts = text.str.strip_chars("()").str.split(",")
+    parts = parts.with_columns(vertex_texts, part=pl.int_range(pl.len()))
     vertices = parts.explode("text", empty_as_null=False)
     numbers = text.str.extract_groups(_VERTEX).struct
     return vertices.select(

@@ -17,10 +17,11 @@ _SAME_POINT_METRES = 0.01
 _PIECE_METRES = 60
 _DIGITS = 7
 
-# Both the cut pieces and the pairs of them that are compared may number this many, and so many more for each piece.
-# That keeps time and memory linear in the file's size. Real streets need about 2 for each piece.
-_WORK_FOR_ANY_FILE = 1_000_000
-_WORK_PER_PIECE = 10
+# Any file may need this many short pieces, and this many pairs of them compared. Each of its own pieces allows
+# `_ALLOWED_PER_PIECE` more of both, which keeps time and memory linear in its size.
+_SHORT_PIECES_ALLOWED = 1_000_000
+_PAIRS_ALLOWED = 200_000
+_ALLOWED_PER_PIECE = 10
 
 # A file splits its lines at corners if it has more lines per name, and fewer crossings per touch, than these.
 _SPLIT_LINES_PER_NAME = 1.5
@@ -47,7 +48,7 @@ def intersections(lines: Lines, names: np.ndarray) -> pl.DataFrame:
     a bridge and the road under it.
     """
     pieces = _short_pieces(lines)
-    first, second = _near_pairs(pieces, names)
+    first, second = _near_pairs(pieces, names, _PAIRS_ALLOWED + _ALLOWED_PER_PIECE * len(lines.line))
     touching, crossing = _touches_and_crossings(
         pieces.take(np.concatenate([first, second])),
         pieces.take(np.concatenate([second, first])),
@@ -63,14 +64,10 @@ def intersections(lines: Lines, names: np.ndarray) -> pl.DataFrame:
     return pl.concat([touching, crossing]).unique().sort(pl.all())
 
 
-def _most_work(piece_count: int) -> int:
-    return _WORK_FOR_ANY_FILE + _WORK_PER_PIECE * piece_count
-
-
 def _short_pieces(lines: Lines) -> _Pieces:
     """Cut each piece into equal parts of at most `_PIECE_METRES`."""
     counts = np.ceil(lines.metres / _PIECE_METRES).astype(int)
-    if counts.sum() > _most_work(len(counts)):
+    if counts.sum() > _SHORT_PIECES_ALLOWED + _ALLOWED_PER_PIECE * len(counts):
         raise InputError(
             f"The lines run {lines.metres.sum() / 1000:,.0f} km in only {len(counts):,} straight pieces, "
             "which streets do not. Check the order of their vertices. Nothing was stored."
@@ -87,7 +84,7 @@ def _short_pieces(lines: Lines) -> _Pieces:
     return _Pieces(line, start, stop, begins_line=np.append(True, is_break), ends_line=np.append(is_break, True))
 
 
-def _near_pairs(pieces: _Pieces, names: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _near_pairs(pieces: _Pieces, names: np.ndarray, most_pairs: int) -> tuple[np.ndarray, np.ndarray]:
     """Return the pairs of pieces of different names that lie near enough to touch or cross."""
     reach_metres = np.where(pieces.begins_line | pieces.ends_line, _TOUCH_METRES, 0) + _SAME_POINT_METRES
     reach = reach_metres[:, None] / metres_per_degree(pieces.start)
@@ -96,7 +93,6 @@ def _near_pairs(pieces: _Pieces, names: np.ndarray) -> tuple[np.ndarray, np.ndar
         high=np.maximum(pieces.start, pieces.stop) + reach,
         name=names[pieces.line],
     )
-    most_pairs = _most_work(len(pieces.line))
     try:
         return overlapping_pairs(boxes, most_pairs)
     except TooManyOverlaps as crowding:

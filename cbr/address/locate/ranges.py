@@ -80,7 +80,8 @@ class AddressRanges:
         matches = self._with_near_ranges(doors, _NUMBER).filter(is_on_side, beyond_range <= allowed_beyond)
 
         # First a range in use, then one that is only possible, then the end of a near one.
-        rank = pl.when(beyond_range == 0).then(pl.col("is_possible").cast(pl.Int64)).otherwise(1 + beyond_range)
+        rank_within = pl.col("is_possible").cast(pl.Int64)
+        rank = pl.when(beyond_range == 0).then(rank_within).otherwise(1 + beyond_range)
         # Each number has its own stretch of the frontage, so the first does not stand on the corner.
         spacing = pl.when(has_both_parities).then(1).otherwise(2)
         step = pl.when(_STOP >= _START).then(spacing).otherwise(-spacing)

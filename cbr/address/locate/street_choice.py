@@ -106,7 +106,8 @@ def _as_candidates(streets: pl.DataFrame, none_cost: np.ndarray) -> Candidates:
 
 def _middles(choices: pl.DataFrame) -> pl.DataFrame:
     """Return for each query the mean and the spread of the points that are about as good as its best."""
-    close = choices.drop_nulls("lon").filter(_COST.min().over("query") + _CLOSE_COST > _COST)
+    cost_limit = _COST.min().over("query") + _CLOSE_COST
+    close = choices.drop_nulls("lon").filter(_COST.lt(cost_limit))
     width = (_LON.max() - _LON.min()) * _LAT.first().radians().cos()
     height = _LAT.max() - _LAT.min()
     return close.group_by("query").agg(middle_lon=_LON.mean(), middle_lat=_LAT.mean(), spread=_metres(width, height))

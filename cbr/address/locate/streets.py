@@ -159,7 +159,8 @@ class StreetLocator:
 
 def _typed_places(candidates: pl.DataFrame) -> pl.DataFrame:
     """Return each query's typed city, state and ZIP as one text, `place`, as its best candidate reads them."""
-    zip_code = pl.when(pl.col("zip") >= 0).then(pl.col("zip").cast(pl.String).str.zfill(5))
+    five_digits = pl.col("zip").cast(pl.String).str.zfill(5)
+    zip_code = pl.when(pl.col("zip") >= 0).then(five_digits)
     place = join(pl.col("place").replace("", None), zip_code)
     return candidates.unique("query", keep="first").select("query", place=place)
 

@@ -54,7 +54,7 @@ class LayoutChooser:
         return layout
 
     def _with_best_column(self, layout: Layout, part: str, role: str) -> Layout:
-        """Choose a part's column anew, or drop it. A street's `role`, such as `mail`, goes with columns that share it."""
+        """Choose a part's column anew, or drop it. Columns with the street's `role`, such as `mail`, come first."""
         current = layout.get(part)
         rest = {key: name for key, name in layout.items() if key != part}
         columns = [

@@ -69,7 +69,8 @@ class Typist:
         if len(word) < _SHORTEST_SLIPPED_WORD or not word.replace(" ", "").isalpha():
             return word
         position = self.rng.randrange(len(word) - 1)
-        first, second = word[position : position + 2]
+        first = word[position]
+        second = word[position + 1]
         stray = self.rng.choice(string.ascii_uppercase)
         slipped = self.rng.choice([first, first + stray, second + first, first + second + stray])
         return word[:position] + slipped + word[position + 2 :]
