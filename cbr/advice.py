@@ -1,4 +1,4 @@
-"""Errors and notes that carry their cause, so that each front can word its own remedy."""
+"""Errors and notes in two wordings: the command line names an option where the web page names a button."""
 
 from collections.abc import Callable
 
@@ -12,16 +12,15 @@ class Advice(str):
 
 
 class Caution(str):
-    """A note that speaks against going on."""
+    """A note that warns the user against going on."""
 
 
 def advised(problem: str, cause: str, **details: object) -> Advice:
     """Return a problem with the remedies that `config/remedies.toml` gives its cause. They may name the `details`."""
     remedies = settings("remedies")[cause]
-    return worded(
-        f"{problem} {remedies['command'].format(**details)}".strip(),
-        f"{on_page(problem)} {remedies['page'].format(**details)}".strip(),
-    )
+    command_remedy = remedies["command"].format(**details)
+    page_remedy = remedies["page"].format(**details)
+    return worded(f"{problem} {command_remedy}".strip(), f"{on_page(problem)} {page_remedy}".strip())
 
 
 def has_remedy(cause: str) -> bool:
@@ -31,27 +30,30 @@ def has_remedy(cause: str) -> bool:
 
 def on_page(message: str | Exception) -> str:
     """Return an error or a note as the page says it."""
-    own = message.args[0] if isinstance(message, Exception) and message.args else message
-    return own.on_page if isinstance(own, Advice) else str(message)
+    text = message.args[0] if isinstance(message, Exception) and message.args else message
+    return text.on_page if isinstance(text, Advice) else str(message)
 
 
 def composed(write: Callable[..., str], *messages: str | Exception) -> Advice:
-    """Return one message that is written from others, in both wordings."""
-    return worded(write(*map(str, messages)), write(*map(on_page, messages)))
+    """Return `write(*messages)` in both wordings, by calling it once for each."""
+    for_command = write(*map(str, messages))
+    for_page = write(*map(on_page, messages))
+    return worded(for_command, for_page)
 
 
 def preceded(start: str, message: str | Exception) -> Advice:
-    """Return a message after some other words, with a full stop."""
-    return composed(lambda own: f"{start}{own.removesuffix('.')}.", message)
+    """Put words such as `Cannot read x.csv: ` before a message, and end it with a full stop."""
+    return composed(lambda text: f"{start}{text.removesuffix('.')}.", message)
 
 
 def count(number: int, noun: str) -> str:
-    """Write a number with its noun."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    """Write a number with its noun: `1 row`, `2,000 rows`."""
+    ending = "" if number == 1 else "s"
+    return f"{number:,} {noun}{ending}"
 
 
 def worded(command: str, page: str) -> Advice:
-    """Return a message in both wordings."""
+    """Return a message with one wording for the command line and another for the page."""
     advice = Advice(command)
     advice.on_page = page
     return advice

@@ -3,13 +3,17 @@
 import json
 from dataclasses import is_dataclass
 from enum import Enum
-from typing import Any
 
 
-def json_text(value: Any, indent: int | None = None) -> str:
+def json_text(value: object, indent: int | None = None) -> str:
     """Write a value, dataclasses included, as JSON."""
-    return json.dumps(value, indent=indent, default=_plain)
+    return json.dumps(value, indent=indent, default=_serializable)
 
 
-def _plain(item: Any) -> Any:
-    return vars(item) if is_dataclass(item) else item.value if isinstance(item, Enum) else str(item)
+def _serializable(value: object) -> object:
+    """Return a stand-in for a value that the json module cannot write."""
+    if is_dataclass(value):
+        return vars(value)
+    if isinstance(value, Enum):
+        return value.value
+    return str(value)

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from importlib.util import find_spec
 
+_MOST_NAMES_LISTED = 60
+
 
 class CbrError(Exception):
     """The base of all of cbr's errors."""
@@ -21,6 +23,7 @@ class InputError(CbrError, ValueError):
 class UnknownIdError(InputError, KeyError):
     """No case has an id that was looked up."""
 
+    # KeyError would put the message in quotes.
     __str__ = InputError.__str__
 
 
@@ -35,19 +38,20 @@ class StoreError(CbrError):
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> str:
-    """The message for a name that is not among the known ones, with the likeliest fix."""
+    """Return the message for a name that is not among the known ones, with the likeliest fix."""
     names = list(known)
-    close = get_close_matches(str(name), names, n=1)
-    hint = f" Did you mean {close[0]!r}?" if close else ""
-    return f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(names[:60])}."
+    closest = get_close_matches(str(name), names, n=1)
+    hint = f" Did you mean {closest[0]!r}?" if closest else ""
+    return f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(names[:_MOST_NAMES_LISTED])}."
 
 
 def require_extra(extra: str, *modules: str) -> None:
-    """Say what to install, unless these modules are there."""
+    """Raise an error that names the extra to install, unless these modules can be imported."""
     if not all(map(find_spec, modules)):
         raise CbrError(f'This needs the extra {extra!r}. In a clone of cbr, run: pip install ".[{extra}]"')
 
 
 def is_closed_pipe(error: OSError) -> bool:
     """Say whether writing failed because the reader has gone. Windows calls that an invalid argument."""
-    return error.errno == errno.EPIPE or error.errno == errno.EINVAL and error.filename is None
+    is_closed_on_windows = error.errno == errno.EINVAL and error.filename is None
+    return error.errno == errno.EPIPE or is_closed_on_windows

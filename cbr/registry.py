@@ -7,25 +7,31 @@ from cbr.errors import CbrError
 
 
 class Registry:
-    """Objects by name. A name that is not known yet is looked for among the entry points of `group`."""
+    """Objects by name. A name that is not known yet is looked for among the entry points of `group`.
 
-    def __init__(self, group: str, **known: Any) -> None:
-        self.group, self.known = group, known
+    Attributes:
+        known: each name's object, or a path such as `package.module:name` that is imported when it is first needed.
+    """
+
+    def __init__(self, group: str, **known: object) -> None:
+        self.group = group
+        self.known = known
 
     def get(self, name: str) -> Any:
         """Return the object of that name, or None."""
-        found = self.known.get(name) or self._installed().get(name)
-        try:
-            self.known |= {name: resolve_name(found) if isinstance(found, str) else found} if found else {}
-        except (ImportError, AttributeError) as error:
-            raise CbrError(f"The entry point {name!r} of {self.group} cannot be loaded: {error}.") from None
+        entry = self.known.get(name) or self._entry_points().get(name)
+        if isinstance(entry, str):
+            try:
+                self.known[name] = resolve_name(entry)
+            except (ImportError, AttributeError) as error:
+                raise CbrError(f"The entry point {name!r} of {self.group} cannot be loaded: {error}.") from None
         return self.known.get(name)
 
     def names(self) -> list[str]:
         """List every name, and load nothing."""
-        return list(self.known | self._installed())
+        return list(self.known | self._entry_points())
 
-    def _installed(self) -> dict[str, str]:
+    def _entry_points(self) -> dict[str, str]:
         from importlib.metadata import entry_points
 
         return {point.name: point.value for point in entry_points(group=self.group)}
@@ -36,5 +42,7 @@ DOMAINS = Registry("cbr.domains", address="cbr.address.domain:Addresses", record
 MEASURES = Registry("cbr.measures")
 # How the values of each identifying field type are compared. The others are in `cbr.similarity.identities`.
 COMPARISONS = Registry("cbr.comparisons", address="cbr.address.comparing:ADDRESS")
-# What an import takes a list for, and what a schema with no `domain` is.
-DEFAULT_DOMAIN, PLAIN_DOMAIN = "address", "records"
+# The domain of an imported list, unless the user names another.
+DEFAULT_DOMAIN = "address"
+# The domain of a schema that names none.
+PLAIN_DOMAIN = "records"

@@ -1,10 +1,11 @@
-"""scikit-learn's own eager learners, behind an encoder for mixed types and gaps."""
+"""scikit-learn's own eager learners, behind an encoder for mixed types and missing values."""
 
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from sklearn.base import TransformerMixin
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
@@ -15,33 +16,35 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR
 
 from cbr.errors import InputError, unknown
-from cbr.estimators.inputs import Vectors
+from cbr.estimators.inputs import Features, Vectors
 
-CLASSIFIERS: dict[str, Callable[[], Any]] = {
+CLASSIFIERS: dict[str, Callable[[], BaseEstimator]] = {
     "discriminant": lambda: LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.01),
     "perceptron": Perceptron,
     "network": lambda: MLPClassifier((32,), solver="lbfgs", alpha=0.1, max_iter=200, random_state=0),
     "svm": SVC,
     "forest": lambda: RandomForestClassifier(random_state=0),
 }
-REGRESSORS: dict[str, Callable[[], Any]] = {
+REGRESSORS: dict[str, Callable[[], BaseEstimator]] = {
     "linear": Ridge,
-    "network": lambda: _scaled(MLPRegressor(hidden_layer_sizes=(32,), solver="lbfgs", alpha=1, random_state=0)),
-    "svm": lambda: _scaled(SVR()),
+    "network": lambda: _with_scaled_target(
+        MLPRegressor(hidden_layer_sizes=(32,), solver="lbfgs", alpha=1, random_state=0)
+    ),
+    "svm": lambda: _with_scaled_target(SVR()),
     "forest": lambda: RandomForestRegressor(random_state=0),
 }
 
 
 class Encoder(TransformerMixin, Vectors):
-    """Turns mixed rows with gaps into plain vectors."""
+    """Transformer that standardises numeric features and one-hot encodes the others. Values may be missing."""
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn each column's scale or symbols."""
+    def fit(self, X: Features, y: ArrayLike | None = None) -> Self:
+        """Learn each feature's mean and scale, or its categories. y is ignored."""
         self._vectors(X, reset=True)
         return self
 
-    def transform(self, X: Any) -> np.ndarray:
-        """Return the vectors of these rows."""
+    def transform(self, X: Features) -> np.ndarray:
+        """Return a numeric vector for each sample."""
         return self._vectors(X, reset=False)
 
 
@@ -57,5 +60,5 @@ def eager_learner(name: str, *, regression: bool = False) -> Pipeline:
     return make_pipeline(Encoder(), learners[name]())
 
 
-def _scaled(regressor: Any) -> TransformedTargetRegressor:
+def _with_scaled_target(regressor: BaseEstimator) -> TransformedTargetRegressor:
     return TransformedTargetRegressor(regressor, transformer=StandardScaler())

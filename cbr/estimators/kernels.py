@@ -1,50 +1,60 @@
 """Locally weighted regression, and networks of radial basis functions."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.cluster import KMeans
 from sklearn.linear_model import Ridge
 
-from cbr.estimators.inputs import Vectors
+from cbr.estimators.inputs import Features, Vectors
 
 
 class LocalRegressor(RegressorMixin, Vectors):
-    """Fits a line (`degree=1`) or a quadratic (2) to the k nearest cases of each query, the nearer weighing more."""
+    """Locally weighted regression: a polynomial is fitted to each query's neighbours, the nearer weighing more.
+
+    Args:
+        k: the number of neighbours.
+        degree: 1 for a linear fit, or 2 for a quadratic one.
+        ridge: the strength of the L2 penalty.
+    """
 
     def __init__(self, k: int = 50, degree: int = 1, ridge: float = 1e-9) -> None:
         self.k = k
         self.degree = degree
         self.ridge = ridge
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Learn from the rows of X and their solutions y."""
+    def fit(self, X: Features, y: ArrayLike) -> Self:
+        """Fit the model to the samples X and their targets y."""
         if self.degree not in (1, 2) or self.k < 1:
             raise ValueError(f"degree must be 1 or 2 and k at least 1, not {self.degree!r} and {self.k!r}")
         self.cases_ = self._vectors(X, reset=True)
         self.solutions_ = self._targets(self.cases_, y).astype(float)
         return self
 
-    def predict(self, X: Any) -> np.ndarray:
-        """Return the predicted solution of each row."""
-        return np.array([self._at(query) for query in self._vectors(X, reset=False)])
+    def predict(self, X: Features) -> np.ndarray:
+        """Return the predicted target of each sample."""
+        return np.array([self._predict_one(query) for query in self._vectors(X, reset=False)])
 
-    def _at(self, query: np.ndarray) -> float:
-        squares = ((self.cases_ - query) ** 2).sum(axis=1)
-        near = np.argsort(squares, kind="stable")[: self.k]
-        weights = np.exp(-2 * squares[near] / (squares[near[-1]] or 1))
-        terms = self.cases_[near] - query
+    def _predict_one(self, query: np.ndarray) -> float:
+        squared_distances = ((self.cases_ - query) ** 2).sum(axis=1)
+        neighbours = np.argsort(squared_distances, kind="stable")[: self.k]
+        # A Gaussian kernel whose standard deviation is half the distance to the farthest neighbour.
+        squared_radius = squared_distances[neighbours[-1]] or 1
+        weights = np.exp(-2 * squared_distances[neighbours] / squared_radius)
+        terms = self.cases_[neighbours] - query
         if self.degree == 2:
             left, right = np.triu_indices(terms.shape[1])
             terms = np.hstack([terms, terms[:, left] * terms[:, right]])
-        # The terms are offsets from the query, so the answer is the intercept.
-        return float(Ridge(self.ridge, solver="svd").fit(terms, self.solutions_[near], weights).intercept_)
+        model = Ridge(self.ridge, solver="svd").fit(terms, self.solutions_[neighbours], weights)
+        # The terms are offsets from the query, so the prediction is the intercept.
+        return float(model.intercept_)
 
 
 class _RBF(Vectors):
-    """A bias plus weighted Gaussian kernels, centred on cluster means, or with `centres=None` on the cases."""
+    """A radial basis function network: ridge regression on the activations of Gaussian kernels."""
 
     def __init__(
         self, centres: int | None = 50, width: float = 1.0, ridge: float = 1e-3, random_state: int = 0
@@ -63,35 +73,44 @@ class _RBF(Vectors):
         return self
 
     def _kernels(self, vectors: np.ndarray) -> np.ndarray:
-        return np.exp(-cdist(vectors, self.centres_, "sqeuclidean") / (2 * self.variance_))
+        """Return each kernel's activation for each vector."""
+        squared_distances = cdist(vectors, self.centres_, "sqeuclidean")
+        return np.exp(-squared_distances / (2 * self.variance_))
 
-    def _outputs(self, X: Any) -> np.ndarray:
+    def _outputs(self, X: Features) -> np.ndarray:
         kernels = self._kernels(self._vectors(X, reset=False))
         return self.output_.predict(kernels).reshape(len(kernels), -1)
 
 
 class RBFClassifier(ClassifierMixin, _RBF):
-    """A classifier of Gaussian kernels, centred on cluster means, or with `centres=None` on the cases."""
+    """Classifier that is a radial basis function network, with Gaussian kernels.
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Learn from the rows of X and their solutions y."""
+    Args:
+        centres: the number of kernels, placed by k-means. None puts one on each distinct sample.
+        width: the kernels' standard deviation, as a multiple of that of the data.
+        ridge: the strength of the L2 penalty on the output weights.
+        random_state: the seed of k-means.
+    """
+
+    def fit(self, X: Features, y: ArrayLike) -> Self:
+        """Fit the model to the samples X and their targets y."""
         cases = self._vectors(X, reset=True)
-        return self._fit(cases, (self._class_numbers(cases, y)[:, None] == np.arange(len(self.classes_))).astype(float))
+        return self._fit(cases, self._one_hot_classes(cases, y))
 
-    def predict(self, X: Any) -> np.ndarray:
-        """Return the predicted solution of each row."""
+    def predict(self, X: Features) -> np.ndarray:
+        """Return the predicted class of each sample."""
         best = self._outputs(X).argmax(axis=1)
         return self.classes_[best]
 
 
 class RBFRegressor(RegressorMixin, _RBF):
-    """A regressor of Gaussian kernels. Its arguments are those of `RBFClassifier`."""
+    """Regressor that is a radial basis function network. Its arguments are those of `RBFClassifier`."""
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Learn from the rows of X and their solutions y."""
+    def fit(self, X: Features, y: ArrayLike) -> Self:
+        """Fit the model to the samples X and their targets y."""
         cases = self._vectors(X, reset=True)
         return self._fit(cases, self._targets(cases, y).astype(float))
 
-    def predict(self, X: Any) -> np.ndarray:
-        """Return the predicted solution of each row."""
+    def predict(self, X: Features) -> np.ndarray:
+        """Return the predicted target of each sample."""
         return self._outputs(X)[:, 0]

@@ -1,34 +1,26 @@
-"""Recommending items from the ratings of similar users."""
+"""User-based collaborative filtering: recommending items from the ratings of similar users."""
 
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
 from scipy import sparse
 
-from cbr.errors import InputError, unknown
+from cbr.errors import InputError
+from cbr.estimators.ratings import ratings_table
 from cbr.retrieval.index import require_k
-from cbr.schema import ROW, Rows, Schema, cell_text, text_frame, typed_cases
+from cbr.schema import Rows, cell_text
 
-_HEADERS = {
-    "user": "user|customer|person|member|reader|viewer",
-    "item": "item|movie|film|product|book|song|title",
-    "rating": "rating|score|stars",
-}
-_SCHEMA = {
-    "fields": {
-        "user": {"type": "symbol", "required": True},
-        "item": {"type": "symbol", "required": True},
-        "rating": {"type": "number"},
-    }
-}
-# A bias that rests on this many ratings is believed by half.
-_BIAS_DOUBT = 5
-# So are neighbours whose similarities sum to this.
-_NEIGHBOUR_DOUBT = 0.1
+# A bias that rests on this many ratings is shrunk by half.
+_BIAS_SHRINKAGE = 5
+# So is the correction from neighbours whose similarities sum to this.
+_NEIGHBOUR_SHRINKAGE = 0.1
+_BIAS_ITERATIONS = 10
+_LEAST_NORM = 1e-12
+# A rating that is put together from its residual and biases is rounded to this many decimals.
+_RATING_DECIMALS = 9
 
 
 @dataclass(frozen=True)
@@ -49,13 +41,33 @@ class Recommendation:
     neighbours: list[Neighbour]
 
 
+class _Profile(NamedTuple):
+    """One user's rated items, bias, and similarity to each user of the table."""
+
+    rated_items: np.ndarray
+    bias: float
+    similarities: np.ndarray
+
+
+class _Estimate(NamedTuple):
+    """An item's predicted rating, not yet clipped to the scale, and the neighbours that it comes from."""
+
+    item: int
+    rating: float
+    raters: np.ndarray
+
+
 class Recommender:
     """Recommends items from similar users' ratings.
 
-    A rating is what the user's and the item's biases suggest, moved by the k nearest users who rated the item.
+    A predicted rating is a baseline, the mean plus the user's and the item's biases, moved by the k nearest users who
+    rated the item.
 
-    Users are compared by the cosine of their surprises, the ratings less the biases. An item that only one of two
+    Users are compared by the cosine of their residuals, the ratings less the baseline. An item that only one of two
     users rated lengthens a vector and adds nothing to the product, so agreement on more items counts for more.
+
+    Args:
+        k: the number of neighbours.
     """
 
     def __init__(self, k: int = 40) -> None:
@@ -63,132 +75,140 @@ class Recommender:
 
     def fit(self, ratings: Rows, *, columns: Mapping[str, str] | None = None) -> Self:
         """Learn from rows of user, item and rating. `columns` names them where their headers do not."""
-        table = _typed(text_frame(ratings), columns or {})
-        (self._users, user), (self._items, item) = (_numbered(table[name]) for name in ("user", "item"))
-        rating = table["rating"].to_numpy()
-        self._mean, self._range = rating.mean(), (rating.min(), rating.max())
-        self._user_bias = np.zeros(len(self._users))
-        for _ in range(10):
-            self._item_bias = _bias(item, rating - self._mean - self._user_bias[user])
-            self._user_bias = _bias(user, rating - self._mean - self._item_bias[item])
-        surprise = rating - self._mean - self._user_bias[user] - self._item_bias[item]
-        self._by_user = sparse.csr_array((surprise, (user, item)))
-        self._by_item = self._by_user.tocsc()
-        self._lengths = np.sqrt(np.bincount(user, surprise**2)) + 1e-12
+        table = ratings_table(ratings, columns or {})
+        self._user_numbers, users = _numbered(table["user"])
+        self._item_numbers, items = _numbered(table["item"])
+        values = table["rating"].to_numpy()
+        self._mean = values.mean()
+        self._lowest = values.min()
+        self._highest = values.max()
+        centred = values - self._mean
+        self._user_bias = np.zeros(len(self._user_numbers))
+        for _ in range(_BIAS_ITERATIONS):
+            self._item_bias = _shrunk_means(items, centred - self._user_bias[users])
+            self._user_bias = _shrunk_means(users, centred - self._item_bias[items])
+        residuals = centred - self._user_bias[users] - self._item_bias[items]
+        self._residuals_by_user = sparse.csr_array((residuals, (users, items)))
+        self._residuals_by_item = self._residuals_by_user.tocsc()
+        self._user_norms = np.sqrt(np.bincount(users, residuals**2)) + _LEAST_NORM
         return self
 
-    def predict(self, users: Iterable[Any], items: Iterable[Any]) -> np.ndarray:
-        """A rating for each pair. A user or an item that was never seen has no bias and no neighbours."""
-        wanted: dict[int | None, list[tuple[int, int | None]]] = {}
+    def predict(self, users: Iterable[object], items: Iterable[object]) -> np.ndarray:
+        """Return a rating for each pair. A user or an item that was never seen has no bias and no neighbours."""
         pairs = list(zip(users, items, strict=True))
-        for row, (user, item) in enumerate(pairs):
-            wanted.setdefault(self._users.get(_key(user)), []).append((row, self._items.get(_key(item))))
+        item_numbers = [self._item_numbers.get(_key(item)) for _, item in pairs]
+        rows_by_user: dict[int | None, list[int]] = {}
+        for row, (user, _) in enumerate(pairs):
+            user_number = self._user_numbers.get(_key(user))
+            rows_by_user.setdefault(user_number, []).append(row)
         ratings = np.empty(len(pairs))
-        for user, asked in wanted.items():
-            taste = self._taste({}) if user is None else self._known_taste(user)
-            for row, item in asked:
-                ratings[row] = self._mean + taste.bias if item is None else self._rate(taste, item)[0]
-        return ratings.clip(*self._range)
+        for user_number, rows in rows_by_user.items():
+            profile = self._new_profile({}) if user_number is None else self._known_profile(user_number)
+            for row in rows:
+                item = item_numbers[row]
+                ratings[row] = self._mean + profile.bias if item is None else self._estimate(profile, item).rating
+        return ratings.clip(self._lowest, self._highest)
 
-    def neighbours(self, user: Any) -> list[tuple[str, float]]:
-        """The k most similar users. `user` is one of the table's, or a new one's mapping from item to rating."""
-        taste, names = self._taste_of(user), list(self._users)
-        return [(names[at], float(taste.similarities[at])) for at in self._nearest(taste.similarities)]
+    def neighbours(self, user: object) -> list[tuple[str, float]]:
+        """Return the k most similar users. `user` is one of the table's, or a new one's mapping from item to rating."""
+        similarities = self._profile(user).similarities
+        names = list(self._user_numbers)
+        return [(names[neighbour], float(similarities[neighbour])) for neighbour in self._nearest(similarities)]
 
-    def recommend(self, user: Any, n: int = 10) -> list[Recommendation]:
-        """The best n of the items that the k most similar users rated and this one has not."""
-        taste, users, items = self._taste_of(user), list(self._users), list(self._items)
-        unseen = np.setdiff1d(self._by_user[self._nearest(taste.similarities)].indices, taste.items)
-        rated = sorted(((item, *self._rate(taste, item)) for item in unseen), key=lambda row: -row[1])
-        return [
-            Recommendation(
-                items[item],
-                float(np.clip(rating, *self._range)),
-                [Neighbour(users[at], float(taste.similarities[at]), self._rating(at, item)) for at in raters],
-            )
-            for item, rating, raters in rated[:n]
-        ]
+    def recommend(self, user: object, n: int = 10) -> list[Recommendation]:
+        """Return the best n of the items that the k most similar users rated and this one has not."""
+        profile = self._profile(user)
+        items_of_neighbours = self._residuals_by_user[self._nearest(profile.similarities)].indices
+        candidates = np.setdiff1d(items_of_neighbours, profile.rated_items)
+        estimates = [self._estimate(profile, item) for item in candidates]
+        estimates.sort(key=lambda estimate: -estimate.rating)
+        user_names = list(self._user_numbers)
+        item_names = list(self._item_numbers)
+        recommendations = []
+        for item, rating, raters in estimates[:n]:
+            neighbours = [
+                Neighbour(user_names[rater], float(profile.similarities[rater]), self._actual_rating(rater, item))
+                for rater in raters
+            ]
+            clipped = float(np.clip(rating, self._lowest, self._highest))
+            recommendations.append(Recommendation(item_names[item], clipped, neighbours))
+        return recommendations
 
-    def _taste_of(self, user: Any) -> "_Taste":
+    def _profile(self, user: object) -> _Profile:
         if isinstance(user, Mapping):
-            return self._taste(user)
-        if _key(user) not in self._users:
+            return self._new_profile(user)
+        if _key(user) not in self._user_numbers:
             raise InputError(f"The user {user!r} has no ratings in the table.")
-        return self._known_taste(self._users[_key(user)])
+        return self._known_profile(self._user_numbers[_key(user)])
 
-    def _taste(self, ratings: Mapping[Any, float]) -> "_Taste":
+    def _new_profile(self, ratings: Mapping[object, float]) -> _Profile:
+        """Return the profile of a user who is not in the table."""
         for item, rating in ratings.items():
-            if _key(item) not in self._items:
-                raise InputError(f"Nobody in the table has rated the item {item!r}.")
-            low, high = self._range
-            # The table may not have used all of its scale.
-            if not 2 * low - high - 1 <= rating <= 2 * high - low + 1:
-                raise InputError(f"The rating {rating:g} of {item!r} is far from the table's, {low:g} to {high:g}.")
-        items = np.array([self._items[_key(item)] for item in ratings], dtype=int)
-        offsets = np.array(list(ratings.values()), dtype=float) - self._mean - self._item_bias[items]
-        bias = offsets.sum() / (len(items) + _BIAS_DOUBT)
-        return _Taste(items, bias, self._similarities(items, offsets - bias))
+            self._require_plausible(item, rating)
+        items = np.array([self._item_numbers[_key(item)] for item in ratings], dtype=int)
+        values = np.array(list(ratings.values()), dtype=float)
+        offsets = values - self._mean - self._item_bias[items]
+        bias = offsets.sum() / (len(items) + _BIAS_SHRINKAGE)
+        return _Profile(items, bias, self._cosines(items, offsets - bias))
 
-    def _known_taste(self, user: int) -> "_Taste":
-        own = slice(*self._by_user.indptr[user : user + 2])
-        items = self._by_user.indices[own]
-        similarities = self._similarities(items, self._by_user.data[own])
+    def _require_plausible(self, item: object, rating: float) -> None:
+        if _key(item) not in self._item_numbers:
+            raise InputError(f"Nobody in the table has rated the item {item!r}.")
+        # The table may not have used all of its scale.
+        margin = self._highest - self._lowest + 1
+        if not self._lowest - margin <= rating <= self._highest + margin:
+            scale = f"{self._lowest:g} to {self._highest:g}"
+            raise InputError(f"The rating {rating:g} of {item!r} is far from the table's, {scale}.")
+
+    def _known_profile(self, user: int) -> _Profile:
+        items, residuals = _stored_entries(self._residuals_by_user, user)
+        similarities = self._cosines(items, residuals)
+        # Nobody is their own neighbour.
         similarities[user] = 0
-        return _Taste(items, self._user_bias[user], similarities)
+        return _Profile(items, self._user_bias[user], similarities)
 
-    def _similarities(self, items: np.ndarray, surprises: np.ndarray) -> np.ndarray:
-        return self._by_item[:, items] @ surprises / (self._lengths * (np.linalg.norm(surprises) or 1))
+    def _cosines(self, items: np.ndarray, residuals: np.ndarray) -> np.ndarray:
+        """Return the cosine similarity of these residuals to those of each user."""
+        products = self._residuals_by_item[:, items] @ residuals
+        norm = np.linalg.norm(residuals) or 1
+        return products / (self._user_norms * norm)
 
     def _nearest(self, similarities: np.ndarray) -> np.ndarray:
+        """Return the positions of the k highest similarities that are above 0."""
         best = np.argsort(-similarities, kind="stable")[: self.k]
         return best[similarities[best] > 0]
 
-    def _rate(self, taste: "_Taste", item: int) -> tuple[float, np.ndarray]:
-        column = slice(*self._by_item.indptr[item : item + 2])
-        raters, surprises = self._by_item.indices[column], self._by_item.data[column]
-        near = self._nearest(taste.similarities[raters])
-        weights = taste.similarities[raters[near]]
-        shift = weights @ surprises[near] / (weights.sum() + _NEIGHBOUR_DOUBT)
-        return self._mean + taste.bias + self._item_bias[item] + shift, raters[near]
+    def _estimate(self, profile: _Profile, item: int) -> _Estimate:
+        raters, residuals = _stored_entries(self._residuals_by_item, item)
+        nearest = self._nearest(profile.similarities[raters])
+        weights = profile.similarities[raters[nearest]]
+        correction = weights @ residuals[nearest] / (weights.sum() + _NEIGHBOUR_SHRINKAGE)
+        baseline = self._mean + profile.bias + self._item_bias[item]
+        return _Estimate(item, baseline + correction, raters[nearest])
 
-    def _rating(self, user: int, item: int) -> float:
-        return round(float(self._by_user[user, item] + self._mean + self._user_bias[user] + self._item_bias[item]), 9)
-
-
-@dataclass(frozen=True)
-class _Taste:
-    items: np.ndarray
-    bias: float
-    similarities: np.ndarray
+    def _actual_rating(self, user: int, item: int) -> float:
+        rating = self._residuals_by_user[user, item] + self._mean + self._user_bias[user] + self._item_bias[item]
+        return round(float(rating), _RATING_DECIMALS)
 
 
-def _key(value: Any) -> str:
-    return (cell_text(value) or "").strip()
+def _key(name: object) -> str:
+    """Return a user's or an item's name as the table has it: 7 and ` 7` are both `7`."""
+    return (cell_text(name) or "").strip()
 
 
 def _numbered(names: pl.Series) -> tuple[dict[str, int], np.ndarray]:
+    """Number the distinct names from 0, and return each name's number and each row's."""
     distinct = names.unique(maintain_order=True)
-    return {name: at for at, name in enumerate(distinct)}, names.cast(pl.Enum(distinct)).to_physical().to_numpy()
+    number_of_name = {name: number for number, name in enumerate(distinct)}
+    return number_of_name, names.cast(pl.Enum(distinct)).to_physical().to_numpy()
 
 
-def _bias(owners: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    return np.bincount(owners, offsets) / (np.bincount(owners) + _BIAS_DOUBT)
+def _shrunk_means(groups: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Return each group's mean, pulled towards 0 the more, the fewer values it has."""
+    return np.bincount(groups, values) / (np.bincount(groups) + _BIAS_SHRINKAGE)
 
 
-def _typed(table: pl.DataFrame, given: Mapping[str, str]) -> pl.DataFrame:
-    """A later rating of the same item by the same user replaces the earlier one."""
-    names = table.drop(ROW).columns
-    for field, name in given.items():
-        if field not in _HEADERS or name not in names:
-            raise InputError(unknown("column", name, names) if field in _HEADERS else unknown("field", field, _HEADERS))
-    columns = dict(given)
-    for field in (field for field in _HEADERS if field not in given):
-        fitting = [name for name in names if re.fullmatch(rf"(?i)({_HEADERS[field]})[\W_]?(id)?", name)]
-        if len(fitting) != 1:
-            raise InputError(f"Name the column that holds the {field} with --map {field}=COLUMN: {', '.join(names)}.")
-        columns[field] = fitting[0]
-    rows = pl.DataFrame({field: table[name] for field, name in columns.items()} | {ROW: table[ROW]})
-    typed = typed_cases(Schema.load(_SCHEMA), rows)[0].drop_nulls("rating")
-    if typed.is_empty():
-        raise InputError("The table holds no ratings.")
-    return typed.unique(["user", "item"], keep="last", maintain_order=True)
+def _stored_entries(matrix: sparse.csr_array | sparse.csc_array, line: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the indices and values in one row of a CSR matrix, or in one column of a CSC matrix."""
+    entries = slice(matrix.indptr[line], matrix.indptr[line + 1])
+    return matrix.indices[entries], matrix.data[entries]

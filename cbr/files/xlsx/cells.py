@@ -9,9 +9,10 @@ import polars as pl
 
 from cbr.files.xlsx.areas import Area, column_number
 from cbr.files.xlsx.cell_parsers import SharedStringParser, SheetParser
+from cbr.files.xlsx.format_codes import BUILT_IN
 from cbr.files.xlsx.limits import TextBudget
 from cbr.files.xlsx.markup import children
-from cbr.files.xlsx.number_formats import BUILT_IN, Formatter, formatter, general
+from cbr.files.xlsx.number_formats import Formatter, formatter, general
 from cbr.files.xlsx.package import Package
 
 # Excel writes a character that XML cannot hold as `_x0001_`. Half of a surrogate pair is no character.
