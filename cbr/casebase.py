@@ -9,44 +9,51 @@ from itertools import islice
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Self, TypeAlias, cast
 
 import polars as pl
 from pydantic import BaseModel
 
-from cbr.cycle import recall, refit
+from cbr.cycle import case_edits, refit
 from cbr.cycle.answer import Answer
 from cbr.cycle.answers import in_batches
-from cbr.cycle.domain import Domain, domain_type
+from cbr.cycle.domain import Domain
+from cbr.cycle.domain_lookup import domain_type, schema_of
 from cbr.cycle.pair_decisions import retain_pairs
+from cbr.cycle.query_options import QueryOptions
 from cbr.cycle.refit import Learning
 from cbr.cycle.retain import FROM_PYTHON, retain
-from cbr.cycle.reuse import COVERAGE, Adaptation, Method, Solution
+from cbr.cycle.solution import COVERAGE, Adaptation, Method, Solution
 from cbr.cycle.view import View
 from cbr.editions.schema_change import change_schema
 from cbr.editions.table_import import import_table
 from cbr.errors import InputError, StoreError, UnknownIdError
 from cbr.files.reading import table_of
-from cbr.records.reasoner import QueryOptions
-from cbr.records.solve import pruning
-from cbr.records.solve.pruning import Pruning
-from cbr.registry import DOMAINS, PLAIN_DOMAIN
+from cbr.registry import PLAIN_DOMAIN
 from cbr.results import Results, frame_html, frame_of
 from cbr.retrieval import Match
 from cbr.retrieval.matches import shown
-from cbr.schema import KEY, GivenRows, ImportOptions, Queries, Rows, Schema, matching_header, typed_cases, typed_queries
+from cbr.schema import GivenRows, ImportOptions, Queries, Rows, Schema, matching_header, typed_cases, typed_queries
 from cbr.schema.given_rows import as_mapping
 from cbr.schema.schema import SchemaSource
-from cbr.schema.type_records import with_python_types
-from cbr.store import Database, Edition, cases, history, publish, replacing
+from cbr.store import Database, Edition, history, publish, replacing
 from cbr.store.decisions import Decision
 from cbr.store.history import Entry
-from cbr.store.settings import write_setting
+from cbr.store.session import Session
+
+if TYPE_CHECKING:
+    from cbr.records.dedupe.duplicates import Duplicates
+    from cbr.records.domain import Records
+    from cbr.records.solve.pruning import Pruning
 
 Query: TypeAlias = Mapping[str, Any] | BaseModel
 Where: TypeAlias = Mapping[str, Any] | None
 Weights: TypeAlias = Mapping[str, float] | None
 Measures: TypeAlias = Mapping[str, Callable[..., Any]] | None
+SchemaOrDomain: TypeAlias = "SchemaSource | type[Domain]"
+
+_FIELDS_IN_REPR = 6
+_CASES_IN_NOTEBOOK = 10
 
 
 class CaseBase:
@@ -69,18 +76,20 @@ class CaseBase:
         self._refreshing = threading.Lock()
         self._view: View | None = None
         self._domain: Domain | None = None
+        self._records: Records | None = None
         self._remove_file: Callable[[], object] | None = None
 
     @classmethod
-    def create(cls, path: str | PathLike[str], schema: SchemaSource, *, measures: Measures = None) -> Self:
+    def create(cls, path: str | PathLike[str], schema: SchemaOrDomain, *, measures: Measures = None) -> Self:
         """Make a new, empty base.
 
         Args:
-            schema: a TOML file, a mapping of the same shape, or a pydantic model.
+            schema: a TOML file, a mapping of the same shape, a pydantic model, or a subclass of `Domain`.
             measures: as for `open`.
         """
-        loaded = Schema.load(schema)
-        publish(Path(path), Edition(loaded, typed_cases(loaded, [])[0]))
+        loaded_schema = schema_of(schema)
+        no_cases, _ = typed_cases(loaded_schema, [])
+        publish(Path(path), Edition(loaded_schema, no_cases))
         return cls.open(path, measures=measures)
 
     @classmethod
@@ -90,7 +99,7 @@ class CaseBase:
         path: str | PathLike[str] | None = None,
         *,
         target: str | Sequence[str] | None = None,
-        schema: "SchemaSource | None" = None,
+        schema: "SchemaOrDomain | None" = None,
         embed: str | Sequence[str] = (),
         model: str | None = None,
         measures: Measures = None,
@@ -101,7 +110,7 @@ class CaseBase:
             table: a pandas or Polars frame, mappings, or the path of a file.
             path: the base's file. With none, the base lasts only until it is closed.
             target: the column to predict, or several.
-            schema: by default it is inferred.
+            schema: as for `create`. By default it is inferred.
             embed: the text fields to compare by meaning too.
             model: their sentence model: a name on Hugging Face, a folder, or `python:NAME`.
             measures: as for `open`.
@@ -112,19 +121,25 @@ class CaseBase:
             flats = [{"area": 30 + n, "rent": 500 + 9 * n} for n in range(40)]
             print(CaseBase.from_table(flats, target="rent").solve({"area": 52.5}).value)
         """
-        first, *others = _several(target) or [""]
-        options = ImportOptions(target=first or None, other_targets=others, embed=_several(embed), model=model)
-        loaded = None if schema is None else Schema.load(schema)
-        with ExitStack() as stack:
-            db = (
-                Path(stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True)), "cases.db")
-                if path is None
-                else Path(path)
-            )
-            kind = domain_type(loaded.domain if loaded else None)
-            import_table(kind, table_of(table), db, loaded, options, functions=measures, origin=table)
+        targets = _as_list(target)
+        first_target = targets[0] if targets else None
+        options = ImportOptions(
+            target=first_target or None, other_targets=targets[1:], embed=_as_list(embed), model=model
+        )
+        loaded_schema = None if schema is None else schema_of(schema)
+        domain_class = domain_type(loaded_schema.domain if loaded_schema else None)
+
+        with ExitStack() as cleanup:
+            if path is None:
+                folder = cleanup.enter_context(TemporaryDirectory(ignore_cleanup_errors=True))
+                db = Path(folder, "cases.db")
+            else:
+                db = Path(path)
+            import_table(domain_class, table_of(table), db, loaded_schema, options, functions=measures, origin=table)
             base = cls.open(db, measures=measures)
-            base._remove_file = weakref.finalize(base, stack.pop_all().close) if path is None else None
+            if path is None:
+                remove_folder = cleanup.pop_all().close
+                base._remove_file = weakref.finalize(base, remove_folder)
         return base
 
     @classmethod
@@ -155,28 +170,31 @@ class CaseBase:
         return bool(self.view.snapshot.find([str(case_id)]))
 
     def __getitem__(self, case_id: str | int) -> dict[str, Any]:
-        view, key = self.view, str(case_id)
-        if key not in (found := view.snapshot.find([key])):
+        view = self.view
+        key = str(case_id)
+        stored_case = view.snapshot.find([key]).get(key)
+        if stored_case is None:
             raise UnknownIdError(f"There is no case with the id {key!r}.")
-        return shown(view.schema, found[key])
+        return shown(view.schema, stored_case)
 
     def __repr__(self) -> str:
         try:
-            count, schema = len(self), self.view.schema
+            view = self.view
         except StoreError:
             return "<CaseBase, closed>"
-        names, place = list(schema.compared), "" if self._remove_file else f" in {self.path}"
-        fields = ", ".join(names[:6]) + f" and {len(names) - 6} more" * (len(names) > 6)
-        return (
-            f"<CaseBase of {count:,} cases{place}: {fields}{' -> ' * bool(schema.target)}{', '.join(schema.targets)}>"
-        )
+        place = "" if self._remove_file else f" in {self.path}"
+        return f"<CaseBase of {view.count:,} cases{place}: {_outline(view.schema)}>"
 
     def _repr_html_(self) -> str:
-        return frame_html(frame_of(list(islice(self, 10))), repr(self).strip("<>"))
+        first_cases = list(islice(self, _CASES_IN_NOTEBOOK))
+        title = repr(self).strip("<>")
+        return frame_html(frame_of(first_cases), title)
 
     def to_frame(self) -> pl.DataFrame:
         """Return all cases as a Polars frame."""
-        return frame_of(list(self)) if len(self) else self.view.snapshot.current()
+        if not len(self):
+            return self.view.snapshot.current()
+        return frame_of(list(self))
 
     @property
     def path(self) -> Path:
@@ -186,7 +204,7 @@ class CaseBase:
     @property
     def schema(self) -> Schema:
         """The schema, with the learned weights."""
-        return self.view.reasoner.schema
+        return self.view.learned_schema
 
     @property
     def view(self) -> View:
@@ -200,33 +218,44 @@ class CaseBase:
     @property
     def domain(self) -> Domain:
         """The base's `Domain`, as of now."""
-        return self._domain_of(self.view)
-
-    def _domain_of(self, view: View) -> Domain:
-        if (domain := self._domain) is None or domain.view is not view:
-            domain = self._domain = domain_type(view.schema.domain).for_view(view)
+        view = self.view
+        domain = self._domain
+        if domain is None or domain.view is not view:
+            domain = domain_type(view.schema.domain).for_view(view)
+            self._domain = domain
         return domain
+
+    @property
+    def records(self) -> "Records":
+        """The base as a plain table, whatever its domain. It is for cbr's own parts, and may change."""
+        view = self.view
+        if view.schema.domain in (None, PLAIN_DOMAIN):
+            return cast("Records", self.domain)
+        records = self._records
+        if records is None or records.view is not view:
+            records = cast("Records", domain_type(PLAIN_DOMAIN).for_view(view))
+            self._records = records
+        return records
 
     @contextmanager
     def locked(self) -> Iterator[Domain]:
         """Yield the domain while no other writer can change the base. It is for cbr's own parts, and may change."""
-        self._database.version()
-        with self._database.writing():
+        with self._writing():
             yield self.domain
 
     def get(self, case_id: str) -> dict[str, Any]:
         """Return the case with that id, or raise `InputError`."""
         schema = self.view.schema
+        key = str(case_id)
         with self._database.reading() as session:
-            return shown(schema, history.require_cases(session, schema, [str(case_id)])[str(case_id)])
+            stored_cases = history.require_cases(session, schema, [key])
+        return shown(schema, stored_cases[key])
 
     def add(self, rows: Rows) -> list[str]:
         """Store mappings, models or a data frame, all or none, and return their ids."""
-        with self._changing(given := GivenRows(rows)) as (session, schema):
-            new, _ = typed_cases(schema, given)
-            new = cases.with_free_ids(session, schema, new)
-            cases.insert(session, new)
-        return new[KEY].to_list()
+        given_rows = GivenRows(rows)
+        with self._writing() as session:
+            return case_edits.add(session, self.view, given_rows)
 
     def answer(self, query: Query | str, *, accept: float | None = None, level: str | None = None) -> Answer:
         """Say what one query means, in any domain.
@@ -239,8 +268,9 @@ class CaseBase:
 
     def answer_many(self, queries: Rows, *, accept: float | None = None, level: str | None = None) -> Results[Answer]:
         """Answer mappings, a data frame, or lines of text where the domain takes those."""
-        typed = _queries(domain := self.domain.at_level(level), queries)
-        return Results(one for batch in in_batches(domain, typed, accept) for one in batch)
+        domain = self.domain.at_level(level)
+        batches = in_batches(domain, _read_queries(domain, queries), QueryOptions(accept=accept))
+        return Results(answer for batch in batches for answer in batch)
 
     def retrieve(
         self,
@@ -254,6 +284,8 @@ class CaseBase:
     ) -> Results[Match]:
         """Return the k most similar cases, most similar first.
 
+        In a base of another domain, a match is `accepted` only if `answer` accepts that case too.
+
         Args:
             query: values by field. Fields that it leaves out do not count.
             where: hard filters, such as `{"price": {"<=": 9000}}`.
@@ -261,8 +293,10 @@ class CaseBase:
             accept: the least confidence for the status `accepted`, by default 0.9.
             min_similarity: leaves out the cases that are less similar.
         """
-        domain, options = self._by_fields(), QueryOptions(where, weights, accept, min_similarity)
-        return Results(recall.retrieve(domain, _one(domain, query), k, options)[0])
+        options = QueryOptions(k=k, where=where, weights=weights, accept=accept, min_similarity=min_similarity)
+        records = self.records
+        (matches,) = records.retrieve(_one_query(records.view.schema, query), options)
+        return Results(matches)
 
     def retrieve_many(
         self,
@@ -275,8 +309,10 @@ class CaseBase:
         min_similarity: float = 0,
     ) -> Results[Results[Match]]:
         """Retrieve for each of many mappings, or each row of a data frame."""
-        domain, options = self._by_fields(), QueryOptions(where, weights, accept, min_similarity)
-        return Results(map(Results, recall.retrieve(domain, typed_queries(domain.view.schema, queries), k, options)))
+        options = QueryOptions(k=k, where=where, weights=weights, accept=accept, min_similarity=min_similarity)
+        records = self.records
+        matches_by_query = records.retrieve(typed_queries(records.view.schema, queries), options)
+        return Results(map(Results, matches_by_query))
 
     def solve(
         self,
@@ -303,8 +339,19 @@ class CaseBase:
             min_similarity: leaves out the cases that are less similar.
             coverage: the share of true numbers that intervals should hold.
         """
-        domain, options = self._by_fields(), QueryOptions(where, weights, accept, min_similarity, coverage)
-        return recall.solve(domain, _one(domain, query), method, k, options, adapt)[0]
+        options = QueryOptions(
+            k=k,
+            method=method,
+            where=where,
+            weights=weights,
+            adapt=adapt,
+            accept=accept,
+            min_similarity=min_similarity,
+            coverage=coverage,
+        )
+        records = self.records
+        (solution,) = records.solve(_one_query(records.view.schema, query), options)
+        return solution
 
     def solve_many(
         self,
@@ -319,32 +366,51 @@ class CaseBase:
         coverage: float = COVERAGE,
     ) -> Results[Solution]:
         """Solve each of many mappings, or each row of a data frame."""
-        domain, options = self._by_fields(), QueryOptions(where, weights, accept, min_similarity, coverage)
-        return Results(recall.solve(domain, typed_queries(domain.view.schema, queries), method, k, options))
+        options = QueryOptions(
+            k=k,
+            method=method,
+            where=where,
+            weights=weights,
+            accept=accept,
+            min_similarity=min_similarity,
+            coverage=coverage,
+        )
+        records = self.records
+        return Results(records.solve(typed_queries(records.view.schema, queries), options))
 
     def retain(self, case: Query, solution: Any = None, *, source: str = FROM_PYTHON) -> Entry:
         """Keep a case with its revised solution. The same input gets that solution from then on."""
-        values, target = dict(as_mapping(case)), self.view.schema.target
+        values = dict(as_mapping(case))
+        target = self.view.schema.target
         if solution is not None:
             if target is None:
                 raise InputError("This case base has no target, so a case has no solution. Use `decide` for a match.")
             values[target] = solution
-        with self._changing(GivenRows([values])) as (_, schema):
-            if typed_cases(schema, [values])[0][target or KEY].has_nulls() and target:
+
+        with self._writing() as session:
+            schema = case_edits.note_python_types(session, self.view, GivenRows([values]))
+            stored_cases, _ = typed_cases(schema, [values])
+            if target and stored_cases[target].has_nulls():
                 raise InputError(f"A retained case needs a solution: a value for {target!r}.")
             domain = type(self.domain)(replace(self.view, schema=schema))
-            decision = Decision(_one(domain, values).row(0), new_case=values)
-            return retain(domain, [decision], source) if target else retain(domain, [], source, [values])
+            query = _one_query(schema, values).row(0)
+            if target is None:
+                return retain(domain, [], source, [values])
+            return retain(domain, [Decision(query, new_case=values)], source)
 
     def decide(self, query: Query | str, case_id: str | None, *, source: str = FROM_PYTHON) -> Entry:
         """Record which case a query means, or with None that it means none."""
         with self.locked() as domain:
-            typed = _queries(domain, [query]) if domain.text_field or isinstance(query, str) else _one(domain, query)
-            return retain(domain, [Decision(typed.row(0), None if case_id is None else str(case_id))], source)
+            if domain.text_field or isinstance(query, str):
+                queries = _read_queries(domain, [query])
+            else:
+                queries = _one_query(domain.view.schema, query)
+            decision = Decision(queries.row(0), None if case_id is None else str(case_id))
+            return retain(domain, [decision], source)
 
-    def dedupe(self) -> Any:
+    def dedupe(self) -> "Duplicates":
         """Find the cases that are one entity, and return them as `cbr.records.Duplicates`. No case is changed."""
-        return self.domain.duplicates()
+        return self.records.matching.duplicates()
 
     def decide_pair(self, case_id: str, other_id: str, *, same: bool, source: str = FROM_PYTHON) -> Entry | None:
         """Record that two cases are the same entity, or different ones. Return None if that is recorded already."""
@@ -355,18 +421,15 @@ class CaseBase:
 
     def update(self, case_id: str, changes: Mapping[str, Any], *, source: str = FROM_PYTHON) -> Entry:
         """Change some values of a case, as an action that `undo` takes back."""
-        key = str(case_id)
-        with self._changing(GivenRows([changes])) as (session, schema):
-            case = history.require_cases(session, schema, [key])[key]
-            values = {**shown(schema, case), **changes, KEY: key}
-            action = history.begin(session, "update", source)
-            history.edit(session, schema, action, typed_cases(schema, [values])[0])
-            return history.entries(session, action)[0]
+        with self._writing() as session:
+            return case_edits.update(session, self.view, str(case_id), changes, source)
 
     def remove(self, case_ids: str | Iterable[str], *, source: str = FROM_PYTHON) -> Entry:
         """Remove one case or several, as an action that `undo` takes back."""
-        ids = [case_ids] if isinstance(case_ids, str | int) else case_ids
-        return self._remove(list(dict.fromkeys(map(str, ids))), "remove", source)
+        given_ids = [case_ids] if isinstance(case_ids, str | int) else case_ids
+        distinct_ids = list(dict.fromkeys(map(str, given_ids)))
+        with self._writing() as session:
+            return case_edits.remove(session, self.view, distinct_ids, "remove", source)
 
     def history(self) -> list[Entry]:
         """Return every action, oldest first."""
@@ -375,16 +438,15 @@ class CaseBase:
 
     def undo(self, action: int | None = None) -> Entry:
         """Take back an action of the history, by default the last, with the rules that rested on it."""
-        self._database.version()
-        with self._database.writing() as session:
+        with self._writing() as session:
             return replacing.undo(session, self.view.schema, action)
 
-    def change_schema(self, schema: SchemaSource, *, source: str = FROM_PYTHON) -> Entry:
+    def change_schema(self, schema: SchemaOrDomain, *, source: str = FROM_PYTHON) -> Entry:
         """Add fields, or change their types or settings, as an action that `undo` takes back.
 
         The cases and the history stay. A column that the new schema lacks is carried along.
         """
-        return change_schema(self.domain, Schema.load(schema), source)
+        return change_schema(self.domain, schema_of(schema), source)
 
     def learn(self, labelled: Rows | None = None, *, weights: str = "learned") -> Learning:
         """Learn from labelled queries, else from the target, else from the decisions.
@@ -392,59 +454,62 @@ class CaseBase:
         From a target, `weights` may be "stretched" or "equal" instead.
         """
         domain = self.domain
-        if labelled is not None and not matching_header(
-            domain.text_field or "", (labelled := GivenRows(labelled)).columns
-        ):
-            domain = self._by_fields()
-        return refit.learn(domain, labelled, weights=weights)
+        if labelled is None:
+            return refit.learn(domain, None, weights=weights)
+        labelled_rows = GivenRows(labelled)
+        if domain.text_field and not matching_header(domain.text_field, labelled_rows.columns):
+            # Queries of fields teach the weights by which `retrieve` ranks.
+            domain = self.records.matching
+        return refit.learn(domain, labelled_rows, weights=weights)
 
-    def prune(self, *, apply: bool = False) -> Pruning:
+    def prune(self, *, apply: bool = False) -> "Pruning":
         """Find the cases that the base can do without. Only `apply` removes them, and `undo` brings them back."""
-        planned = pruning.plan(self.domain)
-        if not apply or not planned.ids:
-            return planned
-        removal = self._remove(planned.ids, "prune", "prune")
-        return replace(planned, action=removal.id)
+        if not self.domain.learner.can_prune:
+            name = self.view.schema.domain
+            raise InputError(f"This base holds an official {name} list, from which nothing is ever pruned.")
+        pruning = self.records.pruning()
+        if not apply or not pruning.ids:
+            return pruning
+        with self._writing() as session:
+            removal = case_edits.remove(session, self.view, pruning.ids, "prune", "prune")
+        return replace(pruning, action=removal.id)
 
     @contextmanager
-    def _changing(self, given: GivenRows) -> Iterator[tuple[Any, Schema]]:
-        """Yield a transaction, and the schema with the Python types of these rows noted in it."""
+    def _writing(self) -> Iterator[Session]:
+        """Yield a transaction, during which no other writer can change the base."""
+        # Notices a file that another process has replaced, which cannot be done inside a transaction.
         self._database.version()
         with self._database.writing() as session:
-            view = self.view
-            schema = with_python_types(view.schema, given, lambda name: view.snapshot.current()[name])
-            if schema != view.schema:
-                write_setting(session, "schema", schema.model_dump_json(exclude_defaults=True))
-            yield session, schema
-
-    def _by_fields(self) -> Domain:
-        """A domain that takes lines of text, or is not installed, has no decisions on queries of fields."""
-        view = self.view
-        if DOMAINS.get(view.schema.domain or PLAIN_DOMAIN) and not (domain := self._domain_of(view)).text_field:
-            return domain
-        return domain_type(PLAIN_DOMAIN)(replace(view, decisions=()))
-
-    def _remove(self, ids: list[str], kind: str, source: str) -> Entry:
-        view = self.view
-        with self._database.writing() as session:
-            history.require_cases(session, view.schema, ids)
-            action = history.begin(session, kind, source)
-            history.edit(session, view.schema, action, view.snapshot.settled.clear(), ids)
-            return history.entries(session, action)[0]
+            yield session
 
 
-def _several(names: str | Sequence[str] | None) -> list[str]:
-    return [names] if isinstance(names, str) else list(names or ())
+def _as_list(names: str | Sequence[str] | None) -> list[str]:
+    if isinstance(names, str):
+        return [names]
+    return list(names or ())
 
 
-def _one(domain: Domain, query: Query) -> Queries:
-    schema = domain.view.schema
-    if not (typed := typed_queries(schema, [query])).row(0):
+def _outline(schema: Schema) -> str:
+    """Return a schema's first fields and its targets in one line, such as `area, rooms -> rent`."""
+    names = list(schema.compared)
+    outline = ", ".join(names[:_FIELDS_IN_REPR])
+    if len(names) > _FIELDS_IN_REPR:
+        outline += f" and {len(names) - _FIELDS_IN_REPR} more"
+    if schema.targets:
+        outline += " -> " + ", ".join(schema.targets)
+    return outline
+
+
+def _one_query(schema: Schema, query: Query) -> Queries:
+    """Read one query of fields, which must have a value."""
+    queries = typed_queries(schema, [query])
+    if not queries.row(0):
         raise InputError(f"The query has no value for any field. The fields are: {', '.join(schema.compared)}.")
-    return typed
+    return queries
 
 
-def _queries(domain: Domain, queries: Rows) -> Queries:
-    if isinstance(queries, list | tuple) and all(isinstance(query, str) for query in queries):
-        return domain.text_queries(queries) if queries else Queries({}, 0)
-    return domain.queries(queries)
+def _read_queries(domain: Domain, queries: Rows) -> Queries:
+    """Read a table of queries, or a list of lines of text."""
+    if not isinstance(queries, list | tuple) or not all(isinstance(query, str) for query in queries):
+        return domain.query_reader.queries(queries)
+    return domain.query_reader.text_queries(queries) if queries else Queries({}, 0)

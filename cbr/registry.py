@@ -19,13 +19,22 @@ class Registry:
 
     def get(self, name: str) -> Any:
         """Return the object of that name, or None."""
-        entry = self.known.get(name) or self._entry_points().get(name)
-        if isinstance(entry, str):
-            try:
-                self.known[name] = resolve_name(entry)
-            except (ImportError, AttributeError) as error:
-                raise CbrError(f"The entry point {name!r} of {self.group} cannot be loaded: {error}.") from None
-        return self.known.get(name)
+        entry = self.known.get(name) or self._installed().get(name)
+        if not isinstance(entry, str):
+            return entry
+        try:
+            self.known[name] = resolve_name(entry)
+        except (ImportError, AttributeError) as error:
+            raise CbrError(f"The entry point {name!r} of {self.group} cannot be loaded: {error}.") from None
+        return self.known[name]
+
+    def name_of(self, registered_class: type) -> str | None:
+        """Return the name that a class has here, or None. Nothing is loaded."""
+        place = place_of(registered_class)
+        for name, entry in (self._installed() | self.known).items():
+            if entry is registered_class or entry == place:
+                return name
+        return None
 
     def names(self) -> list[str]:
         """List every name, and load nothing."""
@@ -35,6 +44,11 @@ class Registry:
         from importlib.metadata import entry_points
 
         return {point.name: point.value for point in entry_points(group=self.group)}
+
+
+def place_of(defined_class: type) -> str:
+    """Return a class's module and name as an entry point writes them: `hardware:Parts`."""
+    return f"{defined_class.__module__}:{defined_class.__qualname__}"
 
 
 # Our own entry points are repeated here, which spares each command a scan of all installed packages.

@@ -11,6 +11,7 @@ from cbr.address.fields import TEXT
 from cbr.casebase import CaseBase
 from cbr.cycle import answers, refit
 from cbr.cycle.acceptance import require_threshold
+from cbr.cycle.query_options import QueryOptions
 from cbr.cycle.refit import Learning
 from cbr.cycle.retain import FROM_PYTHON, retain
 from cbr.editions.table_import import import_table
@@ -41,8 +42,10 @@ class Corrector:
         if not isinstance(base.domain, Addresses):
             raise answers.holds_no_list(base.domain)
         require_threshold(accept)
-        self.base, self.level = base, level
+        # Refuses an unknown level now, and not at the first address.
         base.domain.at_level(level)
+        self.base = base
+        self.level = level
         self.accept: float = Addresses.accept if accept is None else accept
 
     @classmethod
@@ -58,7 +61,7 @@ class Corrector:
         """
         origin = addresses
         if isinstance(addresses, str | PathLike):
-            with opened(Source.of(addresses), Addresses.hints(None)) as file:
+            with opened(Source.of(addresses), Addresses.list_reader().hints(None)) as file:
                 addresses = file.table()
         options = ImportOptions(columns=columns, replace=replace)
         import_table(Addresses, as_table(addresses), Path(path), None, options, origin=origin)
@@ -85,9 +88,9 @@ class Corrector:
 
     def correct_many(self, texts: Iterable[str | None]) -> list[Correction]:
         """Correct many addresses, each by itself. This is far quicker than one at a time."""
-        return answers.corrections(
-            self.base.domain.at_level(self.level), [texts] if isinstance(texts, str) else list(texts), self.accept
-        )
+        lines = [texts] if isinstance(texts, str) else list(texts)
+        domain = self.base.domain.at_level(self.level)
+        return answers.corrections(domain, lines, self.accept)
 
     def correct_table(
         self, table: Any, *, columns: Columns = None, keep: Sequence[str] = (), learn: bool = True
@@ -99,12 +102,15 @@ class Corrector:
             keep: more of the list's columns to add.
             learn: let the table show what its places stand for, and how complete the list is.
         """
-        domain = answers.studied(self.base.domain, rows := as_table(table), columns, learn=learn, level=self.level)
-        return with_results(table, answers.results(domain, rows, keep, self.accept))
+        rows = as_table(table)
+        domain = answers.studied(self.base.domain, rows, columns, learn=learn, level=self.level)
+        result_columns = answers.results(domain, rows, keep, QueryOptions(accept=self.accept))
+        return with_results(table, result_columns)
 
     def search(self, text: str, k: int = 9) -> list[Candidate]:
         """Return up to `k` listed addresses that a person could have meant. They carry no confidence."""
-        return [Candidate(found.id, found.label, 0.0) for found in self.base.domain.search(cell_text(text) or "", k)]
+        choices = self.base.domain.review_hints.search(cell_text(text) or "", k)
+        return [Candidate(choice.id, choice.label, 0.0) for choice in choices]
 
     def retain(self, text: str, case_id: str | None, *, source: str = FROM_PYTHON) -> Entry:
         """Record which case a text means, or with None that it means none. Its spellings become rules."""
@@ -114,7 +120,8 @@ class Corrector:
         """Add a real address that the list lacks."""
         query = {TEXT: cell_text(text) or ""}
         with self.base.locked() as domain:
-            return retain(domain, [Decision(query, new_case=domain.new_case(query))], source)
+            decision = Decision(query, new_case=domain.new_case(query))
+            return retain(domain, [decision], source)
 
     def learn(self, labelled: Rows | None = None, *, columns: Columns = None) -> Learning:
         """Refit the costs from rows with a column `truth`, or else from the decisions. Only better ones are kept."""

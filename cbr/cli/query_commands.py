@@ -15,7 +15,8 @@ from cbr.source import STANDARD_STREAM, Source
 
 if TYPE_CHECKING:
     from cbr.cycle.domain import Domain
-    from cbr.cycle.reuse import Method
+    from cbr.cycle.query_options import QueryOptions
+    from cbr.cycle.solution import Method
 
 # The values that each field is compared with, by operator.
 Conditions = dict[str, dict[str, list[str]]]
@@ -104,15 +105,15 @@ def retrieve(
     keep: tuple[str, ...],
 ) -> None:
     """Find the most similar cases, for one query or a file of them."""
-    from cbr.records.domain import Records
-    from cbr.records.reasoner import QueryOptions
+    from cbr.cycle.query_options import QueryOptions
 
     file_options = {"--output": output, "--keep": keep, "--map": columns, "--keep-layout": keep_layout}
     options.require_query_or_file(query, source, "FIELD=VALUE", file_options)
     with cbr.CaseBase.open(db) as base:
         if source:
-            domain = Records(base.view, QueryOptions(where, weights, accept, min_similarity))
-            _answer_file(base, domain, source, output, columns, k, keep, keep_layout=keep_layout, as_json=as_json)
+            asked = QueryOptions(k=k, where=where, weights=weights, accept=accept, min_similarity=min_similarity)
+            domain = base.records.matching
+            _answer_file(base, domain, source, output, columns, asked, keep, keep_layout=keep_layout, as_json=as_json)
             return
         values = options.pairs(query, "FIELD=VALUE")
         k = _DEFAULT_MATCHES if k is None else k
@@ -158,15 +159,17 @@ def solve(
     coverage: float,
 ) -> None:
     """Predict the target, with the cases behind the answer."""
-    from cbr.records.domain import Solving
-    from cbr.records.reasoner import QueryOptions
+    from cbr.cycle.query_options import QueryOptions
 
     file_options = {"--output": output, "--map": columns, "--keep-layout": keep_layout}
     options.require_query_or_file(query, source, "FIELD=VALUE", file_options)
     with cbr.CaseBase.open(db) as base:
         if source:
-            domain = Solving(base.view, QueryOptions(where, weights, accept, min_similarity, coverage), method)
-            _answer_file(base, domain, source, output, columns, k, (), keep_layout=keep_layout, as_json=as_json)
+            asked = QueryOptions(
+                k=k, method=method, where=where, weights=weights, accept=accept, min_similarity=min_similarity, coverage=coverage,
+            )
+            domain = base.records.solving
+            _answer_file(base, domain, source, output, columns, asked, (), keep_layout=keep_layout, as_json=as_json)
             return
         values = options.pairs(query, "FIELD=VALUE")
         solution = base.solve(
@@ -229,7 +232,7 @@ def _answer_file(
     source: Source,
     output: Path | None,
     columns: dict[str, str],
-    k: int | None,
+    asked: "QueryOptions",
     keep: Sequence[str],
     *,
     keep_layout: bool,
@@ -242,6 +245,6 @@ def _answer_file(
 
     with opened(source, base.domain.file_hints) as file, show.progress() as step:
         job = Job.guarded(domain, file, output or Path(STANDARD_STREAM), _CHUNK_ROWS, keep_layout).studied(columns)
-        pool = local_pool(lambda chunk: results(job.domain, chunk, keep, k=k))
+        pool = local_pool(lambda chunk: results(job.domain, chunk, keep, asked))
         tally = job.run(pool, lambda so_far: step(f"Answered {so_far.rows:,} rows"))
     summarise(tally, output, as_json)

@@ -52,7 +52,7 @@ def _standardize_file(source: Source, output: Path, columns: dict[str, str], kee
     from cbr.address.domain import Addresses
     from cbr.files.reading import opened
 
-    with opened(source, Addresses.hints(None)) as file:
+    with opened(source, Addresses.list_reader().hints(None)) as file:
         statuses, used_columns, notes = standardizing.standardize_file(file, output, columns, keep_layout=keep_layout)
     show.mapping(used_columns)
     show.notes(notes)

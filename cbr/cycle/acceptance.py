@@ -122,8 +122,3 @@ def _rule(
     is_hopeless = none_wins & (chance < _WORTH_REVIEW)
     unless_sure = np.where(is_hopeless, NO_MATCH, REVIEW)
     return np.where(is_sure, ACCEPTED, unless_sure)
-
-
-def status_of(confidence: float, accept: float) -> str:
-    """Return the status of an answer that has no veto, by its chance alone."""
-    return judge_one(confidence, accept)

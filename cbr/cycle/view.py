@@ -10,7 +10,6 @@ import polars as pl
 
 from cbr.errors import StoreError
 from cbr.learning import Model
-from cbr.records.reasoner import Reasoner
 from cbr.retrieval import Index
 from cbr.schema import Schema
 from cbr.similarity import Context, CustomMeasure
@@ -89,9 +88,9 @@ class View:
         return self.index.cases.height - (0 if self.index.outdated is None else len(self.index.outdated))
 
     @cached_property
-    def reasoner(self) -> Reasoner:
-        """Retrieval and reuse by field similarity."""
-        return Reasoner(self.index, self.model)
+    def learned_schema(self) -> Schema:
+        """The schema, with the learned weights."""
+        return self.model.applied(self.index.schema)
 
     @cached_property
     def whole(self) -> Index:

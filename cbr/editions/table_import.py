@@ -173,7 +173,7 @@ def _with_blank_columns(table: pl.DataFrame, names: Sequence[str]) -> pl.DataFra
 
 
 def _listing(kind: type[Domain], table: pl.DataFrame, schema: Schema | None, options: ImportOptions) -> Listing:
-    listing = kind.read_cases(table, schema, options)
+    listing = kind.list_reader().read_cases(table, schema, options)
     row_numbers = listing.row_numbers or cases.counted_ids(listing.cases)
     return replace(listing, cases=cases.in_order(cases.numbered(listing.cases)), row_numbers=row_numbers)
 

@@ -8,9 +8,11 @@ import polars as pl
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin, RegressorMixin
 
-from cbr.cycle.reuse import Solution, neighbours_needed
+from cbr.cycle.query_options import QueryOptions
+from cbr.cycle.solution import Solution
 from cbr.estimators.inputs import Features, Label, MixedInput
-from cbr.records.reasoner import Reasoner
+from cbr.records.reasoner import Reasoner, with_status
+from cbr.records.solve.methods import neighbours_needed
 from cbr.records.solve.targets import learner
 from cbr.retrieval import Index, Match
 from cbr.schema import KEY, Queries, Schema
@@ -59,8 +61,8 @@ class _CaseBased(MixedInput):
     def explain(self, X: Features) -> list[Solution]:
         """Return each prediction with the cases behind it. A case's id is its training sample's position, from 0."""
         queries = self._queries(X)
-        solutions = self.reasoner_.solve(queries, self.method, self.k)
-        return [self._with_labels(solution) for solution in solutions]
+        solutions = self.reasoner_.solve(queries, QueryOptions(method=self.method, k=self.k))
+        return [self._with_labels(with_status(solution)) for solution in solutions]
 
     def _with_labels(self, solution: Solution) -> Solution:
         """Put the caller's labels and feature names in place of the numbers that the index uses."""

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin, RegressorMixin
 
-from cbr.cycle.reuse import inverse_square
+from cbr.records.solve.methods import inverse_square
 from cbr.estimators.inputs import MISSING_CODE, Features, Label, MixedInput
 
 _BLOCK_CELLS = 500_000

@@ -10,6 +10,7 @@ import polars as pl
 from cbr.casebase import CaseBase
 from cbr.cycle.answers import in_batches, studied
 from cbr.cycle.domain import Domain
+from cbr.cycle.query_options import QueryOptions
 from cbr.cycle.refit import true_ids
 from cbr.errors import InputError, unknown
 from cbr.evaluation.metrics import ENGINE, Figures
@@ -60,7 +61,7 @@ def evaluate_retrieval(
         sample: how many queries the rivals get, as they are slow.
         progress: gets the name of each step.
     """
-    table, domain, k = as_table(labelled), base.domain.matching, require_k(k)
+    table, domain, k = as_table(labelled), base.domain.evaluation_hints.matching, require_k(k)
     view = domain.view
     for name in learners:
         if name not in (ENGINE, *RIVALS):
@@ -80,7 +81,7 @@ def evaluate_retrieval(
     rows = np.sort(np.random.default_rng(0).permutation(table.height)[:sample])
     outcomes = {ENGINE: ours.take(rows)}
     if names := [name for name in learners or RIVALS if name != ENGINE]:
-        given = BaselineInput(view.whole, *domain.for_baselines(queries.take(rows)), k)
+        given = BaselineInput(view.whole, *domain.evaluation_hints.for_baselines(queries.take(rows)), k)
         for name in names:
             progress(f"Testing {name}")
             start = time.perf_counter()
@@ -104,7 +105,7 @@ def evaluate_retrieval(
 
 def _ranked(domain: Domain, queries: Queries, k: int) -> Ranked:
     ids, parts = [], []
-    for answers in in_batches(domain, queries, domain.evaluated_at, k):
+    for answers in in_batches(domain, queries, QueryOptions(accept=domain.evaluation_hints.evaluated_at, k=k)):
         for best, others in zip(answers.frame[KEY], answers.by_query(KEY), strict=True):
             ids.append([best, *(key for (key,) in others if key != best)][:k] if best else [])
         parts.append((answers.frame["confidence"].to_numpy(), answers.accepted))

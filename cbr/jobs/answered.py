@@ -9,6 +9,7 @@ import polars as pl
 from cbr.casebase import CaseBase
 from cbr.cycle.answers import answer
 from cbr.cycle.domain import Domain
+from cbr.cycle.query_options import QueryOptions
 from cbr.cycle.study import Study
 from cbr.jobs.tally import Tally
 from cbr.schema import KEY
@@ -112,7 +113,7 @@ class AnsweredTable:
         parts = [pl.DataFrame(schema=_COLUMNS)]
         for start in range(0, len(rows), _AT_ONCE):
             some = rows[start : start + _AT_ONCE]
-            found = answer(self._domain, self.queries.take(some.tolist()), self.accept)
+            found = answer(self._domain, self.queries.take(some.tolist()), QueryOptions(accept=self.accept))
             doubts = pl.Series(found.doubts(self.keys.gather(some).to_list()), dtype=pl.String)
             parts.append(found.overview().with_columns(doubt=doubts))
             for query, terms, which in found.mentions():

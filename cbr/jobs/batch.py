@@ -15,6 +15,7 @@ from cbr.casebase import CaseBase
 from cbr.cycle import answers
 from cbr.cycle.acceptance import require_threshold
 from cbr.cycle.domain import Domain
+from cbr.cycle.query_options import QueryOptions
 from cbr.cycle.retain import retain_rules
 from cbr.cycle.study import SAMPLE_ROWS, Study, sample
 from cbr.errors import InputError, require_extra
@@ -102,7 +103,7 @@ def correct_file(
             pool = dask_pool(scheduler, replace(task, db=worker_db or task.db))
         else:
             helper_work = [(helper, partial(workers.work, task)) for helper in helpers]
-            pool = local_pool(lambda chunk: answers.results(job.domain, chunk, keep, accept), helper_work)
+            pool = local_pool(lambda chunk: answers.results(job.domain, chunk, keep, QueryOptions(accept=accept)), helper_work)
         tally = job.run(pool, progress, observe=partial(page.add, job.domain) if page else None)
         if base.view.edition != domain.view.edition:
             tally.notes.append(

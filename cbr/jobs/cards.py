@@ -6,7 +6,9 @@ from dataclasses import dataclass
 
 from cbr.advice import count
 from cbr.cycle.answer import Alternative
-from cbr.cycle.answers import answer, query_line
+from cbr.cycle.answer_batch import query_line
+from cbr.cycle.answers import answer
+from cbr.cycle.query_options import QueryOptions
 from cbr.jobs.answered import AnsweredTable
 from cbr.jobs.word_diff import Marked, marked, marked_fields
 from cbr.retrieval.matches import shown
@@ -73,7 +75,10 @@ class Group:
 def card(answered: AnsweredTable, inputs: Sequence[int], rows: int, doubt: str) -> Group:
     """Return the card of the first of some rows, each of which stands for one input."""
     domain, (row, *others) = answered.domain, inputs
-    query, (first,) = answered.queries.row(row), answer(domain, answered.queries.take([row]), answered.accept)
+    query, (first,) = (
+        answered.queries.row(row),
+        answer(domain, answered.queries.take([row]), QueryOptions(accept=answered.accept)),
+    )
     offered, cells = domain.choices(query, first), answered.table.row(row, named=True)
     hidden = sum(bool(own.confidence) for own in offered[CHOICES:])
     more = f"A search finds the {count(hidden, 'other candidate')}." if hidden else None

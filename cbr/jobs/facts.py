@@ -56,7 +56,7 @@ def info(base: CaseBase) -> BaseInfo:
     """Return what `cbr info` shows."""
     view = base.view
     domain = base.domain
-    schema = base.schema
+    schema = view.learned_schema
     with view.database.reading() as session:
         stored_format = format_of(session)
     fields = {

@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from cbr.cycle.answers import query_line
+from cbr.cycle.answer_batch import query_line
 from cbr.cycle.domain import Domain
 from cbr.cycle.view import View
 from cbr.registry import PLAIN_DOMAIN

@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from cbr.casebase import CaseBase
-from cbr.cycle.case_reader import Streets
-from cbr.cycle.domain import domain_type
+from cbr.cycle.domain_lookup import domain_type, schema_of
+from cbr.cycle.protocols.locating import Streets, require_centrelines
 from cbr.cycle.retain import retain_rules
 from cbr.editions.table_import import Imported, Watcher, import_table
 from cbr.errors import InputError, StoreError
@@ -35,7 +35,7 @@ def import_file(
     schema = schema or _chosen_schema(db, options)
     kind = domain_type(schema.domain if schema else None)
     watcher.step("Reading the file")
-    with opened(source, kind.hints(schema)) as file:
+    with opened(source, kind.list_reader().hints(schema)) as file:
         table = file.table()
         if table.is_empty():
             raise InputError(f"{source} has a header but no rows.")
@@ -58,9 +58,9 @@ def import_streets(source: Source, db: Path, options: ImportOptions) -> tuple[St
     with opened(source, Hints(lines=True)) as file:
         table = file.table()
         options = file.completed(options)
-        streets = kind.read_streets(table, options)
+        streets = require_centrelines(kind.list_reader()).read_streets(table, options)
     if not db.exists():
-        CaseBase.create(db, Schema.load(kind.schema)).close()
+        CaseBase.create(db, kind).close()
     with CaseBase.open(db) as base:
         entry = layers.write(base.view.database, streets.tables, options.source)
     imported_files.remember(db, files_of(source))
@@ -104,5 +104,5 @@ def _named_schema(name: str) -> Schema | None:
     if name in (AUTO, PLAIN_DOMAIN):
         return None
     if DOMAINS.get(name):
-        return Schema.load(domain_type(name).schema).changed(domain=name)
+        return schema_of(domain_type(name)).changed(domain=name)
     return Schema.load(name)

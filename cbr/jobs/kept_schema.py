@@ -51,7 +51,7 @@ def choose_schema(base: CaseBase, source: Source, options: ImportOptions) -> Sch
 
 def _absent_fields(base: CaseBase, source: Source, options: ImportOptions) -> list[str]:
     schema = base.view.schema
-    headers = table_file(source, base.domain.hints(schema)).columns()
+    headers = table_file(source, base.domain.list_reader().hints(schema)).columns()
     columns = remembered_columns(base.view.database, headers, options.columns)
     excused = [*columns, *added_fields(base.view, schema)]
     return [name for name in schema.fields if name not in excused and not matching_header(name, headers)]

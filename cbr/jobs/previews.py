@@ -9,6 +9,7 @@ import polars as pl
 
 from cbr.casebase import CaseBase
 from cbr.cycle.domain import Domain
+from cbr.cycle.protocols.locating import require_centrelines
 from cbr.cycle.study import Study
 from cbr.errors import CbrError
 from cbr.files import Source
@@ -52,7 +53,7 @@ def preview_queries(base: CaseBase, source: Source, columns: Columns, level: str
     """Return the preview of a file of queries. With no `columns`, they are found."""
     domain = base.domain
     preview, head = _read(table_file(source, domain.file_hints))
-    preview.labels = {name: own for name, own in domain.field_notes().items() if not own["list_only"]}
+    preview.labels = {name: own for name, own in domain.list_reader().field_notes().items() if not own["list_only"]}
     preview.fields = list(preview.labels) or domain.query_fields
     with _doubting(preview, columns):
         study = domain.study_sample(head, columns, learn=False) if domain.studies_files else Study(columns)
@@ -65,15 +66,19 @@ def preview_queries(base: CaseBase, source: Source, columns: Columns, level: str
 
 def preview_cases(kind: type[Domain], source: Source, options: ImportOptions) -> Preview:
     """Return the preview of a list."""
-    preview, head = _read(file := table_file(source, kind.hints(None)))
-    preview.labels = dict(kind.field_notes())
-    preview.fields = list(preview.labels) or kind.case_fields()
+    preview, head = _read(file := table_file(source, kind.list_reader().hints(None)))
+    preview.labels = dict(kind.list_reader().field_notes())
+    preview.fields = list(preview.labels) or kind.list_reader().case_fields()
     with _doubting(preview, options.columns):
-        preview.mapping = kind.case_columns(head) if options.columns is None else {}
-        given = {name: own for name, own in (options.columns or preview.mapping).items() if own or kind.field_notes()}
+        preview.mapping = kind.list_reader().case_columns(head) if options.columns is None else {}
+        given = {
+            name: own
+            for name, own in (options.columns or preview.mapping).items()
+            if own or kind.list_reader().field_notes()
+        }
         schema = Schema.load(kind.schema) if kind.schema else None
-        listing = kind.read_cases(head, schema, replace(file.completed(options), columns=given or None))
-        if kind.field_notes():
+        listing = kind.list_reader().read_cases(head, schema, replace(file.completed(options), columns=given or None))
+        if kind.list_reader().field_notes():
             preview.mapping = {name: own for name, own in listing.columns.items() if name in preview.fields}
             preview.notes += _unused(options.columns, listing.columns)
         else:
@@ -87,12 +92,16 @@ def preview_streets(kind: type[Domain], source: Source, options: ImportOptions) 
     """Return the preview of street centrelines."""
     preview, head = _read(file := table_file(source, Hints(lines=True)))
     # A GIS file's lines are in no column of the user's.
-    preview.labels = {name: own for name, own in kind.street_notes().items() if name != "geometry" or LINE not in head}
+    preview.labels = {
+        name: own
+        for name, own in require_centrelines(kind.list_reader()).street_notes().items()
+        if name != "geometry" or LINE not in head
+    }
     preview.fields = list(preview.labels)
-    found = kind.street_columns(head) if options.columns is None else options.columns
+    found = require_centrelines(kind.list_reader()).street_columns(head) if options.columns is None else options.columns
     preview.mapping = {name: own for name, own in found.items() if own and name in preview.fields}
     with _doubting(preview, None):
-        streets = kind.read_streets(head, file.completed(options))
+        streets = require_centrelines(kind.list_reader()).read_streets(head, file.completed(options))
         preview.notes += _of_any_length(streets.notes, head)
         preview.rows = first_cases(streets.first)
     return preview

@@ -7,7 +7,7 @@ from itertools import chain
 import polars as pl
 
 from cbr.cycle.answer import Alternative
-from cbr.cycle.answers import query_line
+from cbr.cycle.answer_batch import query_line
 from cbr.cycle.retain import retain
 from cbr.cycle.revise import NEW, NONE, retain_said
 from cbr.errors import InputError

@@ -6,6 +6,7 @@ import polars as pl
 
 from cbr.cycle.answers import results
 from cbr.cycle.domain import Domain
+from cbr.cycle.query_options import QueryOptions
 from cbr.files.keep_layout import ResultsWriter
 from cbr.files.table_file import TableFile
 from cbr.jobs.output_guards import results_guard
@@ -18,6 +19,7 @@ class ReviewedResults:
 
     def __init__(self, domain: Domain, file: TableFile, output: Path, *, keep_layout: bool) -> None:
         self._output = output
+        self._inputs = file.paths
         self._guard = results_guard(domain, files_of(file.source))
         self._guard.check(output)
         self._writer = ResultsWriter(file, output, keep_layout=keep_layout, choices=domain.decision_words)
@@ -28,8 +30,8 @@ class ReviewedResults:
 
     def write(self, domain: Domain, table: pl.DataFrame, accept: float | None) -> list[str]:
         """Answer the table with the decisions applied, write it, and return notes for the user."""
-        carrier = Carrier(domain, self._output)
-        rows_with_results = carrier.joined(table, results(domain, table, accept=accept))
+        carrier = Carrier(domain, self._output, self._inputs)
+        rows_with_results = carrier.joined(table, results(domain, table, options=QueryOptions(accept=accept)))
         carrier.require_all_placed()
         with self._guard.writing(), self._writer.writing() as write:
             write(table, rows_with_results)

@@ -16,6 +16,7 @@ from cbr import interrupts
 from cbr.casebase import CaseBase
 from cbr.cycle.answers import results
 from cbr.cycle.domain import Domain
+from cbr.cycle.query_options import QueryOptions
 from cbr.cycle.study import Study
 from cbr.errors import CbrError, InputError, StoreError
 from cbr.schema import Columns
@@ -107,7 +108,7 @@ def work(task: Task, chunk: pl.DataFrame) -> Packed:
     """Answer one chunk in another process."""
     prepare(task)
     domain = _opened(task.db, task.version).for_file(task.study, task.level)
-    return Packed(results(domain, chunk, task.keep, task.accept))
+    return Packed(results(domain, chunk, task.keep, QueryOptions(accept=task.accept)))
 
 
 def warm_up(task: Task, rows: pl.DataFrame, columns: Columns) -> None:
@@ -116,7 +117,7 @@ def warm_up(task: Task, rows: pl.DataFrame, columns: Columns) -> None:
     domain = _opened(task.db, task.version)
     # The study may yet find the columns that the headers do not show.
     with suppress(InputError):
-        domain.batch_candidates(domain.queries(rows, columns))
+        domain.matcher.batch_candidates(domain.query_reader.queries(rows, columns), QueryOptions())
 
 
 def prepare(task: Task) -> None:

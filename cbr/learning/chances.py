@@ -9,7 +9,7 @@ import numpy as np
 from cbr.learning.choice import Choices
 
 # The coefficients of a logistic regression on the three columns of `Candidates.log_odds`.
-Correction = tuple[float, float, float]
+Recalibration = tuple[float, float, float]
 
 _LEAST_LOG_ODDS = -40
 # These keep a division or a logarithm finite.
@@ -114,7 +114,7 @@ class Candidates:
             return np.zeros(len(positions), dtype=bool)
         return self.evidence[positions] @ vetoes > 0
 
-    def chances(self, costs: np.ndarray, recalibration: Correction | None = None) -> tuple[np.ndarray, np.ndarray]:
+    def chances(self, costs: np.ndarray, recalibration: Recalibration | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Return each candidate's chance, and each query's chance of "none of these", by a softmax of the costs.
 
         A `recalibration` gives the best candidate's chance from its `log_odds`, as Platt scaling does. It helps where a

@@ -5,9 +5,9 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
-from cbr.cycle.domain import domain_type
-from cbr.cycle.reuse import Method, Solution
+from cbr.cycle.domain_lookup import domain_type
 from cbr.cycle.revise import DECISION, Retained, retain_table
+from cbr.cycle.solution import Method, Solution
 from cbr.files.frames import as_table
 from cbr.jobs import facts
 from cbr.registry import DEFAULT_DOMAIN

@@ -10,7 +10,8 @@ from typing import Annotated, Literal
 
 import pydantic
 
-from cbr.cycle.domain import Domain, domain_type
+from cbr.cycle.domain import Domain
+from cbr.cycle.domain_lookup import domain_type
 from cbr.errors import InputError
 from cbr.files import Source
 from cbr.files.formats import format_of
@@ -101,7 +102,10 @@ class Upload(pydantic.BaseModel):
 
     def keep_columns_for(self, domain: Domain) -> None:
         """Forget the columns if they were chosen for a list with other fields."""
-        if not {*self.columns, *(self.form.columns or ())} <= {*domain.query_fields, *domain.field_notes()}:
+        if not {*self.columns, *(self.form.columns or ())} <= {
+            *domain.query_fields,
+            *domain.list_reader().field_notes(),
+        }:
             self.columns, self.level, self.form = {}, None, Form()
 
     @property

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from cbr import CaseBase, Domain, Evidence, InputError, Status
+from cbr.cycle.protocols.matcher import Matcher
 from cbr.registry import DOMAINS
 
 
@@ -55,11 +56,13 @@ def test_many_equal_cases_are_worth_a_review(base):
 
 @pytest.mark.parametrize(("found", "status"), [('{"b": {}, "a": {"cost": 9}}', "review"), ('{"b": {}}', "no_match")])
 def test_a_candidate_that_is_no_stored_case_is_not_accepted(base, monkeypatch, found, status):
-    def with_b_unstored(self, queries, k):
-        candidates = Domain.batch_candidates(self, queries, k)
+    batch_candidates = Matcher.batch_candidates
+
+    def with_b_unstored(self, queries, options):
+        candidates = batch_candidates(self, queries, options)
         return replace(candidates, row=np.where(candidates.row == 1, -1, candidates.row))
 
-    monkeypatch.setattr(Given, "batch_candidates", with_b_unstored)
+    monkeypatch.setattr(Matcher, "batch_candidates", with_b_unstored)
     assert base.answer(found).status == status
 
 

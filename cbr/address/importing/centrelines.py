@@ -15,7 +15,7 @@ from cbr.address.locate.intersections import intersections
 from cbr.address.output.formatting import join, written_number
 from cbr.address.parse.columns import Layout, as_text, parts_of
 from cbr.advice import advised, preceded
-from cbr.cycle.case_reader import Streets
+from cbr.cycle.protocols.locating import Streets
 from cbr.errors import InputError
 from cbr.files.geo_json import line_text
 from cbr.files.geometry import in_degrees

@@ -1,8 +1,6 @@
 """How the address domain reads a list and its centrelines."""
 
-from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 import polars as pl
 
@@ -11,34 +9,30 @@ from cbr.address.importing.listed_addresses import listed_cases
 from cbr.address.index.retired import marking_columns
 from cbr.address.parse.columns import LIST_ONLY, find_layout, headless_names, part_named
 from cbr.bundled import settings
-from cbr.cycle.case_reader import CaseReader, Streets
+from cbr.cycle.protocols.list_reader import FieldNotes, ListReader
+from cbr.cycle.protocols.locating import Streets
 from cbr.errors import InputError
 from cbr.files.header import Hints
 from cbr.schema import ImportOptions, Listing, Schema
 
 
-class AddressReader(CaseReader):
+class AddressReader(ListReader):
     """Reads an official list, or street centrelines, in whatever layout."""
 
-    @classmethod
-    def hints(cls, schema: Schema | None) -> Hints:
+    def hints(self, schema: Schema | None) -> Hints:
         return Hints(part_named, headless_names, as_shown=True, main_fields=("address", "street"))
 
-    @classmethod
-    def case_fields(cls) -> list[str]:
+    def case_fields(self) -> list[str]:
         return list(settings("layouts"))
 
-    @classmethod
-    def field_notes(cls) -> Mapping[str, Mapping[str, Any]]:
+    def field_notes(self) -> FieldNotes:
         notes = settings("correction")["parts"]
         return {part: notes[part] | {"list_only": part in LIST_ONLY} for part in notes}
 
-    @classmethod
-    def case_columns(cls, table: pl.DataFrame) -> dict[str, str]:
+    def case_columns(self, table: pl.DataFrame) -> dict[str, str]:
         return find_layout(table, None, is_list=True)
 
-    @classmethod
-    def read_cases(cls, table: pl.DataFrame, schema: Schema | None, options: ImportOptions) -> Listing:
+    def read_cases(self, table: pl.DataFrame, schema: Schema | None, options: ImportOptions) -> Listing:
         if options.embed:
             raise InputError("Addresses are not compared by meaning. Leave out --embed, or use --schema auto.")
         if options.target:
@@ -53,14 +47,11 @@ class AddressReader(CaseReader):
         listing = listed_cases(table, layout, schema)
         return replace(listing, columns=listing.columns | coordinate_columns, notes=listing.notes + notes)
 
-    @classmethod
-    def street_notes(cls) -> Mapping[str, Mapping[str, Any]]:
+    def street_notes(self) -> FieldNotes:
         return settings("correction")["street_parts"]
 
-    @classmethod
-    def street_columns(cls, table: pl.DataFrame) -> dict[str, str]:
+    def street_columns(self, table: pl.DataFrame) -> dict[str, str]:
         return centreline_columns.find_columns(table, {})
 
-    @classmethod
-    def read_streets(cls, table: pl.DataFrame, options: ImportOptions) -> Streets:
+    def read_streets(self, table: pl.DataFrame, options: ImportOptions) -> Streets:
         return centrelines.read_centrelines(table, options.columns, options.crs)

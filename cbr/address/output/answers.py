@@ -18,8 +18,9 @@ from cbr.address.parse.doors import door_value
 from cbr.address.text_ops import FEW
 from cbr.cycle.acceptance import Verdicts
 from cbr.cycle.answer import Alternative
-from cbr.cycle.answers import Answers, at_rows, rows_at
+from cbr.cycle.answer_batch import Answers, Explanation, at_rows, rows_at
 from cbr.cycle.memory import OUTRANKED
+from cbr.cycle.query_options import QueryOptions
 from cbr.cycle.result_columns import split_ids
 from cbr.cycle.rules import Mentions
 from cbr.schema import KEY, Queries
@@ -47,10 +48,10 @@ _MAY_BE_PLACED = ["corner", "block", "no_number", "not_address", "unknown_street
 class AddressAnswers(Answers):
     """The answers to a batch of addresses. An unlisted number is adapted from its nearest listed neighbour."""
 
-    def __init__(self, domain: Any, queries: Queries, verdicts: Verdicts, k: int | None) -> None:
+    def __init__(self, domain: Any, queries: Queries, verdicts: Verdicts, options: QueryOptions) -> None:
         self._search: Search = verdicts.candidates.details
         self._found, self._finder, self._locator = self._search.found, domain.finder, domain.locator
-        super().__init__(domain, queries, verdicts, k)
+        super().__init__(domain, queries, verdicts, options)
         # The candidate that explains each answer, and the row that its fields come from. -1 means none.
         self._candidate = np.where(self.status == statuses.UNKNOWN_NUMBER, verdicts.candidates.first, verdicts.best)
         self._candidate[(self.status == statuses.NOT_STREET) | (self._reason == reasons.OUT_OF_AREA)] = -1
@@ -124,7 +125,7 @@ class AddressAnswers(Answers):
                 columns = columns.with_columns(kept)
         return columns.select(pl.all().name.prefix("cbr_"))
 
-    def explanations(self) -> Iterator[dict[str, Any]]:
+    def explanations(self) -> Iterator[Explanation]:
         (query, rows, chances), cases, costs = self._rivals, self.domain.cases, self.domain.costs.tobytes()
         rivals: list[list[Alternative]] = [[] for _ in range(self.queries.count)]
         if len(rows):
@@ -136,7 +137,9 @@ class AddressAnswers(Answers):
                 "label": row["address"],
                 "reason": row["reason"],
                 "message": row["message"],
-                **{name: row[name] for name in ("lat", "lon", "located")},
+                "lat": row["lat"],
+                "lon": row["lon"],
+                "located": row["located"],
                 "value": {field: row[field] for field in FIELDS},
                 "adapted": row["status"] == "unknown_number",
                 "notes": row["changes"].split(changes.SEPARATOR) if row["changes"] else [],

@@ -11,7 +11,7 @@ from cbr.address.match.passes import Search
 from cbr.address.match.statuses import NOT_STREET
 from cbr.address.study.coverage import unsafe_repairs
 from cbr.address.study.place_names import study_places
-from cbr.cycle.answers import Answers
+from cbr.cycle.answer_batch import Answers
 from cbr.cycle.study import Study
 
 # So many texts are taken at random. Only they show how well the list covers the file.
