@@ -19,7 +19,7 @@ SHOWN = (0, 10, 25, 50, 100, 150, 200, 300, 400, 500)
 def curve(corrector: Corrector, table: pl.DataFrame) -> dict[str, dict]:
     domain = corrector.base.domain
     truths = [(truth or "none").split(";") for truth in table["truth"]]
-    answers = dict(zip(domain.keys(domain.queries(table, None)), truths, strict=True))
+    answers = dict(zip(domain.query_reader.keys(domain.query_reader.queries(table, None)), truths, strict=True))
     study = studied(corrector.base.domain, table, None).study
     review, rows, made = ReviewQueue(AnsweredTable(corrector.base, table, study), "labels"), {}, 0
     while True:

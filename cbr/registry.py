@@ -19,7 +19,7 @@ class Registry:
 
     def get(self, name: str) -> Any:
         """Return the object of that name, or None."""
-        entry = self.known.get(name) or self._installed().get(name)
+        entry = self.known.get(name) or self._entry_points().get(name)
         if not isinstance(entry, str):
             return entry
         try:
@@ -31,7 +31,7 @@ class Registry:
     def name_of(self, registered_class: type) -> str | None:
         """Return the name that a class has here, or None. Nothing is loaded."""
         place = place_of(registered_class)
-        for name, entry in (self._installed() | self.known).items():
+        for name, entry in (self._entry_points() | self.known).items():
             if entry is registered_class or entry == place:
                 return name
         return None

@@ -120,12 +120,12 @@ def _correct_one(db: Path, words: tuple[str, ...], accept: float | None, level: 
 
     with cbr.CaseBase.open(db) as base:
         domain = base.domain
-        if not domain.can_correct:
+        if not domain.matcher.can_correct:
             raise holds_no_list(domain)
         query = " ".join(words) if domain.text_field else options.pairs(words, "FIELD=VALUE")
         answer = base.answer(query, accept=accept, level=level)
     if as_json:
-        show.print_json(domain.result(answer))
+        show.print_json(domain.matcher.result(answer))
     else:
         explain(answer, domain.statuses)
 

@@ -62,7 +62,7 @@ def evaluate(
         if report:
             output_guard(base.domain, files_of(source)).check(report)
             require_reportable(base, report, regions or ())
-        table = show.read(source, base.domain.file_hints) if source else None
+        table = show.read(source, base.domain.query_reader.file_hints) if source else None
         target = base.schema.target
         if table is None and target is None:
             raise cbr.InputError(f"{db} has no target to predict. Give labelled queries with --input FILE.")

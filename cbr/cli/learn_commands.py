@@ -44,7 +44,7 @@ def retain(db: Path, source: Source, columns: dict[str, str], as_json: bool) -> 
 
     with cbr.CaseBase.open(db) as base:
         # Results that were added to several sheets are retained together.
-        table = show.read(replace(source, all_sheets=not source.sheet), base.domain.file_hints)
+        table = show.read(replace(source, all_sheets=not source.sheet), base.domain.query_reader.file_hints)
         with base.locked() as domain:
             is_old = is_older_than_edition(domain.view.database, source.path)
             retained = retain_table(domain, table, columns, source.path.name, is_old=is_old)
@@ -77,7 +77,7 @@ def learn(db: Path, source: Source | None, weights: str, columns: dict[str, str]
     with cbr.CaseBase.open(db) as base, show.progress() as step:
         step("Learning")
         old_fields = base.schema.compared
-        labelled = show.read(source, base.domain.file_hints) if source else None
+        labelled = show.read(source, base.domain.query_reader.file_hints) if source else None
         learning = refit.learn(base.domain, labelled, columns, weights)
     if as_json:
         show.print_json(learning)

@@ -115,7 +115,9 @@ def _shortened(value: object, longest: int) -> str:
     return text if len(text) <= longest else text[:longest] + "..."
 
 
-def _show_cases(matches: "Sequence[Match]", target: str | None, extra_columns: Mapping[str, Sequence[float]]) -> None:
+def _show_cases(
+    matches: "Sequence[Match]", target: str | None, extra_columns: Mapping[str, Sequence[float | None]]
+) -> None:
     """Print each case's values with their similarities. Of many fields, only the weightiest are shown."""
     fields = matches[0].fields
     weightiest = sorted(fields, key=lambda name: -fields[name].weight)[:_FIELDS_SHOWN]

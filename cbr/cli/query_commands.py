@@ -166,7 +166,13 @@ def solve(
     with cbr.CaseBase.open(db) as base:
         if source:
             asked = QueryOptions(
-                k=k, method=method, where=where, weights=weights, accept=accept, min_similarity=min_similarity, coverage=coverage,
+                k=k,
+                method=method,
+                where=where,
+                weights=weights,
+                accept=accept,
+                min_similarity=min_similarity,
+                coverage=coverage,
             )
             domain = base.records.solving
             _answer_file(base, domain, source, output, columns, asked, (), keep_layout=keep_layout, as_json=as_json)
@@ -243,7 +249,7 @@ def _answer_file(
     from cbr.jobs.batch import Job
     from cbr.jobs.workers import local_pool
 
-    with opened(source, base.domain.file_hints) as file, show.progress() as step:
+    with opened(source, base.domain.query_reader.file_hints) as file, show.progress() as step:
         job = Job.guarded(domain, file, output or Path(STANDARD_STREAM), _CHUNK_ROWS, keep_layout).studied(columns)
         pool = local_pool(lambda chunk: results(job.domain, chunk, keep, asked))
         tally = job.run(pool, lambda so_far: step(f"Answered {so_far.rows:,} rows"))

@@ -63,9 +63,9 @@ def review(
         raise click.UsageError("The keys come from standard input, so the file cannot. Name a file.")
     if keep_layout and not output:
         raise click.UsageError("--keep-layout goes with --output FILE.")
-    with cbr.CaseBase.open(db) as base, opened(source, base.domain.file_hints) as file:
+    with cbr.CaseBase.open(db) as base, opened(source, base.domain.query_reader.file_hints) as file:
         _require_known("status", status, base.domain.statuses)
-        _require_known("reason", reason, base.domain.reasons)
+        _require_known("reason", reason, base.domain.review_hints.reasons)
         results_file = ReviewedResults(base.domain, file, output, keep_layout=keep_layout) if output else None
         with show.progress() as step:
             table = file.table()
@@ -89,7 +89,7 @@ def _review_duplicates(db: Path) -> None:
     from cbr.jobs.pair_review import PairQueue
 
     with cbr.CaseBase.open(db) as base:
-        if base.domain.can_correct:
+        if base.domain.matcher.can_correct:
             raise click.UsageError("Missing option '--input': name the file whose rows are to be reviewed.")
         review_pairs(PairQueue(base))
 

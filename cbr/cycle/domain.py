@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any
 
 import polars as pl
 
@@ -198,22 +197,6 @@ class Domain:
     @cached_property
     def _key_of_fields(self) -> Callable[[Case], str]:
         return key_maker(self.view)
-
-    # SHIM
-    def __getattr__(self, name: str) -> Any:
-        if name == "studies_files":
-            return self.file_study is not None
-        if not name.startswith("_") and name not in _PARTS:
-            for part in _PARTS:
-                if hasattr(getattr(self, part), name):
-                    return getattr(getattr(self, part), name)
-        if name == "streets_table":
-            return lambda: None
-        raise AttributeError(name)
-
-
-_PARTS = "query_reader matcher learner review_hints identity evaluation_hints file_study locating".split()
-# END SHIM
 
 
 def _require_statuses_of_vetoes(domain_type: type[Domain]) -> None:

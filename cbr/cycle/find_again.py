@@ -40,15 +40,17 @@ def paired(
         return pairing.pairs
 
     has_stable_ids = len(row_numbers) < new.height and _keeps_ids(pairing.pairs)
-    pairing.old = pairing.old.with_columns(domain.identities(schema, pairing.old).alias(_IDENTITY))
-    pairing.new = pairing.new.with_columns(domain.identities(schema, pairing.new).alias(_IDENTITY))
+    pairing.old = pairing.old.with_columns(domain.identity.identities(schema, pairing.old).alias(_IDENTITY))
+    pairing.new = pairing.new.with_columns(domain.identity.identities(schema, pairing.new).alias(_IDENTITY))
     if carried := [name for name in shared if name not in schema.fields]:
         pairing.pair_unique([_IDENTITY, *carried])
     if has_stable_ids:
         _pair_by_id(pairing, schema, row_numbers)
     if not pairing.new.is_empty():
         # Of two cases with one identity, the one that is left over need not be the one that was meant.
-        twins = pl.concat([_repeated(domain.identities(schema, old)), _repeated(domain.identities(schema, new))])
+        twins = pl.concat(
+            [_repeated(domain.identity.identities(schema, old)), _repeated(domain.identity.identities(schema, new))]
+        )
         pairing.old = pairing.old.filter(~pl.col(_IDENTITY).is_in(twins.implode()))
         pairing.pair_unique([_IDENTITY])
     return pairing.pairs
@@ -121,8 +123,8 @@ def find_again(domain: Domain, schema: Schema, copies: pl.DataFrame, among: pl.D
     """Return, by each copy's id, that of the one case that it is. Where several are, the most alike is taken."""
     if copies.is_empty() or among.is_empty():
         return {}
-    copies = copies.with_columns(domain.contents(schema, copies).alias(_IDENTITY))
-    among = among.with_columns(domain.contents(schema, among).alias(_IDENTITY))
+    copies = copies.with_columns(domain.identity.contents(schema, copies).alias(_IDENTITY))
+    among = among.with_columns(domain.identity.contents(schema, among).alias(_IDENTITY))
     joined = copies.join(among.rename(_other), left_on=_IDENTITY, right_on=_other(_IDENTITY))
     # The id counts for less than a value, so it settles it only between cases that are otherwise equal.
     same_values = [pl.col(name).eq_missing(pl.col(_other(name))).cast(pl.Int32) for name in schema.columns[1:]]

@@ -92,8 +92,8 @@ def _cases_like(domain: Domain, copies: Sequence[Case]) -> pl.DataFrame:
     """Return the cases that have the values of one of the copies."""
     schema = domain.view.schema
     current = domain.view.snapshot.current()
-    wanted = domain.contents(schema, pl.concat(_as_frame(schema, copy) for copy in copies))
-    return current.filter(domain.contents(schema, current).is_in(wanted.implode()))
+    wanted = domain.identity.contents(schema, pl.concat(_as_frame(schema, copy) for copy in copies))
+    return current.filter(domain.identity.contents(schema, current).is_in(wanted.implode()))
 
 
 def _find(domain: Domain, copy: Case, among: pl.DataFrame, but: str | None) -> str | None:

@@ -46,14 +46,14 @@ def learn(domain: Domain, labelled: Rows | None, columns: Columns = None, weight
     view = domain.view
     if labelled is None:
         decisions = domain.memory.in_force.values()
-        queries = Queries.of([decision.query for decision in decisions], domain.inputs)
+        queries = Queries.of([decision.query for decision in decisions], domain.query_reader.inputs)
         examples = Examples(queries, [[d.case_id] if d.case_id else [] for d in decisions], DECISIONS)
     else:
         truths = true_ids(given := GivenRows(labelled), set(view.whole.cases[KEY]))
-        if domain.studies_files:
-            columns = domain.study_sample(sample([as_table(given)]), columns, learn=False).columns
-        examples = Examples(domain.queries(given, columns), truths, LABELS)
-    training = domain.training(examples, weights) or CostTraining(domain, examples)
+        if domain.file_study:
+            columns = domain.file_study.study_sample(sample([as_table(given)]), columns, learn=False).columns
+        examples = Examples(domain.query_reader.queries(given, columns), truths, LABELS)
+    training = domain.learner.training(examples, weights) or CostTraining(domain, examples)
     if training.count < training.fewest:
         raise InputError(
             f"Learning needs at least {training.fewest} decisions or labelled queries, and there are {training.count}. "
@@ -77,8 +77,8 @@ class CostTraining(Training):
     def __init__(self, domain: Domain, examples: Examples) -> None:
         self._domain, self._source = domain, examples.source
         self.count, self.rival = examples.queries.count, domain.view.model
-        self._candidates = found = domain.training_candidates(examples.queries)
-        rows = domain.rows_of(key for ids in examples.truths for key in ids)
+        self._candidates = found = domain.learner.training_candidates(examples.queries)
+        rows = domain.matcher.rows_of(key for ids in examples.truths for key in ids)
         wanted = [{rows.get(key) for key in ids} or {-1} for ids in examples.truths]
         pairs = zip(found.query.tolist(), found.row.tolist(), strict=True)
         self._is_right = np.array([row in wanted[query] for query, row in pairs], dtype=bool)
@@ -91,7 +91,7 @@ class CostTraining(Training):
     def test(self, model: Model, seen: np.ndarray, held: np.ndarray) -> np.ndarray:
         """Return the chance that each held-out query gives its right answer."""
         tested = self._choices(held)
-        chances = choice.softmax(tested.features @ self._domain.costs_in(model), tested.starts)
+        chances = choice.softmax(tested.features @ self._domain.matcher.costs_in(model), tested.starts)
         return np.add.reduceat(chances * tested.right, tested.starts)
 
     def _choices(self, rows: np.ndarray) -> choice.Choices:
@@ -103,15 +103,15 @@ def fit_costs(domain: Domain, examples: choice.Choices, source: str) -> Model:
     """Return the model whose costs make the right answers win, starting from the domain's present ones."""
     stiffness = np.array([_STIFFNESS_OF_FIXED if kind.fixed else _STIFFNESS for kind in domain.evidence])
     lowest = np.array([_FLOOR * kind.cost if kind.cost >= 0 else -np.inf for kind in domain.evidence])
-    costs = [round(float(cost), 3) for cost in choice.fit(examples, domain.costs, stiffness, lowest)]
-    fields, weights = domain.view.schema.fields, domain.field_weights(np.array(costs))
+    costs = [round(float(cost), 3) for cost in choice.fit(examples, domain.matcher.costs, stiffness, lowest)]
+    fields, weights = domain.view.schema.fields, domain.learner.field_weights(np.array(costs))
     learned = {name: Learned(weight=weight, measure=fields[name].shares) for name, weight in weights.items()}
     return Model(source=source, fields=learned, domain={k.name: c for k, c in zip(domain.evidence, costs, strict=True)})
 
 
 def first_model(domain: Domain) -> Model:
     """Return what an import learns with no labels: the domain's own model, or the costs that its practice teaches."""
-    if (own := domain.first_model()) or not (pairs := list(domain.practice())):
+    if (own := domain.learner.first_model()) or not (pairs := list(domain.practice())):
         return own or Model()
     queries, truths = Queries.of([query for query, _ in pairs]), [[key] if key else [] for _, key in pairs]
     return CostTraining(domain, Examples(queries, truths, "practice queries")).fit(np.arange(len(pairs)))

@@ -28,7 +28,7 @@ def retain(
     With an `action`, they become part of that one.
     """
     view, schema = domain.view, domain.view.schema
-    if "" in domain.keys(Queries.of([decision.query for decision in decided], domain.inputs)):
+    if "" in domain.query_reader.keys(Queries.of([decision.query for decision in decided], domain.query_reader.inputs)):
         raise InputError(
             f"A decision needs the {domain.text_field or 'query'} that it is about, and this one is empty."
         )

@@ -54,13 +54,13 @@ class IdResolver:
         """Take each row with an id that it names. They are looked up together, which is far quicker."""
         self._domain = domain
         self._view = domain.view
-        shown = [pair for row, _ in named for pair in domain.shown_cases(row).items()]
+        shown = [pair for row, _ in named for pair in domain.identity.shown_cases(row).items()]
         ids = [case_id for _, case_id in named] + [case_id for case_id, _ in shown]
         self._cases = self._view.snapshot.find(ids)
         # Today's id and label of each of those cases.
         self._labelled: set[tuple[str, str]] = set()
         if shown:
-            labels = domain.marks(frame_of(self._view.schema, self._cases.values()))
+            labels = domain.identity.marks(frame_of(self._view.schema, self._cases.values()))
             self._labelled = set(zip(self._cases, labels, strict=True))
         misfits = [pair for pair in shown if pair not in self._labelled]
         self._ids_by_label = self._look_up({label for _, label in misfits})
@@ -91,7 +91,7 @@ class IdResolver:
 
     def case_id(self, row: Case, typed_id: str) -> str:
         """Return today's id of the case that a row calls `typed_id`, or raise `InputError`."""
-        labels = self._domain.shown_cases(row)
+        labels = self._domain.identity.shown_cases(row)
         old_id = spelled_as(typed_id, labels) or typed_id
         steps = self._steps_since(row.get(EDITION))
         case_id = self._followed(old_id, steps or [])
@@ -133,14 +133,14 @@ class IdResolver:
         if not labels:
             return {}
         ordered = sorted(labels)
-        return dict(zip(ordered, self._domain.ids_of_labels(ordered), strict=True))
+        return dict(zip(ordered, self._domain.identity.ids_of_labels(ordered), strict=True))
 
     def _without_edition(self, row: Case, old_id: str, case_id: str | None) -> str | None:
         """Vouch for an id of an edition that this base does not know, or that the row does not name."""
         past = self._view.past_editions
         # Results of format 1 named no edition.
         began_in_format_1 = bool(past) and past[0].name == FIRST_EDITION
-        if began_in_format_1 and not row.get(EDITION) and not self._domain.shown_cases(row):
+        if began_in_format_1 and not row.get(EDITION) and not self._domain.identity.shown_cases(row):
             return self._followed(old_id, past)
         has_moved = any(old_id in moves.later or case_id in moves.later for moves in past)
         if has_moved or self.is_outdated(row):

@@ -75,7 +75,7 @@ class RowReader:
     def read(self) -> list[Reviewed]:
         """Return what each row means."""
         reviewed = []
-        keys = self._domain.keys(self._queries)
+        keys = self._domain.query_reader.keys(self._queries)
         for position, (query, key, row) in enumerate(zip(self._queries.rows(), keys, self._rows, strict=True)):
             try:
                 reviewed.append(Reviewed(key, row, self._checked_decision(position, query, key)))
@@ -123,14 +123,14 @@ class RowReader:
             return Decision(query, new_case=_as_new_case(self._domain.view.schema, copy))
         if cell.startswith(LOST):
             raise InputError(f"it awaits a new decision, as the old one ({cell.removeprefix(LOST)}) no longer fits")
-        if special := self._domain.own_decision(query, cell, row):
+        if special := self._domain.review_hints.own_decision(query, cell, row):
             return special
         if KEY in copy:
             raise InputError(f"this base lacks the case that had the id {cell!r}")
         word = self._word(row)
         if word == NONE:
             return Decision(query, None)
-        if word == NEW and self._domain.can_add:
+        if word == NEW and self._domain.review_hints.can_add:
             return self._addition(query)
         if word == OK:
             return Decision(query, self._confirmed_id(row))
@@ -146,7 +146,7 @@ class RowReader:
         earlier = self._domain.memory.earlier(query)
         if earlier and earlier.case_id:
             return Decision(query, earlier.case_id)
-        if listed_id := self._domain.listed_as(query):
+        if listed_id := self._domain.review_hints.listed_as(query):
             return Decision(query, listed_id)
         return Decision(query, new_case=self._domain.new_case(query))
 
@@ -156,7 +156,7 @@ class RowReader:
         if not suggested_id:
             raise InputError("'ok' needs a candidate, and this row has none")
         case_id = self._ids.case_id(row, suggested_id)
-        self._domain.require_ok(row, self._ids.case(case_id))
+        self._domain.review_hints.require_ok(row, self._ids.case(case_id))
         return case_id
 
     def _refuse_unfounded_oks(self, reviewed: list[Reviewed]) -> list[Reviewed]:

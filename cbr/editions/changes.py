@@ -96,7 +96,7 @@ def by_id(cases: pl.DataFrame) -> dict[str, Case]:
 
 def _examples(domain: Domain, cases: pl.DataFrame) -> list[tuple[str, str]]:
     first = cases.head(_EXAMPLES)
-    return list(zip(first[KEY], domain.labels(first), strict=True))
+    return list(zip(first[KEY], domain.identity.labels(first), strict=True))
 
 
 def _differences(before: Case, after: Case) -> str:

@@ -241,7 +241,7 @@ def _followed(new: Domain, decision: Decision, case: Case | None) -> Decision:
     """Return a decision with its case as the new edition has it, or marked with why it no longer applies."""
     if case is None:
         return decision if decision.case_id is None else replace(decision, stale=GONE)
-    if reason := new.lapse(decision.case or {}, case):
+    if reason := new.identity.lapse(decision.case or {}, case):
         return replace(decision, case_id=case[KEY], stale=reason)
     stale = OUTRANKED if decision.stale == OUTRANKED else None
     return replace(decision, case_id=case[KEY], case=case, stale=stale)
@@ -249,8 +249,8 @@ def _followed(new: Domain, decision: Decision, case: Case | None) -> Decision:
 
 def _marking_outranked(decisions: list[Decision], new: Domain, unseen_ids: set[str]) -> list[Decision]:
     """Mark the decisions whose input now has an accepted answer that their reviewer could not have seen."""
-    domain = new.matching
-    queries = Queries.of([decision.query for decision in decisions], domain.inputs)
+    domain = new.evaluation_hints.matching
+    queries = Queries.of([decision.query for decision in decisions], domain.query_reader.inputs)
     accepted_ids = []
     for batch in in_batches(domain, queries):
         for case_id, is_accepted in zip(batch.frame[KEY], batch.accepted, strict=True):

@@ -92,7 +92,7 @@ def import_choices(database: Database) -> ImportChoices:
 def remembered_columns(database: Database, headers: Sequence[str], chosen: Columns) -> dict[str, str]:
     """Return each field's column: the one `chosen` now, or else the last import's, if the new table has it too."""
     chosen = dict(chosen or {})
-    columns = {}
+    columns: dict[str, str] = {}
     for field, column in import_choices(database).get("columns", {}).items():
         if not column:
             # The field was dropped, and stays so.

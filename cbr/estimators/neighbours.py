@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin, RegressorMixin
 
-from cbr.records.solve.methods import inverse_square
 from cbr.estimators.inputs import MISSING_CODE, Features, Label, MixedInput
+from cbr.records.solve.methods import inverse_square
 
 _BLOCK_CELLS = 500_000
 _TIE_TOLERANCE = 1e-12

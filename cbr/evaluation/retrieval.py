@@ -72,7 +72,7 @@ def evaluate_retrieval(
     # A query that must not be accepted has no right case, whatever its truth names.
     truths = [[] if said == "abstain" else ids for ids, said in zip(truths, _column(table, "expect"), strict=True)]
     domain = studied(domain, table, columns)
-    queries = domain.queries(table, domain.study.columns)
+    queries = domain.query_reader.queries(table, domain.study.columns)
     progress(f"Answering {table.height:,} queries")
     start = time.perf_counter()
     ranked = _ranked(domain, queries, k)
@@ -131,14 +131,14 @@ def _worst(
     """The wrong answers given with most confidence."""
     wrong = np.flatnonzero(outcomes.answered & ~outcomes.right & (outcomes.has_truth | outcomes.accepted))
     wrong = wrong[np.argsort(-outcomes.confidence[wrong], kind="stable")][:_WORST]
-    ids, texts = domain.view.whole.cases[KEY], domain.case_texts()
+    ids, texts = domain.view.whole.cases[KEY], domain.evaluation_hints.case_texts()
 
     def shown(keys: list[str]) -> str:
         return f"{keys[0]}: {texts.filter(ids == keys[0])[0]}" if keys else "none"
 
     return [
         {
-            "query": domain.query_texts(queries.take([row]))[0],
+            "query": domain.query_reader.query_texts(queries.take([row]))[0],
             "answer": shown(ranked.ids[row]),
             "confidence": float(outcomes.confidence[row]),
             "accepted": bool(outcomes.accepted[row]),

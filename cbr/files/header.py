@@ -147,8 +147,8 @@ class _TableStart:
             return True
         text_columns = [column for column in filled_columns(row) if not kind_of(row[column])]
         if not text_columns:
-            has_decimals = any("." in cell for cell in row)
-            return has_decimals
+            # No header is a row of numbers with decimals.
+            return any("." in cell for cell in row)
         return any(self._recurs_below(position, column) for column in text_columns)
 
     def _recurs_below(self, position: int, column: int) -> bool:

@@ -40,8 +40,8 @@ class AnsweredTable:
     ) -> None:
         self.base, self.table, self.accept, self._level = base, table, accept, level
         self._domain = self._answered_by = base.domain.for_file(study, level)
-        self.queries = self._domain.queries(table, study.columns)
-        self.keys = pl.Series("key", self._domain.keys(self.queries), dtype=pl.String)
+        self.queries = self._domain.query_reader.queries(table, study.columns)
+        self.keys = pl.Series("key", self._domain.query_reader.keys(self.queries), dtype=pl.String)
         # The terms by their codes, and arrays of rows with the code of a term that each mentions.
         self._terms: dict[str, int] = {}
         self._mentions: list[tuple[np.ndarray, np.ndarray]] = []
@@ -69,7 +69,7 @@ class AnsweredTable:
     def tally(self) -> Tally:
         """Return the counts of the answers."""
         tally = Tally.of(self.domain)
-        tally.columns = self.domain.query_columns(self.table, self.domain.study.columns)
+        tally.columns = self.domain.query_reader.query_columns(self.table, self.domain.study.columns)
         tally.add(self.answers().select(pl.all().name.prefix("cbr_")))
         return tally
 
@@ -84,8 +84,8 @@ class AnsweredTable:
         if lasting[0] != lasting[1]:
             return None
         is_changed = self._is_decided_anew(then, now)
-        if rules := {rule for rule, _ in set(then.sourced_rules) ^ set(now.sourced_rules)}:
-            if (terms := now.terms_of(rules)) is None:
+        if rules := {rule for rule, _ in set(then.learner.sourced_rules) ^ set(now.learner.sourced_rules)}:
+            if (terms := now.review_hints.terms_of(rules)) is None:
                 return None
             is_reached = np.zeros(len(self._terms), dtype=bool)
             is_reached[[self._terms[term] for term in terms if term in self._terms]] = True

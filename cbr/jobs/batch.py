@@ -79,7 +79,7 @@ def correct_file(
     source = Source.of(source)
     with CaseBase.open(db) as base, ExitStack() as stack:
         domain = base.domain
-        if not domain.can_correct:
+        if not domain.matcher.can_correct:
             raise answers.holds_no_list(domain)
         require_threshold(accept)
         if scheduler:
@@ -87,7 +87,7 @@ def correct_file(
         kept_columns = answers.kept_columns(domain, keep)
         task = Task(str(base.path.resolve()), kept_columns, accept, domain.view.version, level=level)
         workers.start_on_each(helpers, partial(workers.prepare, task))
-        file = stack.enter_context(opened(source, domain.file_hints))
+        file = stack.enter_context(opened(source, domain.query_reader.file_hints))
         page = None
         if report:
             report_guard = output_guard(domain, [*files_of(source), Path(output)])
@@ -103,7 +103,9 @@ def correct_file(
             pool = dask_pool(scheduler, replace(task, db=worker_db or task.db))
         else:
             helper_work = [(helper, partial(workers.work, task)) for helper in helpers]
-            pool = local_pool(lambda chunk: answers.results(job.domain, chunk, keep, QueryOptions(accept=accept)), helper_work)
+            pool = local_pool(
+                lambda chunk: answers.results(job.domain, chunk, keep, QueryOptions(accept=accept)), helper_work
+            )
         tally = job.run(pool, progress, observe=partial(page.add, job.domain) if page else None)
         if base.view.edition != domain.view.edition:
             tally.notes.append(
@@ -148,7 +150,7 @@ class Job:
         `on_first_rows` gets them as soon as they are read.
         """
         domain = self.domain
-        if not domain.studies_files:
+        if domain.file_study is None:
             return replace(self, domain=domain.for_file(Study(columns), domain.level))
         cached_chunks: list[pl.DataFrame] = []
 
@@ -164,7 +166,7 @@ class Job:
                     cached_chunks.clear()
                 yield chunk
 
-        study = domain.study_sample(sample(chunks()), columns, learn=learn)
+        study = domain.file_study.study_sample(sample(chunks()), columns, learn=learn)
         return replace(self, domain=domain.for_file(study, domain.level), cached_chunks=cached_chunks)
 
     def run(
@@ -178,7 +180,9 @@ class Job:
         tally = Tally.of(domain)
         carrier = Carrier(domain, self.output, self.file.paths)
         carrier.require_rows_in(self._chunks())
-        writer = ResultsWriter(self.file, self.output, keep_layout=self.keep_layout, choices=domain.decision_words)
+        writer = ResultsWriter(
+            self.file, self.output, keep_layout=self.keep_layout, choices=domain.review_hints.decision_words
+        )
         with self.guard.writing(), writer.writing() as write, workers as pool:
             for chunk, results in _answered_in_order(self._chunks_noting_columns(tally), pool):
                 write(chunk, carrier.joined(chunk, results))
@@ -198,7 +202,7 @@ class Job:
         """Yield the chunks. The columns are found first, so that a missing one fails before a worker gets it."""
         for chunk in self._chunks():
             if not tally.columns:
-                tally.columns = self.domain.query_columns(chunk, self.domain.study.columns)
+                tally.columns = self.domain.query_reader.query_columns(chunk, self.domain.study.columns)
             yield chunk
 
 

@@ -79,7 +79,7 @@ def card(answered: AnsweredTable, inputs: Sequence[int], rows: int, doubt: str) 
         answered.queries.row(row),
         answer(domain, answered.queries.take([row]), QueryOptions(accept=answered.accept)),
     )
-    offered, cells = domain.choices(query, first), answered.table.row(row, named=True)
+    offered, cells = domain.review_hints.choices(query, first), answered.table.row(row, named=True)
     hidden = sum(bool(own.confidence) for own in offered[CHOICES:])
     more = f"A search finds the {count(hidden, 'other candidate')}." if hidden else None
     texts = ((name, cell_text(cells[name])) for name in answered.own_columns)
@@ -97,7 +97,7 @@ def card(answered: AnsweredTable, inputs: Sequence[int], rows: int, doubt: str) 
         choices=compared(answered, query, offered[:CHOICES]),
         has_default=bool(offered)
         and answered.keys[row] not in domain.memory.out_of_force
-        and domain.is_safe_default(first, offered[0]),
+        and domain.review_hints.is_safe_default(first, offered[0]),
         others=[query_line(domain, answered.queries.row(other)) for other in others[:OTHERS_SHOWN]],
         inputs=len(inputs),
         edition=domain.view.edition,

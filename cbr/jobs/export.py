@@ -127,7 +127,8 @@ def _tables(base: CaseBase) -> dict[str, pl.DataFrame]:
     pairs = exported_pairs(base.domain)
     if pairs.height:
         tables["pairs"] = pairs
-    streets = base.domain.streets_table()
+    locating = base.domain.locating
+    streets = locating.streets_table() if locating else None
     if streets is not None:
         tables["streets"] = streets
     return tables
@@ -135,7 +136,7 @@ def _tables(base: CaseBase) -> dict[str, pl.DataFrame]:
 
 def _decision_table(base: CaseBase) -> pl.DataFrame:
     """Return the table that `cbr retain` reads. Each row has a copy of what it names, as ids differ between bases."""
-    header = pl.DataFrame(schema=dict.fromkeys([*base.domain.inputs, DECISION], pl.String))
+    header = pl.DataFrame(schema=dict.fromkeys([*base.domain.query_reader.inputs, DECISION], pl.String))
     rows = [*_decision_rows(base), *_rule_rows(base)]
     if not rows:
         return header
@@ -151,7 +152,7 @@ def _decision_rows(base: CaseBase) -> list[dict[str, object]]:
     rows = []
     for decision in domain.memory.decisions:
         word = NEW if decision.case_id in added_ids else decision.case_id or NONE
-        cells = domain.decision_cells(decision, word)
+        cells = domain.review_hints.decision_cells(decision, word)
         action = actions[decision.action]
         case_copy = decision.case and as_json({**decision.case, DECISION: cell_text(cells[DECISION])})
         query = shown(domain.view.schema, decision.query)
@@ -162,6 +163,6 @@ def _decision_rows(base: CaseBase) -> list[dict[str, object]]:
 def _rule_rows(base: CaseBase) -> list[dict[str, object]]:
     """Return a row for each rule that no decision teaches, such as an alias, and for each removal of a rule."""
     domain = base.domain
-    standalone = [rule for rule, decision in domain.stored_rules if not decision.query]
+    standalone = [rule for rule, decision in domain.learner.stored_rules if not decision.query]
     removed = removals([*domain.memory.decisions, *base.view.rule_sets])
     return [{DECISION: RULE, CHOSEN: as_json({**rule._asdict(), DECISION: RULE})} for rule in (*standalone, *removed)]

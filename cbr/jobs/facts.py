@@ -65,7 +65,7 @@ def info(base: CaseBase) -> BaseInfo:
     }
     costs = [
         CostInfo(field=evidence.field, fault=evidence.note or evidence.name, cost=cost)
-        for evidence, cost in zip(domain.evidence, domain.costs.tolist(), strict=False)
+        for evidence, cost in zip(domain.evidence, domain.matcher.costs.tolist(), strict=False)
     ]
     street_tables = view.layer_tables
     pair_answers, _ = in_force(domain)
@@ -117,7 +117,7 @@ def rules(base: CaseBase) -> list[HistoryRow]:
     """Return the rules in force."""
     return [
         rule._asdict() | {"decision": decision.number if decision.query else None, "action": decision.action}
-        for rule, decision in base.domain.stored_rules
+        for rule, decision in base.domain.learner.stored_rules
     ]
 
 

@@ -70,7 +70,7 @@ def import_streets(source: Source, db: Path, options: ImportOptions) -> tuple[St
 def import_aliases(source: Source, db: Path, columns: Columns) -> tuple[Entry | None, list[str]]:
     """Store a table of aliases as rules. Return the action, or None if none is new, and notes on unused rows."""
     with CaseBase.open(db) as base, opened(source) as file:
-        rules, notes = base.domain.read_rules(file.table(), columns)
+        rules, notes = base.domain.learner.read_rules(file.table(), columns)
         entry = retain_rules(base.domain, rules, Path(str(source)).name)
     imported_files.remember(db, files_of(source))
     return entry, [*file.notes, *notes]

@@ -48,9 +48,9 @@ def history_page(base: CaseBase, search: str, page: int) -> dict[str, Any]:
 def rules_page(base: CaseBase, search: str, page: int) -> dict[str, Any]:
     """Return a page of the rules in force, newest first: each once, with the inputs that taught it."""
     domain, taught = base.domain, dict[Rule, list[str]]()
-    for rule, decision in reversed(domain.stored_rules):
+    for rule, decision in reversed(domain.learner.stored_rules):
         taught.setdefault(rule, []).append(_input(domain, decision) if decision.query else f"action {decision.action}")
-    suggesting = domain.suggesting_rules() if taught else set()
+    suggesting = domain.review_hints.suggesting_rules() if taught else set()
     items = [rule._asdict() | {"decisions": own, "suggests": rule in suggesting} for rule, own in taught.items()]
     return _page(items, [*Rule._fields, "decisions"], search, page)
 
@@ -85,7 +85,9 @@ def _meanings(domain: Domain, stored: Sequence[Decision]) -> list[str]:
     """Return what each decision says, with its case as it was then."""
     schema, found = domain.view.schema, []
     cases = frame_of(schema, [own.case for own in stored if own.case])
-    labels = (headline(domain, case) or own for case, own in zip(cases.to_dicts(), domain.labels(cases), strict=True))
+    labels = (
+        headline(domain, case) or own for case, own in zip(cases.to_dicts(), domain.identity.labels(cases), strict=True)
+    )
     for decision in stored:
         label = f"{next(labels)} (id {decision.case[KEY]})" if decision.case else "none"
         if not decision.query:

@@ -22,7 +22,9 @@ class _TrialEnded(Exception):
 
 def output_guard(domain: Domain, inputs: Sequence[Path] = ()) -> OutputGuard:
     """Return the guard of a job that reads `inputs`. It lets go of decisions only once they are retained."""
-    return OutputGuard(inputs, domain.view.database.path, partial(_is_retained, domain), hints=domain.file_hints)
+    return OutputGuard(
+        inputs, domain.view.database.path, partial(_is_retained, domain), hints=domain.query_reader.file_hints
+    )
 
 
 def results_guard(domain: Domain, inputs: Sequence[Path]) -> OutputGuard:

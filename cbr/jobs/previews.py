@@ -52,12 +52,12 @@ class Preview:
 def preview_queries(base: CaseBase, source: Source, columns: Columns, level: str | None = None) -> Preview:
     """Return the preview of a file of queries. With no `columns`, they are found."""
     domain = base.domain
-    preview, head = _read(table_file(source, domain.file_hints))
+    preview, head = _read(table_file(source, domain.query_reader.file_hints))
     preview.labels = {name: own for name, own in domain.list_reader().field_notes().items() if not own["list_only"]}
-    preview.fields = list(preview.labels) or domain.query_fields
+    preview.fields = list(preview.labels) or domain.query_reader.query_fields
     with _doubting(preview, columns):
-        study = domain.study_sample(head, columns, learn=False) if domain.studies_files else Study(columns)
-        preview.mapping = domain.query_columns(head, study.columns)
+        study = domain.file_study.study_sample(head, columns, learn=False) if domain.file_study else Study(columns)
+        preview.mapping = domain.query_reader.query_columns(head, study.columns)
         preview.notes += _unused(columns, preview.mapping) or study.notes
         answered = AnsweredTable(base, head.head(_SHOWN_ROWS), study, level=level)
         preview.rows = RowPages(answered).page(RowFilter(), 1)["rows"]

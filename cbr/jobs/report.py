@@ -45,10 +45,14 @@ class Report:
         self._map.add(results)
         accepted_statuses = [name for name, status in domain.statuses.items() if status.accepted]
         is_doubt = ~results["cbr_status"].is_in(accepted_statuses)
-        texts = domain.query_texts(domain.queries(chunk.filter(is_doubt), domain.study.columns))
+        texts = domain.query_reader.query_texts(
+            domain.query_reader.queries(chunk.filter(is_doubt), domain.study.columns)
+        )
         for text, row in zip(texts, results.filter(is_doubt).iter_rows(named=True), strict=True):
             reason = row.get("cbr_reason") or row["cbr_status"]
-            self._meanings[reason] = domain.reasons.get(reason) or domain.statuses[row["cbr_status"]].meaning
+            self._meanings[reason] = (
+                domain.review_hints.reasons.get(reason) or domain.statuses[row["cbr_status"]].meaning
+            )
             changes = row["cbr_changes"] if row["cbr_confidence"] != 0 else None
             self._count(_Doubt(reason, changes or ""), text)
         if len(self._counts) > 2 * _MOST_COUNTED:

@@ -26,17 +26,21 @@ class FileMap:
 
     def svg(self, domain: Domain) -> str | None:
         """Draw the map, or return None if no row is located."""
+        if domain.locating is None:
+            return None
         kinds = {True: "at a listed point", False: "by neighbours or streets"}
         markers = [Marker(lon, lat, kinds[is_listed]) for lon, lat, is_listed in self._places.iter_rows()]
-        return map_svg(markers, domain.background) if markers else None
+        return map_svg(markers, domain.locating.background) if markers else None
 
 
 def choices_map(domain: Domain, ids: Sequence[str], place: tuple[float, float] | None) -> str | None:
     """Draw cases by their position among the choices, and the longitude and latitude of the query if it has them."""
-    rows = domain.rows_of(ids)
-    points = domain.points(np.array([rows.get(key, -1) for key in ids], dtype=int))
+    if domain.locating is None:
+        return None
+    rows = domain.matcher.rows_of(ids)
+    points = domain.locating.points(np.array([rows.get(key, -1) for key in ids], dtype=int))
     markers = [
         Marker(lon, lat, "choice", str(at)) for at, (lon, lat) in enumerate(points.tolist(), 1) if not np.isnan(lon)
     ]
     markers += [Marker(*place, "this address", "•")] if place else []
-    return map_svg(markers, domain.background) if markers else None
+    return map_svg(markers, domain.locating.background) if markers else None

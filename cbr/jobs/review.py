@@ -127,7 +127,7 @@ class ReviewQueue:
     def effects(self, row: int, case_id: str, scope: Scope, most: int) -> list[Alternative | None]:
         """Return what a choice would make of the first few other inputs of a row's group."""
         others, queries = self._group(row, scope)[0][1 : most + 1], self.answered.queries
-        return self.answered.domain.counterparts(queries.row(row), case_id, queries.take(others))
+        return self.answered.domain.review_hints.counterparts(queries.row(row), case_id, queries.take(others))
 
     def skip(self, row: int, stamp: str = "") -> Step:
         """Pass over a row's doubt. It is then among the skipped ones."""
@@ -164,7 +164,7 @@ class ReviewQueue:
             query: Case = {domain.text_field: row}
         else:
             query = self.answered.queries.row(self.row_of(row) if isinstance(row, str) else self._checked(row))
-        return cards.compared(self.answered, query, domain.search(text, cards.CHOICES))
+        return cards.compared(self.answered, query, domain.review_hints.search(text, cards.CHOICES))
 
     def _checked(self, row: int) -> int:
         if not 0 <= row < self.answered.table.height:
@@ -174,7 +174,7 @@ class ReviewQueue:
     def _doubts(self, scope: Scope | None = None, *, whole: bool = False) -> pl.DataFrame:
         answers = self.answered.answers(whole=whole).select("doubt", "status", "reason", self.answered.keys)
         # Up to format 2, a skip was stored as its doubt was typed.
-        names = map(self.answered.domain.standard_doubt, skips.read(self.base.view.database, self._file))
+        names = map(self.answered.domain.review_hints.standard_doubt, skips.read(self.base.view.database, self._file))
         skipped = pl.col("doubt").is_in(list(names))
         doubts = answers.with_row_index("row").drop_nulls("doubt").with_columns(skipped=skipped)
         return scope.within(doubts) if scope else doubts
@@ -195,7 +195,7 @@ class ReviewQueue:
 
     def _retain(self, row: int, value: str, edition: str) -> Entry | None:
         domain, query = self.answered.domain, self.answered.queries.row(row)
-        if value == NEW and domain.can_add and domain.memory.earlier(query):
+        if value == NEW and domain.review_hints.can_add and domain.memory.earlier(query):
             # In a file, `new` beside an earlier decision repeats that one. Here it is meant to replace it.
             key = self.answered.keys[row]
             rest = [own for other, own in domain.memory.latest.items() if other != key]
@@ -211,7 +211,7 @@ class ReviewQueue:
         with self.base.locked():
             domain, said = self.answered.domain, [(queries.row(other), NONE) for other in others]
             if case_id := domain.memory.in_force[self.answered.keys[row]].case_id:
-                found = domain.counterparts(queries.row(row), case_id, queries.take(others))
+                found = domain.review_hints.counterparts(queries.row(row), case_id, queries.take(others))
                 said = [(query, own.id) for (query, _), own in zip(said, found, strict=True) if own]
             action = first.id if first else None
             return retain_said(domain, said, domain.view.edition, self._source, action).entry if said else None
@@ -220,7 +220,7 @@ class ReviewQueue:
         domain = self.answered.domain
         line = typed_line(domain, self.answered.queries.row(row))
         (label,) = answer_lines(domain, [self.answered.answers(whole=False).row(row, named=True)])
-        if value == NEW and domain.can_add:
+        if value == NEW and domain.review_hints.can_add:
             return f"{line} is added as {label if domain.text_field else 'a new case'}"
         return f"{line} means {value if domain.view.schema.target else label or NONE}"
 
@@ -229,7 +229,8 @@ class ReviewQueue:
         new = [rule for rule in dict.fromkeys(domain.rules) if rule not in before]
         return [
             f"New rule: {rule.kind} {rule.typed} means {rule.meant}{f' in {rule.scope}' * bool(rule.scope)}."
-            + " It only suggests, as the typed name has another meaning there." * (rule in domain.suggesting_rules())
+            + " It only suggests, as the typed name has another meaning there."
+            * (rule in domain.review_hints.suggesting_rules())
             for rule in new
         ]
 

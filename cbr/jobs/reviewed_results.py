@@ -22,7 +22,7 @@ class ReviewedResults:
         self._inputs = file.paths
         self._guard = results_guard(domain, files_of(file.source))
         self._guard.check(output)
-        self._writer = ResultsWriter(file, output, keep_layout=keep_layout, choices=domain.decision_words)
+        self._writer = ResultsWriter(file, output, keep_layout=keep_layout, choices=domain.review_hints.decision_words)
 
     def require_rows_in(self, domain: Domain, table: pl.DataFrame) -> None:
         """Refuse if the old output has a decision on a row that the table lacks."""

@@ -52,7 +52,12 @@ class Tally:
         """Return the tally of no rows, with what the domain's file has shown."""
         study = domain.study
         view = domain.view
-        tally = cls(meanings=domain.statuses, causes=domain.causes, notes=list(study.notes), learned=list(study.rules))
+        tally = cls(
+            meanings=domain.statuses,
+            causes=domain.review_hints.causes,
+            notes=list(study.notes),
+            learned=list(study.rules),
+        )
         tally.has_cases = view.count > 0 or view.layer is None
         return tally
 

@@ -110,7 +110,7 @@ class Carrier:
     def _row_keys(self, rows: pl.DataFrame, key_counts: Counter[str]) -> list[RowKey]:
         """Return each row's `RowKey`. `key_counts` has counted the rows before them, and is brought up to date."""
         row_keys = []
-        for key in self._domain.keys(self._domain.queries(rows, self._domain.study.columns)):
+        for key in self._domain.query_reader.keys(self._domain.query_reader.queries(rows, self._domain.study.columns)):
             key_counts[key] += 1
             row_keys.append((key, key_counts[key]))
         return row_keys
@@ -131,7 +131,7 @@ class Carrier:
         """Return the old output if it holds decisions. One that cannot be read holds none."""
         if not self._output.is_file():
             return None
-        hints = self._domain.file_hints
+        hints = self._domain.query_reader.file_hints
         try:
             file = table_file(Source(self._output, all_sheets=True), hints)
             table = _table_with_decisions(file)

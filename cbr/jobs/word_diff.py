@@ -15,7 +15,7 @@ _ALIKE = 50
 def marked(domain: Domain, pairs: Sequence[tuple[str, str]]) -> list[tuple[Marked, Marked]]:
     """Return each pair of texts as marked words. Beside a blank text, nothing is marked."""
     texts = [text.split() for text in chain.from_iterable(pairs)]
-    forms = iter(domain.words(" ".join(chain.from_iterable(texts))))
+    forms = iter(domain.review_hints.words(" ".join(chain.from_iterable(texts))))
     words = [list(zip(own, islice(forms, len(own)), strict=True)) for own in texts]
     return [(_against(one, other), _against(other, one)) for one, other in zip(words[::2], words[1::2], strict=True)]
 
@@ -25,13 +25,14 @@ def marked_fields(domain: Domain, pairs: Sequence[tuple[str, str]]) -> list[Mark
 
     A value of one word is marked if it differs, and a word of a longer one if no typed value has it.
     """
-    known = {"", *domain.words(" ".join(typed for typed, _ in pairs))}
+    known = {"", *domain.review_hints.words(" ".join(typed for typed, _ in pairs))}
 
     def marks(typed: str, listed: str) -> Marked:
         if len(words := listed.split()) == 1:
             return [(words[0], bool(typed) and words[0].casefold() != typed.casefold())]
         return [
-            (word, bool(typed) and form not in known) for word, form in zip(words, domain.words(listed), strict=True)
+            (word, bool(typed) and form not in known)
+            for word, form in zip(words, domain.review_hints.words(listed), strict=True)
         ]
 
     return [marks(*pair) for pair in pairs]

@@ -123,7 +123,7 @@ def warm_up(task: Task, rows: pl.DataFrame, columns: Columns) -> None:
 def prepare(task: Task) -> None:
     """Open the case base in another process, and check that it is the right one."""
     with _opening:
-        _opened(task.db, task.version).prepare()
+        _opened(task.db, task.version).matcher.prepare()
 
 
 @lru_cache(maxsize=1)

@@ -164,4 +164,4 @@ class _RecordEvaluation(EvaluationHints):
 
     @property
     def matching(self) -> Domain:
-        return self.domain.matching
+        return self.domain.evaluation_hints.matching

@@ -1,7 +1,7 @@
 """Hard filters: conditions that a case must meet to be retrieved at all."""
 
 import operator
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import polars as pl
@@ -12,7 +12,7 @@ from cbr.schema import Field
 from cbr.schema.parsers import parser
 from cbr.schema.values import Stored
 
-OPERATORS = {
+OPERATORS: dict[str, Callable[..., pl.Series]] = {
     "<=": operator.le,
     ">=": operator.ge,
     "!=": operator.ne,

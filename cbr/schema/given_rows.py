@@ -45,7 +45,7 @@ class GivenRows:
     def __init__(self, rows: Rows) -> None:
         self.columns: dict[str, GivenColumn]
         self.count: int
-        self.numbers: Sequence[int] | pl.Series
+        self.numbers: Sequence[object] | pl.Series
         self._index_names: list[str] = []
         if isinstance(rows, GivenRows):
             self.columns = dict(rows.columns)

@@ -39,7 +39,7 @@ def flat_settings(fields: Any) -> Any:
     """
     if not isinstance(fields, Mapping):
         return fields
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, settings in fields.items():
         if _is_group(settings):
             flat |= {f"{name}.{part}": inner for part, inner in flat_settings(settings).items()}

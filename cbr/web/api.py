@@ -143,7 +143,7 @@ def retain(body: Decisions, server: Served) -> Response:
         one.query | ({} if one.address is None else {domain.text_field or "address": one.address})
         for one in body.decisions
     ]
-    GivenRows(inputs).require_known(domain.inputs if domain.text_field else domain.view.schema.columns)
+    GivenRows(inputs).require_known(domain.query_reader.inputs if domain.text_field else domain.view.schema.columns)
     rows = [values | {DECISION: one.decision} for values, one in zip(inputs, body.decisions, strict=True)]
     with server.base.locked() as domain:
         retained = retain_table(domain, as_table(rows), None, body.source)

@@ -29,7 +29,7 @@ class OpenFile:
     def __init__(self, base: CaseBase, folder: UploadFolder, advance: Callable[[str, int, int], None]) -> None:
         upload, self._base, self._folder, self._edition = folder.require(), base, folder, base.view.edition
         advance("Reading the file", 0, 0)
-        self._file = table_file(folder.source, base.domain.file_hints)
+        self._file = table_file(folder.source, base.domain.query_reader.file_hints)
         table = self._file.table()
         upload.keep_columns_for(base.domain)
         study = studied(base.domain, table, upload.columns or None).study
@@ -57,11 +57,13 @@ class OpenFile:
         if upload.answered_at != domain.view.version:
             tally = self._answered.tally()
             upload.notes = [on_page(note) for note in (tally.warning, *self._file.notes, *tally.notes) if note]
-            upload.reasons = [(reason, rows, domain.reasons[reason]) for reason, rows in tally.commonest_reasons]
+            upload.reasons = [
+                (reason, rows, domain.review_hints.reasons[reason]) for reason, rows in tally.commonest_reasons
+            ]
             upload.learned = [(rule.kind, rule.typed, rule.meant, rows) for rule, rows in tally.learned]
             upload.rows, upload.statuses, upload.located = tally.rows, dict(tally.statuses), dict(tally.located)
             upload.pending = self._pending.count()
-            upload.columns = dict.fromkeys(domain.query_fields, "") | tally.columns
+            upload.columns = dict.fromkeys(domain.query_reader.query_fields, "") | tally.columns
             # The form starts from the columns that the whole file has shown.
             upload.form.columns = upload.form.columns or (None if upload.draft else upload.columns)
             upload.answered_at = domain.view.version

@@ -58,15 +58,26 @@ def state(server: Served) -> Response:
     if not server.has_base:
         return reply(found)
     domain = server.base.domain
-    about = {name: getattr(domain, name) for name in ("text_field", "wording", "can_add", "can_prune", "levels")}
-    about |= {"statuses": {name: own._asdict() for name, own in domain.statuses.items()}, "reasons": domain.reasons}
+    about = {
+        "text_field": domain.text_field,
+        "wording": domain.wording,
+        "can_add": domain.review_hints.can_add,
+        "can_prune": domain.learner.can_prune,
+        "levels": domain.matcher.levels,
+    }
+    about |= {
+        "statuses": {name: own._asdict() for name, own in domain.statuses.items()},
+        "reasons": domain.review_hints.reasons,
+    }
     files = [
         upload.model_dump()
         | {"id": own.id, "open": server.is_open(own), "fresh": upload.answered_at == domain.view.version}
         for own in server.uploads.files
         if (upload := own.upload)
     ]
-    return reply(found | {"base": {**facts.info(server.base), **about}, "files": files, "file": next(iter(files), None)})
+    return reply(
+        found | {"base": {**facts.info(server.base), **about}, "files": files, "file": next(iter(files), None)}
+    )
 
 
 @routes.get("/form")
@@ -84,7 +95,7 @@ def look_up(body: Question, server: Served) -> Response:
 @routes.get("/suggest")
 def suggest(text: Words, server: Served) -> Response:
     """Return the cases that a text could be the beginning of."""
-    return reply(server.base.domain.suggestions(text, _SUGGESTIONS))
+    return reply(server.base.domain.review_hints.suggestions(text, _SUGGESTIONS))
 
 
 @routes.post("/map")

@@ -68,7 +68,7 @@ class ServerState:
 
     def correct(self, texts: Sequence[str | None]) -> list[Any]:
         """Correct lines of text."""
-        if not (domain := self.base.domain).can_correct:
+        if not (domain := self.base.domain).matcher.can_correct:
             raise InputError("This case base holds no address list. Use retrieve or solve on it.")
         return corrections(domain, texts)
 

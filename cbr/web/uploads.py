@@ -103,7 +103,7 @@ class Upload(pydantic.BaseModel):
     def keep_columns_for(self, domain: Domain) -> None:
         """Forget the columns if they were chosen for a list with other fields."""
         if not {*self.columns, *(self.form.columns or ())} <= {
-            *domain.query_fields,
+            *domain.query_reader.query_fields,
             *domain.list_reader().field_notes(),
         }:
             self.columns, self.level, self.form = {}, None, Form()

@@ -102,8 +102,7 @@ def _notes(listed: pl.DataFrame, layout: Layout) -> Iterator[str]:
     if len(ids):
         examples = ", ".join(ids.head(_MOST_IDS_NAMED))
         yield (
-            "Rows with no house number or no street are kept, but never matched: "
-            f"{len(ids):,}, such as id {examples}."
+            f"Rows with no house number or no street are kept, but never matched: {len(ids):,}, such as id {examples}."
         )
     if "address" in layout and _has_uneven_places(listed):
         yield _LOOKS_TYPED

@@ -87,7 +87,9 @@ class AddressAnswers(Answers):
 
     def statuses(self) -> np.ndarray:
         by_building = self.domain.level == BUILDING
-        status = statuses.statuses(self.verdicts, self._search.is_street, self.domain.costs, by_building=by_building)
+        status = statuses.statuses(
+            self.verdicts, self._search.is_street, self.domain.matcher.costs, by_building=by_building
+        )
         status, self._reason = reasons.with_reasons(status, self.verdicts, self._finder)
         return status
 
@@ -126,7 +128,7 @@ class AddressAnswers(Answers):
         return columns.select(pl.all().name.prefix("cbr_"))
 
     def explanations(self) -> Iterator[Explanation]:
-        (query, rows, chances), cases, costs = self._rivals, self.domain.cases, self.domain.costs.tobytes()
+        (query, rows, chances), cases, costs = self._rivals, self.domain.cases, self.domain.matcher.costs.tobytes()
         rivals: list[list[Alternative]] = [[] for _ in range(self.queries.count)]
         if len(rows):
             ids, lines = (formatting.written(cases, rows, own) for own in (lambda part: part(KEY), formatting.address))

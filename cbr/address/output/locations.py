@@ -37,7 +37,7 @@ def listed_places(
     if locator.points.exist or locator.has_lines:
         is_unit_open = (status == statuses.AMBIGUOUS) | (status == statuses.UNKNOWN_UNIT)
         if is_unit_open.any():
-            by_building = statuses.statuses(verdicts, search.is_street, domain.costs, by_building=True)
+            by_building = statuses.statuses(verdicts, search.is_street, domain.matcher.costs, by_building=True)
             is_unit_open &= by_building <= statuses.CORRECTED
         rows = np.where((status <= statuses.CORRECTED) | is_unit_open & ~is_decided, shown, -1)
         points = locator.points.of_rows(rows)

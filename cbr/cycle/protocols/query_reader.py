@@ -88,4 +88,4 @@ class QueryReader:
 
     def query_texts(self, queries: Queries) -> list[str]:
         """Return each query as plain text."""
-        return [text or "" for text in query_values(queries, JOINED)]
+        return [str(text or "") for text in query_values(queries, JOINED)]

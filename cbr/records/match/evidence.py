@@ -97,7 +97,8 @@ def calibrate(index: Index, model: Model, queries: Queries, nearest: Found, is_r
     schema = model.applied(index.schema)
     offered = candidates(index, schema, queries, nearest, model)
     is_case = nearest.positions >= 0
-    examples = offered.examples(is_right[is_case], ~is_right.any(axis=1))
+    has_right_case = np.asarray(is_right.any(axis=1))
+    examples = offered.examples(is_right[is_case], ~has_right_case)
     fitted_costs = _fit_costs(examples, costs(schema, _DEFAULT))
     return Calibration(
         sharpness=fitted_costs[_SHORTFALL],
