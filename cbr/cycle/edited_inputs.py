@@ -28,7 +28,7 @@ def displaced_checks(rows: Sequence[Case], keys: Sequence[str]) -> set[str]:
 def listed_answers(domain: Domain, queries: Queries) -> list[Answer]:
     """Return the case that each query gets with no decisions in force."""
     undecided = domain.for_view(replace(domain.view, decisions=()))
-    return _answers(undecided.evaluation_hints.matching, queries)
+    return _answers(undecided.matcher.case_finder, queries)
 
 
 def could_be_suggested(domain: Domain, queries: Queries, case_ids: Sequence[str]) -> list[bool]:
@@ -38,7 +38,7 @@ def could_be_suggested(domain: Domain, queries: Queries, case_ids: Sequence[str]
     """
     if not case_ids:
         return []
-    decided_answers = _answers(domain.evaluation_hints.matching, queries)
+    decided_answers = _answers(domain.matcher.case_finder, queries)
     rows = zip(case_ids, decided_answers, listed_answers(domain, queries), strict=True)
     return [_offers(decided, case_id) or _offers(listed, case_id) for case_id, decided, listed in rows]
 

@@ -1,6 +1,6 @@
 """Which of the stored decisions are in force."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from cbr.cycle.view import View
@@ -20,20 +20,19 @@ class Memory:
     """
 
     def __init__(self, view: View, keys: Callable[[Queries], Sequence[str]], objections: Objections):
-        self._keys, queries = keys, Queries.of([decision.query for decision in view.decisions])
-        self.latest = dict(zip(keys(queries) if queries.count else [], view.decisions, strict=True))
-        named = [d for d in self.latest.values() if d.case_id is not None and not d.stale]
-        cases = view.snapshot.find([str(decision.case_id) for decision in named])
-        why: dict[int, str | None] = {d.number: GONE for d in named if d.case_id not in cases}
-        pairs = [(d.number, d.case, cases[d.case_id]) for d in named if d.case and d.case_id in cases]
-        if changed := [own for own in pairs if any(own[1].get(name) != value for name, value in own[2].items())]:
-            numbers, then, now = zip(*changed, strict=True)
-            why |= dict(zip(numbers, objections(then, now), strict=True))
+        self._keys = keys
+        self.latest: dict[str, Decision] = {}
+        if view.decisions:
+            queries = Queries.of([decision.query for decision in view.decisions])
+            self.latest = dict(zip(keys(queries), view.decisions, strict=True))
+
+        lapses = _lapses(view, self.latest.values(), objections)
         self.in_force: dict[str, Decision] = {}
         self.out_of_force: dict[str, Decision] = {}
         self.stale: list[tuple[Decision, str]] = []
         for key, decision in self.latest.items():
-            if reason := decision.stale or why.get(decision.number):
+            reason = decision.stale or lapses.get(decision.number)
+            if reason:
                 self.stale.append((decision, reason))
                 self.out_of_force[key] = replace(decision, stale=reason)
             else:
@@ -57,5 +56,27 @@ class Memory:
         return self.decided(Queries.of([query])).get(0)
 
     def _on(self, queries: Queries, by_key: dict[str, Decision]) -> dict[int, Decision]:
-        keys = self._keys(queries) if by_key else []
-        return {at: by_key[key] for at, key in enumerate(keys) if key in by_key}
+        if not by_key:
+            return {}
+        return {position: by_key[key] for position, key in enumerate(self._keys(queries)) if key in by_key}
+
+
+def _lapses(view: View, decisions: Iterable[Decision], objections: Objections) -> dict[int, str | None]:
+    """Return why a decision no longer holds, by its number, for those whose case is gone or has changed."""
+    on_cases = [decision for decision in decisions if decision.case_id is not None and not decision.stale]
+    current_cases = view.snapshot.find([str(decision.case_id) for decision in on_cases])
+    reasons: dict[int, str | None] = {}
+    changed_numbers = []
+    cases_then = []
+    cases_now = []
+    for decision in on_cases:
+        case = current_cases.get(str(decision.case_id))
+        if case is None:
+            reasons[decision.number] = GONE
+        elif decision.case and any(decision.case.get(name) != value for name, value in case.items()):
+            changed_numbers.append(decision.number)
+            cases_then.append(decision.case)
+            cases_now.append(case)
+    if changed_numbers:
+        reasons.update(zip(changed_numbers, objections(cases_then, cases_now), strict=True))
+    return reasons

@@ -6,10 +6,11 @@ from dataclasses import replace
 from cbr.cycle.domain import Domain
 from cbr.cycle.rules import new_rules, removal_of
 from cbr.errors import InputError
-from cbr.schema import KEY, Queries, typed_cases
+from cbr.schema import KEY, Queries, Schema, typed_cases
 from cbr.store import cases, decisions, history
 from cbr.store.decisions import Case, Decision, Rule
 from cbr.store.history import Entry
+from cbr.store.session import Session
 
 FROM_PYTHON = "Python"
 
@@ -27,26 +28,52 @@ def retain(
     The caller holds the base's lock from before it took the domain, so that both see the same cases.
     With an `action`, they become part of that one.
     """
-    view, schema = domain.view, domain.view.schema
-    if "" in domain.query_reader.keys(Queries.of([decision.query for decision in decided], domain.query_reader.inputs)):
-        raise InputError(
-            f"A decision needs the {domain.text_field or 'query'} that it is about, and this one is empty."
-        )
-    known = view.snapshot.find([decision.case_id for decision in decided if decision.case_id])
-    taught = domain.rules_from([replace(decision, case=known.get(decision.case_id or "")) for decision in decided])
-    decided = [replace(decision, rules=tuple(own)) for decision, own in zip(decided, taught, strict=True)]
-    with view.database.writing() as session:
+    schema = domain.view.schema
+    _require_queries(domain, decided)
+    to_store = _with_taught_rules(domain, decided)
+    with domain.view.database.writing() as session:
         action = action or history.begin(session, "retain", source)
-        # Several decisions may add one and the same case.
-        wanted = {repr(decision.new_case): decision.new_case for decision in decided if decision.new_case}
-        if added := [*wanted.values(), *other_cases]:
-            new = cases.with_free_ids(session, schema, typed_cases(schema, added)[0])
-            history.edit(session, schema, action, new)
-            ids = dict(zip(wanted, new[KEY], strict=False))
-            decided = [replace(d, case_id=ids[repr(d.new_case)]) if d.new_case else d for d in decided]
-        named = history.require_cases(session, schema, [d.case_id for d in decided if d.case_id is not None])
-        decisions.write(session, action, [*decided, *[Decision({}, rules=tuple(rules))] * bool(rules)], named)
+        to_store = _add_new_cases(session, schema, action, to_store, other_cases)
+        named_ids = [decision.case_id for decision in to_store if decision.case_id is not None]
+        named_cases = history.require_cases(session, schema, named_ids)
+        if rules:
+            to_store.append(Decision({}, rules=tuple(rules)))
+        decisions.write(session, action, to_store, named_cases)
         return history.entries(session, action)[0]
+
+
+def _require_queries(domain: Domain, decided: Sequence[Decision]) -> None:
+    queries = Queries.of([decision.query for decision in decided], domain.query_reader.inputs)
+    if "" in domain.query_reader.keys(queries):
+        subject = domain.text_field or "query"
+        raise InputError(f"A decision needs the {subject} that it is about, and this one is empty.")
+
+
+def _with_taught_rules(domain: Domain, decided: Sequence[Decision]) -> list[Decision]:
+    cases_by_id = domain.view.snapshot.find([decision.case_id for decision in decided if decision.case_id])
+    with_cases = [replace(decision, case=cases_by_id.get(decision.case_id or "")) for decision in decided]
+    taught = domain.rules_from(with_cases)
+    return [replace(decision, rules=tuple(rules)) for decision, rules in zip(decided, taught, strict=True)]
+
+
+def _add_new_cases(
+    session: Session, schema: Schema, action: int, decided: list[Decision], other_cases: Sequence[Case]
+) -> list[Decision]:
+    """Store the decisions' new cases and the other ones, and return the decisions with the ids of theirs."""
+    # Several decisions may add one and the same case.
+    distinct_cases = {repr(decision.new_case): decision.new_case for decision in decided if decision.new_case}
+    new_cases = [*distinct_cases.values(), *other_cases]
+    if not new_cases:
+        return decided
+    typed, _ = typed_cases(schema, new_cases)
+    numbered = cases.with_free_ids(session, schema, typed)
+    history.edit(session, schema, action, numbered)
+
+    new_ids = dict(zip(distinct_cases, numbered[KEY], strict=False))
+    return [
+        replace(decision, case_id=new_ids[repr(decision.new_case)]) if decision.new_case else decision
+        for decision in decided
+    ]
 
 
 def retain_rules(domain: Domain, rules: Sequence[Rule], source: str) -> Entry | None:

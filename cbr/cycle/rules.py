@@ -19,23 +19,39 @@ def removal_of(rule: Rule) -> Rule:
 
 def removed_by(rule: Rule) -> Rule | None:
     """Return the rule that a stored one removes, if it is a removal."""
-    return rule._replace(kind=rule.kind.removeprefix(_REMOVED)) if rule.kind.startswith(_REMOVED) else None
+    if not rule.kind.startswith(_REMOVED):
+        return None
+    return rule._replace(kind=rule.kind.removeprefix(_REMOVED))
 
 
 def rules_in_force(decisions: Sequence[Decision]) -> list[tuple[Rule, Decision]]:
     """Return each rule with the decision or rule set that holds it. A later action may teach a removed rule anew."""
-    stored = [(rule, decision) for decision in decisions for rule in decision.rules]
-    removed = {removed_by(rule): decision.action for rule, decision in stored}
-    return [(rule, own) for rule, own in stored if not removed_by(rule) and own.action > removed.get(rule, -1)]
+    taught = []
+    removing_actions = {}
+    for decision in decisions:
+        for rule in decision.rules:
+            removed_rule = removed_by(rule)
+            if removed_rule:
+                removing_actions[removed_rule] = decision.action
+            else:
+                taught.append((rule, decision))
+    return [(rule, decision) for rule, decision in taught if decision.action > removing_actions.get(rule, -1)]
 
 
 def removals(decisions: Sequence[Decision]) -> list[Rule]:
     """Return the removals that no later action has overruled."""
-    held = {None, *(rule for rule, _ in rules_in_force(decisions))}
-    return list(dict.fromkeys(rule for own in decisions for rule in own.rules if removed_by(rule) not in held))
+    in_force = {rule for rule, _ in rules_in_force(decisions)}
+    standing = []
+    for decision in decisions:
+        for rule in decision.rules:
+            removed_rule = removed_by(rule)
+            if removed_rule and removed_rule not in in_force:
+                standing.append(rule)
+    return list(dict.fromkeys(standing))
 
 
 def new_rules(rules: Sequence[Rule], rule_sets: Sequence[Decision]) -> tuple[Rule, ...]:
     """Return those rules that the rule sets do not hold already."""
-    held = {*(rule for rule, _ in rules_in_force(rule_sets)), *removals(rule_sets)}
-    return tuple(rule for rule in dict.fromkeys(rules) if rule not in held)
+    stored = {rule for rule, _ in rules_in_force(rule_sets)}
+    stored.update(removals(rule_sets))
+    return tuple(rule for rule in dict.fromkeys(rules) if rule not in stored)

@@ -9,8 +9,10 @@ import numpy as np
 from cbr.learning import Model
 from cbr.schema import Queries
 
-DECISIONS, LABELS = "decisions", "labelled queries"
-_LEAST_CHANCE, _LEAST_GAIN = 0.001, 1e-6
+DECISIONS = "decisions"
+LABELS = "labelled queries"
+_LEAST_CHANCE = 0.001
+_LEAST_GAIN = 1e-6
 
 
 @dataclass(frozen=True)
@@ -35,12 +37,15 @@ class Training(ABC):
         """Return the model that the examples at these positions teach."""
 
     @abstractmethod
-    def test(self, model: Model, seen: np.ndarray, held: np.ndarray) -> np.ndarray:
+    def test(self, model: Model, seen: np.ndarray, held_out: np.ndarray) -> np.ndarray:
         """Return the model's results on the held-out examples."""
 
     def score(self, results: np.ndarray) -> float:
         """Return the geometric mean of the chances. A plain mean would reward a model for being too sure."""
-        return float(np.exp(np.log(np.maximum(results, _LEAST_CHANCE)).mean())) if len(results) else 0.0
+        if not len(results):
+            return 0.0
+        log_chances = np.log(np.maximum(results, _LEAST_CHANCE))
+        return float(np.exp(log_chances.mean()))
 
     def is_gain(self, before: float, after: float) -> bool:
         """Say whether the new model is to be kept."""
@@ -48,6 +53,11 @@ class Training(ABC):
 
 
 def folds(count: int, parts: int) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Split positions at random, always alike, into pairs of seen and held-out ones."""
-    part = np.random.default_rng(0).permutation(count) % min(parts, count)
-    return [(np.flatnonzero(part != held), np.flatnonzero(part == held)) for held in range(min(parts, count))]
+    """Return the seen and the held-out positions of each fold of a cross-validation. The seed is fixed."""
+    fold_count = min(parts, count)
+    fold_of_example = np.random.default_rng(0).permutation(count) % fold_count
+    splits = []
+    for fold in range(fold_count):
+        is_held_out = fold_of_example == fold
+        splits.append((np.flatnonzero(~is_held_out), np.flatnonzero(is_held_out)))
+    return splits

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any, TypeVar
@@ -19,6 +20,7 @@ from cbr.store.settings import edition_name, read_setting
 from cbr.store.snapshot import Snapshot
 
 T = TypeVar("T")
+_MOST_DECIMALS = 4
 
 
 @dataclass(eq=False)
@@ -46,7 +48,7 @@ class View:
     unsaved: dict[str, derived.Parts] = field(default_factory=dict)
     _cache: dict[str, Any] = field(default_factory=dict)
     _settled_cache: dict[str, Any] = field(default_factory=dict)
-    _lock: Any = field(default_factory=threading.RLock)
+    _lock: AbstractContextManager[bool] = field(default_factory=threading.RLock)
 
     @classmethod
     def load(cls, database: Database, measures: Mapping[str, CustomMeasure], previous: "View | None") -> "View":
@@ -55,32 +57,49 @@ class View:
             version = read_setting(session, "stamp"), cases.revision(session)
             try:
                 schema = Schema.stored(read_setting(session, "schema"))
-                model, decided = Model.model_validate_json(read_setting(session, "model")), decisions.read(session)
+                model = Model.model_validate_json(read_setting(session, "model"))
+                stored_decisions = decisions.read(session)
             except ValueError:
                 raise StoreError(f"{database.path} is damaged: its settings or decisions cannot be read.") from None
-            edition, layer = edition_name(session), layers.in_force(session)
+            edition = edition_name(session)
+            layer = layers.in_force(session)
             if previous and (previous.schema, previous.edition, previous.file) != (schema, edition, database.file):
                 previous = None
-            now = snapshot.load(session, schema, previous.snapshot if previous else None)
-        if not now.is_saved and now.settled.height >= snapshot.SMALL:
-            derived.offer(database, snapshot.NAME, now.revision, {snapshot.NAME: now.settled})
-        is_same = previous is not None and previous.snapshot.settled is now.settled
-        context = Context(
-            measures, partial(derived.named, database), lambda name, parts: derived.offer(database, name, None, parts)
-        )
-        settled = previous.index if previous and is_same else Index.of(schema, now.settled, context)
-        index = settled.with_changes(now.changed_ids, now.recent)
+            current = snapshot.load(session, schema, previous.snapshot if previous else None)
+
+        if not current.is_saved and current.settled.height >= snapshot.SMALL:
+            derived.offer(database, snapshot.NAME, current.revision, {snapshot.NAME: current.settled})
+        if previous and previous.snapshot.settled is current.settled:
+            settled_index = previous.index
+        else:
+            settled_index = Index.of(schema, current.settled, _context_of(database, measures))
+
         view = cls(
-            schema, now, index, database, model, [d for d in decided if d.query and PAIR not in d.query], version
+            schema=schema,
+            snapshot=current,
+            index=settled_index.with_changes(current.changed_ids, current.recent),
+            database=database,
+            model=model,
+            decisions=[decision for decision in stored_decisions if decision.query and PAIR not in decision.query],
+            pairs=[decision for decision in stored_decisions if PAIR in decision.query],
+            rule_sets=[decision for decision in stored_decisions if not decision.query],
+            version=version,
+            edition=edition,
+            file=database.file,
+            layer=layer,
         )
-        view.pairs = [decision for decision in decided if PAIR in decision.query]
-        view.edition, view.file, view.layer = edition, database.file, layer
-        view.rule_sets = [decision for decision in decided if not decision.query]
-        if previous and is_same:
-            view._settled_cache, view._lock = previous._settled_cache, previous._lock
-        if previous and previous.snapshot.revision == now.revision:
-            view._cache, view._lock = previous._cache, previous._lock
+        if previous:
+            view._share_caches_with(previous)
         return view
+
+    def _share_caches_with(self, previous: "View") -> None:
+        """Take over those caches of an earlier view whose cases have not changed since."""
+        if previous.snapshot.settled is self.snapshot.settled:
+            self._settled_cache = previous._settled_cache
+            self._lock = previous._lock
+        if previous.snapshot.revision == self.snapshot.revision:
+            self._cache = previous._cache
+            self._lock = previous._lock
 
     @property
     def count(self) -> int:
@@ -104,19 +123,22 @@ class View:
 
     @property
     def layer_tables(self) -> Mapping[str, pl.DataFrame] | None:
-        """The tables that the domain keeps beside the cases."""
-        if (layer := self.layer) is None:
+        """The tables that the domain keeps beside the cases, such as street centrelines."""
+        if self.layer is None:
             return None
-        return self.cached(f"layer {layer}", lambda: layers.read(self.database, layer))
+        return self.cached(f"layer {self.layer}", partial(layers.read, self.database, self.layer))
 
     def decimals(self, name: str) -> int:
         """Return how many decimals a field's numbers have, up to 4."""
 
-        def counted() -> int:
-            values = self.index.cases[name].drop_nulls().cast(pl.Float64)
-            return next((digits for digits in range(4) if (values.round(digits) == values).all()), 4)
+        def count_decimals() -> int:
+            numbers = self.index.cases[name].drop_nulls().cast(pl.Float64)
+            for digits in range(_MOST_DECIMALS):
+                if (numbers.round(digits) == numbers).all():
+                    return digits
+            return _MOST_DECIMALS
 
-        return self.cached(f"decimals {name}", counted)
+        return self.cached(f"decimals {name}", count_decimals)
 
     @property
     def has_only_additions(self) -> bool:
@@ -141,10 +163,19 @@ class View:
         revision = self.snapshot.settled_at if of_settled else self.snapshot.revision
         with self.database.reading() as session:
             saved = derived.load(session, name)
-            is_current = edition_name(session) == self.edition
-        if saved and is_current and saved[0] == revision:
-            return saved[1]
+            is_same_edition = edition_name(session) == self.edition
+        if saved and is_same_edition and saved.revision == revision:
+            return saved.parts
         parts = build()
-        if is_current:
+        if is_same_edition:
             derived.offer(self.database, name, revision, parts, self.snapshot.revision)
         return parts
+
+
+def _context_of(database: Database, measures: Mapping[str, CustomMeasure]) -> Context:
+    """Return what lets measures find the user's functions, and keep their vectors in the base."""
+
+    def save(name: str, parts: derived.Parts) -> None:
+        derived.offer(database, name, None, parts)
+
+    return Context(measures, partial(derived.named, database), save)

@@ -249,7 +249,7 @@ def _followed(new: Domain, decision: Decision, case: Case | None) -> Decision:
 
 def _marking_outranked(decisions: list[Decision], new: Domain, unseen_ids: set[str]) -> list[Decision]:
     """Mark the decisions whose input now has an accepted answer that their reviewer could not have seen."""
-    domain = new.evaluation_hints.matching
+    domain = new.matcher.case_finder
     queries = Queries.of([decision.query for decision in decisions], domain.query_reader.inputs)
     accepted_ids = []
     for batch in in_batches(domain, queries):

@@ -160,7 +160,7 @@ def _new_edition(
         return Imported(listing, changes)
 
     watcher.step("Storing the cases")
-    edition = replace(_edition(view, listing, options), own=merge.own)
+    edition = replace(_edition(view, listing, options), changed_ids=merge.own)
     decisions += merge.pair_decisions()
     replacement = replacing.Replacement(edition, old.version, merge.before, merge.edits, decisions, merge.moves)
     entry = replacing.replace(database, replacement, replacing.REPLACE, options.source)

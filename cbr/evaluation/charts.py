@@ -2,12 +2,13 @@
 
 import io
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
-from typing import Any
+from itertools import cycle
+from typing import cast
 
 import matplotlib
 import numpy as np
 import polars as pl
+from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
@@ -21,11 +22,14 @@ from cbr.retrieval import Index
 from cbr.schema import KEY, Schema
 
 _STYLE = {"text.parse_math": False, "svg.fonttype": "none", "axes.spines.top": False, "axes.spines.right": False}
-_OURS, _OTHERS = "#1f5fa8", "#7a828a"
+_ENGINE_COLOUR = "#1f5fa8"
+_GREY = "#7a828a"
 _MARKS = "osD^vP*X"
 _MOST_WEIGHTS = 25
 _MOST_DRAWN = 500
 _GRID = 100
+# Left, right, bottom and top.
+Extent = tuple[float, float, float, float]
 
 
 def charts(result: Prediction | Retrieval, plane: Index | None) -> list[tuple[str, bytes]]:
@@ -35,7 +39,7 @@ def charts(result: Prediction | Retrieval, plane: Index | None) -> list[tuple[st
 
 
 def plane_of(index: Index, fields: Sequence[str]) -> Index:
-    """The solved cases that have both fields, with no other field."""
+    """Return a sample of the solved cases that have both fields, with no other field."""
     names = [*fields, str(index.schema.target)]
     cases = pl.DataFrame([index.cases[KEY], *map(index.series, names)]).drop_nulls()
     kinds = {name: {"type": index.schema.fields[name].type} for name in names}
@@ -43,7 +47,7 @@ def plane_of(index: Index, fields: Sequence[str]) -> Index:
     return Index.of(schema, cases.sample(min(cases.height, _MOST_DRAWN), seed=0))
 
 
-def _drawn(result: Prediction | Retrieval, plane: Index | None) -> Iterator[tuple[str, Any]]:
+def _drawn(result: Prediction | Retrieval, plane: Index | None) -> Iterator[tuple[str, Axes]]:
     if result.scores[ENGINE]["interval"]:
         yield "The comparison, with 95% intervals", _comparison(result.scores)
     yield "The engine's weights", _weights(result.weights)
@@ -52,84 +56,120 @@ def _drawn(result: Prediction | Retrieval, plane: Index | None) -> Iterator[tupl
         axes.set(xlabel="queries accepted, %", ylabel="precision, %")
         yield "Precision against coverage", axes
         axes = _curves(result.calibration, "confidence", "right")
-        axes.axline((0, 0), (1, 1), color=_OTHERS, linestyle=":", linewidth=1)
+        axes.axline((0, 0), (1, 1), color=_GREY, linestyle=":", linewidth=1)
         axes.set(xlabel="confidence", ylabel="share that is right")
         yield "Calibration: an honest confidence follows the diagonal", axes
     if plane is not None and plane.cases.height > 2:
         yield "The engine's regions on two fields alone, and the cases' Voronoi cells", _regions(plane)
 
 
-def _axes(height: float = 3.8) -> Any:
+def _axes(height: float = 3.8) -> Axes:
     return Figure(figsize=(5.6, height), layout="constrained").subplots()
 
 
-def _svg(axes: Any) -> bytes:
+def _svg(axes: Axes) -> bytes:
     drawn = io.BytesIO()
-    axes.figure.savefig(drawn, format="svg", metadata={"Date": None, "Creator": None})
+    cast(Figure, axes.figure).savefig(drawn, format="svg", metadata={"Date": None, "Creator": None})
     return drawn.getvalue()
 
 
-def _comparison(scores: Mapping[str, Figures]) -> Any:
+def _comparison(scores: Mapping[str, Figures]) -> Axes:
+    """Draw each learner's main figure as a dot on its interval."""
     labels = {"accuracy": "accuracy, %", "mae": "mean absolute error (less is better)", "top1": "top-1, %"}
-    figure, axes = next(name for name in labels if name in scores[ENGINE]), _axes()
-    for at, (name, row) in enumerate(scores.items()):
-        colour = _OURS if name == ENGINE else _OTHERS
-        axes.plot(row["interval"], [at, at], color=colour)
-        axes.plot(row[figure], at, "o", color=colour)
-    axes.set(yticks=range(len(scores)), yticklabels=list(scores), xlabel=labels[figure], ylim=(len(scores) - 0.5, -0.5))
+    main_figure = next(name for name in labels if name in scores[ENGINE])
+    axes = _axes()
+    for line, (name, figures) in enumerate(scores.items()):
+        colour = _ENGINE_COLOUR if name == ENGINE else _GREY
+        axes.plot(figures["interval"], [line, line], color=colour)
+        axes.plot(figures[main_figure], line, "o", color=colour)
+    axes.set(yticks=range(len(scores)), yticklabels=list(scores), xlabel=labels[main_figure])
+    axes.set_ylim(len(scores) - 0.5, -0.5)
     axes.grid(axis="x", alpha=0.3)
     return axes
 
 
-def _weights(weights: Mapping[str, float]) -> Any:
+def _weights(weights: Mapping[str, float]) -> Axes:
     heaviest = sorted(weights, key=weights.__getitem__)[-_MOST_WEIGHTS:]
     axes = _axes(max(3.8, 0.2 * len(heaviest)))
     names = [name[:30] for name in heaviest]
-    axes.barh(range(len(names)), [weights[name] for name in heaviest], tick_label=names, color=_OURS)
+    axes.barh(range(len(names)), [weights[name] for name in heaviest], tick_label=names, color=_ENGINE_COLOUR)
     axes.set(xlabel="weight")
     return axes
 
 
-def _curves(curves: Mapping[str, list[Figures]], x: str, y: str) -> Any:
+def _curves(curves: Mapping[str, list[Figures]], x_name: str, y_name: str) -> Axes:
     axes = _axes()
     for (name, points), mark in zip(curves.items(), _MARKS, strict=False):
-        style = {"marker": mark, "markersize": 4, "markevery": max(len(points) // 10, 1)}
-        axes.plot([p[x] for p in points], [p[y] for p in points], label=name, linewidth=1 + (name == ENGINE), **style)
+        x = [point[x_name] for point in points]
+        y = [point[y_name] for point in points]
+        width = 2 if name == ENGINE else 1
+        points_per_mark = max(len(points) // 10, 1)
+        axes.plot(x, y, label=name, linewidth=width, marker=mark, markersize=4, markevery=points_per_mark)
     axes.legend(frameon=False)
     axes.grid(alpha=0.3)
     return axes
 
 
-def _regions(plane: Index) -> Any:
-    names, axes, answers = list(plane.schema.compared), _axes(4.6), answers_of(plane)
-    points = plane.cases.select(names).to_numpy()
-    span = np.where(np.ptp(points, axis=0) > 0, np.ptp(points, axis=0), 1)
-    low, high = points.min(axis=0) - span / 20, points.max(axis=0) + span / 20
-    x, y = np.meshgrid(*np.linspace(low, high, _GRID).T)
-    said = engine(plane)(plane.subset(pl.DataFrame(dict(zip(names, (x.ravel(), y.ravel()), strict=True)))))
-    shading = {"extent": (low[0], high[0], low[1], high[1]), "origin": "lower", "aspect": "auto"}
-    if plane.schema.predicts_number:
-        shades = axes.imshow(said.reshape(x.shape), alpha=0.6, **shading)
-        axes.scatter(*points.T, c=answers, norm=shades.norm, s=16, edgecolors="black", linewidths=0.3)
-        axes.figure.colorbar(shades, label=plane.schema.target)
-    else:
-        classes = np.unique(answers)
-        colours = [f"C{at % 10}" for at in range(len(classes))]
-        regions = np.searchsorted(classes, said).reshape(x.shape)
-        axes.imshow(regions, cmap=ListedColormap(colours), vmin=-0.5, vmax=len(classes) - 0.5, alpha=0.25, **shading)
-        for at, label in enumerate(classes):
-            own = points[answers == label].T
-            axes.scatter(*own, color=colours[at], marker=_MARKS[at % len(_MARKS)], s=14, label=f" {label}"[:24])
-        axes.legend(fontsize="small", frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
-    axes.add_collection(LineCollection(_cell_edges(points, span), colors=_OTHERS, linewidths=0.3), autolim=False)
-    axes.set(xlabel=names[0], ylabel=names[1], xlim=(low[0], high[0]), ylim=(low[1], high[1]))
+def _regions(plane: Index) -> Axes:
+    """Shade a plane of two fields by what the engine predicts there, and draw the cases on it."""
+    x_name, y_name = plane.schema.compared
+    points = plane.cases.select(x_name, y_name).to_numpy()
+    spread = np.ptp(points, axis=0)
+    span = np.where(spread > 0, spread, 1)
+    left, bottom = points.min(axis=0) - span / 20
+    right, top = points.max(axis=0) + span / 20
+
+    grid_x, grid_y = np.meshgrid(np.linspace(left, right, _GRID), np.linspace(bottom, top, _GRID))
+    grid_cases = pl.DataFrame({x_name: grid_x.ravel(), y_name: grid_y.ravel()})
+    predict = engine(plane)
+    predicted = predict(plane.subset(grid_cases)).reshape(grid_x.shape)
+
+    axes = _axes(4.6)
+    shade = _shade_numbers if plane.schema.predicts_number else _shade_classes
+    shade(axes, plane, points, predicted, (left, right, bottom, top))
+    edges = LineCollection(_cell_edges(points, span), colors=_GREY, linewidths=0.3)
+    axes.add_collection(edges, autolim=False)
+    axes.set(xlabel=x_name, ylabel=y_name, xlim=(left, right), ylim=(bottom, top))
     return axes
 
 
+def _shade_numbers(axes: Axes, plane: Index, points: np.ndarray, predicted: np.ndarray, extent: Extent) -> None:
+    shades = axes.imshow(predicted, alpha=0.6, extent=extent, origin="lower", aspect="auto")
+    x, y = points.T
+    lowest, highest = shades.get_clim()
+    axes.scatter(x, y, c=answers_of(plane), vmin=lowest, vmax=highest, s=16, edgecolors="black", linewidths=0.3)
+    axes.figure.colorbar(shades, label=plane.schema.target)
+
+
+def _shade_classes(axes: Axes, plane: Index, points: np.ndarray, predicted: np.ndarray, extent: Extent) -> None:
+    true_classes = answers_of(plane)
+    classes = np.unique(true_classes)
+    colours = [f"C{number % 10}" for number in range(len(classes))]
+    axes.imshow(
+        np.searchsorted(classes, predicted),
+        cmap=ListedColormap(colours),
+        vmin=-0.5,
+        vmax=len(classes) - 0.5,
+        alpha=0.25,
+        extent=extent,
+        origin="lower",
+        aspect="auto",
+    )
+    for label, colour, mark in zip(classes, colours, cycle(_MARKS), strict=False):
+        x, y = points[true_classes == label].T
+        # Matplotlib leaves a label that begins with `_` out of the legend, so each begins with a space.
+        axes.scatter(x, y, color=colour, marker=mark, s=14, label=f" {label}"[:24])
+    axes.legend(fontsize="small", frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
+
+
 def _cell_edges(points: np.ndarray, span: np.ndarray) -> list[np.ndarray]:
-    """On axes scaled alike, as the similarity has them. Four far corners close the outer cells."""
-    corners = points.mean(axis=0) / span + 20 * np.array([[-1, -1], [-1, 1], [1, -1], [1, 1]])
-    with suppress(QhullError):
-        cells = Voronoi(np.vstack([np.unique(points, axis=0) / span, corners]))
-        return [cells.vertices[ends] * span for ends in cells.ridge_vertices if -1 not in ends]
-    return []
+    """Return the edges of the points' Voronoi cells, found on axes that are scaled alike, as in the similarity."""
+    scaled_points = np.unique(points, axis=0) / span
+    # Four far corners close the outer cells.
+    centre = points.mean(axis=0) / span
+    corners = centre + 20 * np.array([[-1, -1], [-1, 1], [1, -1], [1, 1]])
+    try:
+        cells = Voronoi(np.vstack([scaled_points, corners]))
+    except QhullError:
+        return []
+    return [cells.vertices[ends] * span for ends in cells.ridge_vertices if -1 not in ends]

@@ -1,5 +1,6 @@
 """Figures for predicted classes and numbers."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -24,11 +25,11 @@ class Confusion:
     @classmethod
     def of(cls, truth: Iterable[Any], predicted: Iterable[Any]) -> "Confusion":
         """Count the pairs of true and predicted classes."""
-        pairs = list(zip(truth, predicted, strict=True))
-        classes = sorted({label for pair in pairs for label in pair})
-        places, counts = {label: at for at, label in enumerate(classes)}, [[0] * len(classes) for _ in classes]
-        for true, said in pairs:
-            counts[places[true]][places[said]] += 1
+        pair_counts = Counter(zip(truth, predicted, strict=True))
+        classes = sorted({label for pair in pair_counts for label in pair})
+        counts = []
+        for true_class in classes:
+            counts.append([pair_counts[true_class, predicted_class] for predicted_class in classes])
         return cls(classes, counts)
 
     @property
@@ -42,17 +43,21 @@ class Confusion:
         return 1 - self.accuracy
 
     def rates(self, positive: Any) -> dict[str, float | None]:
-        """Precision, recall and their negative twins, for one class against the rest."""
-        counts, at = np.array(self.counts), self.classes.index(positive)
-        hits, said, true, total = map(int, (counts[at, at], counts[:, at].sum(), counts[at].sum(), counts.sum()))
-        rejections = total - said - true + hits
-        parts = {
-            "precision": (hits, said),
-            "recall": (hits, true),
-            "negative_precision": (rejections, total - said),
-            "negative_recall": (rejections, total - true),
+        """Return precision, recall and their negative twins, for one class against the rest."""
+        counts = np.array(self.counts)
+        position = self.classes.index(positive)
+        total = int(counts.sum())
+        true_positives = int(counts[position, position])
+        predicted_positives = int(counts[:, position].sum())
+        positives = int(counts[position].sum())
+        true_negatives = total - predicted_positives - positives + true_positives
+        fractions = {
+            "precision": (true_positives, predicted_positives),
+            "recall": (true_positives, positives),
+            "negative_precision": (true_negatives, total - predicted_positives),
+            "negative_recall": (true_negatives, total - positives),
         }
-        return {name: part / whole if whole else None for name, (part, whole) in parts.items()}
+        return {name: part / whole if whole else None for name, (part, whole) in fractions.items()}
 
 
 def percent(share: float | None) -> float | None:
@@ -61,10 +66,14 @@ def percent(share: float | None) -> float | None:
 
 
 def share_interval(share: float, count: int) -> list[float | None]:
-    """Wilson's 95% interval, in percent."""
+    """Return Wilson's 95% interval for a share of `count` trials, in percent."""
     pull = _Z_95**2 / count
-    margin = _Z_95 * np.sqrt((share * (1 - share) + pull / 4) / count)
-    return [percent(max(0, share + pull / 2 + sign * margin) / (1 + pull)) for sign in (-1, 1)]
+    centre = share + pull / 2
+    variance = (share * (1 - share) + pull / 4) / count
+    margin = _Z_95 * np.sqrt(variance)
+    low = max(0, centre - margin) / (1 + pull)
+    high = (centre + margin) / (1 + pull)
+    return [percent(low), percent(high)]
 
 
 def class_figures(confusion: Confusion, distinct: int) -> Figures:
@@ -79,7 +88,8 @@ def class_figures(confusion: Confusion, distinct: int) -> Figures:
 def number_figures(errors: np.ndarray, distinct: int) -> Figures:
     """Return the figures of a regressor."""
     sizes = np.abs(errors)
-    mean, margin = float(sizes.mean()), float(_Z_95 * sizes.std() / np.sqrt(distinct))
+    mean = float(sizes.mean())
+    margin = float(_Z_95 * sizes.std() / np.sqrt(distinct))
     return {
         "mae": mean,
         "interval": [max(0.0, mean - margin), mean + margin],

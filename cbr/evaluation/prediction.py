@@ -4,7 +4,7 @@ import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -56,100 +56,139 @@ def evaluate_prediction(
         learners: the rivals to try. By default all.
         progress: gets the name of each step.
     """
-    index, split = base.view.whole, split or Split()
+    index = base.view.whole
+    split = split or Split()
     targets.require_learnable(index)
-    target, is_number = str(index.schema.target), index.schema.predicts_number
-    index = index.subset(index.cases.filter(targets.solutions(index).is_not_null()))
-    if test is None:
-        folds = folds_of(split, target, answers_of(index), by_class=not is_number)
-    else:
-        known, index = index.cases.height, index.subset(pl.concat([index.cases, _test_cases(index, test)]))
-        folds = [(np.arange(known), np.arange(known, index.cases.height))]
+    target = str(index.schema.target)
+    is_number = index.schema.predicts_number
+    index, folds = _cases_and_folds(index, test, split)
     offered = learners_for(numbers=is_number)
     for name in learners:
         if name not in offered:
             raise InputError(unknown("learner", name, offered))
-    tested = np.concatenate([held for _, held in folds])
-    truth, distinct = answers_of(index)[tested], len(np.unique(tested))
-    scores, predictions, notes = {}, {}, []
+
+    tested_rows = np.concatenate([held_out for _, held_out in folds])
+    truth = answers_of(index)[tested_rows]
+    distinct_cases = len(np.unique(tested_rows))
+    scores = {}
+    predictions = {}
+    notes = []
     for name in dict.fromkeys([ENGINE, *(learners or offered)]):
         try:
-            said, fitting, asking = zip(*_trials(name, offered[name], index, folds, progress), strict=True)
+            trials = list(_trials(name, offered[name], index, folds, progress))
         except ValueError as error:
             if name == ENGINE:
                 raise
             notes.append(f"{name} is left out, as a fold is too small for it: {str(error).splitlines()[0]}")
             continue
-        predictions[name] = predicted = np.concatenate(said)
-        figures = (
-            number_figures(predicted - truth, distinct)
-            if is_number
-            else class_figures(Confusion.of(truth.tolist(), predicted.tolist()), distinct)
-        )
-        times = {"fit_ms": 1000 * float(np.mean(fitting)), "query_ms": 1000 * sum(asking) / len(tested)}
-        scores[name] = {"kind": "lazy" if name in LAZY else "eager", **figures, **times}
+        predicted = np.concatenate([trial.predicted for trial in trials])
+        predictions[name] = predicted
+        if is_number:
+            figures = number_figures(predicted - truth, distinct_cases)
+        else:
+            figures = class_figures(Confusion.of(truth.tolist(), predicted.tolist()), distinct_cases)
+        scores[name] = {"kind": "lazy" if name in LAZY else "eager", **figures, **_times(trials)}
+
     confusion = None if is_number else Confusion.of(truth.tolist(), predictions[ENGINE].tolist())
     return Prediction(
         target=target,
         method=str(split) if test is None else "a test file",
-        cases=distinct,
+        cases=distinct_cases,
         scores=scores,
         weights={name: field.weight for name, field in base.schema.compared.items()},
         confusion=confusion,
         by_class=_by_class(confusion) if confusion else {},
-        worst=_worst(index, tested, truth, predictions[ENGINE]),
+        worst=_worst(index, tested_rows, truth, predictions[ENGINE]),
         notes=notes,
     )
 
 
+class _Trial(NamedTuple):
+    """One learner's run on one fold."""
+
+    predicted: np.ndarray
+    seconds_to_fit: float
+    seconds_to_predict: float
+
+
+def _cases_and_folds(index: Index, test: Rows | None, split: Split) -> tuple[Index, list[Fold]]:
+    """Return the solved cases with any test cases after them, and which rows each fold trains and tests on."""
+    is_solved = targets.solutions(index).is_not_null()
+    solved = index.subset(index.cases.filter(is_solved))
+    if test is None:
+        schema = solved.schema
+        return solved, folds_of(split, str(schema.target), answers_of(solved), by_class=not schema.predicts_number)
+    all_cases = pl.concat([solved.cases, _test_cases(solved, test)])
+    training_rows = np.arange(solved.cases.height)
+    test_rows = np.arange(solved.cases.height, all_cases.height)
+    return solved.subset(all_cases), [(training_rows, test_rows)]
+
+
 def _trials(
     name: str, learner: Learner, index: Index, folds: list[Fold], progress: Callable[[str], None]
-) -> Iterator[tuple[np.ndarray, float, float]]:
-    """Each fold's predictions, with the seconds to fit and to ask."""
-    for number, fold in enumerate(folds):
-        if number % max(len(folds) // 2, 1) == 0:
+) -> Iterator[_Trial]:
+    folds_per_message = max(len(folds) // 2, 1)
+    for number, (training_rows, test_rows) in enumerate(folds):
+        if number % folds_per_message == 0:
             progress(f"Testing {name}, fold {number + 1:,} of {len(folds):,}")
-        seen, held = (index.subset(index.cases[rows]) for rows in fold)
+        training_cases = index.subset(index.cases[training_rows])
+        test_cases = index.subset(index.cases[test_rows])
         with warnings.catch_warnings(action="ignore"):
             start = time.perf_counter()
-            predict = learner(seen)
+            predict = learner(training_cases)
             fitted = time.perf_counter()
-            said = predict(held)
-        yield said, fitted - start, time.perf_counter() - fitted
+            predicted = predict(test_cases)
+        yield _Trial(predicted, fitted - start, time.perf_counter() - fitted)
+
+
+def _times(trials: Sequence[_Trial]) -> Figures:
+    """Return the mean milliseconds of a fit and of a query."""
+    fit_seconds = sum(trial.seconds_to_fit for trial in trials)
+    query_seconds = sum(trial.seconds_to_predict for trial in trials)
+    queries = sum(len(trial.predicted) for trial in trials)
+    return {"fit_ms": 1000 * fit_seconds / len(trials), "query_ms": 1000 * query_seconds / queries}
 
 
 def _test_cases(index: Index, rows: Rows) -> pl.DataFrame:
-    table, target = text_frame(rows), str(index.schema.target)
-    columns = {name: table[header] for name, header in matching_headers(index.schema.fields, table.columns).items()}
+    """Return a test file's rows as cases, each with an id such as `row 7`."""
+    table = text_frame(rows)
+    target = str(index.schema.target)
+    headers = matching_headers(index.schema.fields, table.columns)
+    columns = {name: table[header] for name, header in headers.items()}
     if target not in columns or len(columns) < 2 or table.is_empty():
         raise InputError(f"A test file needs rows with the column {target!r} and at least one other field.")
     require_clear_numbers(index, columns)
-    cases = typed_cases(index.schema, pl.DataFrame(columns | {ROW: table[ROW]}))[0]
-    if len(unsolved := targets.solutions(index.subset(cases)).is_null().arg_true()):
-        raise GivenRows(table).fault(target, unsolved[0], "a test case needs its solution")
-    return cases.with_columns(("row " + table[ROW].cast(pl.String)).alias(KEY))
+
+    cases, _ = typed_cases(index.schema, pl.DataFrame(columns | {ROW: table[ROW]}))
+    unsolved_rows = targets.solutions(index.subset(cases)).is_null().arg_true()
+    if len(unsolved_rows):
+        raise GivenRows(table).fault(target, unsolved_rows[0], "a test case needs its solution")
+    ids = "row " + table[ROW].cast(pl.String)
+    return cases.with_columns(ids.alias(KEY))
 
 
 def _by_class(confusion: Confusion) -> dict[str, Figures]:
-    return {
-        str(label): {"cases": sum(row)} | {name: percent(rate) for name, rate in confusion.rates(label).items()}
-        for label, row in zip(confusion.classes, confusion.counts, strict=True)
-    }
+    figures = {}
+    for label, counts in zip(confusion.classes, confusion.counts, strict=True):
+        rates = {name: percent(rate) for name, rate in confusion.rates(label).items()}
+        figures[str(label)] = {"cases": sum(counts), **rates}
+    return figures
 
 
-def _worst(index: Index, tested: np.ndarray, truth: np.ndarray, predicted: np.ndarray) -> list[dict[str, Any]]:
-    """The largest errors, or for classes the cases of the commonest confusions."""
+def _worst(index: Index, tested_rows: np.ndarray, truth: np.ndarray, predicted: np.ndarray) -> list[Figures]:
+    """Return the largest errors, or for classes the cases of the commonest confusions."""
     if index.schema.predicts_number:
-        sizes = np.abs(predicted - truth)
+        severity = np.abs(predicted - truth)
     else:
-        _, pair, counts = np.unique(
-            np.column_stack([truth, predicted]), axis=0, return_inverse=True, return_counts=True
-        )
-        sizes = counts[pair.ravel()] * (predicted != truth)
+        pairs = np.column_stack([truth, predicted])
+        _, kind_of_pair, counts = np.unique(pairs, axis=0, return_inverse=True, return_counts=True)
+        severity = np.where(predicted == truth, 0, counts[kind_of_pair.ravel()])
+
     worst = []
-    for at in np.argsort(-sizes, kind="stable")[:_WORST]:
-        case = index.cases.row(int(tested[at]), named=True)
+    for test in np.argsort(-severity, kind="stable")[:_WORST]:
+        if not severity[test]:
+            continue
+        case = index.cases.row(int(tested_rows[test]), named=True)
         values = ", ".join(f"{name}: {case[name]}" for name in index.schema.compared if case[name] is not None)
-        if sizes[at]:
-            worst.append({KEY: case[KEY], "truth": truth[at].item(), "predicted": predicted[at].item(), "case": values})
+        worst.append({KEY: case[KEY], "truth": truth[test].item(), "predicted": predicted[test].item(), "case": values})
     return worst

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 import polars as pl
@@ -17,7 +18,7 @@ _WORD = r"[^\W_]+"
 
 
 @dataclass(frozen=True)
-class BaselineInput:
+class RivalTask:
     """The same queries as fields and as texts, and the cases likewise."""
 
     index: Index
@@ -28,12 +29,13 @@ class BaselineInput:
     optional_end: str
     k: int
 
-    def ranked(self, found: Found) -> Ranked:
+    def ranked(self, nearest: Found) -> Ranked:
         """Return a rival's cases as ids, with its confidence."""
-        ids = iter(self.index.cases[KEY].gather(found.positions[found.positions >= 0]))
-        confidence = np.maximum(found.similarities[:, 0], 0)
-        rows = [[next(ids) for _ in range(count)] for count in (found.positions >= 0).sum(axis=1)]
-        return Ranked(rows, confidence, confidence >= _ACCEPT)
+        is_case = nearest.positions >= 0
+        all_ids = iter(self.index.cases[KEY].gather(nearest.positions[is_case]))
+        rankings = [list(islice(all_ids, count)) for count in is_case.sum(axis=1)]
+        confidence = np.maximum(nearest.similarities[:, 0], 0)
+        return Ranked(rankings, confidence, confidence >= _ACCEPT)
 
     def nothing_found(self) -> Found:
         """Return an empty result to fill in."""
@@ -41,47 +43,66 @@ class BaselineInput:
         return Found(np.full(shape, -1), np.zeros(shape))
 
 
-def _equal_weights(given: BaselineInput) -> Found:
-    fields = given.index.schema.compared
-    terms = [Term(name, next(iter(field.shares)), 1, 0) for name, field in fields.items()]
-    return given.index.search(given.queries, terms, given.k)
+def _equal_weights(task: RivalTask) -> Found:
+    """Find the k nearest neighbours, with each field's first measure and equal weights."""
+    terms = []
+    for name, field in task.index.schema.compared.items():
+        first_measure = next(iter(field.shares))
+        terms.append(Term(name, first_measure, 1, 0))
+    return task.index.search(task.queries, terms, task.k)
 
 
-def _naive_bayes(given: BaselineInput) -> Found:
-    """Each case is a class, and its words are smoothed by those of all cases."""
-    found, counter = given.nothing_found(), CountVectorizer(token_pattern=_WORD, dtype=float)
-    counts = counter.fit_transform([text if re.search(_WORD, text) else "0" for text in given.case_texts])
-    lengths, totals = (np.asarray(counts.sum(axis=axis)).ravel() for axis in (1, 0))
-    counts.data = np.log1p(counts.data / (totals / len(lengths))[counts.indices])
-    by_word, per_word = counts.T.tocsr(), -np.log(lengths + lengths.mean())
-    for row, query in enumerate(counter.transform(given.query_texts)):
-        if query.nnz:
-            scores = (query @ by_word).toarray()[0] + query.sum() * per_word
-            best = np.argpartition(-scores, found.positions.shape[1] - 1)[: given.k]
-            best, odds = best[np.lexsort((best, -scores[best]))], np.exp(scores - scores.max())
-            found.positions[row], found.similarities[row] = best, odds[best] / odds.sum()
-    return found
+def _naive_bayes(task: RivalTask) -> Found:
+    """Rank by naive Bayes: each case is a class, and its word counts are smoothed by those of all cases."""
+    counter = CountVectorizer(token_pattern=_WORD, dtype=float)
+    # The counter refuses texts of which none has a word.
+    counts = counter.fit_transform([text if re.search(_WORD, text) else "0" for text in task.case_texts])
+    case_lengths = np.asarray(counts.sum(axis=1)).ravel()
+    mean_count_of_word = np.asarray(counts.sum(axis=0)).ravel() / len(case_lengths)
+    # A case's log likelihood gains for each query word that it holds, and loses for every query word by its length.
+    counts.data = np.log1p(counts.data / mean_count_of_word[counts.indices])
+    gains_by_word = counts.T.tocsr()
+    loss_per_word = np.log(case_lengths + case_lengths.mean())
+
+    nearest = task.nothing_found()
+    wanted = nearest.positions.shape[1]
+    for row, query in enumerate(counter.transform(task.query_texts)):
+        if not query.nnz:
+            continue
+        gains = (query @ gains_by_word).toarray()[0]
+        scores = gains - query.sum() * loss_per_word
+        best = np.argpartition(-scores, wanted - 1)[:wanted]
+        best = best[np.lexsort((best, -scores[best]))]
+        odds = np.exp(scores - scores.max())
+        nearest.positions[row] = best
+        nearest.similarities[row] = odds[best] / odds.sum()
+    return nearest
 
 
-def _trigrams(given: BaselineInput) -> Found:
-    cases = pl.DataFrame({KEY: given.index.cases[KEY], "text": given.case_texts})
+def _trigrams(task: RivalTask) -> Found:
+    cases = pl.DataFrame({KEY: task.index.cases[KEY], "text": task.case_texts})
     index = Index.of(Schema.load({"fields": {"text": {"type": "text"}}}), cases)
-    queries = Queries({"text": [text or None for text in given.query_texts]}, len(given.query_texts))
-    return index.search(queries, [Term("text", "trigrams", 1, 0)], given.k)
+    queries = Queries({"text": [text or None for text in task.query_texts]}, len(task.query_texts))
+    return index.search(queries, [Term("text", "trigrams", 1, 0)], task.k)
 
 
-def _exact(given: BaselineInput) -> Found:
-    def words(text: str) -> str:
-        return " ".join(re.findall(_WORD, re.sub(given.optional_end, "", text).casefold()))
+def _exact(task: RivalTask) -> Found:
+    """Find the first case that has just the query's words."""
 
-    found = given.nothing_found()
-    places = {words(text): at for at, text in reversed(list(enumerate(given.case_texts)))} | {"": -1}
-    found.positions[:, 0] = [places.get(words(text), -1) for text in given.query_texts]
-    found.similarities[:, 0] = found.positions[:, 0] >= 0
-    return found
+    def words_of(text: str) -> str:
+        without_ending = re.sub(task.optional_end, "", text)
+        return " ".join(re.findall(_WORD, without_ending.casefold()))
+
+    rows_by_words = {"": -1}
+    for row, text in enumerate(task.case_texts):
+        rows_by_words.setdefault(words_of(text), row)
+    nearest = task.nothing_found()
+    nearest.positions[:, 0] = [rows_by_words.get(words_of(text), -1) for text in task.query_texts]
+    nearest.similarities[:, 0] = nearest.positions[:, 0] >= 0
+    return nearest
 
 
-RIVALS: dict[str, Callable[[BaselineInput], Found]] = {
+RIVALS: dict[str, Callable[[RivalTask], Found]] = {
     "k-nn": _equal_weights,
     "bayes": _naive_bayes,
     "tf-idf": _trigrams,

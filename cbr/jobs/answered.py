@@ -1,6 +1,6 @@
 """A table with the answer to each row, kept up to date as decisions come and go."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +11,7 @@ from cbr.cycle.answers import answer
 from cbr.cycle.domain import Domain
 from cbr.cycle.query_options import QueryOptions
 from cbr.cycle.study import Study
+from cbr.cycle.view import View
 from cbr.jobs.tally import Tally
 from cbr.schema import KEY
 
@@ -38,32 +39,41 @@ class AnsweredTable:
         level: str | None = None,
         progress: Callable[[int], None] = lambda _: None,
     ) -> None:
-        self.base, self.table, self.accept, self._level = base, table, accept, level
-        self._domain = self._answered_by = base.domain.for_file(study, level)
+        self.base = base
+        self.table = table
+        self.accept = accept
+        self._level = level
+        self._domain = base.domain.for_file(study, level)
         self.queries = self._domain.query_reader.queries(table, study.columns)
         self.keys = pl.Series("key", self._domain.query_reader.keys(self.queries), dtype=pl.String)
-        # The terms by their codes, and arrays of rows with the code of a term that each mentions.
-        self._terms: dict[str, int] = {}
-        self._mentions: list[tuple[np.ndarray, np.ndarray]] = []
-        self._answers, self._is_whole = self._answer(np.arange(table.height), progress), True
+
+        self._mentions = _MentionIndex()
+        self._answers = self._answer(np.arange(table.height), progress)
+        self._answered_by = self._domain
+        self._is_up_to_date = True
 
     @property
     def domain(self) -> Domain:
         """The base's domain as of now, with what the table has shown."""
-        if self._domain.view is not (now := self.base.domain).view:
-            self._domain = now.for_file(self._domain.study, self._level)
+        current = self.base.domain
+        if self._domain.view is not current.view:
+            self._domain = current.for_file(self._domain.study, self._level)
         return self._domain
 
     def answers(self, *, whole: bool = True) -> pl.DataFrame:
         """Return each row's answer and its `doubt`. Without `whole`, a settled row's may be out of date."""
-        if (domain := self.domain) is not self._answered_by:
-            rows = self._changed(self._answered_by, domain)
-            self._is_whole &= rows is not None
-            self._update(self._in_question(domain) if rows is None else rows)
+        domain = self.domain
+        if domain is not self._answered_by:
+            rows = self._affected_rows(self._answered_by, domain)
+            if rows is None:
+                self._is_up_to_date = False
+                rows = self._urgent_rows(domain)
+            self._update(rows)
             self._answered_by = domain
-        if whole and not self._is_whole:
-            self._mentions.clear()
-            self._answers, self._is_whole = self._answer(np.arange(self.table.height)), True
+        if whole and not self._is_up_to_date:
+            self._mentions = _MentionIndex()
+            self._answers = self._answer(np.arange(self.table.height))
+            self._is_up_to_date = True
         return self._answers
 
     def tally(self) -> Tally:
@@ -78,46 +88,80 @@ class AnsweredTable:
         """The table's columns, less those of an earlier run."""
         return [name for name in self.table.columns if not name.startswith("cbr_")]
 
-    def _changed(self, then: Domain, now: Domain) -> np.ndarray | None:
+    def _affected_rows(self, then: Domain, now: Domain) -> np.ndarray | None:
         """Return the rows whose answers may differ between two moments, or None if any may."""
-        lasting = [(v.edition, v.snapshot.revision, v.layer, v.model, v.schema) for v in (then.view, now.view)]
-        if lasting[0] != lasting[1]:
+        if _all_but_decisions(then.view) != _all_but_decisions(now.view):
             return None
-        is_changed = self._is_decided_anew(then, now)
-        if rules := {rule for rule, _ in set(then.learner.sourced_rules) ^ set(now.learner.sourced_rules)}:
-            if (terms := now.review_hints.terms_of(rules)) is None:
+        is_affected = self._is_decided_anew(then, now)
+        changed_rules = set(then.learner.sourced_rules) ^ set(now.learner.sourced_rules)
+        if changed_rules:
+            terms = now.review_hints.terms_of({rule for rule, _ in changed_rules})
+            if terms is None:
                 return None
-            is_reached = np.zeros(len(self._terms), dtype=bool)
-            is_reached[[self._terms[term] for term in terms if term in self._terms]] = True
-            for rows, codes in self._mentions:
-                is_changed[rows[is_reached[codes]]] = True
-        return np.flatnonzero(is_changed)
+            for rows in self._mentions.rows_with(terms):
+                is_affected[rows] = True
+        return np.flatnonzero(is_affected)
 
-    def _in_question(self, now: Domain) -> np.ndarray:
-        has_lost_case = ~self._answers["id"].is_in(now.cases[KEY].implode()).fill_null(True)
-        is_open = (self._answers["doubt"].is_not_null() | has_lost_case).to_numpy()
-        return np.flatnonzero(is_open | self._is_decided_anew(self._answered_by, now))
+    def _urgent_rows(self, now: Domain) -> np.ndarray:
+        """Return the rows that are in doubt, have lost their case, or have another decision now."""
+        has_current_case = self._answers["id"].is_in(now.cases[KEY].implode())
+        has_lost_case = ~has_current_case.fill_null(True)
+        is_open = self._answers["doubt"].is_not_null() | has_lost_case
+        return np.flatnonzero(is_open.to_numpy() | self._is_decided_anew(self._answered_by, now))
 
     def _is_decided_anew(self, then: Domain, now: Domain) -> np.ndarray:
-        before, after = (
-            {(k, d.number, k in o.memory.in_force) for k, d in o.memory.latest.items()} for o in (then, now)
-        )
-        return self.keys.is_in([key for key, *_ in before ^ after]).to_numpy().copy()
+        changes = _decision_states(then) ^ _decision_states(now)
+        changed_keys = [key for key, _, _ in changes]
+        return self.keys.is_in(changed_keys).to_numpy().copy()
 
     def _update(self, rows: np.ndarray) -> None:
-        if len(rows):
-            found = self._answer(rows)
-            self._answers = pl.DataFrame([own.clone().scatter(rows, found[own.name]) for own in self._answers])
+        if not len(rows):
+            return
+        new_answers = self._answer(rows)
+        columns = [column.clone().scatter(rows, new_answers[column.name]) for column in self._answers]
+        self._answers = pl.DataFrame(columns)
 
     def _answer(self, rows: np.ndarray, progress: Callable[[int], None] = lambda _: None) -> pl.DataFrame:
+        options = QueryOptions(accept=self.accept)
         parts = [pl.DataFrame(schema=_COLUMNS)]
         for start in range(0, len(rows), _AT_ONCE):
-            some = rows[start : start + _AT_ONCE]
-            found = answer(self._domain, self.queries.take(some.tolist()), QueryOptions(accept=self.accept))
-            doubts = pl.Series(found.doubts(self.keys.gather(some).to_list()), dtype=pl.String)
-            parts.append(found.overview().with_columns(doubt=doubts))
-            for query, terms, which in found.mentions():
-                codes = np.array([self._terms.setdefault(term, len(self._terms)) for term in terms], dtype=np.int32)
-                self._mentions.append((some[query].astype(np.int32), codes[which]))
-            progress(start + len(some))
+            batch_rows = rows[start : start + _AT_ONCE]
+            answers = answer(self._domain, self.queries.take(batch_rows.tolist()), options)
+            doubts = answers.doubts(self.keys.gather(batch_rows).to_list())
+            parts.append(answers.overview().with_columns(doubt=pl.Series(doubts, dtype=pl.String)))
+            for queries, terms, term_of_query in answers.mentions():
+                self._mentions.add(batch_rows[queries], terms, term_of_query)
+            progress(start + len(batch_rows))
         return pl.concat(parts, how="diagonal_relaxed", rechunk=True)
+
+
+class _MentionIndex:
+    """Which rows mention which terms, such as street names, so that a new rule finds the rows that it may change."""
+
+    def __init__(self) -> None:
+        self._codes: dict[str, int] = {}
+        self._rows_and_codes: list[tuple[np.ndarray, np.ndarray]] = []
+
+    def add(self, rows: np.ndarray, terms: list[str], term_of_row: np.ndarray) -> None:
+        """Note that each of `rows` mentions one of `terms`."""
+        codes = [self._codes.setdefault(term, len(self._codes)) for term in terms]
+        code_of_row = np.array(codes, dtype=np.int32)[term_of_row]
+        self._rows_and_codes.append((rows.astype(np.int32), code_of_row))
+
+    def rows_with(self, terms: set[str]) -> Iterator[np.ndarray]:
+        """Yield the rows that mention any of these terms, some at a time."""
+        is_wanted = np.zeros(len(self._codes), dtype=bool)
+        is_wanted[[self._codes[term] for term in terms if term in self._codes]] = True
+        for rows, codes in self._rows_and_codes:
+            yield rows[is_wanted[codes]]
+
+
+def _all_but_decisions(view: View) -> tuple[object, ...]:
+    """Return everything that an answer depends on, other than decisions and rules."""
+    return view.edition, view.snapshot.revision, view.layer, view.model, view.schema
+
+
+def _decision_states(domain: Domain) -> set[tuple[str, int, bool]]:
+    """Return each decided key with the number of its latest decision, and whether that is in force."""
+    memory = domain.memory
+    return {(key, decision.number, key in memory.in_force) for key, decision in memory.latest.items()}

@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cbr.advice import count
-from cbr.cycle.answer import Alternative
+from cbr.cycle.answer import Alternative, Answer
 from cbr.cycle.answer_batch import query_line
 from cbr.cycle.answers import answer
+from cbr.cycle.domain import Domain
 from cbr.cycle.query_options import QueryOptions
 from cbr.jobs.answered import AnsweredTable
 from cbr.jobs.word_diff import Marked, marked, marked_fields
 from cbr.retrieval.matches import shown
-from cbr.schema import ROW, cell_text
+from cbr.schema import KEY, ROW, cell_text
 from cbr.store.decisions import Case
 
 CHOICES = 9
@@ -73,61 +74,98 @@ class Group:
 
 
 def card(answered: AnsweredTable, inputs: Sequence[int], rows: int, doubt: str) -> Group:
-    """Return the card of the first of some rows, each of which stands for one input."""
-    domain, (row, *others) = answered.domain, inputs
-    query, (first,) = (
-        answered.queries.row(row),
-        answer(domain, answered.queries.take([row]), QueryOptions(accept=answered.accept)),
-    )
-    offered, cells = domain.review_hints.choices(query, first), answered.table.row(row, named=True)
-    hidden = sum(bool(own.confidence) for own in offered[CHOICES:])
-    more = f"A search finds the {count(hidden, 'other candidate')}." if hidden else None
-    texts = ((name, cell_text(cells[name])) for name in answered.own_columns)
+    """Return the card of a group. `inputs` has one row for each distinct input, and `rows` counts all its rows."""
+    domain = answered.domain
+    row, *other_rows = inputs
+    key = answered.keys[row]
+    query = answered.queries.row(row)
+    (row_answer,) = answer(domain, answered.queries.take([row]), QueryOptions(accept=answered.accept))
+    offered = domain.review_hints.choices(query, row_answer)
+
+    has_default = False
+    # After a lapsed decision, the first choice may be the very one that she rejected.
+    if offered and key not in domain.memory.out_of_force:
+        has_default = domain.review_hints.is_safe_default(row_answer, offered[0])
+    place = None
+    if row_answer.lon is not None and row_answer.lat is not None:
+        place = row_answer.lon, row_answer.lat
+
+    cells = answered.table.row(row, named=True)
+    shown_cells = []
+    for name in answered.own_columns:
+        text = cell_text(cells[name])
+        if text and text.strip() != row_answer.text.strip():
+            shown_cells.append((name, text))
     return Group(
-        key=answered.keys[row],
+        key=key,
         doubt=doubt,
         row=row,
         number=cells.get(ROW, row + 1),
         rows=rows,
-        text=first.text,
-        cells=[(name, text) for name, text in texts if text and text.strip() != first.text.strip()],
-        status=first.status,
-        answer=first.label if first.accepted else None,
-        notes=[*filter(None, [first.message]), *first.notes, *filter(None, [first.decided_by, more])],
+        text=row_answer.text,
+        cells=shown_cells,
+        status=row_answer.status,
+        answer=row_answer.label if row_answer.accepted else None,
+        notes=_notes(row_answer, offered),
         choices=compared(answered, query, offered[:CHOICES]),
-        has_default=bool(offered)
-        and answered.keys[row] not in domain.memory.out_of_force
-        and domain.review_hints.is_safe_default(first, offered[0]),
-        others=[query_line(domain, answered.queries.row(other)) for other in others[:OTHERS_SHOWN]],
+        has_default=has_default,
+        others=[query_line(domain, answered.queries.row(other)) for other in other_rows[:OTHERS_SHOWN]],
         inputs=len(inputs),
         edition=domain.view.edition,
-        place=None if first.lon is None or first.lat is None else (first.lon, first.lat),
+        place=place,
         stamp=stamp(answered, inputs),
     )
 
 
+def _notes(row_answer: Answer, offered: Sequence[Alternative]) -> list[str]:
+    notes = list(row_answer.notes)
+    if row_answer.message:
+        notes.insert(0, row_answer.message)
+    if row_answer.decided_by:
+        notes.append(row_answer.decided_by)
+    not_shown = [choice for choice in offered[CHOICES:] if choice.confidence]
+    if not_shown:
+        notes.append(f"A search finds the {count(len(not_shown), 'other candidate')}.")
+    return notes
+
+
 def stamp(answered: AnsweredTable, inputs: Sequence[int]) -> str:
-    """Return the `stamp` of the card of these rows: one part for the first, and one for the group."""
+    """Return the `stamp` of the card of these rows: a checksum of the first, a colon, and one of the group."""
     keys = answered.keys.gather(list(inputs)).to_list()
     decision = answered.domain.memory.in_force.get(keys[0])
-    parts = (keys[0], decision and decision.number), sorted(keys)
-    return ":".join(str(zlib.crc32(repr(part).encode())) for part in parts)
+    first_row = (keys[0], decision.number if decision else None)
+    return f"{_checksum(first_row)}:{_checksum(sorted(keys))}"
+
+
+def _checksum(value: object) -> int:
+    return zlib.crc32(repr(value).encode())
 
 
 def compared(answered: AnsweredTable, query: Case, offered: Sequence[Alternative]) -> list[Choice]:
-    """Return the choices, each beside the query."""
-    domain, schema = answered.domain, answered.domain.view.schema
-    words = marked(domain, [(query_line(domain, query), one.label) for one in offered])
-    cases = {} if domain.text_field or schema.target else domain.view.snapshot.find([one.id for one in offered])
+    """Return the choices, each with the words marked in which it differs from the query."""
+    domain = answered.domain
+    typed_line = query_line(domain, query)
+    marked_lines = marked(domain, [(typed_line, choice.label) for choice in offered])
+    shows_fields = not (domain.text_field or domain.view.schema.target)
+    cases = domain.view.snapshot.find([choice.id for choice in offered]) if shows_fields else {}
 
-    def fields(case: Case) -> list[tuple[str, str, Marked]]:
-        sides = shown(schema, query), shown(schema, case)
-        texts = ((name, *(cell_text(own.get(name)) or "" for own in sides)) for name in schema.columns[1:])
-        pairs = {name: (typed, listed) for name, typed, listed in texts if typed or listed}
-        marks = marked_fields(domain, list(pairs.values()))
-        return [(name, listed, own) for (name, (_, listed)), own in zip(pairs.items(), marks, strict=True)]
+    choices = []
+    for choice, (typed, listed) in zip(offered, marked_lines, strict=True):
+        fields = _compared_fields(domain, query, cases[choice.id]) if choice.id in cases else []
+        choices.append(Choice(choice.id, choice.label, choice.confidence, typed, listed, fields))
+    return choices
 
-    return [
-        Choice(one.id, one.label, one.confidence, *both, fields(cases[one.id]) if one.id in cases else [])
-        for one, both in zip(offered, words, strict=True)
-    ]
+
+def _compared_fields(domain: Domain, query: Case, case: Case) -> list[tuple[str, str, Marked]]:
+    """Return `Choice.fields`, for each column that the query or the case fills."""
+    schema = domain.view.schema
+    query_values = shown(schema, query)
+    case_values = shown(schema, case)
+    texts_by_name = {}
+    for name in schema.columns:
+        typed = cell_text(query_values.get(name)) or ""
+        listed = cell_text(case_values.get(name)) or ""
+        if name != KEY and (typed or listed):
+            texts_by_name[name] = typed, listed
+    marks = marked_fields(domain, list(texts_by_name.values()))
+    return [(name, listed, words) for (name, (_, listed)), words in zip(texts_by_name.items(), marks, strict=True)]

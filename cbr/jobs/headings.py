@@ -1,7 +1,6 @@
 """A plain record in one line, headed by its name."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import polars as pl
 
@@ -15,32 +14,50 @@ from cbr.schema.fields import TEXTS
 from cbr.store.decisions import Case
 
 _NAMES = ("name", "title", "label", "product", "company")
-_LONGEST_NAME, _LONGEST_OTHER = 300, 60
+_LONGEST_NAME = 300
+_LONGEST_OTHER = 60
 
 
 def heading_column(view: View) -> str | None:
-    """Return the column that names a case: one that is called so, or else the first text that mostly differs."""
+    """Return the column that names a case: one such as `product_name`, or else the first text that mostly differs."""
+    return view.cached("heading", lambda: _find_heading_column(view))
 
-    def found() -> str | None:
-        cases, fields = view.index.cases, view.schema.fields
-        texts = [c for c in cases if c.name != KEY and c.dtype == pl.String and c.name not in view.schema.targets]
-        texts = [c for c in texts if c.name not in fields or fields[c.name].type in (*TEXTS, "symbol")]
-        named = (c.name for c in texts if c.name.lower().replace("_", " ").split()[-1:] in ([own] for own in _NAMES))
-        return next(named, None) or next((c.name for c in texts if 2 * c.n_unique() > len(c)), None)
 
-    return view.cached("heading", found)
+def _find_heading_column(view: View) -> str | None:
+    schema = view.schema
+    text_columns = []
+    for column in view.index.cases:
+        if column.name == KEY or column.name in schema.targets or column.dtype != pl.String:
+            continue
+        field = schema.fields.get(column.name)
+        if field is None or field.type in (*TEXTS, "symbol"):
+            text_columns.append(column)
+
+    for column in text_columns:
+        header_words = column.name.lower().replace("_", " ").split()
+        if header_words and header_words[-1] in _NAMES:
+            return column.name
+    for column in text_columns:
+        if column.n_unique() > len(column) / 2:
+            return column.name
+    return None
 
 
 def headline(domain: Domain, stored: Case | None) -> str | None:
     """Return a record's name in full, with its short values. None if it has no name, or its domain has own labels."""
     view = domain.view
-    if not stored or (view.schema.domain or PLAIN_DOMAIN) != PLAIN_DOMAIN:
+    is_plain_table = (view.schema.domain or PLAIN_DOMAIN) == PLAIN_DOMAIN
+    if not stored or not is_plain_table:
         return None
     values = shown(view.schema, stored)
-    if not (name := cell_text(values.pop(heading_column(view) or "", None))):
+    name = cell_text(values.pop(heading_column(view) or "", None))
+    if not name:
         return None
-    short = {field: value for field, value in values.items() if len(cell_text(value) or "") <= _LONGEST_OTHER}
-    return " · ".join(filter(None, [name[:_LONGEST_NAME] + "…" * (len(name) > _LONGEST_NAME), domain.label(short)]))
+    if len(name) > _LONGEST_NAME:
+        name = name[:_LONGEST_NAME] + "…"
+    short_values = {field: value for field, value in values.items() if len(cell_text(value) or "") <= _LONGEST_OTHER}
+    details = domain.label(short_values)
+    return f"{name} · {details}" if details else name
 
 
 def typed_line(domain: Domain, query: Case) -> str:
@@ -48,8 +65,9 @@ def typed_line(domain: Domain, query: Case) -> str:
     return headline(domain, query) or query_line(domain, query)
 
 
-def answer_lines(domain: Domain, answers: Sequence[Mapping[str, Any]]) -> list[str]:
-    """Return the `headline` of each answer's case, or else its label, or a blank."""
-    has_headlines = not (domain.text_field or domain.view.schema.target)
-    cases = domain.view.snapshot.find([own["id"] for own in answers if own["id"] and has_headlines])
-    return [headline(domain, cases.get(own["id"])) or own["label"] or "" for own in answers]
+def answer_lines(domain: Domain, answers: Sequence[Mapping[str, str]]) -> list[str]:
+    """Take answers with their `id` and `label`, and return the `headline` of each case, or else the label."""
+    cases = {}
+    if not (domain.text_field or domain.view.schema.target):
+        cases = domain.view.snapshot.find([answer["id"] for answer in answers if answer["id"]])
+    return [headline(domain, cases.get(answer["id"])) or answer["label"] or "" for answer in answers]

@@ -1,12 +1,12 @@
 """The history and the rules of a case base, laid out for a person."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from cbr.casebase import CaseBase
 from cbr.cycle.domain import Domain
 from cbr.cycle.rules import removed_by
 from cbr.jobs.headings import headline, typed_line
+from cbr.jobs.paging import Page, PageRow, place_of_page
 from cbr.schema import KEY, cell_text
 from cbr.store import decisions
 from cbr.store.cases import frame_of
@@ -14,6 +14,7 @@ from cbr.store.decisions import PAIR, Decision, Rule
 from cbr.store.history import Entry
 
 PAGE_ITEMS = 25
+_IDS_SHOWN = 5
 _KINDS = {
     "replace": "Replaced the list",
     "schema": "Changed the schema",
@@ -25,77 +26,100 @@ _KINDS = {
 }
 
 
-def history_page(base: CaseBase, search: str, page: int) -> dict[str, Any]:
-    """Return a page of the history, newest first. Each decision is one item, and so is any other action."""
-    domain, view = base.domain, base.view
-    with view.database.reading() as session:
-        stored = [*view.decisions, *view.rule_sets, *view.pairs, *decisions.read(session, undone=True)]
-    states = {d.number: "in force" for d in (*domain.memory.in_force.values(), *view.rule_sets, *view.pairs)}
-    states |= {d.number: f"stale: {why}" for d, why in domain.memory.stale}
-    by_action: dict[int, list[dict[str, str]]] = {}
-    for decision, meant in zip(stored, _meanings(domain, stored), strict=True):
-        item = {"typed": _input(domain, decision), "meant": meant, "state": states.get(decision.number, "replaced")}
-        by_action.setdefault(decision.action, []).append(item)
-    items = [
-        item | {"action": e.id, "at": e.at, "source": e.source, "size": len(own)} | _undone(e)
-        for e in reversed(base.history())
-        for own in [by_action.get(e.id) or [_other_action(e)]]
-        for item in own
-    ]
-    return _page(items, ["typed", "meant", "source", "state"], search, page)
+def history_page(base: CaseBase, search: str, page: int) -> Page:
+    """Return a page of the history, newest first. Each decision is one row, and so is any other action."""
+    rows_by_action = _decision_rows(base.domain)
+    rows = []
+    for entry in reversed(base.history()):
+        action_rows = rows_by_action.get(entry.id) or [_other_action(entry)]
+        about_action: PageRow = {"action": entry.id, "at": entry.at, "source": entry.source, "size": len(action_rows)}
+        if entry.undone:
+            about_action["state"] = "undone"
+        rows += [row | about_action for row in action_rows]
+    return _page(rows, ["typed", "meant", "source", "state"], search, page)
 
 
-def rules_page(base: CaseBase, search: str, page: int) -> dict[str, Any]:
+def rules_page(base: CaseBase, search: str, page: int) -> Page:
     """Return a page of the rules in force, newest first: each once, with the inputs that taught it."""
-    domain, taught = base.domain, dict[Rule, list[str]]()
+    domain = base.domain
+    teachers_by_rule: dict[Rule, list[str]] = {}
     for rule, decision in reversed(domain.learner.stored_rules):
-        taught.setdefault(rule, []).append(_input(domain, decision) if decision.query else f"action {decision.action}")
-    suggesting = domain.review_hints.suggesting_rules() if taught else set()
-    items = [rule._asdict() | {"decisions": own, "suggests": rule in suggesting} for rule, own in taught.items()]
-    return _page(items, [*Rule._fields, "decisions"], search, page)
+        teacher = _input(domain, decision) if decision.query else f"action {decision.action}"
+        teachers_by_rule.setdefault(rule, []).append(teacher)
+    suggesting = domain.review_hints.suggesting_rules() if teachers_by_rule else set()
+    rows = []
+    for rule, teachers in teachers_by_rule.items():
+        rows.append(rule._asdict() | {"decisions": teachers, "suggests": rule in suggesting})
+    return _page(rows, [*Rule._fields, "decisions"], search, page)
 
 
-def _page(items: list[dict[str, Any]], searched: list[str], search: str, page: int) -> dict[str, Any]:
+def _page(rows: list[PageRow], searched_names: list[str], search: str, page: int) -> Page:
+    """Return one page of the rows that hold every word of a search."""
     for word in search.lower().split():
-        items = [item for item in items if any(word in str(item[name]).lower() for name in searched)]
-    pages = max(-(-len(items) // PAGE_ITEMS), 1)
-    page = min(max(page, 1), pages)
-    shown = items[(page - 1) * PAGE_ITEMS : page * PAGE_ITEMS]
-    return {"rows": shown, "page": page, "pages": pages, "total": len(items)}
+        rows = [row for row in rows if any(word in str(row[name]).lower() for name in searched_names)]
+    place = place_of_page(page, len(rows), PAGE_ITEMS)
+    return Page(rows=rows[place.start : place.stop], page=place.number, pages=place.pages, total=len(rows))
 
 
-def _undone(entry: Entry) -> dict[str, str]:
-    return {"state": "undone"} if entry.undone else {}
+def _decision_rows(domain: Domain) -> dict[int, list[PageRow]]:
+    """Return a row for every decision that was ever stored, by the number of its action."""
+    view = domain.view
+    with view.database.reading() as session:
+        undone = decisions.read(session, undone=True)
+    stored = [*view.decisions, *view.rule_sets, *view.pairs, *undone]
+    in_force = [*domain.memory.in_force.values(), *view.rule_sets, *view.pairs]
+    states = {decision.number: "in force" for decision in in_force}
+    states |= {decision.number: f"stale: {reason}" for decision, reason in domain.memory.stale}
+
+    case_labels = _case_labels(domain, stored)
+    rows_by_action: dict[int, list[PageRow]] = {}
+    for decision in stored:
+        row: PageRow = {
+            "typed": _input(domain, decision),
+            "meant": _meaning(domain, decision, case_labels.get(decision.number, "none")),
+            "state": states.get(decision.number, "replaced"),
+        }
+        rows_by_action.setdefault(decision.action, []).append(row)
+    return rows_by_action
 
 
-def _other_action(entry: Entry) -> dict[str, str]:
-    cases = ", ".join(entry.cases[:5]) + f" and {len(entry.cases) - 5:,} more" * (len(entry.cases) > 5)
-    return {"typed": _KINDS.get(entry.kind, entry.kind), "meant": cases, "state": "in force"}
+def _other_action(entry: Entry) -> PageRow:
+    ids = ", ".join(entry.cases[:_IDS_SHOWN])
+    if len(entry.cases) > _IDS_SHOWN:
+        ids += f" and {len(entry.cases) - _IDS_SHOWN:,} more"
+    return {"typed": _KINDS.get(entry.kind, entry.kind), "meant": ids, "state": "in force"}
 
 
 def _input(domain: Domain, decision: Decision) -> str:
+    """Return what a decision is about, in one line."""
     if PAIR in decision.query:
         return domain.label(decision.query)
     if decision.query:
         return typed_line(domain, decision.query)
-    return "Removed a rule" if all(map(removed_by, decision.rules)) else f"Kept rules: {len(decision.rules):,}"
+    if all(removed_by(rule) for rule in decision.rules):
+        return "Removed a rule"
+    return f"Kept rules: {len(decision.rules):,}"
 
 
-def _meanings(domain: Domain, stored: Sequence[Decision]) -> list[str]:
-    """Return what each decision says, with its case as it was then."""
-    schema, found = domain.view.schema, []
-    cases = frame_of(schema, [own.case for own in stored if own.case])
-    labels = (
-        headline(domain, case) or own for case, own in zip(cases.to_dicts(), domain.identity.labels(cases), strict=True)
-    )
-    for decision in stored:
-        label = f"{next(labels)} (id {decision.case[KEY]})" if decision.case else "none"
-        if not decision.query:
-            rule = removed_by(decision.rules[0]) or decision.rules[0]
-            label = f"{rule.kind} {rule.typed} means {rule.meant}" + ", and more" * (len(decision.rules) > 1)
-        elif PAIR in decision.query:
-            label = f"{decision.query[PAIR]}: {label}"
-        elif schema.target and decision.case:
-            label = f"{schema.target}: {cell_text(decision.case.get(schema.target))}"
-        found.append(label)
-    return found
+def _case_labels(domain: Domain, stored: Sequence[Decision]) -> dict[int, str]:
+    """Return the label of each decision's case as it was then, by the decision's number."""
+    cases_by_number = {decision.number: decision.case for decision in stored if decision.case}
+    cases = frame_of(domain.view.schema, cases_by_number.values())
+    labels = {}
+    for number, case, label in zip(cases_by_number, cases.to_dicts(), domain.identity.labels(cases), strict=True):
+        labels[number] = f"{headline(domain, case) or label} (id {case[KEY]})"
+    return labels
+
+
+def _meaning(domain: Domain, decision: Decision, case_label: str) -> str:
+    """Return what a decision says, in one line."""
+    if not decision.query:
+        rule = removed_by(decision.rules[0]) or decision.rules[0]
+        more = ", and more" if len(decision.rules) > 1 else ""
+        return f"{rule.kind} {rule.typed} means {rule.meant}{more}"
+    if PAIR in decision.query:
+        return f"{decision.query[PAIR]}: {case_label}"
+    target = domain.view.schema.target
+    if target and decision.case:
+        return f"{target}: {cell_text(decision.case.get(target))}"
+    return case_label

@@ -1,13 +1,15 @@
 """Going through the pairs of cases whose answers would settle most."""
 
 from dataclasses import dataclass
-from typing import Any
+
+import polars as pl
 
 from cbr.casebase import CaseBase
 from cbr.cycle.pair_decisions import OTHER
 from cbr.cycle.result_columns import EDITION
 from cbr.errors import InputError
 from cbr.schema import KEY, cell_text
+from cbr.store.decisions import Case
 
 SOURCE = "review of duplicates"
 # The groups are found again after this many answers, since that takes a while in a large base.
@@ -39,18 +41,23 @@ class PairQueue:
     def next(self) -> Question | None:
         """Return the next pair, if any is in doubt."""
         if not self._waiting or self._waiting[0].edition != self._base.view.edition:
-            rows = self._base.dedupe().questions(_ROUND + len(self._skipped)).iter_rows(named=True)
-            self._waiting = [own for own in map(self._question, rows) if (own.id, own.other_id) not in self._skipped]
+            table = self._base.dedupe().questions(_ROUND + len(self._skipped))
+            questions = [self._question(row) for row in table.iter_rows(named=True)]
+            self._waiting = [pair for pair in questions if (pair.id, pair.other_id) not in self._skipped]
         return self._waiting[0] if self._waiting else None
 
     def answer(self, case_id: str, other_id: str, same: bool | None) -> None:
         """Keep the answer on the pair that is shown, or with None skip it."""
-        if (shown := self.next()) is None or (shown.id, shown.other_id) != (case_id, other_id):
+        shown = self.next()
+        if shown is None or (shown.id, shown.other_id) != (case_id, other_id):
             raise InputError("That pair is no longer the one in question. Nothing was stored.")
-        entry = None if same is None else self._base.decide_pair(case_id, other_id, same=same, source=SOURCE)
         if same is None:
             self._skipped.add((case_id, other_id))
-        self._steps.append((self._waiting.pop(0), entry.id if entry else None))
+            action = None
+        else:
+            entry = self._base.decide_pair(case_id, other_id, same=same, source=SOURCE)
+            action = entry.id if entry else None
+        self._steps.append((self._waiting.pop(0), action))
 
     def undo(self) -> None:
         """Take back this review's last step, and show its pair again."""
@@ -62,14 +69,21 @@ class PairQueue:
         self._skipped.discard((question.id, question.other_id))
         self._waiting.insert(0, question)
 
-    def _question(self, row: dict[str, Any]) -> Question:
-        columns = self._base.view.schema.columns[1:]
-        values = [(name, cell_text(row[name]) or "", cell_text(row[f"other_{name}"]) or "") for name in columns]
-        about = row["cbr_confidence"], row["cbr_reason"], row[EDITION]
-        return Question(row[KEY], row[OTHER], [own for own in values if own[1] or own[2]], *about)
+    def _question(self, row: Case) -> Question:
+        values = []
+        for name in self._base.view.schema.columns:
+            text = cell_text(row[name]) or ""
+            other_text = cell_text(row[f"other_{name}"]) or ""
+            if name != KEY and (text or other_text):
+                values.append((name, text, other_text))
+        return Question(row[KEY], row[OTHER], values, row["cbr_confidence"], row["cbr_reason"], row[EDITION])
 
 
-def summary(groups: Any) -> dict[str, int]:
+def summary(groups: pl.DataFrame) -> dict[str, int]:
     """Count the cases, the entities, and those entities that have several cases."""
-    several = groups.filter(groups["cbr_size"] > 1)["cbr_entity"]
-    return {"cases": groups.height, "entities": groups["cbr_entity"].n_unique(), "with_duplicates": several.n_unique()}
+    duplicated = groups.filter(groups["cbr_size"] > 1)
+    return {
+        "cases": groups.height,
+        "entities": groups["cbr_entity"].n_unique(),
+        "with_duplicates": duplicated["cbr_entity"].n_unique(),
+    }

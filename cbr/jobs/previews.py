@@ -1,14 +1,14 @@
 """What a file's first rows look like with a choice of columns, before any long work."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import polars as pl
 
 from cbr.casebase import CaseBase
 from cbr.cycle.domain import Domain
+from cbr.cycle.protocols.list_reader import FieldNotes
 from cbr.cycle.protocols.locating import require_centrelines
 from cbr.cycle.study import Study
 from cbr.errors import CbrError
@@ -22,7 +22,9 @@ from cbr.jobs.answered import AnsweredTable
 from cbr.jobs.row_pages import RowFilter, RowPages
 from cbr.schema import ROW, Columns, ImportOptions, Schema, text_frame
 
-_READ_ROWS, _SHOWN_ROWS, _SAMPLES = 2_000, 5, 3
+_READ_ROWS = 2_000
+_SHOWN_ROWS = 5
+_VALUES_SHOWN = 3
 
 
 @dataclass
@@ -38,25 +40,28 @@ class Preview:
     """
 
     name: str
-    sample: list[dict[str, Any]]
+    sample: list[dict[str, str | list[str]]]
     sheets: list[str]
-    reading: dict[str, Any]
+    reading: dict[str, object]
     notes: list[str]
     fields: list[str] = field(default_factory=list)
-    labels: dict[str, Any] = field(default_factory=dict)
+    labels: FieldNotes = field(default_factory=dict)
     mapping: dict[str, str] = field(default_factory=dict)
     doubt: CbrError | None = None
-    rows: list[Any] = field(default_factory=list)
+    rows: Sequence[Mapping[str, object]] = field(default_factory=list)
 
 
 def preview_queries(base: CaseBase, source: Source, columns: Columns, level: str | None = None) -> Preview:
     """Return the preview of a file of queries. With no `columns`, they are found."""
     domain = base.domain
     preview, head = _read(table_file(source, domain.query_reader.file_hints))
-    preview.labels = {name: own for name, own in domain.list_reader().field_notes().items() if not own["list_only"]}
+    field_notes = domain.list_reader().field_notes()
+    preview.labels = {name: note for name, note in field_notes.items() if not note["list_only"]}
     preview.fields = list(preview.labels) or domain.query_reader.query_fields
     with _doubting(preview, columns):
-        study = domain.file_study.study_sample(head, columns, learn=False) if domain.file_study else Study(columns)
+        study = Study(columns)
+        if domain.file_study:
+            study = domain.file_study.study_sample(head, columns, learn=False)
         preview.mapping = domain.query_reader.query_columns(head, study.columns)
         preview.notes += _unused(columns, preview.mapping) or study.notes
         answered = AnsweredTable(base, head.head(_SHOWN_ROWS), study, level=level)
@@ -66,23 +71,27 @@ def preview_queries(base: CaseBase, source: Source, columns: Columns, level: str
 
 def preview_cases(kind: type[Domain], source: Source, options: ImportOptions) -> Preview:
     """Return the preview of a list."""
-    preview, head = _read(file := table_file(source, kind.list_reader().hints(None)))
-    preview.labels = dict(kind.list_reader().field_notes())
-    preview.fields = list(preview.labels) or kind.list_reader().case_fields()
+    reader = kind.list_reader()
+    file = table_file(source, reader.hints(None))
+    preview, head = _read(file)
+    preview.labels = reader.field_notes()
+    preview.fields = list(preview.labels) or reader.case_fields()
+    # A reader with notes on its fields, as that of addresses, finds its own columns. A blank tells it to take none.
+    finds_columns = bool(preview.labels)
     with _doubting(preview, options.columns):
-        preview.mapping = kind.list_reader().case_columns(head) if options.columns is None else {}
-        given = {
-            name: own
-            for name, own in (options.columns or preview.mapping).items()
-            if own or kind.list_reader().field_notes()
-        }
+        if options.columns is None:
+            preview.mapping = reader.case_columns(head)
+        chosen = dict(options.columns or preview.mapping)
+        if not finds_columns:
+            chosen = {name: column for name, column in chosen.items() if column}
+
         schema = Schema.load(kind.schema) if kind.schema else None
-        listing = kind.list_reader().read_cases(head, schema, replace(file.completed(options), columns=given or None))
-        if kind.list_reader().field_notes():
-            preview.mapping = {name: own for name, own in listing.columns.items() if name in preview.fields}
+        listing = reader.read_cases(head, schema, replace(file.completed(options), columns=chosen or None))
+        if finds_columns:
+            preview.mapping = {name: column for name, column in listing.columns.items() if name in preview.fields}
             preview.notes += _unused(options.columns, listing.columns)
         else:
-            preview.mapping = given
+            preview.mapping = chosen
         preview.notes += _of_any_length(listing.notes, head)
         preview.rows = first_cases(listing.cases)
     return preview
@@ -90,18 +99,19 @@ def preview_cases(kind: type[Domain], source: Source, options: ImportOptions) ->
 
 def preview_streets(kind: type[Domain], source: Source, options: ImportOptions) -> Preview:
     """Return the preview of street centrelines."""
-    preview, head = _read(file := table_file(source, Hints(lines=True)))
-    # A GIS file's lines are in no column of the user's.
-    preview.labels = {
-        name: own
-        for name, own in require_centrelines(kind.list_reader()).street_notes().items()
-        if name != "geometry" or LINE not in head
-    }
-    preview.fields = list(preview.labels)
-    found = require_centrelines(kind.list_reader()).street_columns(head) if options.columns is None else options.columns
-    preview.mapping = {name: own for name, own in found.items() if own and name in preview.fields}
+    reader = require_centrelines(kind.list_reader())
+    file = table_file(source, Hints(lines=True))
+    preview, head = _read(file)
+    labels = dict(reader.street_notes())
+    if LINE in head:
+        # A GIS file's lines are in no column of the user's.
+        del labels["geometry"]
+    preview.labels = labels
+    preview.fields = list(labels)
+    columns = reader.street_columns(head) if options.columns is None else options.columns
+    preview.mapping = {name: column for name, column in columns.items() if column and name in labels}
     with _doubting(preview, None):
-        streets = require_centrelines(kind.list_reader()).read_streets(head, file.completed(options))
+        streets = reader.read_streets(head, file.completed(options))
         preview.notes += _of_any_length(streets.notes, head)
         preview.rows = first_cases(streets.first)
     return preview
@@ -119,17 +129,17 @@ def _of_any_length(notes: list[str], head: pl.DataFrame) -> list[str]:
 
 
 def _read(file: TableFile) -> tuple[Preview, pl.DataFrame]:
-    source = file.source
+    """Return a preview with no choice of columns yet, and the file's first rows."""
     with closing(file.chunks(_READ_ROWS)) as chunks:
         head = next(chunks)
-    cells = [column for column in text_frame(head) if not column.name.startswith("cbr_")]
-    sample = [
-        {"column": own.name, "values": own.drop_nulls().unique(maintain_order=True).head(_SAMPLES).to_list()}
-        for own in cells
-    ]
-    reading = {name: getattr(source, name) for name in ("sheet", "all_sheets", "header_row", "crs")}
+    sample: list[dict[str, str | list[str]]] = []
+    for column in text_frame(head):
+        if not column.name.startswith("cbr_"):
+            values = column.drop_nulls().unique(maintain_order=True)
+            sample.append({"column": column.name, "values": values.head(_VALUES_SHOWN).to_list()})
+    reading = {name: getattr(file.source, name) for name in ("sheet", "all_sheets", "header_row", "crs")}
     sheets = list(file.cells.visible) if isinstance(file, Workbook) else []
-    return Preview(str(source), sample, sheets, reading, file.notes), head
+    return Preview(str(file.source), sample, sheets, reading, file.notes), head
 
 
 @contextmanager
@@ -139,9 +149,12 @@ def _doubting(preview: Preview, columns: Columns) -> Iterator[None]:
         yield
     except CbrError as error:
         preview.doubt = error
-        preview.mapping = {name: own for name, own in (columns or preview.mapping).items() if own}
+        preview.mapping = {name: column for name, column in (columns or preview.mapping).items() if column}
 
 
-def _unused(given: Columns, used: dict[str, str]) -> list[str]:
-    dropped = [repr(column) for column in (given or {}).values() if column and column not in used.values()]
-    return [f"Not used, as a whole address holds that part already: {', '.join(dropped)}."] * bool(dropped)
+def _unused(chosen: Columns, used: dict[str, str]) -> list[str]:
+    """Return a note on the columns that the user chose and that were not used, if there are any."""
+    dropped = [repr(column) for column in (chosen or {}).values() if column and column not in used.values()]
+    if not dropped:
+        return []
+    return [f"Not used, as a whole address holds that part already: {', '.join(dropped)}."]

@@ -19,10 +19,15 @@ class FileMap:
 
     def add(self, results: pl.DataFrame) -> None:
         """Take in one chunk's results."""
-        if "cbr_located" in results.columns:
-            lon, lat = (pl.col(f"cbr_{name}").cast(pl.Float64, strict=False).alias(name) for name in ("lon", "lat"))
-            own = results.select(lon, lat, is_listed=pl.col("cbr_located") == "point").drop_nulls()
-            self._places = pl.concat([self._places, own]).unique().bottom_k(_MOST_ROWS, by=pl.col("lon").hash())
+        if "cbr_located" not in results.columns:
+            return
+        new_places = results.select(
+            lon=pl.col("cbr_lon").cast(pl.Float64, strict=False),
+            lat=pl.col("cbr_lat").cast(pl.Float64, strict=False),
+            is_listed=pl.col("cbr_located") == "point",
+        )
+        places = pl.concat([self._places, new_places.drop_nulls()]).unique()
+        self._places = places.bottom_k(_MOST_ROWS, by=pl.col("lon").hash())
 
     def svg(self, domain: Domain) -> str | None:
         """Draw the map, or return None if no row is located."""
@@ -34,13 +39,15 @@ class FileMap:
 
 
 def choices_map(domain: Domain, ids: Sequence[str], place: tuple[float, float] | None) -> str | None:
-    """Draw cases by their position among the choices, and the longitude and latitude of the query if it has them."""
+    """Draw cases, numbered as the choices are, and the query's own longitude and latitude if it has them."""
     if domain.locating is None:
         return None
-    rows = domain.matcher.rows_of(ids)
-    points = domain.locating.points(np.array([rows.get(key, -1) for key in ids], dtype=int))
-    markers = [
-        Marker(lon, lat, "choice", str(at)) for at, (lon, lat) in enumerate(points.tolist(), 1) if not np.isnan(lon)
-    ]
-    markers += [Marker(*place, "this address", "•")] if place else []
+    rows_by_id = domain.matcher.rows_of(ids)
+    rows = np.array([rows_by_id.get(case_id, -1) for case_id in ids], dtype=int)
+    markers = []
+    for number, (lon, lat) in enumerate(domain.locating.points(rows).tolist(), 1):
+        if not np.isnan(lon):
+            markers.append(Marker(lon, lat, "choice", str(number)))
+    if place:
+        markers.append(Marker(*place, "this address", "•"))
     return map_svg(markers, domain.locating.background) if markers else None

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from typing import NamedTuple
 
 import polars as pl
 
@@ -30,7 +30,12 @@ class Scope:
 
     def within(self, doubts: pl.DataFrame) -> pl.DataFrame:
         """Return those of some doubtful rows that are in this scope."""
-        return doubts.filter(**{name: value for name, value in vars(self).items() if value != ""})
+        doubts = doubts.filter(skipped=self.skipped)
+        if self.status:
+            doubts = doubts.filter(status=self.status)
+        if self.reason:
+            doubts = doubts.filter(reason=self.reason)
+        return doubts
 
 
 @dataclass(frozen=True)
@@ -55,6 +60,15 @@ class Step:
 
 
 EVERY = Scope()
+_NO_SUCH_ROW = "That row is not in the file under review."
+
+
+class _Sharing(NamedTuple):
+    """The rows that share a `doubt`: one of them for each distinct input, and how many there are in all."""
+
+    inputs: list[int]
+    row_count: int
+    doubt: str
 
 
 class ReviewQueue:
@@ -64,78 +78,105 @@ class ReviewQueue:
     """
 
     def __init__(self, answered: AnsweredTable, source: str, file: str = "") -> None:
-        self.answered, self.base, self._source = answered, answered.base, source
+        self.answered = answered
+        self.base = answered.base
+        self._source = source
         self._file = file or source
         self._shown_in = self.base.view.edition
 
     @property
     def rows_left(self) -> int:
         """The number of rows still in doubt, the skipped ones included."""
-        return self.answered.answers(whole=False)["doubt"].count()
+        return self._doubt_of_each_row.count()
 
     def counts(self, scope: Scope = EVERY) -> dict[str, dict[str, int] | int]:
         """Return the number of rows `in_scope`, `skipped` and `open`, the last also by `statuses` and by `reasons`."""
         doubts = self._doubts()
-        own = doubts.filter(~pl.col("skipped"))
-        status, reason = (dict(own[name].drop_nulls().value_counts(sort=True).rows()) for name in ("status", "reason"))
-        rows = {"in_scope": scope.within(doubts).height, "open": own.height, "skipped": doubts.height - own.height}
-        return {**rows, "statuses": status, "reasons": reason}
+        open_doubts = doubts.filter(skipped=False)
+        return {
+            "in_scope": scope.within(doubts).height,
+            "open": open_doubts.height,
+            "skipped": doubts.height - open_doubts.height,
+            "statuses": _commonest_first(open_doubts["status"]),
+            "reasons": _commonest_first(open_doubts["reason"]),
+        }
 
     def next(self, scope: Scope = EVERY) -> Group | None:
-        """Return the largest group within a scope, if there is one."""
-        # Before it says that none is left, it makes sure of the settled rows too.
-        for whole in (False, True):
-            if (doubts := self._doubts(scope, whole=whole)).height:
-                sizes = doubts.group_by("doubt", maintain_order=True).len()
-                own = doubts.filter(doubt=sizes["doubt"][sizes["len"].arg_max() or 0])
-                return self.open(own.filter(pl.len().over("key") == pl.len().over("key").max())["row"][0], scope)
-        return None
+        """Return the card of the largest group within a scope, if there is one. It shows the commonest input."""
+        doubts = self._doubts(scope)
+        if doubts.is_empty():
+            # Before it says that none is left, it makes sure of the settled rows too.
+            doubts = self._doubts(scope, whole=True)
+        if doubts.is_empty():
+            return None
+        largest_group = _rows_of_commonest(doubts, "doubt")
+        commonest_input = _rows_of_commonest(largest_group, "key")
+        return self.open(commonest_input["row"][0], scope)
 
     def open(self, row: int, scope: Scope | None = None) -> Group:
         """Return the card of any row, with the rows in the scope that share its doubt, or with no scope by itself."""
-        inputs, rows, doubt = self._group(row, scope)
+        inputs, rows, doubt = self._sharing(row, scope)
         self._shown_in = self.base.view.edition
         return cards.card(self.answered, inputs, rows, doubt)
 
     def row_of(self, name: str) -> int:
         """Return the first row with this key, or else with this doubt, or else with this text."""
-        answered = self.answered
-        found = (own.index_of(name) for own in (answered.keys, answered.answers(whole=False)["doubt"]))
-        lines = (at for at, query in enumerate(answered.queries.rows()) if query_line(answered.domain, query) == name)
-        return self._checked(next((row for row in chain(found, lines) if row is not None), -1))
+        for column in (self.answered.keys, self._doubt_of_each_row):
+            row = column.index_of(name)
+            if row is not None:
+                return row
+        for row, query in enumerate(self.answered.queries.rows()):
+            if query_line(self.answered.domain, query) == name:
+                return row
+        raise InputError(_NO_SUCH_ROW)
 
     def decide(self, row: int, value: str, scope: Scope | None = None, edition: str = "", stamp: str = "") -> Step:
         """Keep a `cbr_decision` on a row, and with a scope on the rows in it that share its doubt.
 
         `edition` and `stamp` are those of the card that was shown.
         """
-        before, answered = self.rows_left, self.answered
-        if not answered.keys[self._checked(row)]:
+        rows_left_before = self.rows_left
+        if not self.answered.keys[self._checked(row)]:
             raise InputError("This row is blank, so there is nothing to decide.")
         with self.base.locked():
-            inputs, _, doubt = self._group(row, scope)
-            self._require_current(inputs, stamp, is_alone=scope is None)
-            rules = set(answered.domain.rules)
+            sharing = self._sharing(row, scope)
+            self._require_current(sharing.inputs, stamp, is_alone=scope is None)
+            rules_before = set(self.answered.domain.rules)
             entry = self._retain(row, value, edition or self._shown_in)
-        rest = None if value == NEW else self._retain_rest(row, inputs[1:], entry)
-        entry, name = rest or entry, self._named(row, value) + ", and so for its group" * bool(rest)
+
+        other_inputs = sharing.inputs[1:]
+        entry_with_group = None if value == NEW else self._retain_rest(row, other_inputs, entry)
+        name = self._name_of_step(row, value)
+        if entry_with_group:
+            entry = entry_with_group
+            name += ", and so for its group"
+
         news = [] if entry else ["That was decided already, so nothing changed."]
-        news += self._rule_news(rules) + self._open_news(inputs[1:])
-        settled, action = max(before - self.rows_left - bool(doubt), 0), (entry.id, entry.at) if entry else None
-        return Step(name, row, action, settled=settled, news=tuple(news))
+        news += self._rule_news(rules_before)
+        news += self._open_news(other_inputs)
+        settled = rows_left_before - self.rows_left
+        if sharing.doubt:
+            # The card's own row does not count.
+            settled -= 1
+        action = (entry.id, entry.at) if entry else None
+        return Step(name, row, action, settled=max(settled, 0), news=tuple(news))
 
     def effects(self, row: int, case_id: str, scope: Scope, most: int) -> list[Alternative | None]:
         """Return what a choice would make of the first few other inputs of a row's group."""
-        others, queries = self._group(row, scope)[0][1 : most + 1], self.answered.queries
-        return self.answered.domain.review_hints.counterparts(queries.row(row), case_id, queries.take(others))
+        other_inputs = self._sharing(row, scope).inputs[1:]
+        queries = self.answered.queries
+        others = queries.take(other_inputs[:most])
+        return self.answered.domain.review_hints.counterparts(queries.row(row), case_id, others)
 
     def skip(self, row: int, stamp: str = "") -> Step:
         """Pass over a row's doubt. It is then among the skipped ones."""
         self._require_current([self._checked(row)], stamp, is_alone=True)
-        if not (doubt := self._group(row, None)[2]):
+        doubt = self._doubt_of_each_row[row]
+        if not doubt:
             raise InputError("That row is no longer in doubt, so there is nothing to skip.")
         skips.change(self.base.view.database, self._file, add=[doubt])
-        return Step(f"{typed_line(self.answered.domain, self.answered.queries.row(row))} is skipped", row, None, doubt)
+        line = typed_line(self.answered.domain, self.answered.queries.row(row))
+        return Step(f"{line} is skipped", row, skipped=doubt)
 
     def unskip(self) -> None:
         """Put the skipped doubts back among the others."""
@@ -144,14 +185,17 @@ class ReviewQueue:
 
     def undo(self, step: Step | None = None) -> Step:
         """Take back a step, by default the last decision of any review of this file."""
-        standing = [(e.id, e.at) for e in self.base.history() if e.source == self._source and not e.undone]
-        if step is None and not standing:
-            raise InputError("This review has no decision to undo.")
-        step = step or Step(f"action {standing[-1][0]}, of an earlier review", 0, standing[-1])
-        if step.action and step.action not in standing:
-            raise InputError(f"That step is no longer in force: {step.name}.")
+        entries = [entry for entry in self.base.history() if entry.source == self._source and not entry.undone]
+        standing_actions = [(entry.id, entry.at) for entry in entries]
+        if step is None:
+            if not entries:
+                raise InputError("This review has no decision to undo.")
+            step = Step(f"action {entries[-1].id}, of an earlier review", 0, standing_actions[-1])
         if step.action:
-            self.base.undo(step.action[0])
+            if step.action not in standing_actions:
+                raise InputError(f"That step is no longer in force: {step.name}.")
+            number, _ = step.action
+            self.base.undo(number)
         skips.change(self.base.view.database, self._file, remove=[step.skipped])
         return step
 
@@ -160,80 +204,130 @@ class ReviewQueue:
         if self.base.view.edition != self._shown_in:
             raise InputError("The list has got a new edition. Decide or skip this row, or open the review again.")
         domain = self.base.domain
-        if isinstance(row, str) and domain.text_field:
-            query: Case = {domain.text_field: row}
+        if isinstance(row, int):
+            query: Case = self.answered.queries.row(self._checked(row))
+        elif domain.text_field:
+            query = {domain.text_field: row}
         else:
-            query = self.answered.queries.row(self.row_of(row) if isinstance(row, str) else self._checked(row))
-        return cards.compared(self.answered, query, domain.review_hints.search(text, cards.CHOICES))
+            query = self.answered.queries.row(self.row_of(row))
+        choices = domain.review_hints.search(text, cards.CHOICES)
+        return cards.compared(self.answered, query, choices)
+
+    @property
+    def _doubt_of_each_row(self) -> pl.Series:
+        return self.answered.answers(whole=False)["doubt"]
 
     def _checked(self, row: int) -> int:
         if not 0 <= row < self.answered.table.height:
-            raise InputError("That row is not in the file under review.")
+            raise InputError(_NO_SUCH_ROW)
         return row
 
     def _doubts(self, scope: Scope | None = None, *, whole: bool = False) -> pl.DataFrame:
+        """Return the doubtful rows: their `row`, `doubt`, `status`, `reason`, `key`, and whether they are `skipped`."""
         answers = self.answered.answers(whole=whole).select("doubt", "status", "reason", self.answered.keys)
+        stored_skips = skips.read(self.base.view.database, self._file)
         # Up to format 2, a skip was stored as its doubt was typed.
-        names = map(self.answered.domain.review_hints.standard_doubt, skips.read(self.base.view.database, self._file))
-        skipped = pl.col("doubt").is_in(list(names))
-        doubts = answers.with_row_index("row").drop_nulls("doubt").with_columns(skipped=skipped)
+        skipped_doubts = [self.answered.domain.review_hints.standard_doubt(skip) for skip in stored_skips]
+        doubts = answers.with_row_index("row").drop_nulls("doubt")
+        doubts = doubts.with_columns(skipped=pl.col("doubt").is_in(skipped_doubts))
         return scope.within(doubts) if scope else doubts
 
-    def _group(self, row: int, scope: Scope | None) -> tuple[list[int], int, str]:
-        """Return one row for each input of a row's group, that row first; the number of its rows; and its doubt."""
-        key, doubt = self.answered.keys[self._checked(row)], self.answered.answers(whole=False)["doubt"][row] or ""
-        if scope is None or not doubt or (own := self._doubts(scope).filter(doubt=doubt)).is_empty():
-            return [row], int((self.answered.keys == key).sum()), doubt
-        return [row, *own.filter(pl.col("key").is_first_distinct(), pl.col("key") != key)["row"]], own.height, doubt
+    def _sharing(self, row: int, scope: Scope | None) -> _Sharing:
+        """Return the rows in a scope that share a row's doubt, with that row first. With no scope, it stands alone."""
+        key = self.answered.keys[self._checked(row)]
+        doubt = self._doubt_of_each_row[row] or ""
+        group = self._doubts(scope).filter(doubt=doubt) if scope and doubt else None
+        if group is None or group.is_empty():
+            equal_rows = int((self.answered.keys == key).sum())
+            return _Sharing([row], equal_rows, doubt)
+        other_inputs = group.filter(pl.col("key").is_first_distinct(), pl.col("key") != key)
+        return _Sharing([row, *other_inputs["row"]], group.height, doubt)
 
     def _require_current(self, inputs: Sequence[int], stamp: str, *, is_alone: bool) -> None:
-        parts = 1 if is_alone else 2
-        if stamp and stamp.split(":")[:parts] != cards.stamp(self.answered, inputs).split(":")[:parts]:
-            now = self.answered.answers(whole=False).row(inputs[0], named=True)
-            change = f"it is now {now['label'] or NONE}, by {now['decided_by']}" if now["decided_by"] else "it changed"
-            raise InputError(f"Nothing was stored. Since this row was shown, {change}.")
+        """Refuse a step from a card that no longer shows things as they are."""
+        if not stamp:
+            return
+        shown_row, _, shown_group = stamp.partition(":")
+        current_row, _, current_group = cards.stamp(self.answered, inputs).partition(":")
+        if shown_row == current_row and (is_alone or shown_group == current_group):
+            return
+        current = self.answered.answers(whole=False).row(inputs[0], named=True)
+        change = "it changed"
+        if current["decided_by"]:
+            change = f"it is now {current['label'] or NONE}, by {current['decided_by']}"
+        raise InputError(f"Nothing was stored. Since this row was shown, {change}.")
 
     def _retain(self, row: int, value: str, edition: str) -> Entry | None:
-        domain, query = self.answered.domain, self.answered.queries.row(row)
+        domain = self.answered.domain
+        query = self.answered.queries.row(row)
         if value == NEW and domain.review_hints.can_add and domain.memory.earlier(query):
             # In a file, `new` beside an earlier decision repeats that one. Here it is meant to replace it.
-            key = self.answered.keys[row]
-            rest = [own for other, own in domain.memory.latest.items() if other != key]
-            case = domain.for_view(replace(domain.view, decisions=rest)).new_case(query)
-            return retain(domain, [Decision(query, new_case=case)], self._source)
+            row_key = self.answered.keys[row]
+            other_decisions = [decision for key, decision in domain.memory.latest.items() if key != row_key]
+            undecided = domain.for_view(replace(domain.view, decisions=other_decisions))
+            return retain(domain, [Decision(query, new_case=undecided.new_case(query))], self._source)
         return retain_said(domain, [(query, value)], edition, self._source).entry
 
-    def _retain_rest(self, row: int, others: list[int], first: Entry | None) -> Entry | None:
+    def _retain_rest(self, row: int, other_inputs: list[int], first: Entry | None) -> Entry | None:
         """Decide those other inputs of a group that the first's rules have not settled, in the same action."""
-        doubts, queries = self.answered.answers(whole=False)["doubt"], self.answered.queries
-        if not (others := [other for other in others if doubts[other]]):
+        doubts = self._doubt_of_each_row
+        unsettled_rows = [other for other in other_inputs if doubts[other]]
+        if not unsettled_rows:
             return None
+        unsettled = self.answered.queries.take(unsettled_rows)
         with self.base.locked():
-            domain, said = self.answered.domain, [(queries.row(other), NONE) for other in others]
-            if case_id := domain.memory.in_force[self.answered.keys[row]].case_id:
-                found = domain.review_hints.counterparts(queries.row(row), case_id, queries.take(others))
-                said = [(query, own.id) for (query, _), own in zip(said, found, strict=True) if own]
+            domain = self.answered.domain
+            case_id = domain.memory.in_force[self.answered.keys[row]].case_id
+            if case_id:
+                counterparts = domain.review_hints.counterparts(self.answered.queries.row(row), case_id, unsettled)
+                pairs = zip(unsettled.rows(), counterparts, strict=True)
+                decisions = [(query, counterpart.id) for query, counterpart in pairs if counterpart]
+            else:
+                decisions = [(query, NONE) for query in unsettled.rows()]
+            if not decisions:
+                return None
             action = first.id if first else None
-            return retain_said(domain, said, domain.view.edition, self._source, action).entry if said else None
+            return retain_said(domain, decisions, domain.view.edition, self._source, action).entry
 
-    def _named(self, row: int, value: str) -> str:
+    def _name_of_step(self, row: int, value: str) -> str:
+        """Return a decision in words, such as `12 Mian St means 12 MAIN ST`."""
         domain = self.answered.domain
         line = typed_line(domain, self.answered.queries.row(row))
-        (label,) = answer_lines(domain, [self.answered.answers(whole=False).row(row, named=True)])
+        row_answer = self.answered.answers(whole=False).row(row, named=True)
+        (label,) = answer_lines(domain, [row_answer])
         if value == NEW and domain.review_hints.can_add:
             return f"{line} is added as {label if domain.text_field else 'a new case'}"
-        return f"{line} means {value if domain.view.schema.target else label or NONE}"
+        if domain.view.schema.target:
+            return f"{line} means {value}"
+        return f"{line} means {label or NONE}"
 
-    def _rule_news(self, before: set[Rule]) -> list[str]:
+    def _rule_news(self, rules_before: set[Rule]) -> list[str]:
         domain = self.answered.domain
-        new = [rule for rule in dict.fromkeys(domain.rules) if rule not in before]
-        return [
-            f"New rule: {rule.kind} {rule.typed} means {rule.meant}{f' in {rule.scope}' * bool(rule.scope)}."
-            + " It only suggests, as the typed name has another meaning there."
-            * (rule in domain.review_hints.suggesting_rules())
-            for rule in new
-        ]
+        news = []
+        for rule in dict.fromkeys(domain.rules):
+            if rule in rules_before:
+                continue
+            scope = f" in {rule.scope}" if rule.scope else ""
+            sentence = f"New rule: {rule.kind} {rule.typed} means {rule.meant}{scope}."
+            if rule in domain.review_hints.suggesting_rules():
+                sentence += " It only suggests, as the typed name has another meaning there."
+            news.append(sentence)
+        return news
 
-    def _open_news(self, others: list[int]) -> list[str]:
-        left = self.answered.answers(whole=False)["doubt"].gather(others).count()
-        return [f"It does not fit {left:,} of the others, which stay{'s' * (left == 1)} in doubt."] * bool(left)
+    def _open_news(self, other_inputs: list[int]) -> list[str]:
+        left = self._doubt_of_each_row.gather(other_inputs).count()
+        if not left:
+            return []
+        verb = "stays" if left == 1 else "stay"
+        return [f"It does not fit {left:,} of the others, which {verb} in doubt."]
+
+
+def _commonest_first(column: pl.Series) -> dict[str, int]:
+    return dict(column.drop_nulls().value_counts(sort=True).rows())
+
+
+def _rows_of_commonest(table: pl.DataFrame, column: str) -> pl.DataFrame:
+    """Return the rows that hold a column's commonest value. Of equally common ones, the first wins."""
+    sizes = table.group_by(column, maintain_order=True).len()
+    commonest = sizes[column][sizes["len"].arg_max() or 0]
+    return table.filter(pl.col(column) == commonest)

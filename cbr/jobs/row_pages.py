@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import polars as pl
 
 from cbr.jobs.answered import AnsweredTable
 from cbr.jobs.headings import answer_lines, typed_line
+from cbr.jobs.paging import Page, place_of_page
 from cbr.jobs.word_diff import marked, without_completions
 from cbr.schema import ROW, text_frame
 
@@ -29,29 +29,40 @@ class RowPages:
     def __init__(self, answered: AnsweredTable) -> None:
         self._answered = answered
 
-    def page(self, wanted: RowFilter, page: int) -> dict[str, Any]:
-        """Return a page's `rows`, its number `page` from 1, and the `total` of rows and `pages` that fit."""
-        answered = self._answered
-        found = answered.answers().with_row_index("row").with_columns(cells=self._cells if wanted.search else None)
-        found = found.filter(True, **{name: own for name in ("status", "reason") if (own := getattr(wanted, name))})
+    def page(self, wanted: RowFilter, page: int) -> Page:
+        """Return one page of the rows that pass a filter. Each has its answer, and its `typed` and `listed` words."""
+        passing = self._filtered(wanted)
+        place = place_of_page(page, passing.height, PAGE_ROWS)
+        answers = passing[place.start : place.stop].to_dicts()
+
+        domain = self._answered.domain
+        typed_lines = [typed_line(domain, self._answered.queries.row(answer["row"])) for answer in answers]
+        line_pairs = list(zip(typed_lines, answer_lines(domain, answers), strict=True))
+        numbers_in_file = self._answered.table.get_column(ROW, default=None)
+        for answer, (typed, listed) in zip(answers, marked(domain, line_pairs), strict=True):
+            row = answer["row"]
+            answer["number"] = row + 1 if numbers_in_file is None else numbers_in_file[row]
+            answer["typed"] = typed
+            answer["listed"] = without_completions(typed, listed) if domain.text_field else listed
+        return Page(rows=answers, page=place.number, pages=place.pages, total=passing.height)
+
+    def _filtered(self, wanted: RowFilter) -> pl.DataFrame:
+        answers = self._answered.answers().with_row_index("row")
+        answers = answers.with_columns(cells=self._cells if wanted.search else None)
+        if wanted.status:
+            answers = answers.filter(status=wanted.status)
+        if wanted.reason:
+            answers = answers.filter(reason=wanted.reason)
+        searched = [pl.col("cells"), pl.col("label").str.to_lowercase(), pl.col("id").str.to_lowercase()]
         for word in wanted.search.lower().replace(",", " ").split():
-            texts = pl.col("cells"), pl.col("label").str.to_lowercase(), pl.col("id").str.to_lowercase()
-            found = found.filter(pl.any_horizontal(own.str.contains(word, literal=True) for own in texts))
-        pages = max(-(-found.height // PAGE_ROWS), 1)
-        page = min(max(page, 1), pages)
-        rows = found.slice((page - 1) * PAGE_ROWS, PAGE_ROWS).drop("cells").to_dicts()
-        domain = answered.domain
-        lines = (typed_line(domain, answered.queries.row(own["row"])) for own in rows)
-        pairs = list(zip(lines, answer_lines(domain, rows), strict=True))
-        numbers = answered.table.get_column(ROW, default=None)
-        for own, (typed, listed) in zip(rows, marked(domain, pairs), strict=True):
-            own |= {"number": own["row"] + 1 if numbers is None else numbers[own["row"]], "typed": typed}
-            own["listed"] = without_completions(typed, listed) if domain.text_field else listed
-        return {"rows": rows, "page": page, "pages": pages, "total": found.height}
+            has_word = pl.any_horizontal(text.str.contains(word, literal=True) for text in searched)
+            answers = answers.filter(has_word)
+        return answers.drop("cells")
 
     @cached_property
     def _cells(self) -> pl.Series:
         """Each row's own cells as one text to search in."""
-        table = self._answered.table
-        cells = text_frame(pl.DataFrame([table[name] for name in self._answered.own_columns])).drop(ROW)
-        return cells.select(pl.concat_str(pl.all(), separator="\n", ignore_nulls=True).str.to_lowercase()).to_series()
+        users_columns = [self._answered.table[name] for name in self._answered.own_columns]
+        texts = text_frame(pl.DataFrame(users_columns)).drop(ROW)
+        joined = pl.concat_str(pl.all(), separator="\n", ignore_nulls=True)
+        return texts.select(joined.str.to_lowercase()).to_series()

@@ -1,7 +1,7 @@
 """Two texts side by side, with the words in which they differ marked."""
 
-from collections.abc import Sequence
-from itertools import chain, islice
+from collections.abc import Mapping, Sequence
+from itertools import chain
 
 from rapidfuzz import fuzz
 
@@ -14,10 +14,14 @@ _ALIKE = 50
 
 def marked(domain: Domain, pairs: Sequence[tuple[str, str]]) -> list[tuple[Marked, Marked]]:
     """Return each pair of texts as marked words. Beside a blank text, nothing is marked."""
-    texts = [text.split() for text in chain.from_iterable(pairs)]
-    forms = iter(domain.review_hints.words(" ".join(chain.from_iterable(texts))))
-    words = [list(zip(own, islice(forms, len(own)), strict=True)) for own in texts]
-    return [(_against(one, other), _against(other, one)) for one, other in zip(words[::2], words[1::2], strict=True)]
+    all_words = " ".join(chain.from_iterable(pairs)).split()
+    forms = dict(zip(all_words, domain.review_hints.words(" ".join(all_words)), strict=True))
+    marked_pairs = []
+    for typed, listed in pairs:
+        typed_words = typed.split()
+        listed_words = listed.split()
+        marked_pairs.append((_against(typed_words, listed_words, forms), _against(listed_words, typed_words, forms)))
+    return marked_pairs
 
 
 def marked_fields(domain: Domain, pairs: Sequence[tuple[str, str]]) -> list[Marked]:
@@ -25,32 +29,44 @@ def marked_fields(domain: Domain, pairs: Sequence[tuple[str, str]]) -> list[Mark
 
     A value of one word is marked if it differs, and a word of a longer one if no typed value has it.
     """
-    known = {"", *domain.review_hints.words(" ".join(typed for typed, _ in pairs))}
+    all_typed = " ".join(typed for typed, _ in pairs)
+    typed_forms = {"", *domain.review_hints.words(all_typed)}
+    marked_values = []
+    for typed, listed in pairs:
+        words = listed.split()
+        if not typed:
+            differences = [False] * len(words)
+        elif len(words) == 1:
+            differences = [words[0].casefold() != typed.casefold()]
+        else:
+            differences = [form not in typed_forms for form in domain.review_hints.words(listed)]
+        marked_values.append(list(zip(words, differences, strict=True)))
+    return marked_values
 
-    def marks(typed: str, listed: str) -> Marked:
-        if len(words := listed.split()) == 1:
-            return [(words[0], bool(typed) and words[0].casefold() != typed.casefold())]
-        return [
-            (word, bool(typed) and form not in known)
-            for word, form in zip(words, domain.review_hints.words(listed), strict=True)
-        ]
 
-    return [marks(*pair) for pair in pairs]
-
-
-def _against(words: list[tuple[str, str]], others: list[tuple[str, str]]) -> Marked:
-    known = {form for _, form in others}
-    return [(shown, bool(form and others) and form not in known) for shown, form in words]
+def _against(words: list[str], other_words: list[str], forms: Mapping[str, str]) -> Marked:
+    """Mark the words whose standard form the other text lacks. Bare punctuation has none, and is never marked."""
+    if not other_words:
+        return [(word, False) for word in words]
+    other_forms = {"", *(forms[word] for word in other_words)}
+    return [(word, forms[word] not in other_forms) for word in words]
 
 
 def without_completions(typed: Marked, listed: Marked) -> Marked:
-    """Return a label's words with no marks on those after its first comma that only complete the typed text."""
-    changed = [word.lower() for word, differs in typed if differs]
+    """Unmark the words after a label's first comma that only complete the typed text, such as a ZIP that it lacks."""
+    changed_words = [word for word, differs in typed if differs]
+    listed_words = [word for word, _ in listed]
     # A typed word that is like none of the label's has been replaced by another place.
-    if any(all(fuzz.ratio(word.lower(), own) < _ALIKE for word, _ in listed) for own in changed):
+    if not all(_resembles_any(word, listed_words) for word in changed_words):
         return listed
-    line = next((at for at, (word, _) in enumerate(listed) if word.endswith(",")), len(listed)) + 1
-    return listed[:line] + [
-        (word, differs and any(fuzz.ratio(word.lower(), own) >= _ALIKE for own in changed))
-        for word, differs in listed[line:]
-    ]
+    remarked = []
+    is_after_comma = False
+    for word, differs in listed:
+        is_completion = is_after_comma and not _resembles_any(word, changed_words)
+        remarked.append((word, differs and not is_completion))
+        is_after_comma = is_after_comma or word.endswith(",")
+    return remarked
+
+
+def _resembles_any(word: str, others: Sequence[str]) -> bool:
+    return any(fuzz.ratio(word.lower(), other.lower()) >= _ALIKE for other in others)

@@ -158,10 +158,5 @@ class Solving(Records):
 
 
 class _RecordEvaluation(EvaluationHints):
-    domain: Records
     # Record matching is customarily scored at the cut that gives the best F1.
     evaluated_at = 0.5
-
-    @property
-    def matching(self) -> Domain:
-        return self.domain.evaluation_hints.matching

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import polars as pl
 from pydantic import BaseModel
@@ -45,7 +45,7 @@ class GivenRows:
     def __init__(self, rows: Rows) -> None:
         self.columns: dict[str, GivenColumn]
         self.count: int
-        self.numbers: Sequence[object] | pl.Series
+        self.numbers: Sequence[int] | pl.Series
         self._index_names: list[str] = []
         if isinstance(rows, GivenRows):
             self.columns = dict(rows.columns)
@@ -66,7 +66,8 @@ class GivenRows:
             mappings = [as_mapping(row) for row in ([rows] if is_single else rows)]
             self.columns = _as_columns(mappings)
             self.count = len(mappings)
-        self.numbers = self.columns.pop(ROW, range(1, self.count + 1))
+        numbers_in_file = self.columns.pop(ROW, range(1, self.count + 1))
+        self.numbers = cast("Sequence[int] | pl.Series", numbers_in_file)
 
     def unnest(self, names: Sequence[str]) -> None:
         """Replace a column of mappings, such as `engine`, by the dotted columns it holds, such as `engine.power`."""

@@ -1,8 +1,7 @@
 """Text by edit distance, with RapidFuzz."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from rapidfuzz import distance, fuzz, process
@@ -10,7 +9,7 @@ from rapidfuzz import distance, fuzz, process
 from cbr.schema.spelling import folded
 from cbr.similarity.measure import Basis, Codes, Measure
 
-SCORERS: dict[str, Any] = {
+SCORERS: dict[str, Callable[..., float]] = {
     "indel": distance.Indel.normalized_similarity,
     "levenshtein": distance.Levenshtein.normalized_similarity,
     "damerau": distance.OSA.normalized_similarity,
@@ -20,7 +19,8 @@ SCORERS: dict[str, Any] = {
 # Below this many characters in all, scoring every value costs less than choosing which to score.
 _CHEAP_CHARACTERS = 40_000
 _BY_SHARED_LETTERS = ("indel", "levenshtein", "damerau")
-# Letters fall into this many kinds, and a mask has a bit for the first and for the second of each kind.
+# A text's letter mask has one bit for the first and one for the second letter of each kind that it holds.
+# A letter's kind is its code modulo this number. Further letters of a kind are the text's surplus.
 _KINDS = 32
 _AT_ONCE = 50_000
 
@@ -29,9 +29,10 @@ class Edits(Measure):
     """Compares texts by one of RapidFuzz's scorers."""
 
     def __init__(self, name: str, values: Sequence[str], basis: Basis) -> None:
-        self._name, self._scorer = name, SCORERS[name]
-        self._top = 100 if name == "token_set" else 1
-        self._fold = bool(basis.field.ignore_case) or name == "token_set"
+        self._name = name
+        self._scorer = SCORERS[name]
+        self._perfect_score = 100 if name == "token_set" else 1
+        self._ignores_case = bool(basis.field.ignore_case) or name == "token_set"
         self._values = np.array(self._folded(values), dtype=object)
         self.costly = sum(map(len, values)) > _CHEAP_CHARACTERS
 
@@ -40,46 +41,61 @@ class Edits(Measure):
         if codes is None:
             scores = self._matcher.all(queries, dtype=np.float64)
         else:
-            scores = process.cdist(queries, self._values.take(codes).tolist(), scorer=self._scorer, dtype=np.float64)
-        return scores if self._top == 1 else scores / self._top
+            values = self._values.take(codes).tolist()
+            scores = process.cdist(queries, values, scorer=self._scorer, dtype=np.float64)
+        return scores if self._perfect_score == 1 else scores / self._perfect_score
 
     def ceilings(self, query: str, codes: np.ndarray) -> np.ndarray:
-        """Two texts can have no more in common than the letters that both hold, in whatever order."""
+        """Return upper bounds on the scores: two texts share at most the letters that both hold, in any order."""
         if self._name not in _BY_SHARED_LETTERS:
             return super().ceilings(query, codes)
-        (query,), (masks, lengths, surplus) = self._folded([query]), self._letters
-        mask, own_surplus = _mask(query)
-        shared = np.bitwise_count(masks.take(codes) & np.uint64(mask))
-        if own_surplus:
-            shared = shared + np.minimum(surplus.take(codes), own_surplus)
+        (query,) = self._folded([query])
+        query_mask, query_surplus = _letter_mask(query)
+        masks, lengths, surpluses = self._letter_masks
+        shared = np.bitwise_count(masks.take(codes) & np.uint64(query_mask))
+        if query_surplus:
+            shared = shared + np.minimum(surpluses.take(codes), query_surplus)
+
         lengths = lengths.take(codes)
-        return shared / ((lengths + len(query)) / 2 if self._name == "indel" else np.maximum(lengths, len(query)))
+        if self._name == "indel":
+            mean_lengths = (lengths + len(query)) / 2
+            return shared / mean_lengths
+        return shared / np.maximum(lengths, len(query))
 
     @cached_property
-    def _letters(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """`_mask` of every value, and the lengths."""
-        lengths, masks = np.fromiter(map(len, self._values), np.int32), []
+    def _letter_masks(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The letter mask, the length and the surplus of every value."""
+        lengths = np.fromiter(map(len, self._values), np.int32)
+        batches = []
         for start in range(0, len(lengths), _AT_ONCE):
-            texts, sizes = self._values[start : start + _AT_ONCE], lengths[start : start + _AT_ONCE]
-            kinds = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), dtype=np.uint32) % _KINDS
-            counts = np.bincount(np.arange(len(sizes)).repeat(sizes) * _KINDS + kinds, minlength=len(sizes) * _KINDS)
-            bits = np.hstack([counts.reshape(-1, _KINDS) > times for times in (0, 1)])
-            masks.append(np.packbits(bits, axis=1, bitorder="little").view("<u8")[:, 0])
-        joined = np.concatenate(masks)
-        return joined, lengths, lengths - np.bitwise_count(joined)
+            batch = slice(start, start + _AT_ONCE)
+            batches.append(_letter_masks_of(self._values[batch], lengths[batch]))
+        masks = np.concatenate(batches)
+        return masks, lengths, lengths - np.bitwise_count(masks)
 
     @cached_property
-    def _matcher(self) -> Any:
+    def _matcher(self) -> "process.Matcher":
         return process.Matcher(self._values.tolist(), scorer=self._scorer)
 
     def _folded(self, texts: Sequence[str]) -> Sequence[str]:
-        return list(map(folded, texts)) if self._fold else texts
+        return list(map(folded, texts)) if self._ignores_case else texts
 
 
-def _mask(text: str) -> tuple[int, int]:
-    """The mask, and how many letters found no bit in it."""
+def _letter_mask(text: str) -> tuple[int, int]:
+    """Return a text's letter mask and its surplus."""
     mask = 0
     for letter in text:
-        bit = 1 << ord(letter) % _KINDS
-        mask |= bit << _KINDS if mask & bit else bit
+        first_bit = 1 << (ord(letter) % _KINDS)
+        second_bit = first_bit << _KINDS
+        mask |= second_bit if mask & first_bit else first_bit
     return mask, len(text) - mask.bit_count()
+
+
+def _letter_masks_of(texts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Return what `_letter_mask` gives as the mask, for many texts at once."""
+    code_points = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), dtype=np.uint32)
+    text_of_letter = np.arange(len(lengths)).repeat(lengths)
+    cell_of_letter = text_of_letter * _KINDS + code_points % _KINDS
+    counts = np.bincount(cell_of_letter, minlength=len(lengths) * _KINDS).reshape(-1, _KINDS)
+    bits = np.hstack([counts >= 1, counts >= 2])
+    return np.packbits(bits, axis=1, bitorder="little").view("<u8")[:, 0]

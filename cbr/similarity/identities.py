@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from rapidfuzz import fuzz, process
@@ -16,10 +16,10 @@ from cbr.schema.kinds import LEGAL_FORMS, TITLES
 from cbr.similarity.measure import Basis, Codes, Measure, picked
 
 Forms = Mapping[str, np.ndarray]
+_LONGEST_TEXT = 300
 _SMALL_WORDS = frozenset("the of and for de".split())
 # Each scorer, and how its result becomes a similarity. Unlike texts agree in some letters by chance.
-_SCORERS: dict[str, tuple[Any, Callable[[np.ndarray], np.ndarray]]] = {
-    "equal": (OSA.distance, lambda edits: edits == 0),
+_SCORERS: dict[str, tuple[Callable[..., float], Callable[[np.ndarray], np.ndarray]]] = {
     "slips": (OSA.distance, lambda edits: np.select([edits == 0, edits == 1, edits == 2], [1, 0.8, 0.5], 0)),
     "letters": (OSA.normalized_similarity, lambda share: share),
     "most letters": (OSA.normalized_similarity, lambda share: (1.6 * share - 0.6).clip(0)),
@@ -29,7 +29,10 @@ _SCORERS: dict[str, tuple[Any, Callable[[np.ndarray], np.ndarray]]] = {
 
 
 class Way(NamedTuple):
-    """One way in which two values can agree: a form of one against a form of the other, and what that is worth."""
+    """One way in which two values can agree: a form of one against a form of the other, and what that is worth.
+
+    `Way("key", "acronym", "equal", 0.85)` gives 0.85 to `IBM` and `International Business Machines`.
+    """
 
     one: str
     other: str
@@ -50,25 +53,40 @@ class Comparison:
 
     def forms_of(self, values: Sequence[str]) -> Forms:
         """Return each form of the values as an array."""
-        return {name: np.array(own, dtype=object) for name, own in self.forms(values).items()}
+        return {name: np.array(texts, dtype=object) for name, texts in self.forms(values).items()}
 
     def scores(self, one: Forms, other: Forms, *, in_pairs: bool) -> np.ndarray:
         """Return the similarity of each value to each other one, or with `in_pairs` to the one at its own position."""
-        compare: Any = process.cpdist if in_pairs else process.cdist
-        left = one if in_pairs else {name: own[:, None] for name, own in one.items()}
-        best = np.zeros(np.broadcast_shapes(left["key"].shape, other["key"].shape))
+        if not in_pairs:
+            # As columns, these broadcast against the other values.
+            one = {name: texts[:, None] for name, texts in one.items()}
+        best = np.zeros(np.broadcast_shapes(one["key"].shape, other["key"].shape))
         for way in self.ways:
-            scorer, as_similarity = _SCORERS[way.scorer]
-            for a, b in {way[:2], (way.other, way.one)}:
-                is_given = (left[a] != "") & (other[b] != "")
-                if way.scorer == "equal":
-                    best = np.maximum(best, way.worth * (is_given & (left[a] == other[b])))
-                elif is_given.any():
-                    found = compare(one[a].tolist(), other[b].tolist(), scorer=scorer)
-                    best = np.maximum(best, way.worth * is_given * as_similarity(np.asarray(found, dtype=float)))
-        for name, factor in self.differing.items():
-            best *= np.where((left[name] != "") & (other[name] != "") & (left[name] != other[name]), factor, 1)
+            both_directions = {(way.one, way.other), (way.other, way.one)}
+            for form, other_form in both_directions:
+                similarities = _similarities(one[form], other[other_form], way.scorer, in_pairs=in_pairs)
+                best = np.maximum(best, way.worth * similarities)
+        for form, factor in self.differing.items():
+            differs = _are_both_given(one[form], other[form]) & (one[form] != other[form])
+            best[differs] *= factor
         return best
+
+
+def _similarities(texts: np.ndarray, others: np.ndarray, scorer_name: str, *, in_pairs: bool) -> np.ndarray:
+    """Return the similarity of two forms by one of `_SCORERS`, and 0 where either is missing."""
+    are_given = _are_both_given(texts, others)
+    if scorer_name == "equal":
+        return (are_given & (texts == others)).astype(float)
+    if not are_given.any():
+        return np.zeros(are_given.shape)
+    scorer, as_similarity = _SCORERS[scorer_name]
+    compare: Callable[..., np.ndarray] = process.cpdist if in_pairs else process.cdist
+    scores = compare(texts.ravel().tolist(), others.tolist(), scorer=scorer)
+    return np.where(are_given, as_similarity(np.asarray(scores, dtype=float)), 0)
+
+
+def _are_both_given(texts: np.ndarray, others: np.ndarray) -> np.ndarray:
+    return (texts != "") & (others != "")
 
 
 class ByComparison(Measure):
@@ -77,98 +95,125 @@ class ByComparison(Measure):
     costly = True
 
     def __init__(self, name: str, values: Sequence[str], basis: Basis) -> None:
-        self._name, self._values = name, COMPARISONS.get(name).forms_of(values)
+        self._name = name
+        self._forms = COMPARISONS.get(name).forms_of(values)
 
     def scores(self, queries: Sequence[str], codes: Codes = None) -> np.ndarray:
-        comparison, values = (
-            COMPARISONS.get(self._name),
-            {name: picked(own, codes) for name, own in self._values.items()},
-        )
-        return comparison.scores(comparison.forms_of(queries), values, in_pairs=False)
+        comparison = COMPARISONS.get(self._name)
+        case_forms = {name: picked(texts, codes) for name, texts in self._forms.items()}
+        return comparison.scores(comparison.forms_of(queries), case_forms, in_pairs=False)
 
 
 def words_of(text: str) -> list[str]:
-    """Return a text's words, without case, accents or apostrophes."""
-    plain = (
-        text.casefold()
-        if text.isascii()
-        else re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold()))
-    )
-    return re.findall(r"[^\W_]+", re.sub(r"['’]", "", plain))
+    """Return a text's words, without case, accents or apostrophes: `O'Brien-Núñez` gives `obrien`, `nunez`."""
+    plain = text.casefold()
+    if not text.isascii():
+        decomposed = unicodedata.normalize("NFKD", plain)
+        plain = re.sub(r"[\u0300-\u036f]", "", decomposed)
+    without_apostrophes = re.sub(r"['’]", "", plain)
+    return re.findall(r"[^\W_]+", without_apostrophes)
 
 
-def _each(form: Callable[[str], dict[str, str]]) -> Callable[[Sequence[str]], dict[str, list[str]]]:
-    def forms(values: Sequence[str]) -> dict[str, list[str]]:
-        rows = list(map(form, values))
-        return {name: [row[name] for row in rows] for name in form("")}
+def _each(forms_of_one: Callable[[str], dict[str, str]]) -> Callable[[Sequence[str]], dict[str, list[str]]]:
+    """Turn a function that gives one value's forms into one that gives a column for each form."""
 
-    return forms
+    def forms_of_all(values: Sequence[str]) -> dict[str, list[str]]:
+        rows = [forms_of_one(value) for value in values]
+        form_names = forms_of_one("").keys()
+        return {name: [row[name] for row in rows] for name in form_names}
+
+    return forms_of_all
 
 
 def _name(text: str) -> dict[str, str]:
-    last, comma, first = text.partition(",")
-    typed = words_of(f"{first} {last}" if comma else text)
-    words = [word for word in typed if word not in TITLES] or typed
-    outer = [*words[:1], *words[1:][-1:]]
-    short = " ".join([outer[0][0], *outer[1:]]) if outer else ""
+    """Return the forms of a person's name. `Lee, Ann Marie` has the `outer` form `ann lee`, and `initial` `a lee`."""
+    family_name, comma, given_names = text.partition(",")
+    all_words = words_of(f"{given_names} {family_name}" if comma else text)
+    words = [word for word in all_words if word not in TITLES] or all_words
+    first_word = words[0] if words else ""
+    last_word = words[-1] if len(words) > 1 else ""
+    with_initial = f"{first_word[:1]} {last_word}".strip()
     return {
         "key": " ".join(sorted(words)),
         "typed": " ".join(words),
-        "outer": " ".join(outer) * (len(words) > 1),
-        "initial": short,
-        "as_initial": short * (bool(outer) and len(outer[0]) == 1),
+        "outer": f"{first_word} {last_word}" if last_word else "",
+        "initial": with_initial,
+        "as_initial": with_initial if len(first_word) == 1 else "",
         # Among whole names, a shared first name says too little.
-        "single": "".join(words) * (len(words) == 1),
-        "generation": "".join(word for word in typed if word in ("jr", "sr", "ii", "iii")),
+        "single": "" if last_word else first_word,
+        "generation": "".join(word for word in all_words if word in ("jr", "sr", "ii", "iii")),
     }
 
 
 def _organisation(text: str) -> dict[str, str]:
-    typed = words_of(re.sub(r"\b(\w)\.(?=\w\b)", r"\1", text))
-    words = [word for word in typed if word not in LEGAL_FORMS and word not in _SMALL_WORDS] or typed
-    acronym = "".join(word[0] for word in words) * (len(words) > 1)
+    """Return the forms of an organisation's name, which leave out a legal form such as `L.L.C.`."""
+    with_joined_initials = re.sub(r"\b(\w)\.(?=\w\b)", r"\1", text)
+    all_words = words_of(with_joined_initials)
+    words = [word for word in all_words if word not in LEGAL_FORMS and word not in _SMALL_WORDS] or all_words
+    initials = "".join(word[0] for word in words)
+    numbers = [word for word in words if word.isdigit()]
     return {
         "key": "".join(words),
         "sorted": " ".join(sorted(words)),
-        "acronym": acronym,
-        "numbers": " ".join(sorted(filter(str.isdigit, words))),
+        "acronym": initials if len(words) > 1 else "",
+        "numbers": " ".join(sorted(numbers)),
     }
 
 
 def _phone(text: str) -> dict[str, str]:
-    digits = re.sub(r"\D", "", re.split(r"(?i)(?<=\d)(?:\s*(?:x|ext)|\s+or\s)", text)[0])[-10:]
+    """Return a phone's last ten digits, and its last seven as the `local` form. An extension is left out."""
+    first_number = re.split(r"(?i)(?<=\d)(?:\s*(?:x|ext)|\s+or\s)", text)[0]
+    digits = re.sub(r"\D", "", first_number)[-10:]
     # A row of one digit stands for no number.
-    digits *= len(set(digits)) > 1
-    return {"key": digits, "local": digits[-7:] * (len(digits) >= 7)}
+    if len(set(digits)) <= 1:
+        digits = ""
+    return {"key": digits, "local": digits[-7:] if len(digits) >= 7 else ""}
 
 
 def _email(text: str) -> dict[str, str]:
-    user, _, host = text.strip().casefold().partition("@")
-    user = user.partition("+")[0]
-    return {"key": f"{user}@{host}" * bool(host), "user": re.sub(r"[\W_]", "", user) * bool(host)}
+    """Return an email's forms: `Ann.Lee+shop@x.org` has the key `ann.lee@x.org`, and the `user` form `annlee`."""
+    tagged_user, _, host = text.strip().casefold().partition("@")
+    if not host:
+        return {"key": "", "user": ""}
+    user, _, _tag = tagged_user.partition("+")
+    return {"key": f"{user}@{host}", "user": re.sub(r"[\W_]", "", user)}
 
 
 def _birth_date(text: str) -> dict[str, str]:
+    """Return a date's digits with the year first, and as the `swapped` form with its day and month exchanged."""
+    numbers = [number.zfill(2) for number in _date_numbers(text)[:3]]
+    year = numbers[0] if numbers else ""
+    month_and_day = numbers[1:]
+    swapped = year + "".join(reversed(month_and_day))
+    return {"key": "".join(numbers), "swapped": swapped if month_and_day else ""}
+
+
+def _date_numbers(text: str) -> list[str]:
+    """Return the numbers of a date in any spelling, with the year first."""
+    has_month_name = re.search("[A-Za-z]{3}", text)
+    day = spelling.read_date(text, list(spelling.DATE_FORMATS)) if has_month_name else None
+    if day:
+        return [str(day.year), str(day.month), str(day.day)]
     numbers = re.findall(r"\d+", text)
-    if re.search("[A-Za-z]{3}", text) and (day := spelling.read_date(text, list(spelling.DATE_FORMATS))):
-        numbers = [str(day.year), str(day.month), str(day.day)]
-    elif len(numbers) == 1 and len(own := numbers[0]) == 8:
-        numbers = [own[:4], own[4:6], own[6:]]
-    elif len(numbers) >= 3 and len(numbers[0]) < 4:
+    if len(numbers) == 1 and len(numbers[0]) == len("YYYYMMDD"):
+        digits = numbers[0]
+        return [digits[:4], digits[4:6], digits[6:]]
+    if len(numbers) >= 3 and len(numbers[0]) < len("YYYY"):
         # Which of the two is the month does not matter, as a swap is allowed for.
-        numbers = [numbers[2], *numbers[:2]]
-    year, *rest = [number.zfill(2) for number in numbers[:3]] or [""]
-    return {"key": year + "".join(rest), "swapped": (year + "".join(reversed(rest))) * bool(rest)}
+        return [numbers[2], numbers[0], numbers[1]]
+    return numbers
 
 
 def _identifier(text: str) -> dict[str, str]:
-    key = "".join(words_of(text.removesuffix(".0"))).lstrip("0")
-    return {"key": key, "long": key * (len(key) > 3)}
+    """Return a code without what a spreadsheet adds or drops. Only a `long` one is compared with slips."""
+    words = words_of(text.removesuffix(".0"))
+    key = "".join(words).lstrip("0")
+    return {"key": key, "long": key if len(key) > 3 else ""}
 
 
 def _text(text: str) -> dict[str, str]:
-    words = words_of(text[:300])
-    return {"key": "".join(words), "words": " ".join(words) * (len(words) > 1)}
+    words = words_of(text[:_LONGEST_TEXT])
+    return {"key": "".join(words), "words": " ".join(words) if len(words) > 1 else ""}
 
 
 _SAME = Way("key", "key", "equal", 1)

@@ -28,6 +28,7 @@ def positions(field: Field, values: Sequence[Any]) -> np.ndarray:
 
 
 def _falling(distance: np.ndarray, span: float) -> np.ndarray:
+    """Return `1 - distance / span`, and at least 0. It works in place, as the arrays are large."""
     distance /= -span
     distance += 1
     return np.fmax(distance, 0, out=distance)
@@ -44,7 +45,11 @@ def _ratio(query: np.ndarray, case: np.ndarray, _: float) -> np.ndarray:
 
 
 def _sigmoid(query: np.ndarray, case: np.ndarray, span: float, steepness: float = _STEEPNESS) -> np.ndarray:
-    return np.nan_to_num((1 + np.exp(-steepness)) / (1 + np.exp(steepness * (np.abs(case - query) / span - 1))))
+    spans_apart = np.abs(case - query) / span
+    denominator = 1 + np.exp(steepness * (spans_apart - 1))
+    # This numerator gives equal values a similarity of 1.
+    numerator = 1 + np.exp(-steepness)
+    return np.nan_to_num(numerator / denominator)
 
 
 CURVES: dict[str, Callable[[np.ndarray, np.ndarray, float], np.ndarray]] = {
@@ -63,22 +68,32 @@ class Scale(Measure):
     """Compares numbers, dates and ordered symbols by their distance on a line."""
 
     def __init__(self, name: str, values: Sequence[Any], basis: Basis) -> None:
-        self._name, self._field = name, basis.field
-        self._values = positions(basis.field, values)
-        known = basis.field.values if basis.field.type == "ordered" else basis.values
-        self._span = basis.field.range or basis.statistic("span", lambda: _span(positions(basis.field, known))) / (
-            10 if name in _LOCAL else 1
-        )
+        self._name = name
+        self._field = basis.field
+        self._positions = positions(basis.field, values)
+        self._span = basis.field.range or _default_span(name, basis)
 
     def scores(self, queries: Sequence[Any], codes: Codes = None) -> np.ndarray:
-        is_steep = self._name == "sigmoid" and self._field.steepness
-        curve = partial(_sigmoid, steepness=self._field.steepness or 0) if is_steep else CURVES[self._name]
+        curve = CURVES[self._name]
+        if self._name == "sigmoid" and self._field.steepness:
+            curve = partial(_sigmoid, steepness=self._field.steepness)
+        query_positions = positions(self._field, queries)[:, None]
         with np.errstate(over="ignore", invalid="ignore"):
-            return curve(positions(self._field, queries)[:, None], picked(self._values, codes), self._span)
+            return curve(query_positions, picked(self._positions, codes), self._span)
 
 
-def _span(values: np.ndarray) -> float:
-    return (float(values.max()) - float(values.min()) if len(values) else 0.0) or 1.0
+def _default_span(measure_name: str, basis: Basis) -> float:
+    field = basis.field
+    known_values = field.values if field.type == "ordered" else basis.values
+    spread = basis.statistic("span", lambda: _spread(positions(field, known_values)))
+    return spread / 10 if measure_name in _LOCAL else spread
+
+
+def _spread(values: np.ndarray) -> float:
+    """Return the distance from the least value to the greatest, or 1 if there is none."""
+    if not len(values):
+        return 1.0
+    return float(values.max()) - float(values.min()) or 1.0
 
 
 class GreatCircle(Measure):
@@ -92,17 +107,29 @@ class GreatCircle(Measure):
         self._span = basis.field.range or basis.statistic("span", lambda: _width(_on_globe(basis.values)))
 
     def scores(self, queries: Sequence[str], codes: Codes = None) -> np.ndarray:
-        return _falling(_kilometres(_on_globe(queries)[:, None] - picked(self._points, codes)), self._span)
+        chords = _on_globe(queries)[:, None] - picked(self._points, codes)
+        return _falling(_kilometres(chords), self._span)
 
 
 def _on_globe(points: Sequence[str]) -> np.ndarray:
-    latitude, longitude = np.radians(np.array([point.split(",") for point in points], dtype=float).reshape(-1, 2)).T
-    return np.stack([np.cos(latitude) * np.cos(longitude), np.cos(latitude) * np.sin(longitude), np.sin(latitude)], 1)
+    """Return texts such as `48.2,16.4` as x, y and z on a sphere of radius 1."""
+    degrees = np.array([point.split(",") for point in points], dtype=float).reshape(-1, 2)
+    latitude, longitude = np.radians(degrees).T
+    x = np.cos(latitude) * np.cos(longitude)
+    y = np.cos(latitude) * np.sin(longitude)
+    z = np.sin(latitude)
+    return np.stack([x, y, z], axis=1)
 
 
 def _kilometres(chords: np.ndarray) -> np.ndarray:
-    return 2 * _EARTH_KM * np.arcsin(np.minimum(np.linalg.norm(chords, axis=-1) / 2, 1))
+    """Return the distance along the surface that each straight line through the sphere spans."""
+    half_lengths = np.linalg.norm(chords, axis=-1) / 2
+    return 2 * _EARTH_KM * np.arcsin(np.minimum(half_lengths, 1))
 
 
 def _width(points: np.ndarray) -> float:
-    return (float(_kilometres(np.ptp(points, axis=0))) if len(points) else 0.0) or 1.0
+    """Return the kilometres across the box around some points, or 1 if it has no size."""
+    if not len(points):
+        return 1.0
+    diagonal = np.ptp(points, axis=0)
+    return float(_kilometres(diagonal)) or 1.0

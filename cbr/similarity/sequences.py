@@ -1,7 +1,6 @@
 """Ordered sequences of symbols or numbers."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from rapidfuzz.distance import Hamming, LCSseq, Levenshtein
@@ -13,13 +12,33 @@ _SCORERS = {"steps": Levenshtein, "common_steps": LCSseq, "in_place": Hamming}
 NAMES = (*_SCORERS, "warping")
 
 
-def sequence_measure(name: str, values: Sequence[Any], basis: Basis) -> Measure:
-    """Make a measure of sequences."""
-    if name in _SCORERS:
-        key, score = basis.field.symbol_key(), _SCORERS[name].normalized_similarity
-        return PairFunction(lambda *pair: score(*([key(step) for step in own.split(";")] for own in pair)), values)
-    span = basis.field.range or basis.statistic("span", lambda: np.ptp(_numbers(";".join(basis.values) or "0")) or 1)
-    return PairFunction(lambda query, case: max(0, 1 - _warped(_numbers(query), _numbers(case)) / span), values)
+def sequence_measure(name: str, values: Sequence[str], basis: Basis) -> Measure:
+    """Make a measure of sequences, which are stored as texts such as `cut;drill;paint`."""
+    if name == "warping":
+        return _warping_measure(values, basis)
+    key_of_step = basis.field.symbol_key()
+    scorer = _SCORERS[name].normalized_similarity
+
+    def similarity(query: str, case: str) -> float:
+        query_steps = [key_of_step(step) for step in query.split(";")]
+        case_steps = [key_of_step(step) for step in case.split(";")]
+        return scorer(query_steps, case_steps)
+
+    return PairFunction(similarity, values)
+
+
+def _warping_measure(values: Sequence[str], basis: Basis) -> Measure:
+    def spread() -> float:
+        all_numbers = _numbers(";".join(basis.values) or "0")
+        return np.ptp(all_numbers) or 1
+
+    span = basis.field.range or basis.statistic("span", spread)
+
+    def similarity(query: str, case: str) -> float:
+        difference = _warped(_numbers(query), _numbers(case))
+        return max(0, 1 - difference / span)
+
+    return PairFunction(similarity, values)
 
 
 def _numbers(text: str) -> np.ndarray:

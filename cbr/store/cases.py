@@ -1,6 +1,6 @@
 """The table `cases`: a typed column for each field, and triggers that log every change, whoever makes it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import polars as pl
@@ -43,25 +43,35 @@ def delete(session: Session, ids: Sequence[str]) -> None:
 
 
 def read(session: Session, schema: Schema, ids: Sequence[str] | None = None) -> pl.DataFrame:
-    """All cases, or those of `ids` that exist."""
-    select = f"SELECT {', '.join(f'cases.{_quoted([name])}' for name in schema.columns)} FROM cases"
-    statements: list[tuple[str, tuple[str, ...]]] = [(select, ())]
-    if ids is not None:
-        groups = [tuple(ids[start : start + _IDS_PER_STATEMENT]) for start in range(0, len(ids), _IDS_PER_STATEMENT)]
-        statements = [(f"{select} WHERE id IN ({_slots(len(group))})", group) for group in groups]
+    """Return all cases, or those of `ids` that exist."""
     types = stored_types(schema)
     frames = []
-    for statement, parameters in statements:
+    for statement, parameters in _select_statements(schema, ids):
         cursor = session.run(statement, parameters)
         while rows := cursor.fetchmany(_BATCH):
-            columns = zip(types.items(), zip(*rows, strict=True), strict=True)
-            frames.append(pl.DataFrame([_series(name, dtype, values) for (name, dtype), values in columns]))
-    found = pl.concat(frames) if frames else pl.DataFrame(schema=types)
-    return in_order(found) if found.height > 1 else found
+            columns = zip(*rows, strict=True)
+            series = [_series(name, types[name], values) for name, values in zip(types, columns, strict=True)]
+            frames.append(pl.DataFrame(series))
+    if not frames:
+        return pl.DataFrame(schema=types)
+    cases = pl.concat(frames)
+    return in_order(cases) if cases.height > 1 else cases
+
+
+def _select_statements(schema: Schema, ids: Sequence[str] | None) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """Yield statements with their parameters. SQLite limits how many parameters one statement may have."""
+    columns = ", ".join(f"cases.{_quoted([name])}" for name in schema.columns)
+    select = f"SELECT {columns} FROM cases"
+    if ids is None:
+        yield select, ()
+        return
+    for start in range(0, len(ids), _IDS_PER_STATEMENT):
+        some_ids = tuple(ids[start : start + _IDS_PER_STATEMENT])
+        yield f"{select} WHERE id IN ({_slots(len(some_ids))})", some_ids
 
 
 def in_order(cases: pl.DataFrame) -> pl.DataFrame:
-    """The one order of cases, whatever their history. Counted ids come out in the order they were given."""
+    """Sort cases into their one order: by the length of the id, then by the id, so that 9 comes before 10."""
     return cases.sort(pl.col(KEY).str.len_bytes(), KEY)
 
 
@@ -70,8 +80,10 @@ def numbered(cases: pl.DataFrame, after: int = 0) -> pl.DataFrame:
     if not cases[KEY].has_nulls():
         return cases
     highest = cases[KEY].cast(pl.Int64, strict=False).max()
-    start = max(after, highest if isinstance(highest, int) else 0)
-    return cases.with_columns(pl.col(KEY).fill_null((pl.col(KEY).is_null().cum_sum().cast(pl.Int64) + start).cast(str)))
+    last_used = max(after, highest if isinstance(highest, int) else 0)
+    missing_so_far = pl.col(KEY).is_null().cum_sum().cast(pl.Int64)
+    next_number = (last_used + missing_so_far).cast(str)
+    return cases.with_columns(pl.col(KEY).fill_null(next_number))
 
 
 def counted_ids(cases: pl.DataFrame) -> list[str]:
@@ -80,9 +92,11 @@ def counted_ids(cases: pl.DataFrame) -> list[str]:
 
 
 def highest_number(session: Session) -> int:
-    """The highest counted id in use now or anywhere in the history, so that an undo finds its ids free."""
-    counted = "SELECT max(CAST({0} AS INTEGER)) FROM {1} WHERE CAST({0} AS INTEGER) < 1e17"
-    return max(session.value(counted.format(*place)) or 0 for place in (("id", "cases"), ("case_id", "edits")))
+    """Return the highest counted id in use now or anywhere in the history, so that an undo finds its ids free."""
+    statement = "SELECT max(CAST({column} AS INTEGER)) FROM {table} WHERE CAST({column} AS INTEGER) < 1e17"
+    in_cases = session.value(statement.format(column="id", table="cases"))
+    in_history = session.value(statement.format(column="case_id", table="edits"))
+    return max(in_cases or 0, in_history or 0)
 
 
 def with_free_ids(session: Session, schema: Schema, new: pl.DataFrame) -> pl.DataFrame:
@@ -99,11 +113,14 @@ def revision(session: Session) -> int:
 
 
 def changed_since(session: Session, since: int) -> list[str] | None:
-    """The ids of the cases changed after a revision, or None where the log does not reach back to it."""
-    log = "SELECT revision, case_id FROM changes WHERE revision >= ? ORDER BY revision"
-    rows = session.run(log, (since,)).fetchall()
-    ids = [case_id for _, case_id in rows[1:]]
-    return None if not rows or rows[0][0] != since or None in ids else sorted(set(ids))
+    """Return the ids of the cases changed after a revision, or None where the log does not reach back to it."""
+    statement = "SELECT revision, case_id FROM changes WHERE revision >= ? ORDER BY revision"
+    log = session.run(statement, (since,)).fetchall()
+    if not log or log[0][0] != since:
+        return None
+    ids = {case_id for _, case_id in log[1:]}
+    # A change with no id stands for a whole new table.
+    return None if None in ids else sorted(ids)
 
 
 def changed_in_edition(session: Session) -> list[str]:
@@ -118,13 +135,14 @@ def log_changes(session: Session, ids: Sequence[str]) -> None:
         session.run_many("INSERT INTO changes (case_id) VALUES (?)", [(key,) for key in ids])
 
 
-def frame_of(schema: Schema, stored: Iterable[Mapping[str, Any]]) -> pl.DataFrame:
+def frame_of(schema: Schema, stored: Iterable[Mapping[str, object]]) -> pl.DataFrame:
     """Return stored cases as a frame. A value that does not fit its column is missing."""
     rows = list(stored)
-    columns = stored_types(schema).items()
-    return pl.DataFrame(
-        [pl.Series(name, [row.get(name) for row in rows], kind, strict=False) for name, kind in columns]
-    )
+    columns = []
+    for name, dtype in stored_types(schema).items():
+        values = [row.get(name) for row in rows]
+        columns.append(pl.Series(name, values, dtype, strict=False))
+    return pl.DataFrame(columns)
 
 
 def _series(name: str, dtype: pl.DataType, values: Sequence[object]) -> pl.Series:
@@ -145,7 +163,8 @@ def _create_anew(session: Session, schema: Schema) -> None:
         # SQLite keeps the numbers of a NUMERIC column as numbers, and its strays as text.
         lenient = name in schema.fields and schema.fields[name].lenient
         columns.append(Column(name, Numeric if lenient else sql_types[dtype], primary_key=name == KEY, quote=True))
-    table, connection = Table("cases", MetaData(), *columns), session.models.connection()
+    table = Table("cases", MetaData(), *columns)
+    connection = session.models.connection()
     table.drop(connection, checkfirst=True)
     table.create(connection)
 

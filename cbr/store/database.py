@@ -63,7 +63,8 @@ class Database:
             raise StoreError(advised(f"There is no case base at {path}.", "no_base", path=path))
         database = cls(path)
         with database.reading() as session:
-            application, version = session.value("PRAGMA application_id"), format_of(session)
+            application = session.value("PRAGMA application_id")
+            version = format_of(session)
         if application != APPLICATION_ID:
             raise StoreError(f"{path} is not a case base.")
         if version > FORMAT_VERSION:
@@ -76,7 +77,8 @@ class Database:
         """Return what changes with every write: the stamp of cbr's last one, and the revision of the cases."""
         # Every query asks this, so it has a connection of its own, with no transaction to begin.
         with self._explained(), self._watching:
-            if self._file != (file := self._identity()):
+            file = self._identity()
+            if self._file != file:
                 # Open connections would go on reading a file that was deleted or swapped.
                 self._disconnect()
                 self._file = file
@@ -138,11 +140,11 @@ class Database:
         orm.Table.metadata.create_all(session.models.connection())
 
     def faults(self) -> list[str]:
-        """What SQLite's own checks find."""
+        """Return what SQLite's own checks find."""
         with self.reading() as session:
-            run = session.run
-            found = [line for (line,) in run("PRAGMA integrity_check") if line != "ok"]
-            return found + [f"a row of {row[0]} points at nothing" for row in run("PRAGMA foreign_key_check")]
+            damage = [line for (line,) in session.run("PRAGMA integrity_check") if line != "ok"]
+            orphans = [f"a row of {table} points at nothing" for table, *_ in session.run("PRAGMA foreign_key_check")]
+        return damage + orphans
 
     def close(self) -> None:
         """Close the connections. The base can no longer be changed through this object."""
@@ -151,7 +153,9 @@ class Database:
             self._is_closed = True
 
     def _disconnect(self) -> None:
-        idle, self._idle = self._idle, []
+        idle = self._idle
+        # A session that is in use sees by the new list that its file has gone.
+        self._idle = []
         while idle:
             idle.pop().connection.close()
         if self._watcher:
@@ -163,13 +167,17 @@ class Database:
         """Yield an idle session or a new one, and keep it for the next use unless the file has gone meanwhile."""
         with self._explained():
             with self._watching:
-                idle, session = self._idle, self._idle.pop() if self._idle else None
+                idle = self._idle
+                session = idle.pop() if idle else None
             session = session or Session(self._connect())
             try:
                 yield session
             finally:
                 session.end()
-                idle.append(session) if idle is self._idle and not self._is_closed else session.connection.close()
+                if idle is self._idle and not self._is_closed:
+                    idle.append(session)
+                else:
+                    session.connection.close()
 
     def _identity(self) -> tuple[int, int]:
         try:
@@ -191,5 +199,8 @@ class Database:
         try:
             yield
         except sqlite3.Error as error:
-            family = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
-            raise StoreError(f"{self._shown_as} {_CAUSES.get(family, f'cannot be used: {error}')}.") from error
+            # An extended code such as SQLITE_IOERR_WRITE begins with its primary one.
+            code_words = getattr(error, "sqlite_errorname", "").split("_")
+            primary_code = "_".join(code_words[:2])
+            cause = _CAUSES.get(primary_code, f"cannot be used: {error}")
+            raise StoreError(f"{self._shown_as} {cause}.") from error

@@ -61,56 +61,73 @@ def as_json(values: Case) -> str:
 def read(session: Session, *, undone: bool = False) -> list[Decision]:
     """Return the decisions that stand, or else those that are `undone`, oldest first."""
     rules = _rules(session)
+    links = _links(session)
     rows = session.run(
         'SELECT d.id, d.action_id, d.query, d.case_id, d."case" FROM decisions d '
         "JOIN actions a ON a.id = d.action_id WHERE a.undone = ? ORDER BY d.id",
         (undone,),
     ).fetchall()
-    linked = (
+    decisions = []
+    for number, action, query, case_id, case in rows:
+        stale = None
+        if number in links:
+            query, case_id, case, stale = links[number]
+        decision = Decision(
+            query=json.loads(str(query)),
+            case_id=case_id,
+            rules=rules.get(number, ()),
+            number=number,
+            action=action,
+            case=json.loads(case) if case else None,
+            stale=stale,
+        )
+        decisions.append(decision)
+    return decisions
+
+
+def _links(session: Session) -> dict[int, tuple[str, str | None, str | None, str | None]]:
+    """Return how the latest edition reads each decision, by its number: its query, case id, case and `stale`."""
+    has_editions = format_of(session) > 1
+    if not has_editions:
+        return {}
+    rows = session.run(
         'SELECT l.decision_id, l.query, l.case_id, l."case", l.stale FROM links l '
         "JOIN actions a ON a.id = l.action_id WHERE NOT a.undone ORDER BY l.id"
     )
-    links = {number: link for number, *link in (session.run(linked) if format_of(session) > 1 else ())}
-    return [
-        Decision(json.loads(str(query)), key, None, rules.get(n, ()), n, action, case and json.loads(case), stale)
-        for n, action, *own in rows
-        for query, key, case, stale in [links.get(n, (*own, None))]
-    ]
+    return {number: (query, case_id, case, stale) for number, query, case_id, case, stale in rows}
 
 
 def _rules(session: Session) -> dict[int, tuple[Rule, ...]]:
-    rules: dict[int, list[Rule]] = {}
-    found = session.run("SELECT decision_id, kind, scope, typed, meant FROM rules ORDER BY id")
-    for decision, *parts in found:
-        rules.setdefault(decision, []).append(Rule(*parts))
-    return {decision: tuple(own) for decision, own in rules.items()}
+    rules_by_decision: dict[int, list[Rule]] = {}
+    for number, *parts in session.run("SELECT decision_id, kind, scope, typed, meant FROM rules ORDER BY id"):
+        rules_by_decision.setdefault(number, []).append(Rule(*parts))
+    return {number: tuple(rules) for number, rules in rules_by_decision.items()}
 
 
 def link(session: Session, action: int, decisions: Sequence[Decision]) -> None:
-    """Record how stored decisions read from this action on."""
-    session.models.add_all(
-        orm.Link(
+    """Record how stored decisions read from this action on, as after a new edition has given their cases other ids."""
+    for decision in decisions:
+        row = orm.Link(
             action_id=action,
-            decision_id=d.number,
-            query=as_json(d.query),
-            case_id=d.case_id,
-            case=as_json(d.case) if d.case else None,
-            stale=d.stale,
+            decision_id=decision.number,
+            query=as_json(decision.query),
+            case_id=decision.case_id,
+            case=as_json(decision.case) if decision.case else None,
+            stale=decision.stale,
         )
-        for d in decisions
-    )
+        session.models.add(row)
 
 
 def write(session: Session, action: int, decisions: Sequence[Decision], cases: Mapping[str, Case]) -> None:
     """Store decisions with their rules, and with a copy of the case that each names."""
-    rows = [
-        orm.DecisionRow(action_id=action, query=as_json(d.query), case_id=key, case=key and as_json(cases[key]))
-        for d in decisions
-        for key in [d.case_id]
-    ]
+    rows = []
+    for decision in decisions:
+        case_id = decision.case_id
+        case = as_json(cases[case_id]) if case_id else None
+        rows.append(orm.DecisionRow(action_id=action, query=as_json(decision.query), case_id=case_id, case=case))
     session.models.add_all(rows)
+    # This gives each row the number that its rules refer to.
     session.flush()
-    pairs = zip(rows, decisions, strict=True)
-    session.models.add_all(
-        orm.RuleRow(decision_id=row.id or 0, **rule._asdict()) for row, d in pairs for rule in d.rules
-    )
+    for row, decision in zip(rows, decisions, strict=True):
+        for rule in decision.rules:
+            session.models.add(orm.RuleRow(decision_id=row.id or 0, **rule._asdict()))

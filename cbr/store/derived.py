@@ -4,6 +4,7 @@ import io
 import zlib
 from collections.abc import Mapping
 from contextlib import suppress
+from typing import NamedTuple
 
 import polars as pl
 
@@ -17,37 +18,51 @@ Parts = Mapping[str, pl.DataFrame]
 PIECE_BYTES = 256 * 1024**2
 
 
-def load(session: Session, name: str) -> tuple[int, dict[str, pl.DataFrame]] | None:
-    """The revision and the parts, or None if anything is absent or damaged."""
-    rows = session.run(
-        "SELECT part, revision, checksum, data FROM derived WHERE name = ? ORDER BY part", (name,)
-    ).fetchall()
-    names = [part for part, *_ in rows]
-    if not rows or any(checksum != _checksum(data, revision, names) for _, revision, checksum, data in rows):
+class Saved(NamedTuple):
+    """Search data, and the revision of the cases that it was made from."""
+
+    revision: int
+    parts: dict[str, pl.DataFrame]
+
+
+def load(session: Session, name: str) -> Saved | None:
+    """Return the search data of that name, or None if any of it is absent or damaged."""
+    statement = "SELECT part, revision, checksum, data FROM derived WHERE name = ? ORDER BY part"
+    rows = session.run(statement, (name,)).fetchall()
+    if not rows:
         return None
-    pieces: dict[str, list[bytes]] = {}
-    for part, _, _, data in rows:
-        pieces.setdefault(part.partition("\n")[0], []).append(data)
+    piece_names = [piece_name for piece_name, *_ in rows]
+    pieces_by_part: dict[str, list[bytes]] = {}
+    for piece_name, revision, checksum, data in rows:
+        if checksum != _checksum(data, revision, piece_names):
+            return None
+        part, _, _offset = piece_name.partition("\n")
+        pieces_by_part.setdefault(part, []).append(data)
     try:
-        return rows[0][1], {part: pl.read_parquet(b"".join(own)).rechunk() for part, own in pieces.items()}
+        parts = {part: pl.read_parquet(b"".join(pieces)).rechunk() for part, pieces in pieces_by_part.items()}
     except pl.exceptions.PolarsError:
         # Written by another release of Polars.
         return None
+    return Saved(revision, parts)
 
 
 def save(session: Session, name: str, revision: int, parts: Parts) -> None:
     """Store search data for one revision of the cases."""
     # A name's second word is the version of its layout, and the other versions are of no use now.
-    session.models.exec(orm.delete(orm.Derived).where(orm.col(orm.Derived.name).startswith(name.split()[0])))
+    is_any_version = orm.col(orm.Derived.name).startswith(name.split()[0])
+    session.models.exec(orm.delete(orm.Derived).where(is_any_version))
     pieces: dict[str, memoryview] = {}
     for part, frame in parts.items():
         buffer = io.BytesIO()
         # One row group comes back as one block of memory, with no second copy.
         frame.write_parquet(buffer, compression="lz4", statistics=False, row_group_size=max(frame.height, 1))
-        for start in range(0, len(whole := buffer.getbuffer()), PIECE_BYTES):
-            pieces[f"{part}\n{start:015}" if start else part] = whole[start : start + PIECE_BYTES]
+        whole = buffer.getbuffer()
+        for start in range(0, len(whole), PIECE_BYTES):
+            piece_name = f"{part}\n{start:015}" if start else part
+            pieces[piece_name] = whole[start : start + PIECE_BYTES]
     for piece, view in pieces.items():
-        checksum = _checksum(data := bytes(view), revision, list(pieces))
+        data = bytes(view)
+        checksum = _checksum(data, revision, list(pieces))
         session.models.add(orm.Derived(name=name, part=piece, revision=revision, checksum=checksum, data=data))
         session.flush()
 
@@ -67,9 +82,12 @@ def named(database: Database, name: str) -> Parts | None:
     """Return the parts that were saved under a name, for whatever revision."""
     with database.reading() as session:
         saved = load(session, name)
-    return saved[1] if saved else None
+    return saved.parts if saved else None
 
 
-def _checksum(data: object, revision: int, parts: list[str]) -> int:
-    # Covering the revision and the names of all parts also exposes a changed stamp or a lost part.
-    return zlib.crc32(data, zlib.crc32(repr((revision, sorted(parts))).encode())) if isinstance(data, bytes) else -1
+def _checksum(data: object, revision: int, piece_names: list[str]) -> int:
+    if not isinstance(data, bytes):
+        return -1
+    # Covering the revision and the names of all pieces also exposes a changed stamp or a lost piece.
+    heading = repr((revision, sorted(piece_names))).encode()
+    return zlib.crc32(data, zlib.crc32(heading))

@@ -33,7 +33,7 @@ class Edition:
     choices: str = "{}"
     name: str = field(default_factory=lambda: f"e{secrets.token_hex(5)}")
     # The ids of the cases that are the user's own changes to the list.
-    own: Sequence[str] = ()
+    changed_ids: Sequence[str] = ()
 
 
 def name_of(listed: pl.DataFrame) -> str:
@@ -62,7 +62,7 @@ def write(session: Session, edition: Edition) -> None:
     write_setting(session, "choices", edition.choices)
     write_setting(session, "edition", edition.name)
     cases.replace_all(session, edition.schema, edition.cases)
-    cases.log_changes(session, edition.own)
+    cases.log_changes(session, edition.changed_ids)
     # A text's vector holds for any edition, and is costly to make again.
     session.models.exec(orm.delete(orm.Derived).where(~orm.col(orm.Derived.name).startswith("vectors")))
     for name, parts in {snapshot.NAME: {snapshot.NAME: edition.cases}, **edition.derived}.items():
@@ -90,6 +90,6 @@ def publish(path: Path, edition: Edition) -> None:
     except OSError as error:
         raise StoreError(f"Cannot create {path}: {error.strerror}.") from error
     finally:
-        for own in (draft, Path(f"{draft}-journal")):
+        for leftover in (draft, Path(f"{draft}-journal")):
             with suppress(OSError):
-                own.unlink()
+                leftover.unlink()

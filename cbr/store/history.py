@@ -18,6 +18,9 @@ from cbr.store import cases, orm
 from cbr.store.decisions import Case, as_json
 from cbr.store.session import Session
 
+# SQLite refuses a whole number beyond 64 bits.
+_LARGEST_ID = 2**62
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -63,11 +66,11 @@ def stored(session: Session, schema: Schema, ids: Sequence[str]) -> dict[str, Ca
 
 def require_cases(session: Session, schema: Schema, ids: Sequence[str]) -> dict[str, Case]:
     """Return the cases of these ids, or name one that does not exist."""
-    found = stored(session, schema, ids)
-    for key in ids:
-        if key not in found:
-            raise InputError(f"There is no case with the id {key!r}.")
-    return found
+    cases_by_id = stored(session, schema, ids)
+    for case_id in ids:
+        if case_id not in cases_by_id:
+            raise InputError(f"There is no case with the id {case_id!r}.")
+    return cases_by_id
 
 
 def edit(session: Session, schema: Schema, action: int, put: pl.DataFrame, removed: Sequence[str] = ()) -> None:
@@ -85,17 +88,15 @@ def edit(session: Session, schema: Schema, action: int, put: pl.DataFrame, remov
 
 def standing(session: Session, number: int | None) -> "orm.Action":
     """Return an action that can be taken back: by default the last one that still stands."""
-    wanted = orm.select(orm.Action).where(~orm.col(orm.Action.undone)).order_by(orm.col(orm.Action.id).desc())
-    action = session.models.exec(
-        wanted if number is None else wanted.where(orm.Action.id == min(number, 2**62))
-    ).first()
-    if action is None:
-        raise InputError(
-            "There is nothing to undo."
-            if number is None
-            else advised(f"Action {number} does not exist or is undone already.", "see_history")
-        )
-    return action
+    statement = orm.select(orm.Action).where(~orm.col(orm.Action.undone))
+    if number is not None:
+        statement = statement.where(orm.Action.id == min(number, _LARGEST_ID))
+    action = session.models.exec(statement.order_by(orm.col(orm.Action.id).desc())).first()
+    if action is not None:
+        return action
+    if number is None:
+        raise InputError("There is nothing to undo.")
+    raise InputError(advised(f"Action {number} does not exist or is undone already.", "see_history"))
 
 
 def undo_edits(session: Session, schema: Schema, action: "orm.Action") -> None:
@@ -113,57 +114,72 @@ def undo_edits(session: Session, schema: Schema, action: "orm.Action") -> None:
 
 def standing_edits(session: Session) -> list[CaseEdit]:
     """Return the edits of the actions that stand, oldest first."""
-    found = session.models.exec(
-        orm.select(orm.Edit).join(orm.Action).where(~orm.col(orm.Action.undone)).order_by(orm.col(orm.Edit.id))
-    )
-    return [
-        CaseEdit(e.action_id, e.case_id, *(json.loads(own or "null") for own in (e.before, e.after))) for e in found
-    ]
+    statement = orm.select(orm.Edit).join(orm.Action).where(~orm.col(orm.Action.undone))
+    rows = session.models.exec(statement.order_by(orm.col(orm.Edit.id)))
+    return [CaseEdit(row.action_id, row.case_id, _from_json(row.before), _from_json(row.after)) for row in rows]
 
 
 def replace_edits(session: Session, edits: Sequence[CaseEdit]) -> None:
     """Store these edits in place of all others."""
     session.models.exec(orm.delete(orm.Edit))
-    session.models.add_all(
-        orm.Edit(action_id=e.action, case_id=e.id, before=_json(e.before), after=_json(e.after)) for e in edits
-    )
+    for action, case_id, before, after in edits:
+        session.models.add(orm.Edit(action_id=action, case_id=case_id, before=_json(before), after=_json(after)))
 
 
 def originals(session: Session, schema: Schema) -> dict[str, Case | None]:
     """Return each case that the user has changed as the edition had it, or None for one that she added."""
-    first = {
-        e.case_id: e.before for e in session.models.exec(orm.select(orm.Edit).order_by(orm.col(orm.Edit.id).desc()))
-    }
-    found = {key: json.loads(first.get(key) or "null") for key in cases.changed_in_edition(session)}
-    now = stored(session, schema, list(found))
-    return {key: case for key, case in found.items() if _json(case) != _json(now.get(key))}
+    before_first_edit: dict[str, str | None] = {}
+    for row in session.models.exec(orm.select(orm.Edit).order_by(orm.col(orm.Edit.id))):
+        before_first_edit.setdefault(row.case_id, row.before)
+
+    changed_ids = cases.changed_in_edition(session)
+    current_cases = stored(session, schema, changed_ids)
+    still_changed = {}
+    for case_id in changed_ids:
+        original = _from_json(before_first_edit.get(case_id))
+        if _json(original) != _json(current_cases.get(case_id)):
+            still_changed[case_id] = original
+    return still_changed
 
 
 def entries(session: Session, only: int | None = None) -> list[Entry]:
     """Return the history, or `only` one action of it."""
     session.flush()
-    wanted = orm.select(orm.Action.id) if only is None else [only]
-    counted = orm.select(orm.DecisionRow.action_id, orm.func.count()).where(
-        orm.col(orm.DecisionRow.action_id).in_(wanted)
-    )
-    decisions = dict(
-        session.models.exec(
-            counted.where(orm.DecisionRow.query != as_json({})).group_by(orm.col(orm.DecisionRow.action_id))
-        ).all()
-    )
-    rules = dict(session.models.exec(counted.join(orm.RuleRow).group_by(orm.col(orm.DecisionRow.action_id))).all())
-    edited: dict[int, list[str]] = {}
-    for action, key in session.models.exec(
-        orm.select(orm.Edit.action_id, orm.Edit.case_id).where(orm.col(orm.Edit.action_id).in_(wanted))
-    ):
-        edited.setdefault(action, []).append(key)
-    return [
-        Entry(a.id, a.kind, a.at, a.source, a.undone, decisions.get(a.id, 0), rules.get(a.id, 0), edited.get(a.id, []))
-        for a in session.models.exec(
-            orm.select(orm.Action).where(orm.col(orm.Action.id).in_(wanted)).order_by(orm.col(orm.Action.id))
+    action_ids = orm.select(orm.Action.id) if only is None else [only]
+
+    action_of_decision = orm.col(orm.DecisionRow.action_id)
+    counted = orm.select(action_of_decision, orm.func.count()).where(action_of_decision.in_(action_ids))
+    counted = counted.group_by(action_of_decision)
+    # A set of rules is stored as a decision with no query.
+    has_query = orm.DecisionRow.query != as_json({})
+    decision_counts = dict(session.models.exec(counted.where(has_query)).all())
+    rule_counts = dict(session.models.exec(counted.join(orm.RuleRow)).all())
+
+    edits = orm.select(orm.Edit.action_id, orm.Edit.case_id).where(orm.col(orm.Edit.action_id).in_(action_ids))
+    edited_ids: dict[int, list[str]] = {}
+    for number, case_id in session.models.exec(edits):
+        edited_ids.setdefault(number, []).append(case_id)
+
+    actions = orm.select(orm.Action).where(orm.col(orm.Action.id).in_(action_ids))
+    history = []
+    for action in session.models.exec(actions.order_by(orm.col(orm.Action.id))):
+        number = action.id or 0
+        entry = Entry(
+            id=number,
+            kind=action.kind,
+            at=action.at,
+            source=action.source,
+            undone=action.undone,
+            decisions=decision_counts.get(number, 0),
+            rules=rule_counts.get(number, 0),
+            cases=edited_ids.get(number, []),
         )
-        if a.id is not None
-    ]
+        history.append(entry)
+    return history
+
+
+def _from_json(text: str | None) -> Case | None:
+    return json.loads(text) if text else None
 
 
 def _json(case: Case | None) -> str | None:

@@ -20,7 +20,9 @@ from cbr.store.history import CaseEdit, Entry
 from cbr.store.session import Session
 from cbr.store.settings import edition_name, format_of, read_setting
 
-REPLACE, SCHEMA = "replace", "schema"
+# The kinds of action that replace all cases.
+REPLACE = "replace"
+SCHEMA = "schema"
 # The ids that changed their meaning. A case that is gone has no `new` id, and one that is new has no `old` one.
 MOVES = pl.Schema({"old": pl.String, "new": pl.String})
 
@@ -33,7 +35,8 @@ class Moves:
 
     def __init__(self, name: str, action: int, table: pl.DataFrame) -> None:
         self.action = action
-        self.name, self.added = name, set(table.filter(pl.col("old").is_null())["new"])
+        self.name = name
+        self.added = set(table.filter(pl.col("old").is_null())["new"])
         self.later: dict[str, str | None] = dict(table.drop_nulls("old").iter_rows())
         self.earlier = {new: old for old, new in self.later.items() if new}
 
@@ -57,17 +60,27 @@ def replace(database: Database, new: Replacement, kind: str, source: str) -> Ent
             raise StoreError(
                 f"{database.path} was changed meanwhile by another writer. Nothing was changed; try again."
             )
-        rest = {name: read_setting(session, name) for name in ("schema", "model", "choices")}
-        own = {"own": cases.changed_in_edition(session), "edits": history.standing_edits(session)}
-        action, name = history.begin(session, kind, source), edition_name(session)
+        for_undo: dict[str, object] = {name: read_setting(session, name) for name in ("schema", "model", "choices")}
+        for_undo["own"] = cases.changed_in_edition(session)
+        for_undo["edits"] = history.standing_edits(session)
+        old_name = edition_name(session)
+
+        action = history.begin(session, kind, source)
         write(session, new.edition)
         history.replace_edits(session, new.edits)
         decisions.link(session, action, new.decisions)
+
+        # Only the last replacement can be undone, so earlier editions keep no more than their moves.
         session.models.exec(orm.update(orm.PastEdition).values(cases=None, rest=None))
-        kept = json.dumps(rest | own | {"revision": cases.revision(session)})
-        session.models.add(
-            orm.PastEdition(action_id=action, name=name, moves=_packed(new.moves), cases=_packed(new.before), rest=kept)
+        for_undo["revision"] = cases.revision(session)
+        past = orm.PastEdition(
+            action_id=action,
+            name=old_name,
+            moves=_packed(new.moves),
+            cases=_packed(new.before),
+            rest=json.dumps(for_undo),
         )
+        session.models.add(past)
         return history.entries(session, action)[0]
 
 
@@ -85,12 +98,13 @@ def undo(session: Session, schema: Schema, number: int | None) -> Entry:
 
 def past_editions(database: Database) -> list[Moves]:
     """Return the moves from each earlier edition to the next, oldest first."""
+    statement = orm.select(orm.PastEdition.name, orm.PastEdition.action_id, orm.PastEdition.moves)
     with database.reading() as session:
-        wanted = orm.select(orm.PastEdition.name, orm.PastEdition.action_id, orm.PastEdition.moves).order_by(
-            orm.col(orm.PastEdition.id)
-        )
-        past = session.models.exec(wanted).all() if format_of(session) > 1 else []
-    return [Moves(name, action, pl.read_parquet(moves)) for name, action, moves in past]
+        has_editions = format_of(session) > 1
+        if not has_editions:
+            return []
+        rows = session.models.exec(statement.order_by(orm.col(orm.PastEdition.id))).all()
+    return [Moves(name, action, pl.read_parquet(moves)) for name, action, moves in rows]
 
 
 def is_older_than_edition(database: Database, path: Path) -> bool:
@@ -101,56 +115,83 @@ def is_older_than_edition(database: Database, path: Path) -> bool:
 
 
 def _restore(session: Session, schema: Schema, action: "orm.Action") -> None:
+    """Put back the edition that an action replaced. Cases that were added since stay."""
     past = session.models.exec(orm.select(orm.PastEdition).where(orm.PastEdition.action_id == action.id)).one()
-    later = session.models.exec(
-        orm.select(orm.Action.id).where(orm.col(orm.Action.id) > action.id, ~orm.col(orm.Action.undone))
-    ).all()
     if past.cases is None or past.rest is None:
-        raise InputError(
-            advised(
-                f"Action {action.id} cannot be undone, as only the last change of the list or the schema can.",
-                "old_edition",
-            )
-        )
-    if later:
-        raise InputError(
-            advised(f"Later actions rest on action {action.id}.", "later_actions", later=", ".join(map(str, later)))
-        )
-    rest, before = json.loads(past.rest), pl.read_parquet(past.cases)
-    old, added = Schema.stored(rest["schema"]), _added_since(session, schema, rest["revision"])
-    if added.height and any(
-        kind != stored_types(old).get(name) and added[name].count() for name, kind in added.schema.items()
-    ):
+        cause = f"Action {action.id} cannot be undone, as only the last change of the list or the schema can."
+        raise InputError(advised(cause, "old_edition"))
+    _require_no_later_actions(session, action)
+
+    for_undo = json.loads(past.rest)
+    old_schema = Schema.stored(for_undo["schema"])
+    added = _added_since(session, schema, for_undo["revision"])
+    if not _fits(added, old_schema):
         raise InputError(
             f"Case {added[KEY][0]!r} was added since action {action.id}, and does not fit the earlier schema."
         )
-    back = pl.read_parquet(past.moves).select(old="new", new="old")
-    name = edition_name(session)
-    write(session, Edition(old, before, rest["model"], {}, rest["choices"], past.name, rest["own"]))
-    edits = [CaseEdit(*edit) for edit in rest["edits"]]
+
+    undone_name = edition_name(session)
+    old_edition = Edition(
+        schema=old_schema,
+        cases=pl.read_parquet(past.cases),
+        model=for_undo["model"],
+        choices=for_undo["choices"],
+        name=past.name,
+        changed_ids=for_undo["own"],
+    )
+    write(session, old_edition)
+    _restore_edits(session, old_schema, [CaseEdit(*edit) for edit in for_undo["edits"]])
+    moves_of_added = _add_again(session, old_schema, added)
+
+    # Files that were written meanwhile hold the undone edition's ids, so the way back is a move too.
+    reversed_moves = pl.read_parquet(past.moves).select(old="new", new="old")
+    moves_back = pl.concat([reversed_moves, moves_of_added])
+    past.cases = None
+    past.rest = None
+    session.models.add(past)
+    session.models.add(orm.PastEdition(action_id=past.action_id, name=undone_name, moves=_packed(moves_back)))
+
+
+def _require_no_later_actions(session: Session, action: "orm.Action") -> None:
+    statement = orm.select(orm.Action.id).where(orm.col(orm.Action.id) > action.id, ~orm.col(orm.Action.undone))
+    later = ", ".join(str(number) for number in session.models.exec(statement))
+    if later:
+        raise InputError(advised(f"Later actions rest on action {action.id}.", "later_actions", later=later))
+
+
+def _fits(added: pl.DataFrame, schema: Schema) -> bool:
+    """Say whether a schema has a column of the same type for every value of some cases."""
+    types = stored_types(schema)
+    return all(column.dtype == types.get(column.name) for column in added if column.count())
+
+
+def _restore_edits(session: Session, schema: Schema, edits: Sequence[CaseEdit]) -> None:
     history.replace_edits(session, edits)
     # What was taken back meanwhile stays taken back.
-    undone = orm.select(orm.Action).where(
-        orm.col(orm.Action.undone), orm.col(orm.Action.id).in_({edit.action for edit in edits})
-    )
-    for earlier in session.models.exec(undone.order_by(orm.col(orm.Action.id).desc())).all():
-        history.undo_edits(session, old, earlier)
-    taken = cases.read(session, old, added[KEY].to_list())[KEY]
-    kept = cases.frame_of(old, added.iter_rows(named=True)).with_columns(pl.col(KEY).replace(taken, None))
-    cases.insert(session, kept := cases.numbered(kept, cases.highest_number(session)))
-    back = pl.concat([back, pl.DataFrame({"old": added[KEY], "new": kept[KEY]})])
-    past.cases = past.rest = None
-    session.models.add_all([past, orm.PastEdition(action_id=past.action_id, name=name, moves=_packed(back))])
+    has_edits = orm.col(orm.Action.id).in_({edit.action for edit in edits})
+    undone = orm.select(orm.Action).where(orm.col(orm.Action.undone), has_edits)
+    for action in session.models.exec(undone.order_by(orm.col(orm.Action.id).desc())).all():
+        history.undo_edits(session, schema, action)
+
+
+def _add_again(session: Session, schema: Schema, added: pl.DataFrame) -> pl.DataFrame:
+    """Store cases in a restored edition, with new ids where theirs are taken, and return their `MOVES`."""
+    taken_ids = cases.read(session, schema, added[KEY].to_list())[KEY]
+    fitted = cases.frame_of(schema, added.iter_rows(named=True))
+    without_taken_ids = fitted.with_columns(pl.col(KEY).replace(taken_ids, None))
+    numbered = cases.numbered(without_taken_ids, cases.highest_number(session))
+    cases.insert(session, numbered)
+    return pl.DataFrame({"old": added[KEY], "new": numbered[KEY]})
 
 
 def _added_since(session: Session, schema: Schema, revision: int) -> pl.DataFrame:
     """Return the cases that came after a revision with no action of their own."""
-    edited = set(session.models.exec(orm.select(orm.Edit.case_id)))
-    return cases.read(
-        session, schema, [key for key in cases.changed_since(session, revision) or () if key not in edited]
-    )
+    edited_ids = set(session.models.exec(orm.select(orm.Edit.case_id)))
+    changed_ids = cases.changed_since(session, revision) or []
+    return cases.read(session, schema, [case_id for case_id in changed_ids if case_id not in edited_ids])
 
 
 def _packed(table: pl.DataFrame) -> bytes:
-    table.write_parquet(buffer := io.BytesIO())
+    buffer = io.BytesIO()
+    table.write_parquet(buffer)
     return buffer.getvalue()

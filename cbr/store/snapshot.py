@@ -40,46 +40,59 @@ class Snapshot:
         """Return the cases with the changes applied."""
         if not self.changed_ids:
             return self.settled
-        return cases.in_order(pl.concat([self.settled.filter(~pl.col(KEY).is_in(self.changed_ids)), self.recent]))
+        unchanged = self.settled.filter(~pl.col(KEY).is_in(self.changed_ids))
+        return cases.in_order(pl.concat([unchanged, self.recent]))
 
     def find(self, ids: Sequence[str]) -> dict[str, Mapping[str, Any]]:
         """Return the cases of those ids that exist, by id."""
-        rows = rows_of(self.settled, set(ids) - set(self.changed_ids))
-        recent = rows_of(self.recent, ids)
-        return {
-            case[KEY]: case for part, own in ((self.settled, rows), (self.recent, recent)) for case in _cases(part, own)
-        }
+        unchanged_ids = set(ids) - set(self.changed_ids)
+        unchanged_cases = _cases_with(self.settled, unchanged_ids)
+        recent_cases = _cases_with(self.recent, ids)
+        return {case[KEY]: case for case in [*unchanged_cases, *recent_cases]}
 
 
 def rows_of(ordered: pl.DataFrame, ids: Iterable[str]) -> list[int]:
-    """Return the rows that have these ids, among cases in their one order."""
-    keys, ids = ordered[KEY], set(ids)
-    if len(ids) > _FEW:
-        return keys.is_in(list(ids)).arg_true().to_list()
-    found = ((bisect_left(keys, _order(key), key=_order), key) for key in ids)
-    return sorted(row for row, key in found if row < len(keys) and keys[row] == key)
+    """Return the rows that have these ids, among cases that `cases.in_order` has sorted."""
+    stored_ids = ordered[KEY]
+    wanted_ids = set(ids)
+    if len(wanted_ids) > _FEW:
+        return stored_ids.is_in(list(wanted_ids)).arg_true().to_list()
+    rows = []
+    for case_id in wanted_ids:
+        row = bisect_left(stored_ids, _order(case_id), key=_order)
+        if row < len(stored_ids) and stored_ids[row] == case_id:
+            rows.append(row)
+    return sorted(rows)
 
 
 def _order(key: str) -> tuple[int, str]:
     return len(key.encode(errors="surrogatepass")), key
 
 
-def _cases(table: pl.DataFrame, rows: list[int]) -> list[dict[str, Any]]:
-    return table[rows].to_dicts() if len(rows) > _FEW else [table.row(row, named=True) for row in rows]
+def _cases_with(table: pl.DataFrame, ids: Iterable[str]) -> list[dict[str, Any]]:
+    rows = rows_of(table, ids)
+    if len(rows) > _FEW:
+        return table[rows].to_dicts()
+    return [table.row(row, named=True) for row in rows]
 
 
 def load(session: Session, schema: Schema, previous: Snapshot | None = None) -> Snapshot:
-    """The cases as they are now, reusing `previous` or the saved table where they still hold."""
+    """Return the cases as they are now, reusing `previous` or the saved table where they still hold."""
     revision = cases.revision(session)
-    if previous and (snapshot := _caught_up(session, schema, previous.settled, previous.settled_at, revision)):
-        return snapshot
+    if previous:
+        snapshot = _caught_up(session, schema, previous.settled, previous.settled_at, revision)
+        if snapshot:
+            return snapshot
     saved = derived.load(session, NAME)
-    if saved and (snapshot := _caught_up(session, schema, saved[1][NAME], saved[0], revision)):
-        return snapshot
+    if saved:
+        snapshot = _caught_up(session, schema, saved.parts[NAME], saved.revision, revision)
+        if snapshot:
+            return snapshot
     return Snapshot.of(cases.read(session, schema), revision, is_saved=False)
 
 
 def _caught_up(session: Session, schema: Schema, settled: pl.DataFrame, since: int, now: int) -> Snapshot | None:
+    """Return a settled table with the changes since its revision, or None if the log cannot tell them."""
     changed = cases.changed_since(session, since)
     if changed is None or dict(settled.schema) != stored_types(schema):
         return None

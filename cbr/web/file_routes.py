@@ -17,7 +17,7 @@ from cbr.files.reading import table_file
 from cbr.jobs.previews import preview_cases, preview_queries, preview_streets
 from cbr.jobs.row_pages import RowFilter
 from cbr.registry import PLAIN_DOMAIN
-from cbr.schema import ImportOptions
+from cbr.schema import ImportOptions, Schema
 from cbr.web.api import Served
 from cbr.web.replies import previewed, reply
 from cbr.web.state import Progress, ServerState
@@ -35,7 +35,9 @@ TypedFile = Annotated[UploadFolder, Depends(_typed_file)]
 
 def preview_of(server: ServerState, folder: UploadFolder, source: Source, upload: Upload) -> Response:
     """Return the preview of a list or a typed file, with its form."""
-    form, source = upload.form, replace(source, **(upload.draft or upload.reading).model_dump())
+    form = upload.form
+    shown_reading = upload.draft or upload.reading
+    source = replace(source, **shown_reading.model_dump())
     if folder is server.uploads.list:
         read = preview_streets if form.kind == STREETS else preview_cases
         preview = read(form.domain, source, form.import_options())
@@ -43,6 +45,12 @@ def preview_of(server: ServerState, folder: UploadFolder, source: Source, upload
         preview = preview_queries(server.base, source, form.columns, form.level)
     upload.sheets = preview.sheets
     return previewed(preview, id=folder.id, form=form.model_dump())
+
+
+def _form_for_new_edition(schema: Schema, source: Source) -> Form:
+    """Return a form with the base's kind of list, and with its target if the new file has that column."""
+    has_target = schema.target and schema.target in table_file(source).columns()
+    return Form(kind=schema.domain or PLAIN_DOMAIN, target=schema.target if has_target else None)
 
 
 @routes.put("/upload/{role}")
@@ -57,7 +65,8 @@ async def upload(
 
     With the role `streets`, they are imported at once.
     """
-    about, folder = Upload.named(name), server.uploads.new() if role == "file" else server.uploads.list
+    about = Upload.named(name)
+    folder = server.uploads.new() if role == "file" else server.uploads.list
     draft = folder.draft(secrets.token_hex(4) + about.suffix)
 
     def keep() -> Response:
@@ -70,11 +79,7 @@ async def upload(
         elif lines:
             about.form = Form(kind=STREETS)
         elif server.has_base:
-            schema = server.base.schema
-            columns = table_file(source).columns() if schema.target else []
-            about.form = Form(
-                kind=schema.domain or PLAIN_DOMAIN, target=schema.target if schema.target in columns else None
-            )
+            about.form = _form_for_new_edition(server.base.schema, source)
         preview = preview_of(server, folder, source, about)
         with server.idle():
             folder.take(draft, about)
@@ -105,8 +110,10 @@ def reading(
     folder = server.uploads.list if role == "list" else server.uploads.file(file)
     with server.idle():
         old = folder.require()
-        is_same_table = body.model_dump(exclude={"crs"}) == (old.draft or old.reading).model_dump(exclude={"crs"})
-        form = old.form if is_same_table and role == "list" else old.form.model_copy(update={"columns": None})
+        old_reading = old.draft or old.reading
+        is_same_table = body.model_dump(exclude={"crs"}) == old_reading.model_dump(exclude={"crs"})
+        keeps_columns = is_same_table and role == "list"
+        form = old.form if keeps_columns else old.form.model_copy(update={"columns": None})
         if draft:
             new = old.model_copy(update={"draft": body, "form": form})
         else:
@@ -140,10 +147,7 @@ def answer(body: Form, server: Served, folder: TypedFile) -> Response:
     """Start answering a file, with these columns or else with those that it has."""
     with server.idle():
         if body.columns is not None:
-            own = folder.require()
-            own.form, own.columns, own.level = body, body.columns, body.level
-            own.reading, own.draft = own.draft or own.reading, None
-            own.answered_at = own.written_at = None
+            folder.require().put_in_use(body)
             folder.save()
             server.close(folder)
         server.start(lambda progress: server.opened(folder, progress).summary())
@@ -176,9 +180,10 @@ def rows(server: Served, folder: TypedFile, wanted: Annotated[RowFilter, Depends
 def file_map(server: Served, folder: TypedFile) -> Response:
     """Return the map of a file's located rows."""
     with server.idle():
-        if (drawn := server.opened(folder).map()) is None:
-            raise InputError("No row of the file is located.")
-    return Response(drawn, media_type="image/svg+xml")
+        svg = server.opened(folder).map()
+    if svg is None:
+        raise InputError("No row of the file is located.")
+    return Response(svg, media_type="image/svg+xml")
 
 
 @routes.post("/write")
@@ -187,8 +192,12 @@ def write(server: Served, folder: TypedFile) -> Response:
 
     def work(progress: Progress) -> None:
         opened = server.opened(folder, progress)
-        progress.step, progress.done, progress.total = "Writing the results", 0, folder.require().rows
-        progress.notes = tuple(opened.write(lambda done: setattr(progress, "done", done)))
+
+        def show_rows_written(done: int) -> None:
+            progress.advance("Writing the results", done, folder.require().rows)
+
+        show_rows_written(0)
+        progress.notes = tuple(opened.write(show_rows_written))
 
     server.start(work)
     return reply({})

@@ -42,15 +42,17 @@ class Guard:
     """Middleware that refuses the requests which the rules do not allow."""
 
     def __init__(self, app: ASGIApp, rules: Rules) -> None:
-        self._app, self._rules = app, rules
+        self._app = app
+        self._rules = rules
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
-        limit, received = MAX_UPLOAD_BYTES if scope["method"] == "PUT" else MAX_JSON_BYTES, 0
+        limit = MAX_UPLOAD_BYTES if scope["method"] == "PUT" else MAX_JSON_BYTES
+        received = 0
 
-        async def counted() -> Message:
+        async def receive_within_limit() -> Message:
             nonlocal received
             message = await receive()
             received += len(message.get("body", b""))
@@ -58,31 +60,40 @@ class Guard:
                 raise HTTPException(413, _too_large(limit))
             return message
 
-        async def marked(message: Message) -> None:
+        async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 message["headers"] = [*message.get("headers", ()), *_HEADERS]
             await send(message)
 
-        await (self._stopped(Request(scope), limit) or self._app)(scope, counted, marked)
+        refusal = self._refusal(Request(scope), limit)
+        responder = refusal or self._app
+        await responder(scope, receive_within_limit, send_with_headers)
 
-    def _stopped(self, request: Request, limit: int) -> Response | None:
-        headers = request.headers
-        host = headers.get("host", "").lower()
-        name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
-        # The address that was dialled is no foreign name, whichever of this machine's it is.
-        if not (is_loopback(name) or name in self._rules.hosts or name == (request.scope.get("server") or [None])[0]):
+    def _refusal(self, request: Request, limit: int) -> Response | None:
+        """Return the response that a request gets in place of the application's, if any."""
+        if not self._is_for_known_host(request):
             return problem(400, "This server does not answer to that host name. Allow one with --allow-host.")
-        is_foreign = headers.get("origin", f"://{host}").lower().partition("://")[2] != host
-        is_foreign |= headers.get("sec-fetch-site") in ("cross-site", "same-site")
-        if is_foreign and request.method not in ("GET", "HEAD"):
+        if _is_from_another_site(request) and request.method not in ("GET", "HEAD"):
             return problem(403, "Another site's page may not use this server.")
-        if self._rules.token and (unadmitted := self._admit(request, self._rules.token)):
-            return unadmitted
-        return problem(413, _too_large(limit)) if int(headers.get("content-length", 0)) > limit else None
+        if self._rules.token:
+            response = self._admit(request, self._rules.token)
+            if response:
+                return response
+        if int(request.headers.get("content-length", 0)) > limit:
+            return problem(413, _too_large(limit))
+        return None
+
+    def _is_for_known_host(self, request: Request) -> bool:
+        host = request.headers.get("host", "").lower()
+        is_ipv6 = host.startswith("[")
+        name = host[1:].partition("]")[0] if is_ipv6 else host.partition(":")[0]
+        # The address that was dialled is no foreign name, whichever of this machine's it is.
+        dialled_address, _ = request.scope.get("server") or (None, None)
+        return is_loopback(name) or name in self._rules.hosts or name == dialled_address
 
     @staticmethod
     def _admit(request: Request, token: str) -> Response | None:
-        """A browser brings the token once in the address, and then as a cookie."""
+        """Return None for a request with the token. A browser brings it once in the address, and then as a cookie."""
 
         def is_right(given: str) -> bool:
             return secrets.compare_digest(quote(given), quote(token))
@@ -95,6 +106,16 @@ class Guard:
         if is_right(bearer) or is_right(unquote(request.cookies.get(_COOKIE, ""))):
             return None
         return problem(401, "This server needs its token: open /?token=TOKEN, or send 'Authorization: Bearer TOKEN'.")
+
+
+def _is_from_another_site(request: Request) -> bool:
+    headers = request.headers
+    if headers.get("sec-fetch-site") in ("cross-site", "same-site"):
+        return True
+    if "origin" not in headers:
+        return False
+    _, _, origin_host = headers["origin"].lower().partition("://")
+    return origin_host != headers.get("host", "").lower()
 
 
 def _too_large(limit: int) -> str:

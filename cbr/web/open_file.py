@@ -27,7 +27,10 @@ class OpenFile:
     """A file that has been read and answered. `advance` gets each step, with the rows done and their total."""
 
     def __init__(self, base: CaseBase, folder: UploadFolder, advance: Callable[[str, int, int], None]) -> None:
-        upload, self._base, self._folder, self._edition = folder.require(), base, folder, base.view.edition
+        upload = folder.require()
+        self._base = base
+        self._folder = folder
+        self._edition = base.view.edition
         advance("Reading the file", 0, 0)
         self._file = table_file(folder.source, base.domain.query_reader.file_hints)
         table = self._file.table()
@@ -53,21 +56,26 @@ class OpenFile:
 
     def summary(self) -> Upload:
         """Return the upload with its counts as of now."""
-        upload, domain = self._folder.require(), self._answered.domain
-        if upload.answered_at != domain.view.version:
-            tally = self._answered.tally()
-            upload.notes = [on_page(note) for note in (tally.warning, *self._file.notes, *tally.notes) if note]
-            upload.reasons = [
-                (reason, rows, domain.review_hints.reasons[reason]) for reason, rows in tally.commonest_reasons
-            ]
-            upload.learned = [(rule.kind, rule.typed, rule.meant, rows) for rule, rows in tally.learned]
-            upload.rows, upload.statuses, upload.located = tally.rows, dict(tally.statuses), dict(tally.located)
-            upload.pending = self._pending.count()
-            upload.columns = dict.fromkeys(domain.query_reader.query_fields, "") | tally.columns
+        upload = self._folder.require()
+        domain = self._answered.domain
+        if upload.answered_at == domain.view.version:
+            return upload
+
+        tally = self._answered.tally()
+        sentences = domain.review_hints.reasons
+        upload.notes = [on_page(note) for note in (tally.warning, *self._file.notes, *tally.notes) if note]
+        upload.reasons = [(reason, rows, sentences[reason]) for reason, rows in tally.commonest_reasons]
+        upload.learned = [(rule.kind, rule.typed, rule.meant, rows) for rule, rows in tally.learned]
+        upload.rows = tally.rows
+        upload.statuses = dict(tally.statuses)
+        upload.located = dict(tally.located)
+        upload.pending = self._pending.count()
+        upload.columns = dict.fromkeys(domain.query_reader.query_fields, "") | tally.columns
+        if not upload.form.columns:
             # The form starts from the columns that the whole file has shown.
-            upload.form.columns = upload.form.columns or (None if upload.draft else upload.columns)
-            upload.answered_at = domain.view.version
-            self._folder.save()
+            upload.form.columns = None if upload.draft else upload.columns
+        upload.answered_at = domain.view.version
+        self._folder.save()
         return upload
 
     def retain(self) -> Retained:
@@ -76,17 +84,22 @@ class OpenFile:
 
     def map(self) -> str | None:
         """Return the map of its located rows, if it has any."""
-        (places := FileMap()).add(self._answered.answers().select(pl.all().name.prefix("cbr_")))
+        places = FileMap()
+        places.add(self._answered.answers().select(pl.all().name.prefix("cbr_")))
         return places.svg(self._answered.domain)
 
     def write(self, advance: Callable[[int], None] = lambda _: None) -> list[str]:
         """Write the results file unless it is current, and return what the user should know of it."""
-        upload, domain = self._folder.require(), self._answered.domain
-        pending = [_NOT_APPLIED] * bool(self._pending.count())
+        upload = self._folder.require()
+        domain = self._answered.domain
+        notes = [_NOT_APPLIED] if self._pending.count() else []
         if upload.written_at == domain.view.version and self._folder.results.exists():
-            return pending
+            return notes
+
         job = Job.guarded(domain, self._file, self._folder.results, _CHUNK_ROWS, keep_layout=True)
-        tally = job.run(local_pool(lambda chunk: results(domain, chunk)), lambda so_far: advance(so_far.rows))
+        pool = local_pool(lambda chunk: results(domain, chunk))
+        tally = job.run(pool, lambda so_far: advance(so_far.rows))
         upload.written_at = domain.view.version
         self._folder.save()
-        return pending + [own for own in map(on_page, tally.notes) if own not in upload.notes]
+        notes_of_writing = [on_page(note) for note in tally.notes]
+        return notes + [note for note in notes_of_writing if note not in upload.notes]

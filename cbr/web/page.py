@@ -1,11 +1,12 @@
 """The page's state, its look-up and its history. Like all routes under `/page`, they are no part of the API."""
 
 from dataclasses import asdict
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 from pydantic import Field
 
+from cbr.cycle.domain import Domain
 from cbr.cycle.retain import remove_rule
 from cbr.errors import InputError
 from cbr.jobs import facts, learned, lookup
@@ -14,6 +15,7 @@ from cbr.registry import DOMAINS
 from cbr.store.decisions import Rule
 from cbr.web.api import Body, Question, Served, Undo
 from cbr.web.replies import reply
+from cbr.web.state import ServerState
 from cbr.web.uploads import Text
 
 routes = APIRouter(prefix="/page")
@@ -53,31 +55,44 @@ def progress(server: Served) -> Response:
 def state(server: Served) -> Response:
     """Return all that the page needs to draw itself. `file` is the newest of the `files`."""
     # Read first, so that a finished task never comes with the state from before its end.
-    found: dict[str, Any] = {"progress": asdict(server.progress), "base": None, "file": None, "files": []}
-    found |= {"domains": DOMAINS.names(), "has_list_upload": server.uploads.list.upload is not None}
-    if not server.has_base:
-        return reply(found)
-    domain = server.base.domain
-    about = {
+    progress = asdict(server.progress)
+    about_base = None
+    files = []
+    if server.has_base:
+        domain = server.base.domain
+        about_base = {**facts.info(server.base), **_about_domain(domain)}
+        files = _about_files(server, domain)
+    page_state = {
+        "progress": progress,
+        "base": about_base,
+        "file": files[0] if files else None,
+        "files": files,
+        "domains": DOMAINS.names(),
+        "has_list_upload": server.uploads.list.upload is not None,
+    }
+    return reply(page_state)
+
+
+def _about_domain(domain: Domain) -> dict[str, object]:
+    return {
         "text_field": domain.text_field,
         "wording": domain.wording,
         "can_add": domain.review_hints.can_add,
         "can_prune": domain.learner.can_prune,
         "levels": domain.matcher.levels,
-    }
-    about |= {
-        "statuses": {name: own._asdict() for name, own in domain.statuses.items()},
+        "statuses": {name: status._asdict() for name, status in domain.statuses.items()},
         "reasons": domain.review_hints.reasons,
     }
-    files = [
-        upload.model_dump()
-        | {"id": own.id, "open": server.is_open(own), "fresh": upload.answered_at == domain.view.version}
-        for own in server.uploads.files
-        if (upload := own.upload)
-    ]
-    return reply(
-        found | {"base": {**facts.info(server.base), **about}, "files": files, "file": next(iter(files), None)}
-    )
+
+
+def _about_files(server: ServerState, domain: Domain) -> list[dict[str, object]]:
+    files = []
+    for folder in server.uploads.files:
+        upload = folder.upload
+        if upload:
+            is_fresh = upload.answered_at == domain.view.version
+            files.append(upload.model_dump() | {"id": folder.id, "open": server.is_open(folder), "fresh": is_fresh})
+    return files
 
 
 @routes.get("/form")
@@ -119,7 +134,7 @@ def rules(server: Served, search: Words = "", page: int = 1) -> Response:
 @routes.post("/undo")
 def undo(body: DatedUndo, server: Served) -> Response:
     """Take back an action."""
-    if body.at and (body.action, body.at) not in {(own.id, own.at) for own in server.base.history()}:
+    if body.at and (body.action, body.at) not in {(entry.id, entry.at) for entry in server.base.history()}:
         raise InputError("That action belongs to another list. Reload this page.")
     return reply(server.base.undo(body.action))
 

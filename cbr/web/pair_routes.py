@@ -29,11 +29,13 @@ class Step(Body):
 @routes.get("")
 def groups(server: Served) -> Response:
     """Return the counts, and the first cases that have duplicates."""
-    found = server.base.dedupe()
-    table = found.groups()
+    duplicates = server.base.dedupe()
+    table = duplicates.groups()
     shown = table.filter(table["cbr_size"] > 1).sort("cbr_entity", maintain_order=True).head(_SHOWN_ROWS)
     schema = server.base.schema
-    notes = [*found.notes, *[_BY_LIKENESS] * (not schema.identifies)]
+    notes = list(duplicates.notes)
+    if not schema.identifies:
+        notes.append(_BY_LIKENESS)
     return reply(summary(table) | {"notes": notes, "rows": shown.to_dicts(), "columns": schema.columns})
 
 
@@ -43,8 +45,10 @@ def step(body: Step, server: Served) -> Response:
     with server.idle():
         if body.action == "undo":
             server.pairs.undo()
+        elif body.action == "skip":
+            server.pairs.answer(body.id, body.other_id, same=None)
         elif body.action != "show":
-            server.pairs.answer(body.id, body.other_id, {"same": True, "different": False}.get(body.action))
+            server.pairs.answer(body.id, body.other_id, same=body.action == "same")
         return reply(server.pairs.next())
 
 
@@ -52,5 +56,8 @@ def step(body: Step, server: Served) -> Response:
 def download(kind: Literal["groups", "merged"], server: Served) -> Response:
     """Return every case with its entity, or one row for each entity."""
     with server.idle():
-        write_table(path := server.uploads.list.draft(f"{kind}.xlsx"), getattr(server.base.dedupe(), kind)())
+        duplicates = server.base.dedupe()
+        table = duplicates.groups() if kind == "groups" else duplicates.merged()
+        path = server.uploads.list.draft(f"{kind}.xlsx")
+        write_table(path, table)
         return FileResponse(path, filename=f"{kind}.xlsx", media_type="application/octet-stream")

@@ -5,7 +5,7 @@ from typing import Literal
 from fastapi import APIRouter, Response
 
 from cbr.jobs.cards import OTHERS_SHOWN, Group
-from cbr.jobs.review import EVERY, Scope, Step
+from cbr.jobs.review import EVERY, ReviewQueue, Scope, Step
 from cbr.web.api import Body, Served
 from cbr.web.file_routes import TypedFile
 from cbr.web.replies import reply
@@ -52,25 +52,35 @@ class Effects(Body):
 def move(body: Move, server: Served, folder: TypedFile) -> Response:
     """Take one step of the review, and return it with the next card. After an undo, that is the step's own."""
     with server.idle():
-        review, step = server.opened(folder).review, None
-        if body.action in ("decide", "skip"):
-            row, scope = review.row_of(body.key) if body.row is None else body.row, body.scope if body.whole else None
-            if body.action == "skip":
-                step = review.skip(row, body.stamp)
-            else:
-                step = review.decide(row, body.value, scope, body.edition, body.stamp)
-        elif body.action == "unskip":
-            review.unskip()
-        elif body.action == "undo":
-            step = review.undo(body.step)
-        group: Group | None
-        if body.open is not None:
-            group = review.open(body.open, body.scope)
-        else:
-            group = review.open(body.step.row, body.scope) if body.step else review.next(body.scope)
+        review = server.opened(folder).review
+        step = _take_step(review, body)
+        group = _next_card(review, body)
         settled = step.settled if step and body.action == "decide" else None
         counts = {"rows_left": review.rows_left, "counts": review.counts(body.scope)}
         return reply(counts | {"settled": settled, "step": step, "group": group})
+
+
+def _take_step(review: ReviewQueue, body: Move) -> Step | None:
+    if body.action == "show":
+        return None
+    if body.action == "unskip":
+        review.unskip()
+        return None
+    if body.action == "undo":
+        return review.undo(body.step)
+    row = review.row_of(body.key) if body.row is None else body.row
+    if body.action == "skip":
+        return review.skip(row, body.stamp)
+    scope = body.scope if body.whole else None
+    return review.decide(row, body.value, scope, body.edition, body.stamp)
+
+
+def _next_card(review: ReviewQueue, body: Move) -> Group | None:
+    if body.open is not None:
+        return review.open(body.open, body.scope)
+    if body.step:
+        return review.open(body.step.row, body.scope)
+    return review.next(body.scope)
 
 
 @routes.post("/search")

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from cbr.advice import advised, count, on_page
 from cbr.casebase import CaseBase
@@ -34,11 +33,17 @@ class Progress:
     running: bool = True
     error: str | None = None
     notes: tuple[str, ...] = ()
-    result: Any = None
+    result: object = None
 
     def show_step(self, step: str) -> None:
         """Name the step that is under way."""
         self.step = step
+
+    def advance(self, step: str, done: int, total: int) -> None:
+        """Name the step that is under way, and how many of its rows are done."""
+        self.step = step
+        self.done = done
+        self.total = total
 
 
 class ServerState:
@@ -66,9 +71,10 @@ class ServerState:
         self._base = self._base or CaseBase.open(self.db)
         return self._base
 
-    def correct(self, texts: Sequence[str | None]) -> list[Any]:
+    def correct(self, texts: Sequence[str | None]) -> list[object]:
         """Correct lines of text."""
-        if not (domain := self.base.domain).matcher.can_correct:
+        domain = self.base.domain
+        if not domain.matcher.can_correct:
             raise InputError("This case base holds no address list. Use retrieve or solve on it.")
         return corrections(domain, texts)
 
@@ -105,19 +111,18 @@ class ServerState:
 
     def is_open(self, folder: UploadFolder) -> bool:
         """Say whether a file's answers are at hand."""
-        return (held := self._open.get(folder.id)) is not None and held.is_current
+        file = self._open.get(folder.id)
+        return file is not None and file.is_current
 
     def opened(self, folder: UploadFolder, progress: Progress | None = None) -> OpenFile:
         """Return a file with its answers, which takes a while unless it is open."""
-        shown = progress or Progress()
-
-        def advance(step: str, done: int, total: int) -> None:
-            shown.step, shown.done, shown.total = step, done, total
-
-        held = self._open[folder.id] if self.is_open(folder) else OpenFile(self.base, folder, advance)
+        progress = progress or Progress()
+        file = self._open[folder.id] if self.is_open(folder) else OpenFile(self.base, folder, progress.advance)
+        # The files are kept in the order of their last use.
         self.close(folder)
-        self._open = dict([*self._open.items(), (folder.id, held)][-_MOST_OPEN:])
-        return held
+        by_last_use = [*self._open.items(), (folder.id, file)]
+        self._open = dict(by_last_use[-_MOST_OPEN:])
+        return file
 
     def close(self, folder: UploadFolder) -> None:
         """Drop a file's answers."""
@@ -127,7 +132,8 @@ class ServerState:
         """Let go of the case base, so that another file can take its place."""
         if self._base:
             self._base.close()
-        self._base, self._open = None, {}
+        self._base = None
+        self._open = {}
         vars(self).pop("pairs", None)
 
     @cached_property

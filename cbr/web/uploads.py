@@ -102,11 +102,22 @@ class Upload(pydantic.BaseModel):
 
     def keep_columns_for(self, domain: Domain) -> None:
         """Forget the columns if they were chosen for a list with other fields."""
-        if not {*self.columns, *(self.form.columns or ())} <= {
-            *domain.query_reader.query_fields,
-            *domain.list_reader().field_notes(),
-        }:
-            self.columns, self.level, self.form = {}, None, Form()
+        chosen_fields = {*self.columns, *(self.form.columns or ())}
+        known_fields = {*domain.query_reader.query_fields, *domain.list_reader().field_notes()}
+        if not chosen_fields <= known_fields:
+            self.columns = {}
+            self.level = None
+            self.form = Form()
+
+    def put_in_use(self, form: Form) -> None:
+        """Read and answer the file as a form says from now on. Its counts and results are then out of date."""
+        self.form = form
+        self.columns = form.columns or {}
+        self.level = form.level
+        self.reading = self.draft or self.reading
+        self.draft = None
+        self.answered_at = None
+        self.written_at = None
 
     @property
     def result_suffix(self) -> str:
@@ -123,7 +134,8 @@ class UploadFolder:
     """The place of one file and its results. Its name is the file's `id`."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder, self.id = folder, folder.name
+        self._folder = folder
+        self.id = folder.name
         self._note = self._folder / "about.json"
         self.upload: Upload | None = None
         with suppress(OSError, pydantic.ValidationError):
@@ -179,13 +191,16 @@ class Uploads:
     def __init__(self, db: Path) -> None:
         self._root = db.with_name(f"{db.name}-files")
         self.list = UploadFolder(self._root / "list")
-        found = (UploadFolder(note.parent) for note in self._root.glob("*/about.json"))
-        self._files = {own.id: own for own in found if own.upload and own.id != self.list.id}
+        folders = [UploadFolder(note.parent) for note in self._root.glob("*/about.json")]
+        self._files = {folder.id: folder for folder in folders if folder.upload and folder.id != self.list.id}
 
     @property
     def files(self) -> Sequence[UploadFolder]:
         """The typed files, newest first."""
-        return sorted((own for own in [*self._files.values()] if own.upload), key=lambda own: -own.require().added)
+        # A copy, since another request may add a file meanwhile.
+        folders = list(self._files.values())
+        filled = [folder for folder in folders if folder.upload]
+        return sorted(filled, key=lambda folder: -folder.require().added)
 
     def new(self) -> UploadFolder:
         """Return the place for another typed file."""
@@ -195,7 +210,7 @@ class Uploads:
 
     def file(self, file_id: str = "") -> UploadFolder:
         """Return a typed file, by default the newest."""
-        found = next((own for own in self.files if file_id in ("", own.id)), None)
-        if found is None:
-            raise InputError("That file has been removed." if file_id else "No file has been dropped in yet.")
-        return found
+        for folder in self.files:
+            if file_id in ("", folder.id):
+                return folder
+        raise InputError("That file has been removed." if file_id else "No file has been dropped in yet.")

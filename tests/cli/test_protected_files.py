@@ -92,7 +92,10 @@ def test_every_option_that_names_a_file_is_known_here():
         for parameter in command.params
         if isinstance(parameter.type, click.Path | click.File) or "FILE" in (parameter.metavar or "")
     }
-    written = {pair for pair in named if pair[1] not in ONLY_READ} - {("correct", "worker_db"), ("import", "schema")}
+    written = {pair for pair in named if pair[1] not in ONLY_READ} - {
+        ("correct", "worker_db"),
+        ("import", "schema_name"),
+    }
     assert written == (OUTPUTS.keys() | EXPORTS) - {("dedupe", "ask")}
     writing_nothing = set(main.commands) - {name for name, _ in written}
     assert writing_nothing == set("demo retain recommend learn history undo prune schema info serve".split())

@@ -2,9 +2,9 @@
 
 import json
 import shutil
-import sqlite3
+import subprocess
+import sys
 import zipfile
-from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -184,6 +184,9 @@ def test_a_geopackage_that_would_lose_something_is_refused(town):
     layer("election.gpkg", shapely.Point(X, Y), layer="Results")
     assert "did not write" in refused("correct", "--input", "typed.csv", "--output", "election.gpkg")
     layer("open.gpkg", shapely.Point(X, Y))
-    with closing(sqlite3.connect("open.gpkg")) as editor:
-        editor.executescript("PRAGMA journal_mode = WAL; CREATE TABLE notes (text)")
+    # A lock on a file holds only against other processes.
+    script = "import sqlite3; held = sqlite3.connect('open.gpkg'); "
+    script += "held.executescript('PRAGMA journal_mode = WAL; CREATE TABLE notes (text)'); print(); input()"
+    with subprocess.Popen([sys.executable, "-uc", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as editor:
+        editor.stdout.readline()
         assert "open in another program" in refused("correct", "--input", "typed.csv", "--output", "open.gpkg")

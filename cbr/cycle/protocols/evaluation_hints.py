@@ -39,11 +39,6 @@ class EvaluationHints:
     def __init__(self, domain: "Domain") -> None:
         self.domain = domain
 
-    @property
-    def matching(self) -> "Domain":
-        """The domain that answers with cases: this one, unless it answers with solutions."""
-        return self.domain
-
     def case_texts(self) -> pl.Series:
         """Return each current case as plain text."""
         return self.domain.view.whole.series(JOINED).fill_null("")

@@ -55,6 +55,11 @@ class Matcher:
         """What corrects the best candidate's chance after the softmax, if anything does."""
         return None
 
+    @property
+    def case_finder(self) -> "Domain":
+        """The domain that answers with cases: this one, unless it answers with solutions."""
+        return self.domain
+
     def rows_of(self, ids: Iterable[str]) -> dict[str, int]:
         """Return the row in `Domain.cases` of each id that has one."""
         stored_ids = self.domain.cases[KEY]

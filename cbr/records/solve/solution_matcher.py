@@ -17,7 +17,7 @@ from cbr.records.solve.solution_answers import SolutionAnswers
 from cbr.schema import Queries
 
 if TYPE_CHECKING:
-    from cbr.records.domain import Solving
+    from cbr.records.domain import Records, Solving
 
 
 class SolutionMatcher(Matcher):
@@ -25,6 +25,10 @@ class SolutionMatcher(Matcher):
 
     domain: "Solving"
     can_correct = False
+
+    @property
+    def case_finder(self) -> "Records":
+        return self.domain.matching
 
     def batch_candidates(self, queries: Queries, options: QueryOptions) -> Candidates:
         solutions = self.domain.reasoner.solve(queries, options)
