@@ -11,10 +11,13 @@ from support import ROOT
 
 from cbr.cli import main
 
-MODULES = ["cbr", "cbr.address", "cbr.records", "cbr.jobs", "cbr.files", "cbr.evaluation", "cbr.estimators"]
+SECTIONS = {
+    "The engine": ["cbr", "cbr.address", "cbr.records", "cbr.jobs", "cbr.files", "cbr.evaluation"],
+    "Textbook estimators": ["cbr.estimators"],
+}
 # Classes with members that may change, and their members that stay.
 ONLY = {"Domain": "cases rules candidates key label new_case rules_from practice".split()}
-INTERNAL = {"view", "domain", "locked", "symbol_key", "of", "stored"}
+INTERNAL = {"view", "domain", "records", "locked", "symbol_key", "of", "stored"}
 _COMPLETION = """
 ## Shell completion
 
@@ -37,18 +40,25 @@ def commands():
 
 def api():
     parts = ["# API reference\n\nGenerated from the docstrings by `make docs`."]
-    for module in map(import_module, MODULES):
-        for name in module.__all__:
-            thing = getattr(module, name)
-            is_made_by_caller = inspect.isfunction(thing) or module.__name__ == "cbr.estimators"
-            parts += [
-                f"## {module.__name__}.{name}",
-                *([f"`{_call(name, thing)}`"] if is_made_by_caller else []),
-                _text(thing),
-            ]
-            for own, member in _members(thing) if inspect.isclass(thing) else ():
-                parts += [f"### `{_call(f'{name}.{own}', member)}`", _text(member)]
+    for title, modules in SECTIONS.items():
+        parts.append(f"## {title}")
+        for module in map(import_module, modules):
+            for name in module.__all__:
+                parts += _entry(module, name)
     return "\n\n".join(parts) + "\n"
+
+
+def _entry(module, name):
+    thing = getattr(module, name)
+    parts = [f"### {module.__name__}.{name}"]
+    is_called_by_users = inspect.isfunction(thing) or module.__name__ == "cbr.estimators"
+    if is_called_by_users:
+        parts.append(f"`{_call(name, thing)}`")
+    parts.append(_text(thing))
+    if inspect.isclass(thing):
+        for member_name, member in _members(thing):
+            parts += [f"#### `{_call(f'{name}.{member_name}', member)}`", _text(member)]
+    return parts
 
 
 def _members(kind):

@@ -1,1 +1,1 @@
-"""The cycle around retrieval: reuse, revise, retain, and maintenance."""
+"""The cycle that every domain shares: answering, acceptance, decisions and refitting."""

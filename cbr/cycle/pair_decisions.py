@@ -143,7 +143,8 @@ class _PairReader:
         self._ids_by_number: dict[str, list[str]] = {}
         for case_id in domain.view.whole.cases[KEY]:
             self._ids_by_number.setdefault(as_number(case_id), []).append(case_id)
-        exported = {position: copies for position, row in enumerate(rows) if (copies := _exported_copies(row))}
+        copies_of_rows = [_exported_copies(row) for row in rows]
+        exported = {position: copies for position, copies in enumerate(copies_of_rows) if copies}
         unknown: list[PairIds] = [(None, None) for _ in exported]
         self._copied_ids = dict(zip(exported, find_pairs(domain, list(exported.values()), unknown), strict=True))
 

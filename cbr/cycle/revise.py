@@ -23,8 +23,22 @@ from cbr.store.cases import log_changes
 from cbr.store.decisions import Case, Decision, Rule
 from cbr.store.history import Entry
 
-__all__ = ["CHOSEN", "DECISION", "LOST", "NEW", "NONE", "OK", "RULE", "Retained", "Reviewed"]
-__all__ += ["is_in_force", "read_decisions", "retain_said", "retain_table", "with_plain_names"]
+__all__ = [
+    "CHOSEN",
+    "DECISION",
+    "LOST",
+    "NEW",
+    "NONE",
+    "OK",
+    "RULE",
+    "Retained",
+    "Reviewed",
+    "is_in_force",
+    "read_decisions",
+    "retain_said",
+    "retain_table",
+    "with_plain_names",
+]
 
 
 @dataclass(frozen=True)

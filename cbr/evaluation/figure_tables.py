@@ -1,7 +1,6 @@
 """An evaluation as titled tables, for the terminal and the report alike."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 from cbr.evaluation.metrics import ENGINE, Figures
 from cbr.evaluation.prediction import Prediction
@@ -25,36 +24,53 @@ _MOST_CLASSES = 30
 
 def tables(result: Prediction | Retrieval) -> Iterator[Table]:
     """Return a result's tables, the comparison first."""
-    if isinstance(result, Prediction):
-        yield named(f"Predicting {result.target}: {result.cases:,} cases, by {result.method}", "learner", result.scores)
-        if result.confusion and len(classes := result.confusion.classes) <= _MOST_CLASSES:
-            rows = [[str(label), *row] for label, row in zip(classes, result.confusion.counts, strict=True)]
-            yield Table("The engine's confusion matrix", ["true \\ predicted", *map(str, classes)], rows)
-        if result.by_class:
-            yield named("The engine, by class", "class", result.by_class)
-        return
-    compared = result.scores[ENGINE]["queries"]
-    scores = {name: {key: v for key, v in row.items() if key != "queries"} for name, row in result.scores.items()}
-    yield named(f"Retrieving for {compared:,} queries, with k = {result.k}", "learner", scores)
-    if result.by_kind or compared < result.overall["queries"]:
-        kinds = {"all": result.overall} | result.by_kind
-        yield named("The engine, by kind", "kind", {kind: {n: row[n] for n in _BY_KIND} for kind, row in kinds.items()})
+    return _prediction_tables(result) if isinstance(result, Prediction) else _retrieval_tables(result)
 
 
-def named(title: str, first: str, rows: Mapping[str, Figures]) -> Table:
+def _prediction_tables(result: Prediction) -> Iterator[Table]:
+    yield named(f"Predicting {result.target}: {result.cases:,} cases, by {result.method}", "learner", result.scores)
+    if result.confusion and len(result.confusion.classes) <= _MOST_CLASSES:
+        labels = [str(label) for label in result.confusion.classes]
+        rows = [[label, *counts] for label, counts in zip(labels, result.confusion.counts, strict=True)]
+        yield Table("The engine's confusion matrix", ["true \\ predicted", *labels], rows)
+    if result.by_class:
+        yield named("The engine, by class", "class", result.by_class)
+
+
+def _retrieval_tables(result: Retrieval) -> Iterator[Table]:
+    compared_queries = result.scores[ENGINE]["queries"]
+    by_learner = {}
+    for learner, figures in result.scores.items():
+        by_learner[learner] = {name: figure for name, figure in figures.items() if name != "queries"}
+    yield named(f"Retrieving for {compared_queries:,} queries, with k = {result.k}", "learner", by_learner)
+
+    if result.by_kind or compared_queries < result.overall["queries"]:
+        by_kind = {}
+        for kind, figures in {"all": result.overall, **result.by_kind}.items():
+            by_kind[kind] = {name: figures[name] for name in _BY_KIND}
+        yield named("The engine, by kind", "kind", by_kind)
+
+
+def named(title: str, first_heading: str, figures_by_name: Mapping[str, Figures]) -> Table:
     """Return a table with a row of figures for each name."""
-    columns = list(next(iter(rows.values())))
-    body = [[name, *(cell(row[column], column) for column in columns)] for name, row in rows.items()]
-    return Table(title, [first, *(_HEADINGS.get(column, column) for column in columns)], body)
+    columns = list(next(iter(figures_by_name.values())))
+    headings = [_HEADINGS.get(column, column) for column in columns]
+    rows = []
+    for name, figures in figures_by_name.items():
+        cells = [cell(figures[column], column) for column in columns]
+        rows.append([name, *cells])
+    return Table(title, [first_heading, *headings], rows)
 
 
-def cell(value: Any, column: str) -> Any:
+def cell(value: object, column: str) -> object:
     """Write one figure."""
     if isinstance(value, list):
-        return Number(" to ".join(cell(end, column) for end in value))
+        return Number(" to ".join(str(cell(end, column)) for end in value))
     if isinstance(value, bool):
         return "yes" if value else "no"
     if not isinstance(value, float):
         return value
-    is_fine = column in ("ece", "mrr", "confidence", "query_ms")
-    return Number(f"{value:.3f}" if is_fine else f"{value:,.2f}" if abs(value) >= 0.1 or not value else f"{value:.3g}")
+    if column in ("ece", "mrr", "confidence", "query_ms"):
+        return Number(f"{value:.3f}")
+    is_tiny = 0 < abs(value) < 0.1
+    return Number(f"{value:.3g}" if is_tiny else f"{value:,.2f}")

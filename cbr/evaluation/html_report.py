@@ -48,6 +48,9 @@ def require_reportable(base: CaseBase, path: Path, regions: Sequence[str]) -> Se
     OutputGuard(db=base.path).check(path)
     schema = base.schema
     numbers = [name for name, field in schema.compared.items() if field.type == "number" and schema.target]
-    if regions and (len(regions) != 2 or len(set(regions) & set(numbers)) != 2):
+    if not regions:
+        return numbers if len(numbers) == 2 else ()
+    named_numbers = set(regions) & set(numbers)
+    if len(regions) != 2 or len(named_numbers) != 2:
         raise InputError(f"Regions need a target and two number fields. This base has: {', '.join(numbers) or 'none'}.")
-    return regions or (numbers if len(numbers) == 2 else ())
+    return regions

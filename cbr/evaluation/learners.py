@@ -1,11 +1,10 @@
 """The engine and its rivals at prediction, each as a function from solved cases to a predictor."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import polars as pl
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 
 from cbr import estimators
 from cbr.estimators import eager
@@ -13,7 +12,7 @@ from cbr.evaluation.metrics import ENGINE
 from cbr.records.reasoner import Reasoner
 from cbr.records.solve import targets
 from cbr.retrieval import Index
-from cbr.similarity.numbers import positions
+from cbr.similarity.numbers import ON_A_LINE, positions
 
 Predictor = Callable[[Index], np.ndarray]
 Learner = Callable[[Index], Predictor]
@@ -22,7 +21,7 @@ LAZY = (ENGINE, "rote", "1-nn", "5-nn", "local")
 
 def learners_for(*, numbers: bool) -> dict[str, Learner]:
     """Return the engine and its rivals, for numbers or for classes."""
-    rivals: dict[str, Any]
+    rivals: dict[str, BaseEstimator]
     if numbers:
         rivals = {
             "1-nn": estimators.KNNRegressor(k=1),
@@ -53,21 +52,24 @@ def answers_of(index: Index) -> np.ndarray:
     return np.array(targets.solutions(index).to_list())
 
 
-def _rival(name: str, estimator: Any) -> Learner:
+def _rival(name: str, estimator: BaseEstimator) -> Learner:
     def learn(seen: Index) -> Predictor:
-        if name not in LAZY and not seen.schema.predicts_number and targets.solutions(seen).n_unique() < 2:
+        needs_two_classes = name not in LAZY and not seen.schema.predicts_number
+        if needs_two_classes and targets.solutions(seen).n_unique() < 2:
             raise ValueError("it holds only one class")
         fitted = clone(estimator).fit(_inputs(seen), answers_of(seen))
-        return lambda held: fitted.predict(_inputs(held))
+        return lambda held_out: fitted.predict(_inputs(held_out))
 
     return learn
 
 
 def _inputs(index: Index) -> pl.DataFrame:
-    """What lies on a scale as numbers, and all else as symbols."""
-    return pl.DataFrame(
-        pl.Series(name, positions(field, index.series(name).to_list()), nan_to_null=True)
-        if field.type in ("number", "date", "ordered")
-        else index.series(name).cast(pl.String).cast(pl.Categorical)
-        for name, field in index.schema.compared.items()
-    )
+    """Return the cases as an estimator takes them: what lies on a scale as numbers, and all else as symbols."""
+    columns = []
+    for name, field in index.schema.compared.items():
+        values = index.series(name)
+        if field.type in ON_A_LINE:
+            columns.append(pl.Series(name, positions(field, values.to_list()), nan_to_null=True))
+        else:
+            columns.append(values.cast(pl.String).cast(pl.Categorical))
+    return pl.DataFrame(columns)

@@ -52,13 +52,17 @@ def folds_of(split: Split, target: str, answers: np.ndarray, *, by_class: bool) 
             f"1 to {count}. Use fewer --folds, or --split loo."
         )
     if split.kind == "kfold":
-        is_stratified = by_class and np.unique(answers, return_counts=True)[1].max() >= split.folds
-        splitter = (StratifiedKFold if is_stratified else KFold)(split.folds, shuffle=True, random_state=split.seed)
+        _, class_sizes = np.unique(answers, return_counts=True)
+        splitter_type = StratifiedKFold if by_class and class_sizes.max() >= split.folds else KFold
+        splitter = splitter_type(split.folds, shuffle=True, random_state=split.seed)
     elif split.kind == "loo":
         splitter = LeaveOneOut()
     else:
-        held = min(max(round(split.test_share * count), 1), count - 2)
-        splitter = ShuffleSplit(1 if split.kind == "holdout" else split.folds, test_size=held, random_state=split.seed)
+        wanted_size = round(split.test_share * count)
+        # At least one case is tested, and at least two are learned from.
+        test_size = min(max(wanted_size, 1), count - 2)
+        repeats = 1 if split.kind == "holdout" else split.folds
+        splitter = ShuffleSplit(repeats, test_size=test_size, random_state=split.seed)
     # scikit-learn warns of a class with fewer cases than there are folds, which does no harm.
     with warnings.catch_warnings(action="ignore"):
-        return [(np.sort(seen), np.sort(held)) for seen, held in splitter.split(answers, answers)]
+        return [(np.sort(seen), np.sort(held_out)) for seen, held_out in splitter.split(answers, answers)]

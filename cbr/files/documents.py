@@ -151,7 +151,9 @@ def _yaml_value(first: "yaml.Event", events: "Iterator[yaml.Event]", depth: int)
         raise _too_deep()
     members = []
     pairs = []
-    while not isinstance(event := next(events), yaml.CollectionEndEvent):
+    for event in events:
+        if isinstance(event, yaml.CollectionEndEvent):
+            break
         if isinstance(first, yaml.SequenceStartEvent):
             members.append(_yaml_value(event, events, depth + 1))
         elif isinstance(event, yaml.ScalarEvent):

@@ -24,8 +24,11 @@ def first_rows(rows: Iterator[Cells], header_row: int | None) -> list[Numbered]:
     wanted = LOOKAHEAD + (header_row or 0)
     head: list[Numbered] = []
     number = 0
-    while len(head) < wanted and (row := _next_row(rows, number + 1)) is not None:
+    while len(head) < wanted:
         number += 1
+        row = _next_row(rows, number)
+        if row is None:
+            break
         if _is_filled(row):
             head.append((number, row))
     return head

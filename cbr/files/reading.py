@@ -56,10 +56,10 @@ def read_table(source: Source | str | PathLike[str], headless: Headless | None =
 
 
 def read_chunks(
-    source: Source, chunk_rows: int = CHUNK_ROWS, headless: Headless | None = None
+    source: Source | str | PathLike[str], chunk_rows: int = CHUNK_ROWS, headless: Headless | None = None
 ) -> Generator[pl.DataFrame, None, None]:
     """Read a file as frames with the same columns. The last column, `cbr_row`, has each row's number in the file."""
-    with opened(source, Hints(headless=headless)) as file:
+    with opened(Source.of(source), Hints(headless=headless)) as file:
         yield from file.chunks(chunk_rows)
 
 

@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
+from os import PathLike
 from pathlib import Path
 from typing import IO, NamedTuple, cast
 
@@ -42,7 +43,7 @@ _FEATURE_COLLECTION = _Punctuation('{"type":"FeatureCollection","features":[\n',
 _FEATURE_LINES = _Punctuation("", "\n", "\n")
 
 
-def write_table(path: Path, table: pl.DataFrame) -> None:
+def write_table(path: str | PathLike[str], table: pl.DataFrame) -> None:
     """Write a frame in the format that the path's extension names.
 
     It refuses a case base, a file that a base nearby was imported from, and a file with decisions that the frame lacks.
@@ -52,12 +53,15 @@ def write_table(path: Path, table: pl.DataFrame) -> None:
 
 
 @contextmanager
-def table_writer(path: Path, *, choices: Sequence[str] = (), shapes: RowShapes | None = None) -> Iterator[Write]:
+def table_writer(
+    path: str | PathLike[str], *, choices: Sequence[str] = (), shapes: RowShapes | None = None
+) -> Iterator[Write]:
     """Yield a function that writes one frame after another. The file appears only when all are written.
 
     With `choices`, a workbook gets a filter, and a drop-down list of them in its column `cbr_decision`.
     With `shapes`, each row of a GIS file has the geometry of its `cbr_row`, in place of a point.
     """
+    path = Path(path)
     kind, _ = format_of(path)
     if kind == "excel" and path.suffix.lower() != ".xlsx":
         raise InputError(f"Cannot write {path}: Excel output must end in .xlsx.")

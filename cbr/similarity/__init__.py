@@ -12,6 +12,13 @@ from cbr.similarity.predicting import TextDifference
 
 __all__ = ["Basis", "Context", "CustomMeasure", "Measure", "build", "register_measure"]
 
+
+def _value_difference(name: str, values: Sequence[Any], basis: Basis) -> Measure:
+    if basis.field.type == "text":
+        return TextDifference(name, values, basis)
+    return symbols.ValueDifference(name, values, basis)
+
+
 MEASURES.known |= {
     **dict.fromkeys(edits.SCORERS, edits.Edits),
     **dict.fromkeys(tfidf.TOKENIZERS, tfidf.TfidfMeasure),
@@ -20,9 +27,7 @@ MEASURES.known |= {
     **dict.fromkeys(symbols.RELATIONS, symbols.relation),
     **dict.fromkeys(IDENTIFYING, identities.ByComparison),
     "equal": symbols.Equal,
-    "value_difference": lambda name, values, basis: (
-        TextDifference if basis.field.type == "text" else symbols.ValueDifference
-    )(name, values, basis),
+    "value_difference": _value_difference,
     **dict.fromkeys(("embedding", "cosine"), embeddings.Cosine),
     **dict.fromkeys(sequences.NAMES, sequences.sequence_measure),
     "distance": numbers.GreatCircle,
@@ -50,10 +55,17 @@ def register_measure(name: str, function: CustomMeasure) -> None:
 
 def build(name: str, values: Sequence[Any], basis: Basis) -> Measure:
     """Make the measure of that name for a field's values."""
-    key = name.removeprefix(CUSTOM_PREFIX)
-    found: Any = MEASURES.get(name) if key == name else basis.context.functions.get(key)
-    if found is None:
-        remedy = f"open it from Python with measures={{{key!r}: function}}"
-        remedy = "install the package that offers it, or call cbr.register_measure" if key == name else remedy
-        raise SchemaError(f"The schema uses your own measure {key!r}. A case base runs no code by itself: {remedy}.")
-    return found(name, values, basis) if name in BUILT_IN else PairFunction.custom(key, found, values, basis)
+    if name in BUILT_IN:
+        return MEASURES.get(name)(name, values, basis)
+    plain_name = name.removeprefix(CUSTOM_PREFIX)
+    if plain_name == name:
+        function = MEASURES.get(name)
+        remedy = "install the package that offers it, or call cbr.register_measure"
+    else:
+        function = basis.context.functions.get(plain_name)
+        remedy = f"open it from Python with measures={{{plain_name!r}: function}}"
+    if function is None:
+        raise SchemaError(
+            f"The schema uses your own measure {plain_name!r}. A case base runs no code by itself: {remedy}."
+        )
+    return PairFunction.custom(plain_name, function, values, basis)

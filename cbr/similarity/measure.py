@@ -28,10 +28,10 @@ class Measure(ABC):
 
     @abstractmethod
     def scores(self, queries: Sequence[Any], codes: Codes = None) -> np.ndarray:
-        """A row per query, and a column per value, or per value at `codes`."""
+        """Return a row per query, and a column per value, or per value at `codes`."""
 
     def ceilings(self, query: Any, codes: np.ndarray) -> np.ndarray:
-        """Cheap bounds that the scores cannot exceed."""
+        """Return cheap bounds that the scores cannot exceed."""
         return np.ones(len(codes))
 
 
@@ -101,7 +101,8 @@ class PairFunction(Measure):
     costly = True
 
     def __init__(self, compare: CustomMeasure, values: Sequence[Any]) -> None:
-        self._compare, self._values = compare, values
+        self._compare = compare
+        self._values = values
 
     @classmethod
     def custom(cls, name: str, compare: CustomMeasure, values: Sequence[Any], basis: Basis) -> "PairFunction":
@@ -116,7 +117,10 @@ class PairFunction(Measure):
         return cls(checked, values)
 
     def scores(self, queries: Sequence[Any], codes: Codes = None) -> np.ndarray:
-        wanted, places = np.unique(np.arange(len(self._values)) if codes is None else codes, return_inverse=True)
-        values = [self._values[code] for code in wanted]
-        rows = {query: [self._compare(query, value) for value in values] for query in set(queries)}
-        return np.array([rows[query] for query in queries], dtype=float).reshape(len(queries), len(values))[:, places]
+        if codes is None:
+            codes = np.arange(len(self._values))
+        distinct_codes, column_of_code = np.unique(codes, return_inverse=True)
+        values = [self._values[code] for code in distinct_codes]
+        scores_by_query = {query: [self._compare(query, value) for value in values] for query in set(queries)}
+        scores = np.array([scores_by_query[query] for query in queries], dtype=float)
+        return scores.reshape(len(queries), len(values))[:, column_of_code]

@@ -24,9 +24,9 @@ def read(database: Database, action: int) -> dict[str, pl.DataFrame]:
     """Return the tables that an action stored."""
     with database.reading() as session:
         has_table = session.value("SELECT 1 FROM sqlite_master WHERE name = 'layers'")
-        rows = (
-            session.run("SELECT name, data FROM layers WHERE action_id = ?", (action,)).fetchall() if has_table else []
-        )
+        rows = []
+        if has_table:
+            rows = session.run("SELECT name, data FROM layers WHERE action_id = ?", (action,)).fetchall()
     try:
         if rows:
             return {name: pl.read_parquet(data) for name, data in rows}
@@ -41,6 +41,7 @@ def write(database: Database, tables: Mapping[str, pl.DataFrame], source: str) -
         database.initialise(session)
         action = history.begin(session, STREETS, source)
         for name, table in tables.items():
-            table.write_parquet(buffer := io.BytesIO())
+            buffer = io.BytesIO()
+            table.write_parquet(buffer)
             session.models.add(orm.Layer(action_id=action, name=name, data=buffer.getvalue()))
         return history.entries(session, action)[0]

@@ -13,13 +13,15 @@ _SHARED = "skipped"
 def read(database: Database, file: str) -> set[str]:
     """Return a file's skipped doubts."""
     with database.reading() as session:
-        return set(json.loads(read_setting(session, f"{_SHARED} {file}") or read_setting(session, _SHARED) or "[]"))
+        stored = read_setting(session, f"{_SHARED} {file}") or read_setting(session, _SHARED)
+    return set(json.loads(stored or "[]"))
 
 
 def change(database: Database, file: str, add: Iterable[str] = (), remove: Iterable[str] = ()) -> None:
     """Add and remove skipped doubts. This changes no answer, so it leaves the base's version as it is."""
     with database.writing(stamp=False) as session:
         before = read(database, file)
-        if (doubts := before.union(add).difference(remove)) != before:
+        doubts = before.union(add).difference(remove)
+        if doubts != before:
             write_setting(session, f"{_SHARED} {file}", json.dumps(sorted(doubts)))
             write_setting(session, _SHARED, "")

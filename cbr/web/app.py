@@ -55,7 +55,8 @@ def create_app(db: Path, rules: Rules) -> FastAPI:
 
 def serve(db: Path, host: str, port: int, rules: Rules, announce: Callable[[int], None]) -> None:
     """Run the server until it is stopped. `announce` gets the port once it listens."""
-    app, family = create_app(db, rules), socket.AF_INET6 if ":" in host else socket.AF_INET
+    app = create_app(db, rules)
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server((host, port), family=family)
     except OSError as error:

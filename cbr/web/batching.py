@@ -17,7 +17,8 @@ class Batcher:
 
     async def answer(self, text: str) -> Any:
         """Return the answer to one text."""
-        self._waiting.append((text, answered := asyncio.get_running_loop().create_future()))
+        answered = asyncio.get_running_loop().create_future()
+        self._waiting.append((text, answered))
         if self._task is None or self._task.done():
             self._task = asyncio.create_task(self._work())
         # A request that is given up must not cancel its batch.
@@ -32,5 +33,5 @@ class Batcher:
                 for _, answered in batch:
                     answered.set_exception(error)
             else:
-                for (_, answered), own in zip(batch, answers, strict=True):
-                    answered.set_result(own)
+                for (_, answered), answer in zip(batch, answers, strict=True):
+                    answered.set_result(answer)

@@ -94,3 +94,22 @@ def test_a_base_of_format_2_gives_its_recorded_answers_before_and_after_a_change
         assert "Dunmere" in cbr("review", "--input", CASES / "typed.csv", "--skipped", keys="q").stdout
         with CaseBase.open("cases.db") as base:
             base.undo(base.decide("the mill", None).id)
+
+
+FORMAT_3 = KEPT.with_name("format_3")
+
+
+def test_a_base_of_format_3_gives_its_recorded_answers_and_retains_its_results():
+    restore("town", "cases.db", FORMAT_3)
+    recorded = read_rows(FORMAT_3 / "answers.csv")
+    assert gist(corrected(FORMAT_3 / "answers.csv")) == gist(recorded)
+    cbr("retain", "--input", write_rows("old.csv", [recorded[4] | {"cbr_decision": "ok"}]))
+    answer = as_json("correct", recorded[4]["address"])
+    assert (answer["id"], answer["decided_by"]) == ("A009", "decision 5")
+
+
+def test_a_table_of_format_3_keeps_its_answers_on_pairs():
+    restore("people", "cases.db", FORMAT_3)
+    with CaseBase.open("cases.db") as base:
+        groups = base.dedupe().groups().select("id", "cbr_entity")
+    assert groups.to_dicts() == read_rows(FORMAT_3 / "groups.csv")
