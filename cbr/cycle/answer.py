@@ -8,7 +8,10 @@ from cbr.retrieval import Match
 
 @dataclass(frozen=True)
 class Reason:
-    """How one part of the query compares with the case. A cost of 2.3 makes the case ten times less likely."""
+    """How one part of the query compares with the case. A cost of 2.3 makes the case ten times less likely.
+
+    `typed` is the query's value, and `listed` the case's.
+    """
 
     field: str
     typed: str
@@ -45,9 +48,9 @@ class Answer:
         alternatives: the rivals, likeliest first.
         matches: the most similar cases field by field, where the answer rests on them.
         decided_by: the decision or rule behind the answer.
-        reason: why the answer is not accepted, as a fixed word, where the domain has such words.
+        reason: why the answer is not accepted, as a fixed word, where the domain has such words. It is none of `reasons`.
         message: the same, as a sentence.
-        lat: the latitude in WGS 84, where the answer has a place and that is sure.
+        lat: the latitude in WGS 84, if the answer's location is certain.
         lon: the longitude.
         located: how the place was found.
     """

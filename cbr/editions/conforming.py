@@ -15,7 +15,10 @@ from cbr.store.history import CaseEdit
 
 
 def conformed(stored: pl.DataFrame, old: Schema, new: Schema, *, strict: bool = True) -> pl.DataFrame:
-    """Return cases with the new schema's columns and types. Unless `strict`, a column that does not fit is blank."""
+    """Return cases with the new schema's columns and types.
+
+    A value that does not fit raises `InputError`. Without `strict`, its whole column is blank instead.
+    """
     columns = []
     for name, dtype in stored_types(new).items():
         column = pl.repeat(None, stored.height, dtype=dtype, eager=True)

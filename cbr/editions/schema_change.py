@@ -8,7 +8,6 @@ import polars as pl
 
 from cbr.advice import advised
 from cbr.cycle.domain import Domain
-from cbr.editions.conforming import conformed_edits
 from cbr.errors import InputError, SchemaError
 from cbr.learning import Model
 from cbr.schema import KEY, Schema
@@ -28,7 +27,8 @@ def change_schema(domain: Domain, schema: Schema, source: str) -> Entry:
     """Give a base another schema, and keep its cases, their ids and its history. A column that it drops is carried."""
     view = domain.view
     old = view.schema
-    changes_fixed_fields = domain.schema and _field_types(old) != _field_types(schema)
+    has_fixed_fields = domain.schema is not None
+    changes_fixed_fields = has_fixed_fields and _field_types(old) != _field_types(schema)
     if schema.domain != old.domain or changes_fixed_fields:
         raise SchemaError(
             f"The domain {old.domain or 'records'!r} and its fields stay. Only their settings can change."
@@ -43,10 +43,10 @@ def change_schema(domain: Domain, schema: Schema, source: str) -> Entry:
         old_edits = history.standing_edits(session)
         choices = read_setting(session, "choices")
     edits = [_converted_edit(edit, new, conversions) for edit in old_edits]
-    decisions = _converted_decisions(list(view.decisions), old, new, conversions)
+    decisions = _converted_decisions(list(view.decisions), new, conversions)
     model = _surviving_model(view.model, old, new).model_dump_json(exclude_defaults=True)
-    edition = Edition(new, after, model, {}, choices, view.edition, changed_ids)
-    replacement = replacing.Replacement(edition, view.version, before, edits, decisions)
+    edition = Edition(new, after, model=model, choices=choices, name=view.edition, changed_ids=changed_ids)
+    replacement = replacing.Replacement(edition, view.version, before=before, edits=edits, decisions=decisions)
     return replacing.replace(view.database, replacement, replacing.SCHEMA, source)
 
 
@@ -55,7 +55,7 @@ def _field_types(schema: Schema) -> dict[str, str]:
 
 
 def _carrying_dropped_columns(old: Schema, new: Schema) -> Schema:
-    """Return the new schema with every old column. Numbers and booleans that are only carried come back as such."""
+    """Return the new schema with the dropped fields as carried columns. Numbers and booleans keep their type."""
     dropped = [name for name in old.columns if name not in new.columns]
     carried_types = dict(old.carried_types)
     for name, field in old.fields.items():
@@ -96,7 +96,10 @@ def _require_values(stored: pl.DataFrame, schema: Schema) -> None:
 
 
 def _converted_where_possible(values: Case, conversions: Conversions) -> Case:
-    """Convert a query, or a case in the history. A value that would change stays as it is, for a change back."""
+    """Convert a query, or a case in the history.
+
+    A value that cannot be converted without loss is kept, so that restoring the old schema recovers it.
+    """
     converted = dict(values)
     for name in conversions.keys() & values.keys():
         with suppress(ValueError):
@@ -104,25 +107,30 @@ def _converted_where_possible(values: Case, conversions: Conversions) -> Case:
     return converted
 
 
-def _converted_edit(edit: CaseEdit, new: Schema, conversions: Conversions) -> CaseEdit:
-    def converted(version: Case | None) -> Case | None:
-        if version is None:
-            return None
-        return dict.fromkeys(new.columns) | dict(_converted_where_possible(version, conversions))
+def _converted_copy(case: Case | None, new: Schema, conversions: Conversions) -> Case | None:
+    """Convert a copy of a case that the history holds, and give it the new schema's columns."""
+    if case is None:
+        return None
+    return dict.fromkeys(new.columns) | dict(_converted_where_possible(case, conversions))
 
-    return edit._replace(before=converted(edit.before), after=converted(edit.after))
+
+def _converted_edit(edit: CaseEdit, new: Schema, conversions: Conversions) -> CaseEdit:
+    before = _converted_copy(edit.before, new, conversions)
+    after = _converted_copy(edit.after, new, conversions)
+    return edit._replace(before=before, after=after)
 
 
 def _converted_decisions(
-    decisions: list[Decision], old: Schema, new: Schema, conversions: Mapping[str, Conversion]
+    decisions: list[Decision], new: Schema, conversions: Mapping[str, Conversion]
 ) -> list[Decision]:
     """Convert each decision's query, and its copy of the chosen case."""
-    copies = conformed_edits([CaseEdit(0, "", None, decision.case) for decision in decisions], old, new)
     query_conversions = {name: conversions[name].for_queries for name in conversions if name in new.compared}
-    return [
-        replace(decision, query=_converted_where_possible(decision.query, query_conversions), case=copy.after)
-        for decision, copy in zip(decisions, copies, strict=True)
-    ]
+    converted = []
+    for decision in decisions:
+        query = _converted_where_possible(decision.query, query_conversions)
+        case = _converted_copy(decision.case, new, conversions)
+        converted.append(replace(decision, query=query, case=case))
+    return converted
 
 
 def _surviving_model(model: Model, old: Schema, new: Schema) -> Model:
@@ -134,4 +142,5 @@ def _surviving_model(model: Model, old: Schema, new: Schema) -> Model:
     fields = {name: learned for name, learned in model.fields.items() if new.fields.get(name) == old.fields[name]}
     field_rates = {name: rate for name, rate in model.rates.fields.items() if name in same_type}
     rates = model.rates.model_copy(update={"fields": field_rates})
+    # The models of further targets are learned anew.
     return model.but(fields=fields, rates=rates, others={})

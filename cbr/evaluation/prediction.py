@@ -117,7 +117,7 @@ def _cases_and_folds(index: Index, test: Rows | None, split: Split) -> tuple[Ind
     solved = index.subset(index.cases.filter(is_solved))
     if test is None:
         schema = solved.schema
-        return solved, folds_of(split, str(schema.target), answers_of(solved), by_class=not schema.predicts_number)
+        return solved, folds_of(split, str(schema.target), answers_of(solved), stratify=not schema.predicts_number)
     all_cases = pl.concat([solved.cases, _test_cases(solved, test)])
     training_rows = np.arange(solved.cases.height)
     test_rows = np.arange(solved.cases.height, all_cases.height)

@@ -30,7 +30,8 @@ class Split:
             raise InputError(unknown("split", self.kind, KINDS))
         if self.folds < 2 or not 0 < self.test_share < 1:
             raise InputError(
-                f"A split needs 2 or more folds and a test share below 1, not {self.folds} and {self.test_share}."
+                f"A split needs 2 or more folds and a test share between 0 and 1, "
+                f"not {self.folds} and {self.test_share}."
             )
 
     def __str__(self) -> str:
@@ -42,18 +43,19 @@ class Split:
         }[self.kind]
 
 
-def folds_of(split: Split, target: str, answers: np.ndarray, *, by_class: bool) -> list[Fold]:
+def folds_of(split: Split, target: str, answers: np.ndarray, *, stratify: bool) -> list[Fold]:
     """Return the positions of the seen and the held-out cases of each fold."""
     count = len(answers)
     needed = max(_FEWEST_CASES, split.folds if split.kind == "kfold" else 0)
     if count < needed:
+        remedy = "Use fewer --folds, or --split loo." if count >= _FEWEST_CASES else "Add more cases."
         raise InputError(
-            f"Too few cases for {split}: it needs {needed}, and the column {target!r} has values only in rows "
-            f"1 to {count}. Use fewer --folds, or --split loo."
+            f"Too few cases for {split}: it needs {needed}, and the column {target!r} has only {count} values. {remedy}"
         )
     if split.kind == "kfold":
         _, class_sizes = np.unique(answers, return_counts=True)
-        splitter_type = StratifiedKFold if by_class and class_sizes.max() >= split.folds else KFold
+        # StratifiedKFold refuses where every class has fewer cases than there are folds.
+        splitter_type = StratifiedKFold if stratify and class_sizes.max() >= split.folds else KFold
         splitter = splitter_type(split.folds, shuffle=True, random_state=split.seed)
     elif split.kind == "loo":
         splitter = LeaveOneOut()

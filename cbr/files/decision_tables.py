@@ -22,9 +22,11 @@ _HEADER_BYTES = 64 * 1024
 
 @dataclass(frozen=True)
 class DecisionTable:
-    """A table with something in `cbr_decision`, or None for a file that has that column but cannot be read.
+    """A table with something in `cbr_decision`.
 
-    `part` is the sheet or layer, unless this is the file's main table.
+    Attributes:
+        table: its rows, or None if it has that column but cannot be read.
+        part: its sheet or layer, unless it is the file's main table.
     """
 
     table: pl.DataFrame | None
@@ -44,20 +46,21 @@ def decision_tables(path: Path, hints: Hints) -> Iterator[DecisionTable]:
         main_file = table_file(Source(path, all_sheets=kind in ("excel", "gis")), hints)
         has_column = _has_decision_column(main_file)
         if has_column:
-            yield from _if_decided(main_file, None)
+            yield from _table_if_decided(main_file, None)
         other_parts = _other_parts(main_file, kind)
     except CbrError:
         if has_column or _mentions_decision_column(path):
             yield DecisionTable(None)
         return
     for part in other_parts:
-        yield from _in_part(Source(path, sheet=part), hints, main_file)
+        yield from _decision_tables_in_part(Source(path, sheet=part), hints, main_file)
 
 
 def has_decisions_of(new_table: pl.DataFrame, old_table: pl.DataFrame) -> bool:
     """Say whether each decided row of the old table stands in the new one too, with the same cells."""
-    # The reader adds these two columns.
-    columns = [name for name in old_table.columns if name not in (ROW, "sheet")]
+    # The reader adds the row's number, and the sheet's name where it joins several.
+    added_by_reader = {ROW} if "sheet" in new_table.columns else {ROW, "sheet"}
+    columns = [name for name in old_table.columns if name not in added_by_reader]
     if not set(columns) <= set(new_table.columns):
         return False
     old_rows = text_frame(_decided_rows(old_table)).select(columns).rows()
@@ -65,17 +68,20 @@ def has_decisions_of(new_table: pl.DataFrame, old_table: pl.DataFrame) -> bool:
     return set(old_rows) <= set(new_rows)
 
 
-def _in_part(source: Source, hints: Hints, main_file: TableFile) -> Iterator[DecisionTable]:
+def _decision_tables_in_part(source: Source, hints: Hints, main_file: TableFile) -> Iterator[DecisionTable]:
+    has_column = False
     try:
         file = table_file(source, hints)
-        if not _has_decision_column(file):
+        has_column = _has_decision_column(file)
+        if not has_column:
             return
         # A GIS file does not say which of its layers it has read as the main one.
         if isinstance(file, Workbook) or not file.table().equals(main_file.table()):
-            yield from _if_decided(file, source.sheet)
+            yield from _table_if_decided(file, source.sheet)
     except CbrError:
-        # Such as a sheet that is empty or holds only a chart.
-        return
+        # A sheet that is empty, or holds only a chart, has no such column.
+        if has_column:
+            yield DecisionTable(None, source.sheet)
 
 
 def _other_parts(main_file: TableFile, kind: str) -> list[str]:
@@ -93,7 +99,7 @@ def _has_decision_column(file: TableFile) -> bool:
     return DECISION in map(plain_name, file.columns())
 
 
-def _if_decided(file: TableFile, part: str | None) -> Iterator[DecisionTable]:
+def _table_if_decided(file: TableFile, part: str | None) -> Iterator[DecisionTable]:
     table = file.table()
     if _decided_rows(table).height:
         yield DecisionTable(table, part)

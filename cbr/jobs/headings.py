@@ -13,13 +13,15 @@ from cbr.schema import KEY, cell_text
 from cbr.schema.fields import TEXTS
 from cbr.store.decisions import Case
 
-_NAMES = ("name", "title", "label", "product", "company")
+_NAME_HEADER_WORDS = ("name", "title", "label", "product", "company")
 _LONGEST_NAME = 300
-_LONGEST_OTHER = 60
+_LONGEST_DETAIL = 60
 
 
 def heading_column(view: View) -> str | None:
-    """Return the column that names a case: one such as `product_name`, or else the first text that mostly differs."""
+    """Return the column that names a case: one such as `product_name`, or else the first text column
+    in which over half of the values are distinct.
+    """
     return view.cached("heading", lambda: _find_heading_column(view))
 
 
@@ -35,7 +37,7 @@ def _find_heading_column(view: View) -> str | None:
 
     for column in text_columns:
         header_words = column.name.lower().replace("_", " ").split()
-        if header_words and header_words[-1] in _NAMES:
+        if header_words and header_words[-1] in _NAME_HEADER_WORDS:
             return column.name
     for column in text_columns:
         if column.n_unique() > len(column) / 2:
@@ -55,19 +57,21 @@ def headline(domain: Domain, stored: Case | None) -> str | None:
         return None
     if len(name) > _LONGEST_NAME:
         name = name[:_LONGEST_NAME] + "…"
-    short_values = {field: value for field, value in values.items() if len(cell_text(value) or "") <= _LONGEST_OTHER}
+    short_values = {field: value for field, value in values.items() if len(cell_text(value) or "") <= _LONGEST_DETAIL}
     details = domain.label(short_values)
     return f"{name} · {details}" if details else name
 
 
 def typed_line(domain: Domain, query: Case) -> str:
-    """Return a query's `headline`, or else its usual line."""
+    """Return a query's `headline`, or else its `query_line`."""
     return headline(domain, query) or query_line(domain, query)
 
 
 def answer_lines(domain: Domain, answers: Sequence[Mapping[str, str]]) -> list[str]:
     """Take answers with their `id` and `label`, and return the `headline` of each case, or else the label."""
     cases = {}
-    if not (domain.text_field or domain.view.schema.target):
+    # A corrected text, or a predicted value, keeps its own label.
+    answers_are_records = not (domain.text_field or domain.view.schema.target)
+    if answers_are_records:
         cases = domain.view.snapshot.find([answer["id"] for answer in answers if answer["id"]])
     return [headline(domain, cases.get(answer["id"])) or answer["label"] or "" for answer in answers]

@@ -80,6 +80,7 @@ class Vocabulary:
 def find_keys(sorted_keys: np.ndarray, wanted_keys: np.ndarray) -> np.ndarray:
     """Return the position of each wanted key among the sorted ones, or one past the last if it is not there."""
     positions = np.searchsorted(sorted_keys, wanted_keys)
+    # Keys are codes from 0 up, so the -1 past the end matches none.
     is_there = np.append(sorted_keys, -1)[positions] == wanted_keys
     return np.where(is_there, positions, len(sorted_keys))
 
@@ -90,12 +91,13 @@ class TfidfMeasure(Measure):
     selective = False
 
     def __init__(self, name: str, values: Sequence[str], basis: Basis) -> None:
+        """Queries are scored against `values`. The tokens' weights come from `basis.values`, which may be more."""
         self._tokenizer = TOKENIZERS[name]
         self._is_coverage = name.startswith("covered")
-        settled_counts = basis.statistic(f"{name} counts", lambda: TokenCounts(self._tokenizer, basis.values))
-        self._vocabulary = basis.statistic(f"{name} vocabulary", lambda: Vocabulary.fit(settled_counts))
+        basis_counts = basis.statistic(f"{name} counts", lambda: TokenCounts(self._tokenizer, basis.values))
+        self._vocabulary = basis.statistic(f"{name} vocabulary", lambda: Vocabulary.fit(basis_counts))
 
-        counts = settled_counts if values is basis.values else TokenCounts(self._tokenizer, values)
+        counts = basis_counts if values is basis.values else TokenCounts(self._tokenizer, values)
         vectors = counts.matrix.sign() if self._is_coverage else self._vocabulary.unit_vectors(counts)
         self._keys = counts.keys
         self._values_by_token = vectors.T.tocsr()

@@ -19,8 +19,8 @@ from cbr.web.state import ServerState
 from cbr.web.uploads import Text
 
 MAX_BATCH = 10_000
-Single = Text | Annotated[int, Field(gt=-(2**63), lt=2**63)] | Annotated[float, Field(allow_inf_nan=False)] | bool
-Value = Single | list[Single] | None
+Scalar = Text | Annotated[int, Field(gt=-(2**63), lt=2**63)] | Annotated[float, Field(allow_inf_nan=False)] | bool
+Value = Scalar | list[Scalar] | None
 # What `correct` gives for an address list. Another domain gives an `Answer`.
 Correction: Any = domain_type(DEFAULT_DOMAIN).result_type
 routes = APIRouter(prefix="/api")
@@ -74,7 +74,7 @@ class Decision(Body):
 
     address: Text | None = Field(None, description="The input, for an address list.")
     query: dict[Text, Value] = Field({}, description="The input, for any other case base.")
-    decision: Single = Field(description="As cbr_decision: a case id, ok, none, new, or the right solution.")
+    decision: Scalar = Field(description="As cbr_decision: a case id, ok, none, new, or the right solution.")
 
 
 class Decisions(Body):
@@ -139,12 +139,16 @@ def retain(body: Decisions, server: Served) -> Response:
     """Keep decisions, all or none."""
     _require_small(body.decisions)
     domain = server.base.domain
-    inputs = [
-        one.query | ({} if one.address is None else {domain.text_field or "address": one.address})
-        for one in body.decisions
-    ]
-    GivenRows(inputs).require_known(domain.query_reader.inputs if domain.text_field else domain.view.schema.columns)
-    rows = [values | {DECISION: one.decision} for values, one in zip(inputs, body.decisions, strict=True)]
+    inputs = []
+    rows = []
+    for decided in body.decisions:
+        query = dict(decided.query)
+        if decided.address is not None:
+            query[domain.text_field or "address"] = decided.address
+        inputs.append(query)
+        rows.append(query | {DECISION: decided.decision})
+    known_columns = domain.query_reader.inputs if domain.text_field else domain.view.schema.columns
+    GivenRows(inputs).require_known(known_columns)
     with server.base.locked() as domain:
         retained = retain_table(domain, as_table(rows), None, body.source)
     return reply(retained)

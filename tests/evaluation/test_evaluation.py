@@ -37,7 +37,7 @@ def test_numbers_lazy_beside_eager(flats):
 
 def test_too_few_cases_for_the_folds():
     import_noise(6)
-    assert "'kind' has values only in rows 1 to 6" in refused("evaluate")
+    assert "'kind' has only 6 values" in refused("evaluate")
 
 
 def test_the_report_stands_alone_and_keeps_text_as_text():

@@ -13,7 +13,7 @@ _MIXED = -1
 
 
 class TooManyOverlaps(Exception):
-    """More boxes overlap than the limit allows. `point` lies in the most crowded place."""
+    """More boxes, or groups of boxes, overlap than the limit allows. `point` lies in the most crowded place."""
 
     def __init__(self, point: np.ndarray) -> None:
         super().__init__()
@@ -33,11 +33,13 @@ def overlapping_pairs(boxes: Boxes, most_pairs: int) -> tuple[np.ndarray, np.nda
     from scipy.spatial import KDTree
 
     # In the order of a k-d tree's leaves, boxes that follow each other lie close together.
-    order = KDTree(boxes.low + boxes.high, leafsize=1).indices
+    doubled_centres = boxes.low + boxes.high
+    order = KDTree(doubled_centres, leafsize=1).indices
     levels = [Boxes(boxes.low[order], boxes.high[order], boxes.name[order].astype(np.int64))]
     while len(levels[-1].name) > 1:
         levels.append(_parents(levels[-1]))
 
+    # The descent starts with the root paired with itself.
     first = second = np.zeros(1, dtype=np.intp)
     for level in reversed(levels):
         first, second = _overlapping_children(level, first, second)

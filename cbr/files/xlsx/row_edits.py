@@ -50,7 +50,7 @@ class RowParser:
         self._inserted_row = inserted_row
         self._finished_rows: list[Row] = []
         self._row = Row("row", 0)
-        self._stored_number = 0
+        self._original_row_number = 0
         self._column = 0
         self._cell_markup: list[str] = []
         self._parser = new_parser()
@@ -81,8 +81,8 @@ class RowParser:
             self._cell_markup.append(f"<{name}>")
 
     def _start_row(self, name: str, attributes: Attributes) -> None:
-        self._stored_number = next_row_number(attributes, self._stored_number)
-        number = self._stored_number
+        self._original_row_number = next_row_number(attributes, self._original_row_number)
+        number = self._original_row_number
         if self._inserted_row and number >= self._inserted_row:
             number += 1
         attributes.pop("r", None)
@@ -138,6 +138,9 @@ def merge_rows(
             row.cells.update(new_row.cells)
             new_row = next(new_rows, None)
         yield row
+    if new_row:
+        yield new_row
+        yield from new_rows
 
 
 @lru_cache(maxsize=1024)
