@@ -48,7 +48,7 @@ class Answer:
         alternatives: the rivals, likeliest first.
         matches: the most similar cases field by field, where the answer rests on them.
         decided_by: the decision or rule behind the answer.
-        reason: why the answer is not accepted, as a fixed word, where the domain has such words. It is none of `reasons`.
+        reason: why the answer is not accepted, as a fixed word if the domain has such. Unrelated to `reasons`.
         message: the same, as a sentence.
         lat: the latitude in WGS 84, if the answer's location is certain.
         lon: the longitude.

@@ -12,8 +12,8 @@ _GUARD = "'"
 _FORMULA_START = r"^'*(?:[\t\r]|\s*[=+\-@＝＋－＠])"
 _NUMBER = r"[+-][$€£]?[0-9.,][0-9.,: ]*(?:[eE][+-]?[0-9]+)? ?[%€]?"
 _PHONE_NUMBER = r"\+[0-9 ()./-]+(?:(?:x|ext\.?) ?[0-9]+)?"
-_DASHES = r"-+"
-_HARMLESS = rf"^'* *(?:{_NUMBER}|{_PHONE_NUMBER}|{_DASHES}) *$"
+_BARE_SIGNS = r"[+-]+"
+_HARMLESS = rf"^'* *(?:{_NUMBER}|{_PHONE_NUMBER}|{_BARE_SIGNS}) *$"
 
 
 def guarded(column: pl.Series) -> pl.Series:
