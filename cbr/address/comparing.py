@@ -13,7 +13,8 @@ from cbr.similarity.identities import Comparison, Way
 
 def _forms(texts: Sequence[str]) -> dict[str, list[str]]:
     typed = pl.Series(texts, dtype=pl.String)
-    parts, whole = standard_parts(typed), comparable(typed.str.head(LONGEST))
+    parts = standard_parts(typed)
+    whole = comparable(typed.str.head(LONGEST))
     forms = parts.select(
         line=join(*STREET_FIELDS).fill_null(whole),
         name="street",

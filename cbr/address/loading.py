@@ -21,12 +21,15 @@ def cases_of(view: View) -> pl.DataFrame:
 def rows_of(view: View, ids: Iterable[str]) -> dict[str, int]:
     """Return the row in `cases_of` of each id that has one, by bisection in each ordered part."""
     parts = [view.snapshot.settled, view.snapshot.recent] if view.has_only_additions else [cases_of(view)]
-    found, wanted, start = dict[str, int](), list(ids), 0
+    wanted_ids = list(ids)
+    rows_by_id = {}
+    first_row = 0
     for part in parts:
-        keys = part[KEY]
-        found |= {keys[row]: start + row for row in snapshot.rows_of(part, wanted)}
-        start += part.height
-    return found
+        part_ids = part[KEY]
+        for row in snapshot.rows_of(part, wanted_ids):
+            rows_by_id[part_ids[row]] = first_row + row
+        first_row += part.height
+    return rows_by_id
 
 
 def order_of(view: View) -> str:
@@ -48,7 +51,8 @@ def points_of(view: View) -> ListPoints:
 
 
 def _new_finder(view: View) -> CandidateFinder:
-    cases, name = cases_of(view), tables.NAME
+    cases = cases_of(view)
+    name = tables.NAME
     if view.has_only_additions:
         settled = _settled_finder(view)
         if view.snapshot.recent.is_empty():

@@ -1,7 +1,6 @@
 """What a review of addresses needs: the order of the choices, the groups, and what may be added."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 import polars as pl
 
@@ -29,16 +28,21 @@ def in_review_order(
     choices: list[Alternative], cases: Sequence[Case], text: str, finder: CandidateFinder
 ) -> list[Alternative]:
     """Return the choices with those in the typed town or one of a like name first, and there the typed number first."""
-    ((_, context),) = _best_readings([text], finder)
-    found = finder.reader.towns(context.place.city, True) if context.place.city else {}
-    towns = {town: fault == faults.CITY_RELATED for town, fault in found.items()}
-    names = comparable(pl.Series([case["city"] for case in cases], dtype=pl.String))
-    codes = (finder.index.towns.code(town_name(name)) for name in names)
-    ranks = [
-        (0, not _has_door(case, context), towns[code]) if code in towns else (1,)
-        for case, code in zip(cases, codes, strict=True)
-    ]
-    return [choice for _, choice in sorted(zip(ranks, choices, strict=True), key=lambda own: own[0])]
+    ((_, typed),) = _best_readings([text], finder)
+    fault_by_town = finder.reader.towns(typed.place.city, True) if typed.place.city else {}
+    city_names = comparable(pl.Series([case["city"] for case in cases], dtype=pl.String))
+    ranks: list[tuple[bool, ...]] = []
+    for case, city_name in zip(cases, city_names, strict=True):
+        town = finder.index.towns.code(town_name(city_name))
+        is_elsewhere = town not in fault_by_town
+        if is_elsewhere:
+            ranks.append((is_elsewhere,))
+            continue
+        has_other_number = not _has_door(case, typed)
+        is_only_like_name = fault_by_town[town] == faults.CITY_RELATED
+        ranks.append((is_elsewhere, has_other_number, is_only_like_name))
+    order = sorted(range(len(choices)), key=ranks.__getitem__)
+    return [choices[position] for position in order]
 
 
 def with_typed_unit(cases: Sequence[Case], text: str, finder: CandidateFinder) -> list[str]:
@@ -97,60 +101,69 @@ def _moved(typed: Context, street: str, case: Case) -> str:
 def lacks_town(candidates: Candidates, finder: CandidateFinder) -> bool:
     """Say whether a lone text has no city or ZIP, though it fits streets in several towns."""
     search: Search = candidates.details
-    (places, (own,)), found = search.places, search.found
-    if places[own].city or search.extracted["zip"][0] >= 0:
+    places, place_of_text = search.places
+    if places[place_of_text[0]].city or search.extracted["zip"][0] >= 0:
         return False
-    costs, index = found.faults @ finder.costs, finder.index
-    near = found.take(costs <= costs.min() + _AS_LIKELY)
-    towns = set(index.segments.town[near.segment].tolist())
+    costs = search.found.faults @ finder.costs
+    likely = search.found.take(costs <= costs.min() + _AS_LIKELY)
+    towns = set(finder.index.segments.town[likely.segment].tolist())
     # A street that lacks the number is one candidate, in however many towns it runs.
-    return len(towns) > 1 or not index.is_in_one_town(near.segment[near.row < 0]).all()
+    segments_without_number = likely.segment[likely.row < 0]
+    return len(towns) > 1 or not finder.index.is_in_one_town(segments_without_number).all()
 
 
 def _has_door(case: Case, typed: Context) -> bool:
-    return door_key(typed.door) == door_key(" ".join(filter(None, map(case.get, DOOR_FIELDS))).upper())
+    listed_door = _words(case, DOOR_FIELDS).upper()
+    return door_key(typed.door) == door_key(listed_door)
 
 
 def standard_doubt(name: str) -> str:
-    """Return a doubt's name with its street's words in full, so that `YORK ST` and `YORK STREET` are one group."""
+    """Return the key that groups rows in a review: `street YORK ST` and `street YORK STREET` share one."""
     kind, _, rest = name.partition(" ")
+    if kind != "street":
+        return name
     street, comma, city = rest.partition(", ")
-    return f"{kind} {_in_full(street)}{comma}{city}" if kind == "street" else name
+    return f"{kind} {_in_full(street)}{comma}{city}"
 
 
 def _in_full(phrase: str) -> str:
+    """Spell out a street's types and directionals: `N YORK ST` gives `NORTH YORK STREET`."""
     words = [TYPES.get(word, word) for word in phrase.split()]
     # In `E ST` the E is the name, and a town may have an East St too.
     if len(words) > 1 and words[1] not in ONLY_TYPES:
         words[0] = DIRECTIONS.get(words[0], words[0])
-    after = (DIRECTIONS.get(word, word) if last in ONLY_TYPES else word for last, word in pairwise(words[1:]))
-    return " ".join([*words[:2], *after])
+    for position in range(2, len(words)):
+        if words[position - 1] in ONLY_TYPES:
+            words[position] = DIRECTIONS.get(words[position], words[position])
+    return " ".join(words)
 
 
 def texts_like(case: Case, first: str, others: list[str], finder: CandidateFinder) -> list[str]:
-    """Return each of the other texts as it reads if the first means this case.
+    """Move other texts as a decision moved the first: if `12 Old Rd` means `12 MILL RD`, `14 Old Rd` is `14 MILL RD`.
 
     Each keeps its own number and unit, and gets the case's town. One with the first's street gets the case's street.
     A case with another number than the first's says nothing of the others, whose texts are then blank.
     """
-    (street, own), *readings = _best_readings([first, *others], finder)
-    if not _has_door(case, own):
+    (first_street, first_context), *other_readings = _best_readings([first, *others], finder)
+    if not _has_door(case, first_context):
         return [""] * len(others)
-    listed = " ".join(filter(None, map(case.get, STREET_FIELDS)))
-    place = ", ".join(filter(None, (case["city"], case["state"])))
-    meant = ((listed if _in_full(phrase) == _in_full(street) else phrase, own) for phrase, own in readings)
-    return [f"{own.door} {phrase} {own.unit}, {place}" if own.door else "" for phrase, own in meant]
+    texts = []
+    for street, context in other_readings:
+        has_same_street = _in_full(street) == _in_full(first_street)
+        meant_street = _street_of(case) if has_same_street else street
+        texts.append(_moved(context, meant_street, case) if context.door else "")
+    return texts
 
 
 def _best_readings(texts: list[str], finder: CandidateFinder) -> list[tuple[str, Context]]:
     """Return each text's most plausible street phrase and context, with its own number and unit in it."""
-    reader, found = finder.reader, []
     extracted = extract_parts(pl.Series(texts, dtype=pl.String), finder.index.zips)
-    for masked, door, unit in extracted.select("masked", "door", "unit").iter_rows():
-        readings = [own for own in reader.readings(masked, True) if not own[1].faults & faults.UNIT_LETTER]
-        phrase, context = min(
-            readings, key=lambda own: (reader.implausibility(own[1], True), -len(own[0])), default=("", Context())
-        )
-        door, unit = context.door.replace(DOOR, door), context.unit.replace(UNIT, unit)
-        found.append((phrase, context._replace(door=door, unit=unit)))
-    return found
+    best_readings = []
+    for masked, typed_door, typed_unit in extracted.select("masked", "door", "unit").iter_rows():
+        all_readings = finder.reader.readings(masked, True)
+        readings = [(phrase, context) for phrase, context in all_readings if not context.faults & faults.UNIT_LETTER]
+        phrase, context = finder.reader.most_plausible(readings) or ("", Context())
+        door = context.door.replace(DOOR, typed_door)
+        unit = context.unit.replace(UNIT, typed_unit)
+        best_readings.append((phrase, context._replace(door=door, unit=unit)))
+    return best_readings

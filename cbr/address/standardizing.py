@@ -4,13 +4,15 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import polars as pl
 
 from cbr.address.fields import FIELDS
 from cbr.address.output import formatting
 from cbr.address.parse.cleaning import LONGEST, comparable
-from cbr.address.parse.columns import find_layout, parts_of
+from cbr.address.parse.column_parts import parts_of
+from cbr.address.parse.columns import Layout, find_layout
 from cbr.address.parse.standard import standard_parts
 from cbr.files.frames import with_results
 from cbr.files.guard import OutputGuard
@@ -19,6 +21,7 @@ from cbr.files.table_file import TableFile
 from cbr.schema import Columns, cell_text
 from cbr.source import files_of
 
+StandardStatus = Literal["unverified", "guessed", "not_street"]
 MESSAGES = {
     "unverified": "Written in standard form. Nothing was verified.",
     "guessed": "The split into street, unit and city is a guess. Nothing was verified.",
@@ -39,7 +42,7 @@ class Standardized:
     """
 
     text: str
-    status: str
+    status: StandardStatus
     address: str | None
     fields: dict[str, str | None]
     message: str
@@ -58,12 +61,15 @@ def standardize(text: str) -> Standardized:
 
 def standardize_many(texts: Iterable[str | None]) -> list[Standardized]:
     """Standardize several addresses."""
-    typed = [cell_text(text) or "" for text in ([texts] if isinstance(texts, str) else texts)]
-    rows = zip(typed, _table(pl.Series(typed, dtype=pl.String)).iter_rows(named=True), strict=True)
-    return [
-        Standardized(text, row["status"], row["address"], {n: row[n] for n in FIELDS}, row["message"])
-        for text, row in rows
-    ]
+    if isinstance(texts, str):
+        texts = [texts]
+    lines = [cell_text(text) or "" for text in texts]
+    table = _table(pl.Series(lines, dtype=pl.String))
+    standardized = []
+    for line, row in zip(lines, table.iter_rows(named=True), strict=True):
+        fields = {name: row[name] for name in FIELDS}
+        standardized.append(Standardized(line, row["status"], row["address"], fields, row["message"]))
+    return standardized
 
 
 def standardize_file(
@@ -72,7 +78,8 @@ def standardize_file(
     """Write a file with the standard form of each row. Return the count by status, the columns used, and notes."""
     guard = OutputGuard(files_of(file.source))
     guard.check(output)
-    counts, layout = Counter[str](), dict[str, str]()
+    counts = Counter[str]()
+    layout: Layout = {}
     writer = ResultsWriter(file, output, keep_layout=keep_layout, choices=())
     with guard.writing(), writer.writing() as write:
         for chunk in file.chunks():
@@ -93,9 +100,7 @@ def _table(texts: pl.Series) -> pl.DataFrame:
         .otherwise(pl.lit("unverified"))
     )
     tidied = comparable(texts.str.head(LONGEST)).replace("", None)
-    found = standard_parts(texts).with_columns(
-        status=status, address=pl.when(has_street).then(formatting.address()).otherwise(tidied)
-    )
-    return found.select(
-        "status", "address", *FIELDS, message=pl.col("status").replace_strict(MESSAGES, return_dtype=pl.String)
-    )
+    address = pl.when(has_street).then(formatting.address()).otherwise(tidied)
+    parts = standard_parts(texts).with_columns(status=status, address=address)
+    message = pl.col("status").replace_strict(MESSAGES, return_dtype=pl.String)
+    return parts.select("status", "address", *FIELDS, message=message)

@@ -23,9 +23,9 @@ def serve(db: Path, port: int, host: str, token: str | None, hosts: tuple[str, .
     The case base need not exist yet: the page can import one.
     """
     require_extra("web", "fastapi", "uvicorn")
-    from cbr.web import app, guard
+    from cbr.web import access, app
 
-    if not token and (hosts or not guard.is_loopback(host)):
+    if not token and (hosts or not access.is_loopback(host)):
         raise InputError("Serving beyond this machine needs a token. Give one with --token, or in $CBR_TOKEN.")
     if not db.parent.is_dir():
         raise InputError(f"The folder {db.parent} does not exist.")
@@ -37,4 +37,4 @@ def serve(db: Path, port: int, host: str, token: str | None, hosts: tuple[str, .
 
     host_names = tuple(name.lower() for name in (host, *hosts))
     with suppress(KeyboardInterrupt):
-        app.serve(db, host, port, guard.Rules(token, host_names), announce)
+        app.serve(db, host, port, access.AccessRules(token, host_names), announce)

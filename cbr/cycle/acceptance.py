@@ -1,15 +1,14 @@
 """The one rule by which an answer is accepted, and the statuses that all domains share."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, get_args
+from typing import NamedTuple
 
 import numpy as np
 
 from cbr.errors import InputError
 from cbr.learning.chances import Candidates
+from cbr.statuses import STATUS_NAMES, StatusName
 
-StatusName = Literal["accepted", "review", "no_match"]
-STATUS_NAMES: tuple[StatusName, ...] = get_args(StatusName)
 # An array of statuses holds their positions in `STATUS_NAMES`.
 ACCEPTED, REVIEW, NO_MATCH = range(len(STATUS_NAMES))
 

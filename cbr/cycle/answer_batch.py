@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypedDict
 import numpy as np
 import polars as pl
 
-from cbr.cycle.acceptance import REVIEW, STATUS_NAMES, Verdicts
+from cbr.cycle.acceptance import REVIEW, Verdicts
 from cbr.cycle.answer import Alternative, Answer, Reason
 from cbr.cycle.evidence import Evidence
 from cbr.cycle.query_options import QueryOptions
@@ -15,6 +15,7 @@ from cbr.cycle.result_columns import split_ids
 from cbr.cycle.rules import Mentions
 from cbr.retrieval.matches import Match, shown
 from cbr.schema import KEY, Queries, cell_text
+from cbr.statuses import STATUS_NAMES
 from cbr.store.decisions import Case, Decision
 
 if TYPE_CHECKING:

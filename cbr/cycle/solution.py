@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
-from cbr.cycle.acceptance import StatusName
 from cbr.results import frame_html, frame_of
 from cbr.retrieval import Match
+from cbr.statuses import StatusName
 
 Method: TypeAlias = Literal["auto", "vote", "distance", "regression"]
 # A caller's own way to a solution, from the query's values and its most influential cases.

@@ -17,7 +17,7 @@ from cbr.files.table_file import TableFile, explained
 from cbr.files.workbook import Workbook
 from cbr.files.writing import DELIMITERS, flat, holds_geometry, output_stream, table_writer
 from cbr.files.xlsx.cells import CellReader
-from cbr.files.xlsx.result_columns import SheetResults, has_room_for_header, write_with_results
+from cbr.files.xlsx.sheet_results import SheetResults, has_room_for_header, write_with_results
 from cbr.schema import ROW
 from cbr.schema.headers import DECISION
 

@@ -14,6 +14,7 @@ from cbr.retrieval.terms import JOINED, Term
 from cbr.schema import KEY, Queries, Schema
 from cbr.schema.python_types import decoded
 from cbr.schema.values import present
+from cbr.statuses import StatusName
 
 
 # Not frozen: an answer holds dozens, and frozen ones take three times as long to make.
@@ -44,7 +45,7 @@ class Match:
     fields: dict[str, FieldScore]
     confidence: float | None = None
     decided_by: str | None = None
-    status: str | None = None
+    status: StatusName | None = None
     notes: tuple[str, ...] = ()
 
     def as_row(self) -> dict[str, Any]:
@@ -69,7 +70,7 @@ def explained(
     terms: Sequence[Term],
     hits: Found,
     confidences: np.ndarray | None = None,
-    statuses: Sequence[Sequence[str]] = (),
+    statuses: Sequence[Sequence[StatusName]] = (),
     notes: Sequence[Sequence[str]] = (),
 ) -> list[list[Match]]:
     """Return each query's hits as matches. `confidences` and `statuses` are by query and hit, and `notes` by query."""

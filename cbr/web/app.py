@@ -14,14 +14,14 @@ from fastapi.staticfiles import StaticFiles
 from cbr.advice import on_page
 from cbr.errors import CbrError, InputError, StoreError
 from cbr.web import api, file_routes, list_routes, page, pair_routes, review_routes
-from cbr.web.guard import Guard, Rules
+from cbr.web.access import AccessRules, Guard
 from cbr.web.replies import Problem, problem
 from cbr.web.state import ServerState
 
 _STATIC = Path(__file__).with_name("static")
 
 
-def create_app(db: Path, rules: Rules) -> FastAPI:
+def create_app(db: Path, rules: AccessRules) -> FastAPI:
     """Return the application for one case base."""
     refusals = {status: {"model": Problem} for status in (400, 401, 403, 409, 413, 422)}
     # FastAPI's own documentation pages load scripts from the network.
@@ -53,7 +53,7 @@ def create_app(db: Path, rules: Rules) -> FastAPI:
     return app
 
 
-def serve(db: Path, host: str, port: int, rules: Rules, announce: Callable[[int], None]) -> None:
+def serve(db: Path, host: str, port: int, rules: AccessRules, announce: Callable[[int], None]) -> None:
     """Run the server until it is stopped. `announce` gets the port once it listens."""
     app = create_app(db, rules)
     family = socket.AF_INET6 if ":" in host else socket.AF_INET

@@ -23,7 +23,7 @@ Words = Annotated[str, Query(max_length=500)]
 _SUGGESTIONS = 8
 
 
-class Places(Body):
+class MapRequest(Body):
     """The cases to show on a map, and a query's longitude and latitude."""
 
     ids: list[Text] = Field(max_length=20)
@@ -114,7 +114,7 @@ def suggest(text: Words, server: Served) -> Response:
 
 
 @routes.post("/map")
-def choice_map(body: Places, server: Served) -> Response:
+def choice_map(body: MapRequest, server: Served) -> Response:
     """Return a map of some cases and of a query's own place, or null if none has a place."""
     return reply(choices_map(server.base.domain, body.ids, body.place))
 

@@ -18,7 +18,7 @@ _BY_LIKENESS = (
 )
 
 
-class Step(Body):
+class PairMove(Body):
     """One step of a review of pairs."""
 
     action: Literal["show", "same", "different", "skip", "undo"]
@@ -40,7 +40,7 @@ def groups(server: Served) -> Response:
 
 
 @routes.post("/review")
-def step(body: Step, server: Served) -> Response:
+def step(body: PairMove, server: Served) -> Response:
     """Take one step, and return the next pair or null."""
     with server.idle():
         if body.action == "undo":

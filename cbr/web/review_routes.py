@@ -32,7 +32,7 @@ class Move(Body):
     open: int | None = None
 
 
-class Search(Body):
+class SearchRequest(Body):
     """A reviewer's search, for the row at a position or else with a typed text."""
 
     text: Text
@@ -84,7 +84,7 @@ def _next_card(review: ReviewQueue, body: Move) -> Group | None:
 
 
 @routes.post("/search")
-def search(body: Search, server: Served, folder: TypedFile) -> Response:
+def search(body: SearchRequest, server: Served, folder: TypedFile) -> Response:
     """Return other choices for the doubt that is shown."""
     with server.idle():
         return reply(server.opened(folder).review.search(body.text, body.typed if body.row is None else body.row))

@@ -121,7 +121,19 @@ def test_no_cell_runs_and_every_cell_comes_back(cells, extension):
 
 
 def test_numbers_and_phone_numbers_are_written_as_they_are():
-    cells = ["-5", "+1.5e3", "-1,250.50", "-$4", "-3%", "+1 (555) 010-2000", "+44 20 7946 0000 x12", "-", "+", "'tis", "'-5"]
+    cells = [
+        "-5",
+        "+1.5e3",
+        "-1,250.50",
+        "-$4",
+        "-3%",
+        "+1 (555) 010-2000",
+        "+44 20 7946 0000 x12",
+        "-",
+        "+",
+        "'tis",
+        "'-5",
+    ]
     write_table(Path("t.csv"), pl.DataFrame({"text": cells, "number": -1.5}))
     assert read_rows("t.csv") == [{"text": cell, "number": "-1.5"} for cell in cells]
 

@@ -17,8 +17,8 @@ from support import CBR, TYPED, invoke, refused
 
 from cbr.files.outputs import replacing
 from cbr.store.database import sqlite_uri
+from cbr.web.access import AccessRules
 from cbr.web.app import create_app
-from cbr.web.guard import Rules
 
 
 def test_a_unc_path_has_no_host_in_its_uri(town):
@@ -32,7 +32,7 @@ def test_a_unc_path_has_no_host_in_its_uri(town):
 
 def test_scripts_are_served_as_scripts(town):
     mimetypes.add_type("text/plain", ".js")
-    client = TestClient(create_app(Path(town), Rules()), base_url="http://127.0.0.1")
+    client = TestClient(create_app(Path(town), AccessRules()), base_url="http://127.0.0.1")
     assert client.get("/static/main.js").headers["content-type"].startswith("text/javascript")
 
 

@@ -7,13 +7,13 @@ import pytest
 from fastapi.testclient import TestClient
 from support import CASES, as_json, cbr, read_rows, refused, write_rows
 
+from cbr.web.access import AccessRules
 from cbr.web.app import create_app
-from cbr.web.guard import Rules
 
 
 def imported(path, how, **form):
     """Upload a list and import it, as the page does. Return the ended task."""
-    with TestClient(create_app(Path("cases.db"), Rules()), base_url="http://127.0.0.1") as client:
+    with TestClient(create_app(Path("cases.db"), AccessRules()), base_url="http://127.0.0.1") as client:
         client.put("/page/upload/list", params={"name": Path(path).name}, content=Path(path).read_bytes())
         assert client.post("/page/import", params={"how": how}, json=form).is_success
         while (progress := client.get("/page/progress").json())["running"]:

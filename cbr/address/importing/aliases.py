@@ -10,7 +10,8 @@ from cbr.address.index.address_index import AddressIndex
 from cbr.address.index.towns import town_name
 from cbr.address.match.finder import CandidateFinder
 from cbr.address.parse.cleaning import comparable
-from cbr.address.parse.columns import as_text, own_columns, plain_header
+from cbr.address.parse.column_parts import as_text
+from cbr.address.parse.columns import own_columns, plain_header
 from cbr.errors import InputError, unknown
 from cbr.schema import ROW
 from cbr.store.decisions import Rule

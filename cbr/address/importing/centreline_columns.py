@@ -5,7 +5,8 @@ from collections.abc import Mapping
 import polars as pl
 
 from cbr.address.fields import STREET_FIELDS
-from cbr.address.parse.columns import Layout, as_text, named_layout, plain_header
+from cbr.address.parse.column_parts import as_text
+from cbr.address.parse.columns import Layout, named_layout, plain_header
 from cbr.bundled import settings
 from cbr.errors import InputError, unknown
 from cbr.schema import ROW

@@ -3,7 +3,8 @@
 import polars as pl
 
 from cbr.address.output.formatting import door_parts
-from cbr.address.parse.columns import Layout, as_text, parts_of
+from cbr.address.parse.column_parts import as_text, parts_of
+from cbr.address.parse.columns import Layout
 
 # The ends of the range of numbers in use, and of the range of possible ones.
 RANGE_ENDS = ("from", "to", "possible_from", "possible_to")

@@ -13,7 +13,8 @@ from cbr.address.index.tables import street_codes
 from cbr.address.locate.geometry import PIECE_COLUMNS, Lines, coordinate_fault, distances, pieces_of, valid
 from cbr.address.locate.intersections import intersections
 from cbr.address.output.formatting import join, written_number
-from cbr.address.parse.columns import Layout, as_text, parts_of
+from cbr.address.parse.column_parts import as_text, parts_of
+from cbr.address.parse.columns import Layout
 from cbr.advice import advised, preceded
 from cbr.cycle.protocols.locating import Streets
 from cbr.errors import InputError

@@ -7,7 +7,7 @@ import polars as pl
 
 from cbr.address.locate.geometry import coordinate_fault, valid
 from cbr.address.locate.points import COORDINATES, as_points, coordinate_columns
-from cbr.address.parse.columns import as_text
+from cbr.address.parse.column_parts import as_text
 from cbr.advice import advised, preceded
 from cbr.errors import InputError, unknown
 from cbr.files.geometry import in_degrees

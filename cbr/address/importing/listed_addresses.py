@@ -8,7 +8,8 @@ from cbr.address.fields import FIELDS
 from cbr.address.importing.parts import address_fields, with_split_address
 from cbr.address.index.retired import marking_columns, retired_rows
 from cbr.address.index.urbanizations import urbanization_column
-from cbr.address.parse.columns import Layout, as_text, parts_of
+from cbr.address.parse.column_parts import as_text, parts_of
+from cbr.address.parse.columns import Layout
 from cbr.advice import Caution, advised
 from cbr.bundled import CONFIG
 from cbr.errors import InputError

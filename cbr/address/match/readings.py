@@ -83,6 +83,15 @@ class Reader:
                                 found.append((" ".join((*direction, *words[start:stop])), context))
         return found
 
+    def most_plausible(self, readings: list[Reading]) -> Reading | None:
+        """Return the most plausible of some thorough readings, and of equals the one with the longest phrase."""
+
+        def rank(reading: Reading) -> tuple[int, int]:
+            phrase, context = reading
+            return self.implausibility(context, True), -len(phrase)
+
+        return min(readings, key=rank, default=None)
+
     def _implausibility(self, context: Context, thorough: bool) -> int:
         """Rank readings with no help from the streets: the cleanest, with the longest known town, any town, a state."""
         city, state = context.place

@@ -8,7 +8,8 @@ import polars as pl
 from cbr.address.fields import FIELDS, TEXT
 from cbr.address.output import formatting
 from cbr.address.parse.cleaning import LONGEST, comparable
-from cbr.address.parse.columns import find_layout, parts_of
+from cbr.address.parse.column_parts import parts_of
+from cbr.address.parse.columns import find_layout
 from cbr.address.study.layout import LayoutChooser
 from cbr.address.study.texts import study_texts
 from cbr.cycle.protocols.query_reader import QueryReader

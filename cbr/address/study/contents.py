@@ -11,7 +11,8 @@ from cbr.address.index.address_index import AddressIndex
 from cbr.address.index.tables import STATE_NUMBERS
 from cbr.address.index.towns import town_key
 from cbr.address.parse.cleaning import LONGEST, UNIT_WORD, comparable
-from cbr.address.parse.columns import LIST_ONLY, as_text, part_named, plain_header
+from cbr.address.parse.column_parts import as_text
+from cbr.address.parse.columns import LIST_ONLY, part_named, plain_header
 from cbr.address.parse.vocabulary import DIRECTIONS, UNIT_TYPES
 
 _NO = "(?:no|nbr|num|number)"

@@ -6,7 +6,8 @@ import polars as pl
 
 from cbr.address.index.tables import STATE_NUMBERS
 from cbr.address.match.finder import CandidateFinder
-from cbr.address.parse.columns import Layout, as_text, find_layout, named_layout
+from cbr.address.parse.column_parts import as_text
+from cbr.address.parse.columns import Layout, find_layout, named_layout
 from cbr.address.study.contents import Column
 from cbr.address.study.sample import Sample, street_column
 from cbr.address.study.street_line import LINE_PARTS, LineChooser

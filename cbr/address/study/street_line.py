@@ -6,7 +6,8 @@ from itertools import product
 import numpy as np
 import polars as pl
 
-from cbr.address.parse.columns import Layout, as_text
+from cbr.address.parse.column_parts import as_text
+from cbr.address.parse.columns import Layout
 from cbr.address.study.contents import Column
 from cbr.address.study.sample import Sample, street_column
 from cbr.address.study.trials import try_layout

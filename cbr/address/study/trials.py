@@ -9,7 +9,8 @@ from cbr.address import faults
 from cbr.address.match import passes
 from cbr.address.match.finder import CandidateFinder, Effort
 from cbr.address.output.formatting import typed_texts
-from cbr.address.parse.columns import Layout, parts_of
+from cbr.address.parse.column_parts import parts_of
+from cbr.address.parse.columns import Layout
 
 # Repairs of this cost make a row count for about a third.
 _COST_SCALE = 8

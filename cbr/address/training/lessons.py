@@ -61,12 +61,8 @@ def _reading_for(address: _Address, masked: str, door: str, finder: CandidateFin
         has_other_state = address.state and context.place.state not in ("", address.state)
         return has_same_door and not is_doubtful and not has_other_state
 
-    def most_plausible_then_longest(reading: tuple[str, Context]) -> tuple[float, int]:
-        phrase, context = reading
-        return finder.reader.implausibility(context, True), -len(phrase)
-
     readings = [(phrase, context) for phrase, context in finder.reader.readings(masked, True) if fits(context)]
-    return min(readings, key=most_plausible_then_longest, default=None)
+    return finder.reader.most_plausible(readings)
 
 
 def _street_rules(phrase: str, address: _Address, splitter: StreetSplitter) -> list[Rule]:

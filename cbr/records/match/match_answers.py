@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from cbr.cycle.acceptance import ACCEPTED, REVIEW, STATUS_NAMES, Verdicts
+from cbr.cycle.acceptance import ACCEPTED, REVIEW, Verdicts
 from cbr.cycle.answer_batch import Answers, Explanation, at_rows, joined_texts
 from cbr.cycle.query_options import QueryOptions
 from cbr.records.decided_case import decided_match
@@ -16,6 +16,7 @@ from cbr.retrieval import Found, Match
 from cbr.retrieval.matches import explained
 from cbr.retrieval.unknown_symbols import unknown_symbols
 from cbr.schema import KEY, Queries
+from cbr.statuses import STATUS_NAMES
 from cbr.store.decisions import Decision
 
 if TYPE_CHECKING:

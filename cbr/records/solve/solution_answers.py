@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from cbr.cycle.acceptance import STATUS_NAMES, Verdicts
+from cbr.cycle.acceptance import Verdicts
 from cbr.cycle.answer import Alternative
 from cbr.cycle.answer_batch import Answers, Explanation, joined_texts
 from cbr.cycle.query_options import QueryOptions
@@ -16,6 +16,7 @@ from cbr.records.decided_case import decided_match
 from cbr.records.reasoner import with_status
 from cbr.retrieval import Match
 from cbr.schema import Queries, cell_text
+from cbr.statuses import STATUS_NAMES
 from cbr.store.decisions import Decision
 
 if TYPE_CHECKING:

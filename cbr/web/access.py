@@ -23,7 +23,7 @@ _HEADERS = [
 
 
 @dataclass(frozen=True)
-class Rules:
+class AccessRules:
     """Who may ask the server. `hosts` are the names, beside loopback's, under which the server may be asked."""
 
     token: str | None = None
@@ -41,7 +41,7 @@ def is_loopback(host: str) -> bool:
 class Guard:
     """Middleware that refuses the requests which the rules do not allow."""
 
-    def __init__(self, app: ASGIApp, rules: Rules) -> None:
+    def __init__(self, app: ASGIApp, rules: AccessRules) -> None:
         self._app = app
         self._rules = rules
 
