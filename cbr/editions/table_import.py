@@ -13,6 +13,7 @@ import polars as pl
 from cbr.cycle.domain import Domain
 from cbr.cycle.refit import first_model
 from cbr.cycle.view import View
+from cbr.editions.margin_rows import without_margin_rows
 from cbr.editions.merge import Changes, Merge
 from cbr.errors import StoreError
 from cbr.retrieval import Index
@@ -173,9 +174,11 @@ def _with_blank_columns(table: pl.DataFrame, names: Sequence[str]) -> pl.DataFra
 
 
 def _listing(kind: type[Domain], table: pl.DataFrame, schema: Schema | None, options: ImportOptions) -> Listing:
+    table, margin_notes = without_margin_rows(table)
     listing = kind.list_reader().read_cases(table, schema, options)
     row_numbers = listing.row_numbers or cases.counted_ids(listing.cases)
-    return replace(listing, cases=cases.in_order(cases.numbered(listing.cases)), row_numbers=row_numbers)
+    numbered = cases.in_order(cases.numbered(listing.cases))
+    return replace(listing, cases=numbered, notes=[*margin_notes, *listing.notes], row_numbers=row_numbers)
 
 
 def _learned_view(

@@ -27,7 +27,10 @@ def ratings_table(rows: Rows, named_columns: Mapping[str, str]) -> pl.DataFrame:
     table = text_frame(rows)
     columns = _columns_of_fields(table.drop(ROW).columns, named_columns)
     texts = pl.DataFrame({field: table[header] for field, header in columns.items()} | {ROW: table[ROW]})
-    ratings = typed_cases(Schema.load(_SCHEMA), texts)[0].drop_nulls("rating")
+    # A name with two spaces, or a no-break one, is no other user or item.
+    texts = texts.with_columns(pl.col("user", "item").str.replace_all(r"\s+", " "))
+    typed, _ = typed_cases(Schema.load(_SCHEMA), texts)
+    ratings = typed.drop_nulls("rating")
     if ratings.is_empty():
         raise InputError("The table holds no ratings.")
     return ratings.unique(["user", "item"], keep="last", maintain_order=True)

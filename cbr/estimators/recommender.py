@@ -192,8 +192,8 @@ class Recommender:
 
 
 def _key(name: object) -> str:
-    """Return a user's or an item's name as the table has it: 7 and ` 7` are both `7`."""
-    return (cell_text(name) or "").strip()
+    """Return a user's or an item's name as the table has it: 7 and ` 7` are both `7`, and all spaces are alike."""
+    return " ".join((cell_text(name) or "").split())
 
 
 def _numbered(names: pl.Series) -> tuple[dict[str, int], np.ndarray]:

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import polars as pl
 
+from cbr.advice import advised
 from cbr.errors import InputError
 from cbr.files.decision_tables import decision_tables, has_decisions_of
 from cbr.files.header import Hints
@@ -133,11 +134,9 @@ class OutputGuard:
                 f"{output} holds decisions{place}, which may be not yet retained. Nothing was written. "
                 "Name another output, or delete that file once `cbr retain` has kept them."
             )
-        sheet_option = f" --sheet {part!r}" if part else ""
-        return InputError(
-            f"{output} holds decisions{place} that are not yet retained. Nothing was written. "
-            f"Keep them with `cbr retain --db {self.db} --input {output}{sheet_option}`, or name another output."
-        )
+        problem = f"{output} holds decisions{place} that are not yet retained. Nothing was written."
+        cause = "unretained_in_part" if part else "unretained"
+        return InputError(advised(problem, cause, db=self.db, output=output, part=part))
 
 
 def _require_no_input(output: Path, inputs: Sequence[Path]) -> None:

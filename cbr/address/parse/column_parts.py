@@ -45,7 +45,7 @@ def as_text(column: pl.Series) -> pl.Series:
 def _with_numbers_restored(parts: pl.DataFrame) -> pl.DataFrame:
     """Undo a spreadsheet's formats: the number `1,204.0` is `1204`, and the ZIP `2139` is `02139`."""
     parts = parts.with_columns(pl.col("number", "unit", "floor", "zip", "zip4").str.replace(r"\.0+$", ""))
-    number = pl.col("number").str.replace(r"^(\d{1,3}),(\d{3})$", "$1$2")
+    number = pl.col("number").str.replace(r"^(\d{1,3})[,\u00a0\u202f](\d{3})$", "$1$2")
     zip_code = pl.col("zip")
     padded_zip = (
         pl.when(zip_code.str.contains(r"^\d{3,4}$"))

@@ -8,6 +8,7 @@ import numpy as np
 from cbr.learning.model import Rate, Rates
 from cbr.retrieval import Index
 from cbr.schema import Field
+from cbr.schema.spelling import folded
 from cbr.schema.values import Stored, as_text
 from cbr.similarity.numbers import ON_A_LINE
 from cbr.similarity.numbers import positions as as_numbers
@@ -166,7 +167,8 @@ def _filled(blanks: Mapping[str, Rate], coefficients: np.ndarray, is_relative: b
 
 
 def _symbol(value: Stored) -> str:
-    return as_text(value).casefold()
+    """Return a symbol without regard to its case, its spacing or the width of its letters."""
+    return folded(" ".join(as_text(value).split()))
 
 
 def _design(rate: Rate, field: Field, values: Sequence[Stored]) -> np.ndarray:
@@ -182,7 +184,7 @@ def _design(rate: Rate, field: Field, values: Sequence[Stored]) -> np.ndarray:
         for place, one_hot in enumerate(np.eye(len(rate.knots))):
             design[:, place] = np.where(is_gap, 0, np.interp(numbers, rate.knots, one_hot))
         return design
-    place_of = {symbol: place for place, symbol in enumerate(rate.symbols)}
+    place_of = {_symbol(symbol): place for place, symbol in enumerate(rate.symbols)}
     places = np.array([-1 if value is None else place_of.get(_symbol(value), -1) for value in values], dtype=int)
     rows = np.flatnonzero(places >= 0)
     design[rows, places[rows]] = 1
