@@ -12,7 +12,7 @@ _GUARD = "'"
 _FORMULA_START = r"^'*(?:[\t\r]|\s*[=+\-@＝＋－＠])"
 _NUMBER = r"[+-][$€£]?[0-9.,][0-9.,: ]*(?:[eE][+-]?[0-9]+)? ?[%€]?"
 _PHONE_NUMBER = r"\+[0-9 ()./-]+(?:(?:x|ext\.?) ?[0-9]+)?"
-_BARE_SIGNS = r"[+-]+"
+_BARE_SIGNS = r"-+|\+"
 _HARMLESS = rf"^'* *(?:{_NUMBER}|{_PHONE_NUMBER}|{_BARE_SIGNS}) *$"
 
 
