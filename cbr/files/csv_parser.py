@@ -65,7 +65,10 @@ class _Requoter:
         """Yield one block, joined with the following ones for as long as a quoted cell runs on into them."""
         pieces: list[str] = []
         position = 0
-        while (quote := _end_of(self._well_formed, text, position)) < len(text):
+        while True:
+            quote = _end_of(self._well_formed, text, position)
+            if quote == len(text):
+                break
             before = text[position:quote].rstrip(" ")
             if not self._cell_start.match(text, position + len(before)):
                 # Within an unquoted cell, as in `5" pipe`, the csv module takes the mark as text.

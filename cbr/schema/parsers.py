@@ -130,7 +130,7 @@ def _symbol_parser(field: Field, *, allows_unknown: bool) -> Parser:
     named = dict.fromkeys([*field.values, *field.parents, *field.parents.values()])
     spellings: dict[str, str | None] = {}
     for text in named:
-        key = _loose_key(text)
+        key = spelling.loose_key(text)
         # Between `mW` and `MW` there is no guessing.
         spellings[key] = None if key in spellings else text
 
@@ -139,7 +139,7 @@ def _symbol_parser(field: Field, *, allows_unknown: bool) -> Parser:
             raise ValueError("a single value")
         text = as_text(value)
         if named and text not in named:
-            text = spellings.get(_loose_key(text)) or text
+            text = spellings.get(spelling.loose_key(text)) or text
         if allows_unknown or not field.values or text in field.values:
             return text
         if field.type == "ordered" and text.lower() in NO_VALUE:
@@ -147,10 +147,6 @@ def _symbol_parser(field: Field, *, allows_unknown: bool) -> Parser:
         raise ValueError(f"one of {', '.join(field.values)}")
 
     return parse
-
-
-def _loose_key(text: str) -> str:
-    return spelling.folded(" ".join(text.split()))
 
 
 def _set(separator: str, is_query: bool, value: object) -> str | None:

@@ -41,6 +41,11 @@ def folded(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold()
 
 
+def loose_key(text: str) -> str:
+    """Return a text `folded` and with single spaces, so that `Old  Town` and `old town` are equal."""
+    return folded(" ".join(text.split()))
+
+
 def read_number(text: str, decimal: str) -> float | None:
     """Read a number such as `$1,234.50` or `(12)` with this decimal mark, or return None."""
     literal = _number_literal(text, decimal)

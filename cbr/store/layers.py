@@ -1,6 +1,5 @@
 """Tables that a domain keeps beside its cases, such as street centrelines. Each import of them is one action."""
 
-import io
 from collections.abc import Mapping
 
 import polars as pl
@@ -10,6 +9,7 @@ from cbr.errors import StoreError
 from cbr.store import history, orm
 from cbr.store.database import Database
 from cbr.store.history import Entry
+from cbr.store.packing import packed
 from cbr.store.session import Session
 
 STREETS = "streets"
@@ -41,7 +41,5 @@ def write(database: Database, tables: Mapping[str, pl.DataFrame], source: str) -
         database.initialise(session)
         action = history.begin(session, STREETS, source)
         for name, table in tables.items():
-            buffer = io.BytesIO()
-            table.write_parquet(buffer)
-            session.models.add(orm.Layer(action_id=action, name=name, data=buffer.getvalue()))
+            session.models.add(orm.Layer(action_id=action, name=name, data=packed(table)))
         return history.entries(session, action)[0]

@@ -1,6 +1,5 @@
 """Putting a new edition or schema in place of the stored one, as an action, and taking that back."""
 
-import io
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -17,6 +16,7 @@ from cbr.store.database import Database
 from cbr.store.decisions import Decision
 from cbr.store.edition import Edition, write
 from cbr.store.history import CaseEdit, Entry
+from cbr.store.packing import packed
 from cbr.store.session import Session
 from cbr.store.settings import edition_name, format_of, read_setting
 
@@ -76,8 +76,8 @@ def replace(database: Database, new: Replacement, kind: str, source: str) -> Ent
         past = orm.PastEdition(
             action_id=action,
             name=old_name,
-            moves=_packed(new.moves),
-            cases=_packed(new.before),
+            moves=packed(new.moves),
+            cases=packed(new.before),
             rest=json.dumps(for_undo),
         )
         session.models.add(past)
@@ -149,7 +149,7 @@ def _restore(session: Session, schema: Schema, action: "orm.Action") -> None:
     past.cases = None
     past.rest = None
     session.models.add(past)
-    session.models.add(orm.PastEdition(action_id=past.action_id, name=undone_name, moves=_packed(moves_back)))
+    session.models.add(orm.PastEdition(action_id=past.action_id, name=undone_name, moves=packed(moves_back)))
 
 
 def _require_no_later_actions(session: Session, action: "orm.Action") -> None:
@@ -189,9 +189,3 @@ def _added_since(session: Session, schema: Schema, revision: int) -> pl.DataFram
     edited_ids = set(session.models.exec(orm.select(orm.Edit.case_id)))
     changed_ids = cases.changed_since(session, revision) or []
     return cases.read(session, schema, [case_id for case_id in changed_ids if case_id not in edited_ids])
-
-
-def _packed(table: pl.DataFrame) -> bytes:
-    buffer = io.BytesIO()
-    table.write_parquet(buffer)
-    return buffer.getvalue()

@@ -229,3 +229,12 @@ def test_export_keeps_a_colleagues_export_that_is_not_retained_or_was_imported(p
     assert "imported from" in refused("export", "shared", "--db", "copy.db")
     for _ in range(2):
         cbr("export", "mine", "--db", "copy.db")
+
+
+def test_a_user_s_own_column_named_sheet_tells_decided_rows_apart():
+    decided = {"sheet": "north", "address": "the mill", "cbr_decision": "none"}
+    write_rows("decided.csv", [decided])
+    before = Path("decided.csv").read_bytes()
+    with pytest.raises(InputError, match="holds decisions"):
+        write_table("decided.csv", pl.DataFrame([decided | {"sheet": "south"}]))
+    assert Path("decided.csv").read_bytes() == before

@@ -8,7 +8,7 @@ import numpy as np
 from cbr.learning.model import Rate, Rates
 from cbr.retrieval import Index
 from cbr.schema import Field
-from cbr.schema.spelling import folded
+from cbr.schema.spelling import loose_key
 from cbr.schema.values import Stored, as_text
 from cbr.similarity.numbers import ON_A_LINE
 from cbr.similarity.numbers import positions as as_numbers
@@ -167,8 +167,7 @@ def _filled(blanks: Mapping[str, Rate], coefficients: np.ndarray, is_relative: b
 
 
 def _symbol(value: Stored) -> str:
-    """Return a symbol without regard to its case, its spacing or the width of its letters."""
-    return folded(" ".join(as_text(value).split()))
+    return loose_key(as_text(value))
 
 
 def _design(rate: Rate, field: Field, values: Sequence[Stored]) -> np.ndarray:
