@@ -21,7 +21,7 @@ def run(*command: object) -> tuple[float, float]:
     process = psutil.Popen([*map(str, command)], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
     while True:
         try:
-            errors = process.communicate(timeout=0.25)[1]
+            errors = process.communicate(timeout=0.05)[1]
             break
         except subprocess.TimeoutExpired:
             with suppress(psutil.Error):

@@ -5,26 +5,13 @@ from pathlib import Path
 
 import invented
 import polars as pl
-from common import ADDRESSES, CBR, print_table, run
+from common import CBR, print_table, run
+from state import TOWNS, write_state
 
 from cbr import Schema
 
-SUITE = ADDRESSES / "milwaukee"
-TOWNS = "Alder Birch Cedar Dogwood Fir Ginkgo Hazel Juniper Kapok Larch".split()
 
-
-def write_state(folder: Path, copies: int) -> None:
-    """Copies of one list under other towns and ZIPs, so that house numbers collide as they do across a state."""
-    listed, typed = (pl.read_csv(SUITE / f"{name}.csv.gz", infer_schema=False) for name in ("reference", "queries"))
-    lists, queries = [], []
-    for number, town in enumerate(f"{tree}bury" for tree in TOWNS[:copies]):
-        zip_code = f"54{number}" + pl.col("zip").str.slice(3)
-        lists.append(listed.with_columns(id=f"{number}-" + pl.col("id"), city=pl.lit(town), zip=zip_code))
-        moved = pl.col("address").str.replace(r"(?i)^(.*)milwaukee", "${1}" + town)
-        queries.append(typed.select(moved.str.replace(r"\b53\d(\d\d)(-\d{4})?$", f"54{number}${{1}}")))
-    pl.concat(lists).write_csv(folder / "list.csv")
-    pl.concat(queries).write_csv(folder / "typed.csv")
-    queries[0].write_csv(folder / "first.csv")
+def write_cases(folder: Path, copies: int) -> None:
     table = invented.cases(100_000 * copies)
     table.write_csv(folder / "cases.csv")
     pl.DataFrame(invented.queries(table, 500)).write_csv(folder / "asked.csv")
@@ -35,9 +22,11 @@ def measure(copies: int) -> dict[str, tuple[float, float]]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         write_state(folder, copies)
+        write_cases(folder, copies)
         listed, general, out = ["--db", folder / "a.db"], ["--db", folder / "b.db"], ["--output", folder / "out.csv"]
         commands = {
             "import the list": ["import", folder / "list.csv", *listed],
+            "one address, cold": ["correct", *listed, f"2457 n 58ht st, {TOWNS[0]}"],
             "correct 100,000 rows against it": ["correct", *listed, "--input", folder / "first.csv", *out],
             "correct 100,000 rows for each copy": ["correct", *listed, "--input", folder / "typed.csv", *out],
             "import general cases": ["import", folder / "cases.csv", *general, "--schema", folder / "cases.toml"],
@@ -53,7 +42,7 @@ if __name__ == "__main__":
     rows = {
         work: {
             unit: f"{one:,.{digits}f} → {ten:,.{digits}f} ({ten / one:.1f}×)"
-            for unit, digits, one, ten in zip(("seconds", "MB"), (1, 0), small[work], large[work], strict=True)
+            for unit, digits, one, ten in zip(("seconds", "MB"), (2, 0), small[work], large[work], strict=True)
         }
         for work in small
     }

@@ -1,7 +1,7 @@
 """Speed and memory as ratios to peers, each round running both: python benchmarks/speed.py [PART]...
 
 --peers is a Python with what the suites' peers.py needs (Splink 4), and --cbrkit one with cbrkit and levenshtein.
---first is one with the first release, d5340a7, and its extra `web`.
+--earlier is one with an earlier release, a8058c6 for the manual's figures, and its extra `web`.
 """
 
 import argparse
@@ -43,40 +43,53 @@ def timed(work: Callable, *arguments: object, **options: object) -> float:
     return time.perf_counter() - start
 
 
-def first_base(folder: Path, options: argparse.Namespace) -> Path:
-    """Milwaukee's list as the first release stores it."""
-    if not (db := folder / "first.db").exists():
-        run(options.first, "-P", "-m", "cbr", "import", REFERENCE, "--db", db)
+def earlier_base(folder: Path, options: argparse.Namespace) -> Path:
+    """Milwaukee's list as the earlier release stores it."""
+    if not (db := folder / "earlier.db").exists():
+        run(options.earlier, "-P", "-m", "cbr", "import", REFERENCE, "--db", db)
     return db
+
+
+def write_plain_rows(path: Path) -> None:
+    """Write 100,000 of the list's own rows as lines, with no mistakes."""
+    listed = pl.read_csv(REFERENCE, infer_schema=False).sample(100_000, seed=1)
+    street_line = pl.concat_str(listed.columns[1:-3], separator=" ", ignore_nulls=True)
+    line = pl.format("{}, {}, {} {}", street_line, "city", "state", pl.col("zip").str.head(5))
+    listed.select(address=line).write_csv(path)
 
 
 def addresses(folder: Path, options: argparse.Namespace) -> Iterator[Row]:
     def peer(name: str) -> float:
         return run(options.peers, SHARED / "tools" / "peers.py", name, REFERENCE, QUERIES, folder / "peer.csv")[0]
 
-    rounds = []
+    write_plain_rows(folder / "plain.csv")
+    output_option = ["--output", folder / "results.csv"]
+    arguments_by_work = {
+        "correct 100,000 damaged rows": ["--input", QUERIES, *output_option],
+        "correct 100,000 of the list's own rows": ["--input", folder / "plain.csv", *output_option],
+        "one address, cold": [ADDRESS],
+    }
+    ours, earlier, peers = defaultdict(list), defaultdict(list), defaultdict(list)
     for number in range(options.rounds):
-        db = ["--db", folder / f"{number}.db"]
-        importing = run(*CBR, "import", REFERENCE, *db)[0]
-        correcting, megabytes = run(*CBR, "correct", *db, "--input", QUERIES, "--output", folder / "results.csv")
-        others = peer("script"), peer("splink") if options.splink else np.nan
-        cold = run(*CBR, "correct", *db, ADDRESS)[0]
-        bare = run(sys.executable, "-c", "import click, numpy, polars, rapidfuzz; from pydantic import BaseModel")[0]
-        first = [np.nan] * 3
-        if options.first:
-            command = [options.first, "-P", "-m", "cbr", "correct", "--db", first_base(folder, options)]
-            first = [*run(*command, "--input", QUERIES, "--output", folder / "first.csv"), run(*command, ADDRESS)[0]]
-        rounds.append((importing, correcting, *others, cold, bare, megabytes, *first))
-    importing, correcting, script, splink, cold, bare, megabytes, *first = zip(*rounds, strict=True)
-    yield f"correct 100,000 rows in {max(megabytes):.0f} MB; the RapidFuzz script", correcting, script
-    if options.splink:
-        yield "the same; usaddress and Splink", correcting, splink
-    if options.first:
-        yield f"the same; d5340a7, in {max(first[1]):.0f} MB", correcting, first[0]
-    yield "import; the script's whole run", importing, script
-    yield "one address, cold; importing five libraries", cold, bare
-    if options.first:
-        yield "the same; d5340a7", cold, first[2]
+        db = folder / f"{number}.db"
+        ours["import"].append(run(*CBR, "import", REFERENCE, "--db", db))
+        for work, arguments in arguments_by_work.items():
+            ours[work].append(run(*CBR, "correct", "--db", db, *arguments))
+            if options.earlier:
+                command = [options.earlier, "-P", "-m", "cbr", "correct", "--db", earlier_base(folder, options)]
+                earlier[work].append(run(*command, *arguments))
+        peers["the RapidFuzz script"].append(peer("script"))
+        if options.splink:
+            peers["usaddress and Splink"].append(peer("splink"))
+
+    for work, figures_by_round in earlier.items():
+        our_seconds, our_megabytes = zip(*ours[work], strict=True)
+        seconds, megabytes = zip(*figures_by_round, strict=True)
+        name = f"{work}, in {max(our_megabytes):.0f} MB; the earlier release, in {max(megabytes):.0f} MB"
+        yield name, our_seconds, seconds
+    for name, seconds in peers.items():
+        yield f"correct 100,000 damaged rows; {name}", [own for own, _ in ours["correct 100,000 damaged rows"]], seconds
+    yield "import; the script's whole run", [own for own, _ in ours["import"]], peers["the RapidFuzz script"]
 
 
 def top_ten(folder: Path, options: argparse.Namespace) -> Iterator[Row]:
@@ -144,11 +157,14 @@ def retaining(folder: Path, options: argparse.Namespace) -> Iterator[Row]:
 def looking_up(folder: Path, options: argparse.Namespace) -> Iterator[Row]:
     """No address is asked twice, so no answer comes from a cache."""
     Corrector.create(db := folder / "one.db", REFERENCE).close()
-    sides = [(sys.executable, db), *([(options.first, first_base(folder, options))] if options.first else [])]
+    sides = [(sys.executable, db), *([(options.earlier, earlier_base(folder, options))] if options.earlier else [])]
     script, rounds = Path(__file__).with_name("one_at_a_time.py"), range(options.rounds)
     found = [[output(python, script, own, QUERIES, 200 * number) for python, own in sides] for number in rounds]
-    for figure in ("median", "mean") if options.first else ():
-        yield f"one warm `Corrector.correct`, {figure}; d5340a7", *([own[n][figure] for own in found] for n in (0, 1))
+    for figure in ("median", "mean") if options.earlier else ():
+        yield (
+            f"one warm `Corrector.correct`, {figure}; the earlier release",
+            *([own[n][figure] for own in found] for n in (0, 1)),
+        )
 
 
 def adding(folder: Path, options: argparse.Namespace) -> Iterator[Row]:
@@ -204,13 +220,13 @@ def serving(folder: Path, options: argparse.Namespace) -> Iterator[Row]:
 
     with ExitStack() as stack:
         client = stack.enter_context(served(sys.executable, db))
-        first = options.first and stack.enter_context(served(options.first, first_base(folder, options)))
+        earlier = options.earlier and stack.enter_context(served(options.earlier, earlier_base(folder, options)))
         for _ in range(options.rounds):
             some = list(islice(texts, 160))
             times["one"].append(statistics.median(look_up(client, text) for text in some[:60]))
             times["suggest"].append(statistics.median(suggest(text[: 6 + at % 9]) for at, text in enumerate(some[:60])))
             times["at once"].append(at_once(client, some[60:]))
-            times["first"] += [at_once(first, some[60:])] if first else []
+            times["earlier"] += [at_once(earlier, some[60:])] if earlier else []
         client.put("/page/upload/file?name=queries.csv.gz", content=QUERIES.read_bytes()).raise_for_status()
         client.post("/page/answer", json={}).raise_for_status()
         while client.get("/page/progress").json()["running"]:
@@ -227,8 +243,8 @@ def serving(folder: Path, options: argparse.Namespace) -> Iterator[Row]:
             times["decide"].append(statistics.median(steps))
             pages = (client.get("/page/rows", params={"page": page}).raise_for_status() for page in range(1, 2000, 300))
             times["page"].append(statistics.median(own.elapsed.total_seconds() for own in pages))
-    if first:
-        yield "a look-up among 20 at once over HTTP; d5340a7", times["at once"], times["first"]
+    if earlier:
+        yield "a look-up among 20 at once over HTTP; the earlier release", times["at once"], times["earlier"]
     yield "a suggestion; one look-up over HTTP", times["suggest"], times["one"]
     yield (
         "a group's decision and the next card, of 100,000 rows; 50 such",
@@ -254,7 +270,7 @@ if __name__ == "__main__":
     parser.add_argument("--peers", default=sys.executable)
     parser.add_argument("--splink", action="store_true", help="also run Splink, the slow peer")
     parser.add_argument("--cbrkit")
-    parser.add_argument("--first")
+    parser.add_argument("--earlier")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         rows = (row for name in options.parts or parts for row in parts[name](Path(folder), options))

@@ -18,7 +18,7 @@ from cbr.cycle import case_edits, refit
 from cbr.cycle.answer import Answer
 from cbr.cycle.answers import in_batches
 from cbr.cycle.domain import Domain
-from cbr.cycle.domain_lookup import domain_type, schema_of
+from cbr.cycle.domain_lookup import domain_of, domain_type, schema_of
 from cbr.cycle.pair_decisions import retain_pairs
 from cbr.cycle.query_options import QueryOptions
 from cbr.cycle.refit import Learning
@@ -36,8 +36,9 @@ from cbr.retrieval.matches import shown
 from cbr.schema import GivenRows, ImportOptions, Queries, Rows, Schema, matching_header, typed_cases, typed_queries
 from cbr.schema.given_rows import as_mapping
 from cbr.schema.schema import SchemaSource
-from cbr.store import Database, Edition, history, publish, replacing
+from cbr.store import Database, history, replacing
 from cbr.store.decisions import Decision
+from cbr.store.edition import Edition, publish
 from cbr.store.history import Entry
 from cbr.store.session import Session
 
@@ -167,12 +168,12 @@ class CaseBase:
         return (shown(view.schema, case) for case in view.snapshot.current().iter_rows(named=True))
 
     def __contains__(self, case_id: object) -> bool:
-        return bool(self.view.snapshot.find([str(case_id)]))
+        return bool(self.view.cases.find([str(case_id)]))
 
     def __getitem__(self, case_id: str | int) -> dict[str, Any]:
         view = self.view
         key = str(case_id)
-        stored_case = view.snapshot.find([key]).get(key)
+        stored_case = view.cases.find([key]).get(key)
         if stored_case is None:
             raise UnknownIdError(f"There is no case with the id {key!r}.")
         return shown(view.schema, stored_case)
@@ -221,7 +222,7 @@ class CaseBase:
         view = self.view
         domain = self._domain
         if domain is None or domain.view is not view:
-            domain = domain_type(view.schema.domain).for_view(view)
+            domain = domain_of(view)
             self._domain = domain
         return domain
 
@@ -392,7 +393,7 @@ class CaseBase:
             stored_cases, _ = typed_cases(schema, [values])
             if target and stored_cases[target].has_nulls():
                 raise InputError(f"A retained case needs a solution: a value for {target!r}.")
-            domain = type(self.domain)(replace(self.view, schema=schema))
+            domain = type(self.domain)(self.view.but(schema=schema))
             query = _one_query(schema, values).row(0)
             if target is None:
                 return retain(domain, [], source, [values])

@@ -58,5 +58,7 @@ MEASURES = Registry("cbr.measures")
 COMPARISONS = Registry("cbr.comparisons", address="cbr.address.comparing:ADDRESS")
 # The domain of an imported list, unless the user names another.
 DEFAULT_DOMAIN = "address"
+# The domains that search an index on disk. The cases of any other are read into memory when its base is opened.
+READ_ON_DEMAND = {"address"}
 # The domain of a schema that names none.
 PLAIN_DOMAIN = "records"

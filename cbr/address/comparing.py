@@ -1,28 +1,28 @@
 """The field type `address` of a plain table: two addresses compared by their parts."""
 
+import re
 from collections.abc import Sequence
 
-import polars as pl
-
-from cbr.address.fields import DOOR_FIELDS, STREET_FIELDS
-from cbr.address.output.formatting import join
+from cbr.address.fields import DOOR_FIELDS, STREET_FIELDS, words_of
+from cbr.address.match.without_list import standard_form
 from cbr.address.parse.cleaning import LONGEST, comparable
-from cbr.address.parse.standard import standard_parts
 from cbr.similarity.identities import Comparison, Way
 
 
 def _forms(texts: Sequence[str]) -> dict[str, list[str]]:
-    typed = pl.Series(texts, dtype=pl.String)
-    parts = standard_parts(typed)
-    whole = comparable(typed.str.head(LONGEST))
-    forms = parts.select(
-        line=join(*STREET_FIELDS).fill_null(whole),
-        name="street",
-        number=join(*DOOR_FIELDS, separator=""),
-        unit=pl.col("unit").str.replace_all(r"\W", ""),
-        zip=pl.col("zip").str.head(5),
-    ).with_columns(key=join("number", "line", "unit"))
-    return forms.fill_null("").to_dict(as_series=False)
+    forms: dict[str, list[str]] = {name: [] for name in ("line", "name", "number", "unit", "zip", "key")}
+    for text in texts:
+        fields = standard_form(text).fields
+        line = words_of(fields, STREET_FIELDS) or comparable(text[:LONGEST])
+        number = words_of(fields, DOOR_FIELDS).replace(" ", "")
+        unit = re.sub(r"\W", "", fields["unit"] or "")
+        forms["line"].append(line)
+        forms["name"].append(fields["street"] or "")
+        forms["number"].append(number)
+        forms["unit"].append(unit)
+        forms["zip"].append((fields["zip"] or "")[:5])
+        forms["key"].append(" ".join(filter(None, (number, line, unit))))
+    return forms
 
 
 # Another house number is another address. Another unit or ZIP may be one.

@@ -11,10 +11,11 @@ from cbr.address.fields import TEXT
 from cbr.casebase import CaseBase
 from cbr.cycle import answers, refit
 from cbr.cycle.acceptance import require_threshold
+from cbr.cycle.domain_lookup import holds_no_list
 from cbr.cycle.query_options import QueryOptions
 from cbr.cycle.refit import Learning
 from cbr.cycle.retain import FROM_PYTHON, retain
-from cbr.editions.table_import import import_table
+from cbr.editions.table_import import import_opened, import_table
 from cbr.files.frames import as_table, with_results
 from cbr.files.reading import opened
 from cbr.schema import Columns, ImportOptions, Rows, cell_text
@@ -40,7 +41,7 @@ class Corrector:
 
     def __init__(self, base: CaseBase, *, accept: float | None = None, level: str = "unit") -> None:
         if not isinstance(base.domain, Addresses):
-            raise answers.holds_no_list(base.domain)
+            raise holds_no_list(base.domain)
         require_threshold(accept)
         # Refuses an unknown level now, and not at the first address.
         base.domain.at_level(level)
@@ -59,12 +60,12 @@ class Corrector:
             columns: the list's column for each field whose header is not recognised.
             replace: swap the cases of an existing base, and keep its decisions and your own changes.
         """
-        origin = addresses
+        options = ImportOptions(columns=columns, replace=replace)
         if isinstance(addresses, str | PathLike):
             with opened(Source.of(addresses), Addresses.list_reader().hints(None)) as file:
-                addresses = file.table()
-        options = ImportOptions(columns=columns, replace=replace)
-        import_table(Addresses, as_table(addresses), Path(path), None, options, origin=origin)
+                import_opened(Addresses, file, Path(path), None, options)
+        else:
+            import_table(Addresses, as_table(addresses), Path(path), None, options)
         return cls.open(path)
 
     @classmethod
@@ -87,7 +88,7 @@ class Corrector:
         return self.correct_many([text])[0]
 
     def correct_many(self, texts: Iterable[str | None]) -> list[Correction]:
-        """Correct many addresses, each by itself. This is far quicker than one at a time."""
+        """Correct many addresses, each by itself."""
         lines = [texts] if isinstance(texts, str) else list(texts)
         domain = self.base.domain.at_level(self.level)
         return answers.corrections(domain, lines, self.accept)

@@ -1,9 +1,10 @@
-"""The ways in which typed text can differ from a listed address. Each is one bit, and has a learned cost."""
+"""The ways in which typed text can differ from a listed address, each with a learned cost.
 
-from itertools import count
+A fault is one bit, so a set of them is a number: `NAME_TYPO | TYPE_MISSING` has both, and `found & VETOES` has a veto.
+"""
+
+from collections.abc import Mapping
 from typing import NamedTuple
-
-import numpy as np
 
 from cbr.bundled import settings
 
@@ -18,15 +19,12 @@ class Fault(NamedTuple):
 
 
 FAULTS: list[Fault] = []
-WORD_BITS = 63
-# The faults of streets and places pass through plain integer columns, so they share the first word of a `FaultSets`.
-_FIRST_WORD = ("directional", "street", "street_type", "city", "state", "zip", "rule")
-_first_bits, _later_bits = iter(range(WORD_BITS)), count(WORD_BITS)
 
 
 def _fault(name: str, field: str, says: str) -> int:
-    FAULTS.append(Fault(name, field, says, 1 << next(_first_bits if field in _FIRST_WORD else _later_bits)))
-    return FAULTS[-1].bit
+    bit = 1 << len(FAULTS)
+    FAULTS.append(Fault(name, field, says, bit))
+    return bit
 
 
 UNLISTED = _fault("unlisted", "street", "the street is not in the list")
@@ -143,7 +141,6 @@ DISAGREEMENTS = {
     **{"unit": UNIT_UNKNOWN, "unit_suffix": UNIT_UNKNOWN, "city": CITY_OTHER, "state": STATE_WRONG, "zip": ZIP_WRONG},
     "alt_city": CITY_RELATED,
 }
-DEFAULT_COSTS = np.array([settings("correction")["costs"][fault.name] for fault in FAULTS], dtype=float)
 
 
 def of_field(*fields: str) -> int:
@@ -151,6 +148,28 @@ def of_field(*fields: str) -> int:
     return sum(fault.bit for fault in FAULTS if fault.field in fields)
 
 
-def cost_of(mask: int, costs: np.ndarray = DEFAULT_COSTS) -> float:
-    """Return the total cost of one set of faults."""
-    return float(sum(cost for fault, cost in zip(FAULTS, costs, strict=True) if fault.bit & mask)) if mask else 0.0
+def faults_in(found: int) -> list[Fault]:
+    """Return the faults of a set, in the order in which they are declared."""
+    members = []
+    while found:
+        lowest_bit = found & -found
+        members.append(FAULTS[lowest_bit.bit_length() - 1])
+        found ^= lowest_bit
+    return members
+
+
+class Costs(dict[int, float]):
+    """The total cost of any set of faults: `costs[NAME_TYPO | TYPE_MISSING]`. Each set is added up once."""
+
+    def __init__(self, cost_by_name: Mapping[str, float]) -> None:
+        super().__init__()
+        self._cost_by_name = cost_by_name
+
+    def __missing__(self, found: int) -> float:
+        total = sum(self._cost_by_name[fault.name] for fault in faults_in(found))
+        # Rounded, so that sets of equal cost tie exactly.
+        self[found] = round(float(total), 9)
+        return self[found]
+
+
+DEFAULT_COSTS = Costs(settings("correction")["costs"])

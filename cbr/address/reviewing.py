@@ -2,22 +2,18 @@
 
 from collections.abc import Sequence
 
-import polars as pl
-
 from cbr.address import faults
-from cbr.address.fields import DOOR_FIELDS, STREET_FIELDS, UNIT_FIELDS
-from cbr.address.index.towns import town_name
+from cbr.address.fields import DOOR_FIELDS, STREET_FIELDS, UNIT_FIELDS, words_of
+from cbr.address.index.towns import town_key
+from cbr.address.match.candidates import Search
 from cbr.address.match.finder import CandidateFinder
-from cbr.address.match.passes import Search
-from cbr.address.match.readings import Context
-from cbr.address.parse.cleaning import DOOR, UNIT, comparable
+from cbr.address.match.readings import Context, Reading
+from cbr.address.parse.cleaning import comparable
 from cbr.address.parse.doors import door_key
-from cbr.address.parse.masking import extract_parts
 from cbr.address.parse.vocabulary import DIRECTIONS, ONLY_TYPES, TYPES
 from cbr.cycle.answer import Alternative
 from cbr.cycle.reviewed_ids import as_number
 from cbr.errors import InputError
-from cbr.learning.chances import Candidates
 from cbr.store.decisions import Case
 
 # Costs that differ by less than this do not tell two streets apart.
@@ -28,12 +24,11 @@ def in_review_order(
     choices: list[Alternative], cases: Sequence[Case], text: str, finder: CandidateFinder
 ) -> list[Alternative]:
     """Return the choices with those in the typed town or one of a like name first, and there the typed number first."""
-    ((_, typed),) = _best_readings([text], finder)
-    fault_by_town = finder.reader.towns(typed.place.city, True) if typed.place.city else {}
-    city_names = comparable(pl.Series([case["city"] for case in cases], dtype=pl.String))
+    typed = _best_reading(text, finder).context
+    fault_by_town = finder.reader.towns_meant(typed.place.city, True)
     ranks: list[tuple[bool, ...]] = []
-    for case, city_name in zip(cases, city_names, strict=True):
-        town = finder.index.towns.code(town_name(city_name))
+    for case in cases:
+        town = town_key(tuple(comparable(case["city"] or "").split()))
         is_elsewhere = town not in fault_by_town
         if is_elsewhere:
             ranks.append((is_elsewhere,))
@@ -47,7 +42,7 @@ def in_review_order(
 
 def with_typed_unit(cases: Sequence[Case], text: str, finder: CandidateFinder) -> list[str]:
     """Return each case's address with the text's unit. It is blank if the text has no unit, or another number."""
-    ((_, typed),) = _best_readings([text], finder)
+    typed = _best_reading(text, finder).context
     return [_moved(typed, _street_of(case), case) if typed.unit and _has_door(case, typed) else "" for case in cases]
 
 
@@ -81,15 +76,11 @@ def require_shown(row: Case, case: Case) -> None:
         has_open_unit = row.get("cbr_status") == "unknown_unit" or row.get("cbr_reason") == "missing_unit"
         is_shown = not has_open_unit or shows_unit_of(case, {})
     if not is_shown:
-        raise InputError(f"'ok' would take {_words(case, UNIT_FIELDS)}, which is not the unit shown. {advice}")
-
-
-def _words(case: Case, fields: Sequence[str]) -> str:
-    return " ".join(case[field] for field in fields if case.get(field))
+        raise InputError(f"'ok' would take {words_of(case, UNIT_FIELDS)}, which is not the unit shown. {advice}")
 
 
 def _street_of(case: Case) -> str:
-    return _words(case, STREET_FIELDS)
+    return words_of(case, STREET_FIELDS)
 
 
 def _moved(typed: Context, street: str, case: Case) -> str:
@@ -98,22 +89,20 @@ def _moved(typed: Context, street: str, case: Case) -> str:
     return f"{typed.door} {street} {typed.unit}, {place}"
 
 
-def lacks_town(candidates: Candidates, finder: CandidateFinder) -> bool:
-    """Say whether a lone text has no city or ZIP, though it fits streets in several towns."""
-    search: Search = candidates.details
-    places, place_of_text = search.places
-    if places[place_of_text[0]].city or search.extracted["zip"][0] >= 0:
+def lacks_town(search: Search) -> bool:
+    """Say whether a text has no city or ZIP, though it fits streets in several towns."""
+    if search.place().city or search.typed.zip or not search.candidates:
         return False
-    costs = search.found.faults @ finder.costs
-    likely = search.found.take(costs <= costs.min() + _AS_LIKELY)
-    towns = set(finder.index.segments.town[likely.segment].tolist())
+    highest_cost = min(candidate.cost for candidate in search.candidates) + _AS_LIKELY
+    likely = [candidate for candidate in search.candidates if candidate.cost <= highest_cost]
+    towns = {candidate.segment.place.town for candidate in likely}
     # A street that lacks the number is one candidate, in however many towns it runs.
-    segments_without_number = likely.segment[likely.row < 0]
-    return len(towns) > 1 or not finder.index.is_in_one_town(segments_without_number).all()
+    streets_without_number = [candidate.segment.street for candidate in likely if not candidate.address]
+    return len(towns) > 1 or any(len(street.blocks_by_town) > 1 for street in streets_without_number)
 
 
 def _has_door(case: Case, typed: Context) -> bool:
-    listed_door = _words(case, DOOR_FIELDS).upper()
+    listed_door = words_of(case, DOOR_FIELDS).upper()
     return door_key(typed.door) == door_key(listed_door)
 
 
@@ -144,26 +133,22 @@ def texts_like(case: Case, first: str, others: list[str], finder: CandidateFinde
     Each keeps its own number and unit, and gets the case's town. One with the first's street gets the case's street.
     A case with another number than the first's says nothing of the others, whose texts are then blank.
     """
-    (first_street, first_context), *other_readings = _best_readings([first, *others], finder)
+    first_street, first_context = _best_reading(first, finder)
     if not _has_door(case, first_context):
         return [""] * len(others)
     texts = []
-    for street, context in other_readings:
+    for other in others:
+        street, context = _best_reading(other, finder)
         has_same_street = _in_full(street) == _in_full(first_street)
         meant_street = _street_of(case) if has_same_street else street
         texts.append(_moved(context, meant_street, case) if context.door else "")
     return texts
 
 
-def _best_readings(texts: list[str], finder: CandidateFinder) -> list[tuple[str, Context]]:
-    """Return each text's most plausible street phrase and context, with its own number and unit in it."""
-    extracted = extract_parts(pl.Series(texts, dtype=pl.String), finder.index.zips)
-    best_readings = []
-    for masked, typed_door, typed_unit in extracted.select("masked", "door", "unit").iter_rows():
-        all_readings = finder.reader.readings(masked, True)
-        readings = [(phrase, context) for phrase, context in all_readings if not context.faults & faults.UNIT_LETTER]
-        phrase, context = finder.reader.most_plausible(readings) or ("", Context())
-        door = context.door.replace(DOOR, typed_door)
-        unit = context.unit.replace(UNIT, typed_unit)
-        best_readings.append((phrase, context._replace(door=door, unit=unit)))
-    return best_readings
+def _best_reading(text: str, finder: CandidateFinder) -> Reading:
+    """Return a text's most plausible reading, with its own number and unit in it."""
+    typed = finder.mask(text)
+    all_readings = finder.reader.readings(typed.masked, True)
+    readings = [reading for reading in all_readings if not reading.context.faults & faults.UNIT_LETTER]
+    phrase, context = finder.reader.most_plausible(readings) or Reading("", Context())
+    return Reading(phrase, context._replace(door=typed.unmasked(context.door), unit=typed.unmasked(context.unit)))

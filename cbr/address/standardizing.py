@@ -9,11 +9,12 @@ from typing import Literal
 import polars as pl
 
 from cbr.address.fields import FIELDS
+from cbr.address.match.without_list import standard_form
 from cbr.address.output import formatting
+from cbr.address.output.column_texts import typed_texts
 from cbr.address.parse.cleaning import LONGEST, comparable
 from cbr.address.parse.column_parts import parts_of
 from cbr.address.parse.columns import Layout, find_layout
-from cbr.address.parse.standard import standard_parts
 from cbr.files.frames import with_results
 from cbr.files.guard import OutputGuard
 from cbr.files.keep_layout import ResultsWriter
@@ -63,13 +64,7 @@ def standardize_many(texts: Iterable[str | None]) -> list[Standardized]:
     """Standardize several addresses."""
     if isinstance(texts, str):
         texts = [texts]
-    lines = [cell_text(text) or "" for text in texts]
-    table = _table(pl.Series(lines, dtype=pl.String))
-    standardized = []
-    for line, row in zip(lines, table.iter_rows(named=True), strict=True):
-        fields = {name: row[name] for name in FIELDS}
-        standardized.append(Standardized(line, row["status"], row["address"], fields, row["message"]))
-    return standardized
+    return [_standardized(cell_text(text) or "") for text in texts]
 
 
 def standardize_file(
@@ -84,23 +79,21 @@ def standardize_file(
     with guard.writing(), writer.writing() as write:
         for chunk in file.chunks():
             layout = layout or find_layout(chunk, columns, is_list=False)
-            results = _table(formatting.typed_texts(parts_of(chunk, layout)))
+            results = _table(typed_texts(parts_of(chunk, layout)))
             counts.update(results["status"])
             write(chunk, with_results(chunk, results.select(pl.all().name.prefix("cbr_"))))
     return counts, layout, [*file.notes, *writer.notes]
 
 
+def _standardized(text: str) -> Standardized:
+    fields, is_guess = standard_form(text)
+    if not fields["street"]:
+        tidied = comparable(text[:LONGEST])
+        return Standardized(text, "not_street", tidied or None, fields, MESSAGES["not_street"])
+    status: StandardStatus = "guessed" if is_guess else "unverified"
+    return Standardized(text, status, formatting.address(fields), fields, MESSAGES[status])
+
+
 def _table(texts: pl.Series) -> pl.DataFrame:
-    has_street = pl.col("street").is_not_null()
-    status = (
-        pl.when(~has_street)
-        .then(pl.lit("not_street"))
-        .when("is_guess")
-        .then(pl.lit("guessed"))
-        .otherwise(pl.lit("unverified"))
-    )
-    tidied = comparable(texts.str.head(LONGEST)).replace("", None)
-    address = pl.when(has_street).then(formatting.address()).otherwise(tidied)
-    parts = standard_parts(texts).with_columns(status=status, address=address)
-    message = pl.col("status").replace_strict(MESSAGES, return_dtype=pl.String)
-    return parts.select("status", "address", *FIELDS, message=message)
+    rows = [(row.status, row.address, *row.fields.values(), row.message) for row in standardize_many(texts)]
+    return pl.DataFrame(rows, dict.fromkeys(["status", "address", *FIELDS, "message"], pl.String), orient="row")

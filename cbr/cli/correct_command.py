@@ -1,6 +1,7 @@
 """`cbr correct`."""
 
 import shlex
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -34,9 +35,9 @@ if TYPE_CHECKING:
 @click.option(
     "--chunk-rows",
     type=click.IntRange(1),
-    default=25_000,
+    default=10_000,
     metavar="N",
-    help="Rows to work on at a time.  [default: 25000]",
+    help="Rows to work on at a time.  [default: 10000]",
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler.")
 @click.option("--worker-db", metavar="FILE", help="Where Dask's workers find the case base.  [default: as --db]")
@@ -115,17 +116,25 @@ def correct(
 
 
 def _correct_one(db: Path, words: tuple[str, ...], accept: float | None, level: str | None, as_json: bool) -> None:
-    signals.take_interrupts()
-    from cbr.cycle.answers import holds_no_list
+    from cbr.cycle.domain_lookup import domain_of, holds_no_list
+    from cbr.cycle.lines import answer_lines, line_of
+    from cbr.cycle.view import View
+    from cbr.store import Database
 
-    with cbr.CaseBase.open(db) as base:
-        domain = base.domain
-        if not domain.matcher.can_correct:
+    with closing(Database.open(db)) as database:
+        domain = domain_of(View.load(database, {}, None))
+        if not domain.can_correct:
             raise holds_no_list(domain)
-        query = " ".join(words) if domain.text_field else options.pairs(words, "FIELD=VALUE")
-        answer = base.answer(query, accept=accept, level=level)
+        domain = domain.at_level(level)
+        if domain.line_matcher:
+            (line_answer,) = answer_lines(domain, [line_of(" ".join(words))], accept)
+            answer = line_answer.explained()
+        else:
+            signals.take_interrupts()
+            query = " ".join(words) if domain.text_field else options.pairs(words, "FIELD=VALUE")
+            answer = cbr.CaseBase(database).answer(query, accept=accept, level=level)
     if as_json:
-        show.print_json(domain.matcher.result(answer))
+        show.print_json(domain.result(answer))
     else:
         explain(answer, domain.statuses)
 

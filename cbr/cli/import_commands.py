@@ -177,7 +177,7 @@ def _plain_summary(imported: "Imported") -> dict[str, object]:
     listing = imported.listing
     changes = imported.changes
     summary: dict[str, object] = {
-        "cases": listing.cases.height,
+        "cases": listing.case_count,
         "columns": listing.columns,
         "notes": listing.notes,
         "stale": facts.stale_decisions(changes.stale) if changes else [],
@@ -198,7 +198,7 @@ def _show_imported(imported: "Imported", db: Path) -> None:
         if not base.domain.schema:
             show_fields(facts.info(base))
     undo_hint = f" This is action {imported.entry.id}. `cbr undo` takes it back." if imported.entry else ""
-    show.line(f"Imported {show.count(imported.listing.cases.height, 'case')} into {db}.{undo_hint}")
+    show.line(f"Imported {show.count(imported.listing.case_count, 'case')} into {db}.{undo_hint}")
 
 
 def _import_streets(source: Source, db: Path, import_options: "ImportOptions", as_json: bool) -> None:

@@ -89,7 +89,7 @@ def _review_duplicates(db: Path) -> None:
     from cbr.jobs.pair_review import PairQueue
 
     with cbr.CaseBase.open(db) as base:
-        if base.domain.matcher.can_correct:
+        if base.domain.can_correct:
             raise click.UsageError("Missing option '--input': name the file whose rows are to be reviewed.")
         review_pairs(PairQueue(base))
 

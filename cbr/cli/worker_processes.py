@@ -15,8 +15,7 @@ from cbr import interrupts
 from cbr.cli import signals
 from cbr.cli.options import OBJECTS_PER_COLLECTION
 
-# Each process holds the list in memory.
-_MOST_WORKERS = 4
+_MOST_WORKERS = 8
 # Below this size a file is done before a helper is ready.
 _LONG_FILE_BYTES = 1024**2
 
@@ -67,4 +66,4 @@ def _exit_with_parent() -> None:
 
 
 def _import_engine() -> None:
-    import cbr.jobs.workers  # noqa: F401
+    import cbr.jobs.helper  # noqa: F401

@@ -1,12 +1,10 @@
 """The one rule by which an answer is accepted, and the statuses that all domains share."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
-
-import numpy as np
+from collections.abc import Sequence
+from math import exp
+from typing import NamedTuple, Protocol
 
 from cbr.errors import InputError
-from cbr.learning.chances import Candidates
 from cbr.statuses import STATUS_NAMES, StatusName
 
 # An array of statuses holds their positions in `STATUS_NAMES`.
@@ -36,34 +34,36 @@ STATUSES = {
 }
 
 
-@dataclass(frozen=True, kw_only=True)
-class Verdicts:
-    """The cycle's judgement of a batch of queries.
+class PricedCandidate(Protocol):
+    """Something that a query could mean. A cost of 2.3 makes it ten times less likely."""
+
+    cost: float
+
+    @property
+    def is_stored(self) -> bool:
+        """Whether it is a stored case."""
+
+    @property
+    def is_vetoed(self) -> bool:
+        """Whether a veto stands against it."""
+
+
+class Verdict(NamedTuple):
+    """The cycle's judgement of one query.
 
     Attributes:
-        candidates: what was judged.
         chances: for each candidate, the chance that it is the one meant.
-        vetoes: for each kind of evidence, 1 if it is a veto, and else 0.
-        accept: the threshold that was used.
-        best: for each query, the position of its best candidate that is a stored case, or -1.
-        is_vetoed: for each query, whether a veto stands against its first candidate.
-        none_wins: for each query, whether "none of these" is likelier than its first candidate.
-        status: for each query, `ACCEPTED`, `REVIEW` or `NO_MATCH`.
+        best: the position of the best candidate that is a stored case, if one is.
+        is_vetoed: whether a veto stands against the first candidate.
+        none_wins: whether "none of these" is likelier than the first candidate.
+        status: `ACCEPTED`, `REVIEW` or `NO_MATCH`.
     """
 
-    candidates: Candidates
-    chances: np.ndarray
-    vetoes: np.ndarray
-    accept: float
-    best: np.ndarray
-    is_vetoed: np.ndarray
-    none_wins: np.ndarray
-    status: np.ndarray
-
-    def status_of_each_candidate(self) -> np.ndarray:
-        """Return the status that each candidate has by its own chance and vetoes, as `retrieve` shows for rivals."""
-        is_vetoed = self.candidates.are_vetoed(np.arange(len(self.chances)), self.vetoes)
-        return _rule(self.chances, self.accept, is_vetoed, none_wins=True)
+    chances: list[float]
+    best: int | None
+    is_vetoed: bool
+    none_wins: bool
+    status: int
 
 
 def require_threshold(accept: float | None) -> None:
@@ -72,52 +72,38 @@ def require_threshold(accept: float | None) -> None:
         raise InputError(f"The confidence at which a row is accepted must lie from 0.5 to 1, not {accept}.")
 
 
-def judge(candidates: Candidates, chances: np.ndarray, none: np.ndarray, vetoes: np.ndarray, accept: float) -> Verdicts:
-    """Accept a query's first candidate if it is a stored case, has no veto, and has a chance of `accept` or more.
+def status_of(chance: float, accept: float, is_barred: bool, none_wins: bool) -> int:
+    """Return the status of a query's best case. It is accepted at a chance of `accept`, unless something bars it."""
+    if chance >= accept and not is_barred:
+        return ACCEPTED
+    if none_wins and chance < _WORTH_REVIEW:
+        return NO_MATCH
+    return REVIEW
 
-    Args:
-        chances: for each candidate, the chance that it is the one meant.
-        none: for each query, the chance of "none of these".
-        vetoes: for each kind of evidence, 1 if it is a veto, and else 0.
-    """
-    first = candidates.first
-    best = candidates.first_of(np.flatnonzero(candidates.row >= 0))
-    has_candidate = first >= 0
-    is_vetoed = np.zeros(len(first), dtype=bool)
-    is_vetoed[has_candidate] = candidates.are_vetoed(first[has_candidate], vetoes)
 
-    # A query with no candidate has the position -1, which picks the appended value.
-    padded_chances = np.append(chances, 0)
-    none_wins = none > padded_chances[first]
+def judge_query(candidates: Sequence[PricedCandidate], none_cost: float, accept: float) -> Verdict:
+    """Judge one query's candidates, the best first. Their chances, and that of "none", are a softmax of the costs."""
+    if not candidates:
+        return Verdict([], None, False, True, NO_MATCH)
+    first = candidates[0]
+    # Costs count from the least, so that the exponentials cannot all vanish.
+    least_cost = min(first.cost, none_cost)
+    odds = [exp(least_cost - candidate.cost) for candidate in candidates]
+    total_odds = sum(odds) + exp(least_cost - none_cost)
+    chances = [own_odds / total_odds for own_odds in odds]
+    none_wins = none_cost < first.cost
+    is_vetoed = first.is_vetoed
 
-    # A first candidate that is no stored case, such as an unlisted house number, bars the stored one behind it.
-    is_barred = is_vetoed | (first != best)
-    status = _rule(padded_chances[best], accept, is_barred, none_wins)
-    status[best < 0] = NO_MATCH
-    return Verdicts(
-        candidates=candidates,
-        chances=chances,
-        vetoes=vetoes,
-        accept=accept,
-        best=best,
-        is_vetoed=is_vetoed,
-        none_wins=none_wins,
-        status=status,
-    )
+    for position, candidate in enumerate(candidates):
+        if candidate.is_stored:
+            # A first candidate that is no stored case, such as an unlisted house number, bars the one behind it.
+            is_barred = is_vetoed or position > 0
+            status = status_of(chances[position], accept, is_barred, none_wins)
+            return Verdict(chances, position, is_vetoed, none_wins, status)
+    return Verdict(chances, None, is_vetoed, none_wins, NO_MATCH)
 
 
 def judge_one(chance: float, accept: float, *, is_vetoed: bool = False) -> StatusName:
     """Judge a lone candidate, whose only rival is "none of these". With `accept=0.9`, 0.95 is `accepted`."""
     none_wins = chance < 0.5
-    status = _rule(chance, accept, is_vetoed, none_wins)
-    return STATUS_NAMES[int(status)]
-
-
-def _rule(
-    chance: np.ndarray | float, accept: float, is_barred: np.ndarray | bool, none_wins: np.ndarray | bool
-) -> np.ndarray:
-    """Return the status of one candidate, or of an array of them."""
-    is_sure = (chance >= accept) & np.logical_not(is_barred)
-    is_hopeless = none_wins & (chance < _WORTH_REVIEW)
-    unless_sure = np.where(is_hopeless, NO_MATCH, REVIEW)
-    return np.where(is_sure, ACCEPTED, unless_sure)
+    return STATUS_NAMES[status_of(chance, accept, is_vetoed, none_wins)]

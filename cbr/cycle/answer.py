@@ -1,9 +1,10 @@
 """One answer, as a caller sees it in any domain."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from cbr.retrieval import Match
+if TYPE_CHECKING:
+    from cbr.retrieval import Match
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ class Answer:
     notes: list[str] = field(default_factory=list)
     reasons: list[Reason] = field(default_factory=list)
     alternatives: list[Alternative] = field(default_factory=list)
-    matches: list[Match] = field(default_factory=list)
+    matches: "list[Match]" = field(default_factory=list)
     decided_by: str | None = None
     reason: str | None = None
     message: str | None = None

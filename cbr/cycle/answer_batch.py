@@ -1,18 +1,17 @@
 """The answers to a batch of queries, as arrays, as `Answer` objects and as the columns of a results file."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import TYPE_CHECKING, Any, Protocol, TypedDict
 
 import numpy as np
 import polars as pl
 
-from cbr.cycle.acceptance import REVIEW, Verdicts
+from cbr.cycle.acceptance import REVIEW
 from cbr.cycle.answer import Alternative, Answer, Reason
 from cbr.cycle.evidence import Evidence
 from cbr.cycle.query_options import QueryOptions
-from cbr.cycle.result_columns import split_ids
-from cbr.cycle.rules import Mentions
+from cbr.cycle.verdicts import Verdicts
 from cbr.retrieval.matches import Match, shown
 from cbr.schema import KEY, Queries, cell_text
 from cbr.statuses import STATUS_NAMES
@@ -43,8 +42,41 @@ class Explanation(TypedDict, total=False):
     located: str | None
 
 
+class AnswerBatch(Protocol):
+    """The answers to a batch, however they were found."""
+
+    def __iter__(self) -> Iterator[Answer]:
+        """Yield each answer with all its reasons."""
+
+    @property
+    def accepted(self) -> np.ndarray:
+        """Whether each answer is accepted."""
+
+    @property
+    def frame(self) -> pl.DataFrame:
+        """The columns `id`, `status`, `confidence` and `decided_by`, and perhaps more."""
+
+    def overview(self) -> pl.DataFrame:
+        """Return the `frame` with each answer's `label`, and its `reason` and place where the domain gives those."""
+
+    def rival_ids(self) -> list[list[str]]:
+        """Return the ids of each answer's rivals, likeliest first."""
+
+    def vetoes_by_case(self, query: int) -> Mapping[str, Sequence[Evidence]]:
+        """Return the vetoes against each case that was a candidate for one query, by its id."""
+
+    def mentions(self) -> Iterable[Iterable[str]]:
+        """Return the terms by which a rule could change each answer, where the domain has `ReviewHints.terms_of`."""
+
+    def doubts(self, keys: list[str]) -> list[str | None]:
+        """Return the key that groups each query in a review, or None for a query that needs no review.
+
+        Queries that one decision could settle together share a key. `keys` are their `Domain.key`s.
+        """
+
+
 class Answers:
-    """The answers to a batch. A domain with result columns of its own subclasses it.
+    """An `AnswerBatch` that was judged all at once. A domain with result columns of its own subclasses it.
 
     Attributes:
         row: for each query, its case's row in `Domain.cases`, or -1.
@@ -100,11 +132,10 @@ class Answers:
     def reopen(self, query: int, decision: Decision) -> None:
         """Send an accepted query to review, as the decision on it has lapsed. Its answer may be one she rejected."""
         self.status[query] = self._position_of("review")
-        self.decided_by[query] = f"{decision.name} is set aside, as {decision.stale}"
+        self.decided_by[query] = decision.why_set_aside
 
     @property
     def accepted(self) -> np.ndarray:
-        """Whether each answer is accepted."""
         return self._status_is_accepted[self.status]
 
     def is_accepted(self, query: int) -> bool:
@@ -127,7 +158,6 @@ class Answers:
 
     @cached_property
     def frame(self) -> pl.DataFrame:
-        """The columns `id`, `status`, `confidence` and `decided_by`."""
         decided_by = pl.repeat(None, self.queries.count, dtype=pl.String, eager=True)
         if self.decided_by:
             positions = sorted(self.decided_by)
@@ -158,6 +188,19 @@ class Answers:
         for query, *cells in self.alternatives.select("query", *names).iter_rows():
             rivals_by_query[query].append(tuple(cells))
         return rivals_by_query
+
+    def rival_ids(self) -> list[list[str]]:
+        return [[case_id for (case_id,) in rivals] for rivals in self.by_query(KEY)]
+
+    def vetoes_by_case(self, query: int) -> Mapping[str, Sequence[Evidence]]:
+        candidates = self.verdicts.candidates
+        start, stop = np.searchsorted(candidates.query, [query, query + 1])
+        vetoes_by_id: dict[str, Sequence[Evidence]] = {}
+        for candidate in range(start, stop):
+            row = int(candidates.row[candidate])
+            if row >= 0:
+                vetoes_by_id.setdefault(self.domain.cases[KEY][row], self.vetoes_against(candidate))
+        return vetoes_by_id
 
     def __iter__(self) -> Iterator[Answer]:
         status_names = list(self.domain.statuses)
@@ -207,20 +250,14 @@ class Answers:
         return columns.with_columns(*kept).select(pl.all().name.prefix("cbr_"))
 
     def overview(self) -> pl.DataFrame:
-        """Return the `frame` with each answer's `label`, and its `reason` and place where the domain gives those."""
         labels = self.domain.identity.labels(at_rows(self.domain.cases, self.row))
         label_column = pl.Series(labels, dtype=pl.String).replace("", None)
         return self.frame.with_columns(label=label_column)
 
-    def mentions(self) -> Iterable[Mentions]:
-        """Return the terms by which a rule could change each answer, where the domain has `ReviewHints.terms_of`."""
+    def mentions(self) -> Iterable[Iterable[str]]:
         return ()
 
     def doubts(self, keys: list[str]) -> list[str | None]:
-        """Return the key that groups each query in a review, or None for a query that needs no review.
-
-        Queries that one decision could settle together share a key. `keys` are their `Domain.key`s.
-        """
         status_is_doubt = np.array([status.is_doubt for status in self.domain.statuses.values()])
         is_in_doubt = (status_is_doubt[self.status] & ~self.is_decided).tolist()
         review_hints = self.domain.review_hints
@@ -295,3 +332,12 @@ def rows_at(table: pl.DataFrame, rows: np.ndarray) -> list[dict[str, Any] | None
 def joined_texts(texts_by_query: Iterable[Sequence[str]], separator: str) -> pl.Series:
     """Return a column with each query's texts in one cell, which is empty where there are none."""
     return pl.Series([separator.join(texts) or None for texts in texts_by_query], dtype=pl.String)
+
+
+def split_ids(best_ids: pl.Series, is_accepted: np.ndarray) -> list[pl.Series]:
+    """Return the columns `id`, filled on accepted rows, and `suggested_id`, filled on the others.
+
+    A join on the id then never reaches a case that nobody has accepted.
+    """
+    accepted = pl.Series(is_accepted, dtype=pl.Boolean)
+    return [best_ids.set(~accepted, None).alias("id"), best_ids.set(accepted, None).alias("suggested_id")]

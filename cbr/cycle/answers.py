@@ -5,57 +5,61 @@ from typing import Any
 
 import polars as pl
 
-from cbr.cycle.acceptance import Verdicts, judge
-from cbr.cycle.answer_batch import Answers
+from cbr.cycle import lines
+from cbr.cycle.answer_batch import AnswerBatch, Answers
 from cbr.cycle.domain import Domain
+from cbr.cycle.line_batch import LineAnswers, frame_of_rows
 from cbr.cycle.query_options import NO_OPTIONS, QueryOptions
 from cbr.cycle.result_columns import EDITION, ID, INPUT_CHECK, input_check
-from cbr.cycle.study import Study, sample
-from cbr.errors import InputError, StoreError, unknown
-from cbr.learning.chances import Candidates
+from cbr.cycle.sampling import sample
+from cbr.cycle.study import Study
+from cbr.cycle.verdicts import judge
+from cbr.errors import InputError, unknown
 from cbr.schema import Columns, Queries
 
 _QUERIES_PER_BATCH = 25_000
 
 
-def answer(domain: Domain, queries: Queries, options: QueryOptions = NO_OPTIONS) -> Answers:
+def answer(domain: Domain, queries: Queries, options: QueryOptions = NO_OPTIONS) -> AnswerBatch:
     """Answer a batch of queries. `answer`, `retrieve`, `solve`, files, HTTP and the page all come through here."""
-    matcher = domain.matcher
-    accept = options.accept or domain.accept
+    if domain.line_matcher is None:
+        return _answer_at_once(domain, queries, options)
+    answers = lines.answer_lines(domain, texts_of(domain, queries), options.accept)
+    return LineAnswers(domain, answers, options.cases_shown)
 
+
+def texts_of(domain: Domain, queries: Queries) -> list[str]:
+    """Return the queries of a domain that takes lines of text."""
+    return [text or "" for text in queries.columns[domain.text_field or ""]]
+
+
+def _answer_at_once(domain: Domain, queries: Queries, options: QueryOptions) -> Answers:
+    matcher = domain.matcher
     candidates = matcher.batch_candidates(queries, options)
-    verdicts = _verdicts(domain, candidates, accept)
-    wider_candidates = matcher.more_candidates(verdicts)
-    if wider_candidates is not None:
-        verdicts = _verdicts(domain, wider_candidates, accept)
-
-    answers = matcher.answers(queries, verdicts, options)
-    _apply_decisions(domain, answers)
-    return answers
-
-
-def _verdicts(domain: Domain, candidates: Candidates, accept: float) -> Verdicts:
-    matcher = domain.matcher
     chances, chances_of_none = candidates.chances(matcher.costs, matcher.recalibration)
-    return judge(candidates, chances, chances_of_none, matcher.vetoes, accept)
+    verdicts = judge(candidates, chances, chances_of_none, matcher.vetoes, options.accept or domain.accept)
+    answers = matcher.answers(queries, verdicts, options)
+    if domain.memory.latest:
+        _apply_decisions(domain, answers)
+    return answers
 
 
 def _apply_decisions(domain: Domain, answers: Answers) -> None:
     """Put each decision in force in place of the engine's answer, and accept no query whose decision has lapsed."""
-    decisions = domain.memory.decided(answers.queries)
-    if decisions:
-        decided_ids = [decision.case_id for decision in decisions.values() if decision.case_id]
-        rows_by_id = domain.matcher.rows_of(decided_ids)
-        for query, decision in decisions.items():
-            row = rows_by_id.get(decision.case_id or "", -1)
-            answers.remember(query, decision, row)
-
-    for query, decision in domain.memory.lapsed(answers.queries).items():
-        if answers.is_accepted(query):
+    decisions = {}
+    for query, key in enumerate(domain.query_reader.keys(answers.queries)):
+        decision = domain.memory.overruling(key, is_accepted=answers.is_accepted(query))
+        if decision:
+            decisions[query] = decision
+    rows_by_id = domain.matcher.rows_of([decision.case_id for decision in decisions.values() if decision.case_id])
+    for query, decision in decisions.items():
+        if decision.stale:
             answers.reopen(query, decision)
+        else:
+            answers.remember(query, decision, rows_by_id.get(decision.case_id or "", -1))
 
 
-def in_batches(domain: Domain, queries: Queries, options: QueryOptions = NO_OPTIONS) -> Iterator[Answers]:
+def in_batches(domain: Domain, queries: Queries, options: QueryOptions = NO_OPTIONS) -> Iterator[AnswerBatch]:
     """Answer any number of queries, a batch at a time."""
     for start in range(0, queries.count, _QUERIES_PER_BATCH):
         stop = min(start + _QUERIES_PER_BATCH, queries.count)
@@ -67,8 +71,14 @@ def results(
 ) -> pl.DataFrame:
     """Return the `cbr_` columns for a table of queries, read as the domain's `study` says."""
     queries = domain.query_reader.queries(table, domain.study.columns)
-    answers = answer(domain, queries, options)
-    columns = answers.table(kept_columns(domain, keep))
+    return results_of(domain, queries, kept_columns(domain, keep), options)
+
+
+def results_of(domain: Domain, queries: Queries, keep: Sequence[str], options: QueryOptions) -> pl.DataFrame:
+    """Return the `cbr_` columns for some queries. `keep` are some `kept_columns`."""
+    if domain.line_matcher:
+        return frame_of_rows(lines.result_rows(domain, texts_of(domain, queries), keep, options.accept))
+    columns = _answer_at_once(domain, queries, options).table(keep)
     if ID in columns.columns:
         columns = columns.with_columns(pl.lit(domain.view.edition).alias(EDITION))
     checks = [input_check(key) if key else None for key in domain.query_reader.keys(queries)]
@@ -79,7 +89,7 @@ def corrections(domain: Domain, texts: Sequence[object], accept: float | None = 
     """Answer lines of text, each as the domain's `result_type`."""
     queries = domain.query_reader.text_queries(texts)
     batches = in_batches(domain, queries, QueryOptions(accept=accept))
-    return [domain.matcher.result(one_answer) for batch in batches for one_answer in batch]
+    return [domain.result(one_answer) for batch in batches for one_answer in batch]
 
 
 def studied(
@@ -90,11 +100,6 @@ def studied(
         return domain.for_file(Study(columns), level)
     study = domain.file_study.study_sample(sample([table]), columns, learn=learn)
     return domain.for_file(study, level)
-
-
-def holds_no_list(domain: Domain) -> StoreError:
-    """Return the error for correcting against a base that is one for `retrieve` and `solve`."""
-    return StoreError(f"{domain.view.database.path} holds no address list. Use `cbr retrieve` or `cbr solve` on it.")
 
 
 def kept_columns(domain: Domain, names: Sequence[str]) -> list[str]:

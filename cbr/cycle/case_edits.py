@@ -36,7 +36,7 @@ def update(session: Session, view: View, case_id: str, changes: Mapping[str, obj
 def remove(session: Session, view: View, case_ids: list[str], action_kind: str, source: str) -> Entry:
     """Remove cases, as one action of that kind."""
     history.require_cases(session, view.schema, case_ids)
-    no_new_cases = view.snapshot.settled.clear()
+    no_new_cases = cases.frame_of(view.schema, [])
 
     action = history.begin(session, action_kind, source)
     history.edit(session, view.schema, action, no_new_cases, case_ids)

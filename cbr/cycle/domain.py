@@ -1,32 +1,39 @@
-"""Domain: what one kind of case supplies to the cycle."""
+"""Domain: what one kind of case supplies to the cycle.
+
+Each optional part is imported when it is first asked for, so that one query loads only what it uses.
+"""
+
+from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
-
-import polars as pl
+from typing import TYPE_CHECKING
 
 from cbr.cycle.acceptance import STATUSES, Status
 from cbr.cycle.answer import Answer
 from cbr.cycle.evidence import DEFAULT_NONE, NONE_OF_THESE, Evidence
-from cbr.cycle.keys import key_maker
 from cbr.cycle.memory import Memory
-from cbr.cycle.protocols.evaluation_hints import EvaluationHints
-from cbr.cycle.protocols.file_study import FileStudy
-from cbr.cycle.protocols.identity import Identity
-from cbr.cycle.protocols.learner import Learner
-from cbr.cycle.protocols.list_reader import ListReader
-from cbr.cycle.protocols.locating import Locating
-from cbr.cycle.protocols.matcher import Matcher
-from cbr.cycle.protocols.query_reader import QueryReader
-from cbr.cycle.protocols.review_hints import ReviewHints
-from cbr.cycle.study import Study
+from cbr.cycle.rules import rules_in_force, source_of
+from cbr.cycle.study import LEARNED, Study
 from cbr.cycle.view import View
 from cbr.errors import InputError, SchemaError, unknown
-from cbr.retrieval.matches import shown
-from cbr.schema import cell_text
-from cbr.schema.schema import SchemaSource
 from cbr.store.decisions import Case, Decision, Rule
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from cbr.cycle.protocols.evaluation_hints import EvaluationHints
+    from cbr.cycle.protocols.file_study import FileStudy
+    from cbr.cycle.protocols.identity import Identity
+    from cbr.cycle.protocols.learner import Learner
+    from cbr.cycle.protocols.line_matcher import LineMatcher
+    from cbr.cycle.protocols.list_reader import ListReader
+    from cbr.cycle.protocols.locating import Locating
+    from cbr.cycle.protocols.matcher import Matcher
+    from cbr.cycle.protocols.query_reader import QueryReader
+    from cbr.cycle.protocols.review_hints import ReviewHints
+    from cbr.schema.schema import SchemaSource
 
 _LONGEST_VALUE_IN_LABEL = 80
 _WORD = re.compile(r"[^\W_]+")
@@ -48,16 +55,20 @@ class Domain:
         wording: what the page calls its things.
     """
 
-    schema: "SchemaSource | None" = None
+    schema: SchemaSource | None = None
     text_field: str | None = None
     evidence: Sequence[Evidence] = ()
     statuses: Mapping[str, Status] = STATUSES
     accept = 0.95
     wording: Mapping[str, str] = {"file": "Answer a file", "rows": "queries", "search": "Search the list"}
 
-    # What `Matcher.result` makes of an answer. The description of the HTTP API needs it before there is a base.
+    # Whether `cbr correct` takes a base of this domain.
+    can_correct = True
+    # How exactly a case may be asked for, such as `unit` and `building`. The usual one is first.
+    levels: Sequence[str] = ()
+    # What `result` makes of an answer. The description of the HTTP API needs it before there is a base.
     result_type: type = Answer
-    # What the file at hand has shown, and which of `Matcher.levels` it is answered at. See `for_file`.
+    # What the file at hand has shown, and which of its `levels` it is answered at. See `for_file`.
     study = Study()
     level = ""
 
@@ -85,7 +96,7 @@ class Domain:
     @cached_property
     def rules(self) -> list[Rule]:
         """The rules in force, those of the decisions first."""
-        return [rule for rule, _ in self.learner.sourced_rules]
+        return [rule for rule, _ in self.sourced_rules]
 
     def candidates(self, query: Case) -> Mapping[str, Mapping[str, float]]:
         """Return the cases that a query could mean: by id, the amount of each kind of evidence against it."""
@@ -100,6 +111,8 @@ class Domain:
 
     def label(self, values: Case) -> str:
         """Return a case, or a query of fields, as one line for a person."""
+        from cbr.schema import cell_text
+
         parts = []
         for name in self.view.schema.compared:
             text = cell_text(values.get(name))
@@ -114,7 +127,7 @@ class Domain:
         """Return the case that the decision `new` adds for a query, or raise `InputError`."""
         if not set(query) <= set(self.view.schema.columns):
             raise InputError("a case cannot be made from this query. Import the list again with that case in it")
-        return shown(self.view.schema, query)
+        return self.view.cases.shown(query)
 
     def rules_from(self, decisions: Sequence[Decision]) -> Iterable[Iterable[Rule]]:
         """Return the rules that each decision teaches. Its `case` is None unless it names a stored one."""
@@ -128,31 +141,49 @@ class Domain:
 
     @classmethod
     def list_reader(cls) -> ListReader:
+        from cbr.cycle.protocols.list_reader import ListReader
+
         return ListReader(cls)
 
     @cached_property
     def query_reader(self) -> QueryReader:
+        from cbr.cycle.protocols.query_reader import QueryReader
+
         return QueryReader(self)
 
     @cached_property
     def matcher(self) -> Matcher:
+        from cbr.cycle.protocols.matcher import Matcher
+
         return Matcher(self)
 
     @cached_property
     def learner(self) -> Learner:
+        from cbr.cycle.protocols.learner import Learner
+
         return Learner(self)
 
     @cached_property
     def review_hints(self) -> ReviewHints:
+        from cbr.cycle.protocols.review_hints import ReviewHints
+
         return ReviewHints(self)
 
     @cached_property
     def evaluation_hints(self) -> EvaluationHints:
+        from cbr.cycle.protocols.evaluation_hints import EvaluationHints
+
         return EvaluationHints(self)
 
     @cached_property
     def identity(self) -> Identity:
+        from cbr.cycle.protocols.identity import Identity
+
         return Identity(self)
+
+    @property
+    def line_matcher(self) -> LineMatcher | None:
+        return None
 
     @property
     def file_study(self) -> FileStudy | None:
@@ -165,37 +196,65 @@ class Domain:
     # What the cycle keeps for every domain.
 
     @cached_property
+    def costs(self) -> dict[str, float]:
+        """The cost of each kind of evidence, by name: the learned one, or else its default."""
+        return {kind.name: self.view.learned_costs.get(kind.name, kind.cost) for kind in self.evidence}
+
+    @cached_property
     def memory(self) -> Memory:
         """The decisions in force."""
-        return Memory(self.view, self.query_reader.keys, self.identity.objections)
+        return Memory(self.view, self.key, lambda then, now: self.identity.objections(then, now))
+
+    @property
+    def stored_rules(self) -> list[tuple[Rule, Decision]]:
+        """Each stored rule in force, with the decision or the rule set that holds it."""
+        return rules_in_force([*self.memory.decisions, *self.view.rule_sets])
+
+    @property
+    def sourced_rules(self) -> list[tuple[Rule, str]]:
+        """Each rule in force with its source in words, such as `rule of decision 3`. The file's own come last."""
+        stored = [(rule, source_of(holder)) for rule, holder in self.stored_rules]
+        from_file = [(rule, LEARNED) for rule, _ in self.study.rules]
+        return [*stored, *from_file]
+
+    def result(self, answer: Answer) -> object:
+        """Return an answer as the `result_type` that `cbr correct --json` and `/api/correct` give."""
+        return answer
 
     @classmethod
-    def for_view(cls, view: View) -> "Domain":
+    def for_view(cls, view: View) -> Domain:
         """Return the domain of a case base at one moment."""
         return cls(view)
 
-    def for_file(self, study: Study, level: str | None = None) -> "Domain":
-        """Return the domain with what a file has shown, and at one of its `Matcher.levels`."""
-        levels = self.matcher.levels
-        if level and not levels:
+    def for_file(self, study: Study, level: str | None = None) -> Domain:
+        """Return the domain with what a file has shown, and at one of its `levels`."""
+        if level and not self.levels:
             raise InputError("These cases have no levels.")
-        if level and level not in levels:
-            raise InputError(unknown("level", level, levels))
+        if level and level not in self.levels:
+            raise InputError(unknown("level", level, self.levels))
         for_this_file = type(self)(self.view)
         for_this_file.study = study
         for_this_file.level = level or ""
         for_this_file.memory = self.memory
         return for_this_file
 
-    def at_level(self, level: str | None) -> "Domain":
-        """Return the domain at one of its `Matcher.levels`, or itself for the usual one."""
-        usual_levels = self.matcher.levels[:1]
+    def at_level(self, level: str | None) -> Domain:
+        """Return the domain at one of its `levels`, or itself for the usual one."""
+        usual_levels = self.levels[:1]
         if not level or level in usual_levels:
             return self
-        return self.for_file(self.study, level)
+        if level not in self._at_other_levels:
+            self._at_other_levels[level] = self.for_file(self.study, level)
+        return self._at_other_levels[level]
+
+    @cached_property
+    def _at_other_levels(self) -> dict[str, Domain]:
+        return {}
 
     @cached_property
     def _key_of_fields(self) -> Callable[[Case], str]:
+        from cbr.cycle.keys import key_maker
+
         return key_maker(self.view)
 
 

@@ -1,10 +1,15 @@
 """Between a domain's class and the name under which a schema stores it."""
 
+from typing import TYPE_CHECKING
+
 from cbr.cycle.domain import Domain
+from cbr.cycle.view import View
 from cbr.errors import SchemaError, StoreError, unknown
 from cbr.registry import DOMAINS, PLAIN_DOMAIN, place_of
-from cbr.schema import Schema
-from cbr.schema.schema import SchemaSource
+
+if TYPE_CHECKING:
+    from cbr.schema import Schema
+    from cbr.schema.schema import SchemaSource
 
 
 def domain_type(name: str | None) -> type[Domain]:
@@ -14,6 +19,16 @@ def domain_type(name: str | None) -> type[Domain]:
         advice = "Install the package that offers it, or define its class before you open the base."
         raise StoreError(f"{unknown('domain', name, DOMAINS.names())} {advice}")
     return known_type
+
+
+def domain_of(view: View) -> Domain:
+    """Return the domain of a case base at one moment."""
+    return domain_type(view.cases.domain_name).for_view(view)
+
+
+def holds_no_list(domain: Domain) -> StoreError:
+    """Return the error for correcting against a base that is one for `retrieve` and `solve`."""
+    return StoreError(f"{domain.view.database.path} holds no address list. Use `cbr retrieve` or `cbr solve` on it.")
 
 
 def known_domain_type(name: str | None) -> type[Domain] | None:
@@ -27,8 +42,10 @@ def known_domain_type(name: str | None) -> type[Domain] | None:
     return _defined_types().get(name or "")
 
 
-def schema_of(source: "SchemaSource | type[Domain]") -> Schema:
+def schema_of(source: "SchemaSource | type[Domain]") -> "Schema":
     """Load a schema. A domain's class, or that class's own `schema`, gives one that names the domain."""
+    from cbr.schema import Schema
+
     if isinstance(source, type) and issubclass(source, Domain):
         return _schema_of_domain(source)
 
@@ -42,7 +59,9 @@ def schema_of(source: "SchemaSource | type[Domain]") -> Schema:
     return _schema_of_domain(owners[0]) if owners else schema
 
 
-def _schema_of_domain(domain_class: type[Domain]) -> Schema:
+def _schema_of_domain(domain_class: type[Domain]) -> "Schema":
+    from cbr.schema import Schema
+
     if domain_class.schema is None:
         raise SchemaError(f"The domain {domain_class.__name__} has no `schema`.")
     schema = Schema.load(domain_class.schema)

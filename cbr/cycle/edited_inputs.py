@@ -1,7 +1,6 @@
 """Finding the rows of a results file whose input is no longer the one that was answered."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from cbr.cycle.answer import Answer
 from cbr.cycle.answers import in_batches
@@ -27,7 +26,7 @@ def displaced_checks(rows: Sequence[Case], keys: Sequence[str]) -> set[str]:
 
 def listed_answers(domain: Domain, queries: Queries) -> list[Answer]:
     """Return the case that each query gets with no decisions in force."""
-    undecided = domain.for_view(replace(domain.view, decisions=()))
+    undecided = domain.for_view(domain.view.but(decisions=()))
     return _answers(undecided.matcher.case_finder, queries)
 
 

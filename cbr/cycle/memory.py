@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from cbr.cycle.view import View
-from cbr.schema import Queries
 from cbr.store.decisions import Case, Decision
 
 GONE = "its case is gone"
@@ -16,67 +15,64 @@ Objections = Callable[[Sequence[Case], Sequence[Case]], Sequence[str | None]]
 class Memory:
     """For each query's key the latest decision, as long as its case is still the same case.
 
-    `in_force` has those by key. `stale` has the decisions that no longer apply, each with why. `latest` has both.
+    Attributes:
+        in_force: those decisions by key.
+        stale: the decisions that no longer apply, each with why.
+        latest: both kinds by key.
+        cases: the cases that they name, by id.
     """
 
-    def __init__(self, view: View, keys: Callable[[Queries], Sequence[str]], objections: Objections):
-        self._keys = keys
-        self.latest: dict[str, Decision] = {}
-        if view.decisions:
-            queries = Queries.of([decision.query for decision in view.decisions])
-            self.latest = dict(zip(keys(queries), view.decisions, strict=True))
+    def __init__(self, view: View, key: Callable[[Case], str], objections: Objections) -> None:
+        self._key = key
+        self.latest = {key(decision.query): decision for decision in view.decisions}
+        self.cases = view.cases.find([decision.case_id for decision in self.latest.values() if decision.case_id])
 
-        lapses = _lapses(view, self.latest.values(), objections)
+        lapses = self._lapses(self.latest.values(), objections)
         self.in_force: dict[str, Decision] = {}
         self.out_of_force: dict[str, Decision] = {}
         self.stale: list[tuple[Decision, str]] = []
-        for key, decision in self.latest.items():
+        for query_key, decision in self.latest.items():
             reason = decision.stale or lapses.get(decision.number)
             if reason:
                 self.stale.append((decision, reason))
-                self.out_of_force[key] = replace(decision, stale=reason)
+                self.out_of_force[query_key] = replace(decision, stale=reason)
             else:
-                self.in_force[key] = decision
+                self.in_force[query_key] = decision
 
     @property
     def decisions(self) -> list[Decision]:
         """The decisions in force, oldest first."""
         return sorted(self.in_force.values(), key=lambda decision: decision.number)
 
-    def decided(self, queries: Queries) -> dict[int, Decision]:
-        """Return the decision on each query that has one, by its position."""
-        return self._on(queries, self.in_force)
+    def overruling(self, key: str, *, is_accepted: bool) -> Decision | None:
+        """Return the decision that overrules the engine's answer to the query with this key, if one does.
 
-    def lapsed(self, queries: Queries) -> dict[int, Decision]:
-        """Return the decision on each query whose decision no longer applies, by its position. `stale` says why."""
-        return self._on(queries, self.out_of_force)
+        One in force replaces the answer. One that is `stale` bars an accepted answer, which she may have rejected.
+        """
+        if key in self.in_force:
+            return self.in_force[key]
+        return self.out_of_force.get(key) if is_accepted else None
 
     def earlier(self, query: Case) -> Decision | None:
-        """Return the decision on one query, if there is one."""
-        return self.decided(Queries.of([query])).get(0)
+        """Return the decision in force on one query, if there is one."""
+        return self.in_force.get(self._key(query))
 
-    def _on(self, queries: Queries, by_key: dict[str, Decision]) -> dict[int, Decision]:
-        if not by_key:
-            return {}
-        return {position: by_key[key] for position, key in enumerate(self._keys(queries)) if key in by_key}
-
-
-def _lapses(view: View, decisions: Iterable[Decision], objections: Objections) -> dict[int, str | None]:
-    """Return why a decision no longer holds, by its number, for those whose case is gone or has changed."""
-    on_cases = [decision for decision in decisions if decision.case_id is not None and not decision.stale]
-    current_cases = view.snapshot.find([str(decision.case_id) for decision in on_cases])
-    reasons: dict[int, str | None] = {}
-    changed_numbers = []
-    cases_then = []
-    cases_now = []
-    for decision in on_cases:
-        case = current_cases.get(str(decision.case_id))
-        if case is None:
-            reasons[decision.number] = GONE
-        elif decision.case and any(decision.case.get(name) != value for name, value in case.items()):
-            changed_numbers.append(decision.number)
-            cases_then.append(decision.case)
-            cases_now.append(case)
-    if changed_numbers:
-        reasons.update(zip(changed_numbers, objections(cases_then, cases_now), strict=True))
-    return reasons
+    def _lapses(self, decisions: Iterable[Decision], objections: Objections) -> dict[int, str | None]:
+        """Return why a decision no longer holds, by its number, for those whose case is gone or has changed."""
+        reasons: dict[int, str | None] = {}
+        changed_numbers = []
+        cases_then = []
+        cases_now = []
+        for decision in decisions:
+            if decision.case_id is None or decision.stale:
+                continue
+            case = self.cases.get(decision.case_id)
+            if case is None:
+                reasons[decision.number] = GONE
+            elif decision.case and any(decision.case.get(name) != value for name, value in case.items()):
+                changed_numbers.append(decision.number)
+                cases_then.append(decision.case)
+                cases_now.append(case)
+        if changed_numbers:
+            reasons.update(zip(changed_numbers, objections(cases_then, cases_now), strict=True))
+        return reasons

@@ -77,7 +77,7 @@ def contradicting(answers: Sequence[Verdict]) -> list[int]:
 def exported_pairs(domain: Domain) -> pl.DataFrame:
     """Return the answers in force as `cbr retain` reads them. Each has copies of its cases, as ids differ by base."""
     answers, _ = in_force(domain)
-    cases = domain.view.snapshot.find([case_id for pair in answers for case_id in pair])
+    cases = domain.view.cases.find([case_id for pair in answers for case_id in pair])
     rows = []
     for (first, second), answer in answers.items():
         copies = f"[{as_json(cases[first])}, {as_json(cases[second])}]"

@@ -7,7 +7,7 @@ import polars as pl
 from cbr.cycle.domain import Domain
 from cbr.cycle.find_again import find_again
 from cbr.schema import KEY, Schema
-from cbr.store import cases
+from cbr.store import cases, change_log
 from cbr.store.decisions import Case, Decision
 
 # Today's id of each of a pair's cases, or None for one that is gone.
@@ -23,7 +23,7 @@ def stored_pair_ids(domain: Domain) -> list[PairIds]:
     """Return today's ids for each stored decision on a pair."""
     view = domain.view
     pairs = [copies_of(decision) for decision in view.pairs]
-    listed = view.snapshot.find([copy[KEY] for pair in pairs for copy in pair])
+    listed = view.cases.find([copy[KEY] for pair in pairs for copy in pair])
 
     def kept_id(decision: Decision, copy: Case) -> str | None:
         case = listed.get(copy[KEY])
@@ -84,7 +84,7 @@ def _is_reused(domain: Domain, decision: Decision, case_id: str) -> bool:
     if not (case_id.isdigit() and has_moved):
         return False
     with view.database.reading() as session:
-        is_edited_by_user = case_id in cases.changed_in_edition(session)
+        is_edited_by_user = case_id in change_log.changed_in_edition(session)
     return not is_edited_by_user
 
 

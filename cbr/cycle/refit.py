@@ -2,12 +2,11 @@
 
 from collections.abc import Container
 from dataclasses import dataclass
-from itertools import chain
 
 import numpy as np
 
 from cbr.cycle.domain import Domain
-from cbr.cycle.study import sample
+from cbr.cycle.sampling import sample
 from cbr.cycle.training import DECISIONS, LABELS, Examples, Training, folds
 from cbr.errors import InputError
 from cbr.files.frames import as_table
@@ -101,15 +100,13 @@ class CostTraining(Training):
         self._source = examples.source
         self.count = examples.queries.count
         self.rival = domain.view.model
-        self._candidates = domain.learner.training_candidates(examples.queries)
-
-        rows_by_id = domain.matcher.rows_of(chain.from_iterable(examples.truths))
-        right_rows = []
-        for right_ids in examples.truths:
-            # Where no case is right, a candidate that is no stored case is. Its row is -1.
-            right_rows.append({rows_by_id.get(case_id) for case_id in right_ids} or {-1})
-        queries_and_rows = zip(self._candidates.query.tolist(), self._candidates.row.tolist(), strict=True)
-        self._is_right = np.array([row in right_rows[query] for query, row in queries_and_rows], dtype=bool)
+        self._candidates, case_ids = domain.learner.training_candidates(examples.queries)
+        is_right = []
+        for query, case_id in zip(self._candidates.query.tolist(), case_ids, strict=True):
+            right_ids = examples.truths[query]
+            # Where no case is right, a candidate that is no stored case is.
+            is_right.append(case_id in right_ids if right_ids else case_id is None)
+        self._is_right = np.array(is_right, dtype=bool)
 
         has_no_right_case = np.array([not right_ids for right_ids in examples.truths], dtype=bool)
         self._none_is_right = has_no_right_case & (self._candidates.first >= 0)

@@ -3,9 +3,6 @@
 import zlib
 from collections.abc import Iterable
 
-import numpy as np
-import polars as pl
-
 from cbr.store.decisions import Case
 
 ID = "cbr_id"
@@ -15,15 +12,6 @@ EDITION = "cbr_edition"
 INPUT_CHECK = "cbr_input_check"
 # An export's column, with a copy of what the decision names: its case, the two cases of a pair, or a rule.
 CHOSEN = "cbr_chosen"
-
-
-def split_ids(best_ids: pl.Series, is_accepted: np.ndarray) -> list[pl.Series]:
-    """Return the columns `id`, filled on accepted rows, and `suggested_id`, filled on the others.
-
-    A join on the id then never reaches a case that nobody has accepted.
-    """
-    accepted = pl.Series(is_accepted, dtype=pl.Boolean)
-    return [best_ids.set(~accepted, None).alias("id"), best_ids.set(accepted, None).alias("suggested_id")]
 
 
 def shown_id(row: Case) -> str | None:

@@ -50,7 +50,7 @@ def _require_queries(domain: Domain, decided: Sequence[Decision]) -> None:
 
 
 def _with_taught_rules(domain: Domain, decided: Sequence[Decision]) -> list[Decision]:
-    cases_by_id = domain.view.snapshot.find([decision.case_id for decision in decided if decision.case_id])
+    cases_by_id = domain.view.cases.find([decision.case_id for decision in decided if decision.case_id])
     with_cases = [replace(decision, case=cases_by_id.get(decision.case_id or "")) for decision in decided]
     taught = domain.rules_from(with_cases)
     return [replace(decision, rules=tuple(rules)) for decision, rules in zip(decided, taught, strict=True)]

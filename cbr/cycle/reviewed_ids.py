@@ -56,7 +56,7 @@ class IdResolver:
         self._view = domain.view
         shown = [pair for row, _ in named for pair in domain.identity.shown_cases(row).items()]
         ids = [case_id for _, case_id in named] + [case_id for case_id, _ in shown]
-        self._cases = self._view.snapshot.find(ids)
+        self._cases = self._view.cases.find(ids)
         # Today's id and label of each of those cases.
         self._labelled: set[tuple[str, str]] = set()
         if shown:
@@ -72,7 +72,7 @@ class IdResolver:
 
     def case(self, case_id: str) -> Case:
         """Return the case that has this id today."""
-        return self._cases.get(case_id) or self._view.snapshot.find([case_id])[case_id]
+        return self._cases.get(case_id) or self._view.cases.find([case_id])[case_id]
 
     def is_outdated(self, row: Case) -> bool:
         """Say whether a row was written for another edition."""
@@ -176,7 +176,7 @@ class IdResolver:
 
     def _listed_id(self, case_id: str) -> str | None:
         """Return an id as today's list spells it, or None if no case has it."""
-        if case_id in self._cases or self._view.snapshot.find([case_id]):
+        if case_id in self._cases or self._view.cases.find([case_id]):
             return case_id
         return self._ids_by_number.get(as_number(case_id))
 

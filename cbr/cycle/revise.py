@@ -19,7 +19,7 @@ from cbr.errors import InputError
 from cbr.files.header import plain_name
 from cbr.schema import ROW, Columns, Queries, text_frame
 from cbr.schema.headers import DECISION
-from cbr.store.cases import log_changes
+from cbr.store.change_log import log_changes
 from cbr.store.decisions import Case, Decision, Rule
 from cbr.store.history import Entry
 

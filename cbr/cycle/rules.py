@@ -2,12 +2,8 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from cbr.store.decisions import Decision, Rule
 
-# Queries' positions, some terms by which a rule is looked up, and which of them goes with each position.
-Mentions = tuple[np.ndarray, list[str], np.ndarray]
 # A removal is stored as the rule itself, with this before its kind.
 _REMOVED = "removed "
 
@@ -36,6 +32,13 @@ def rules_in_force(decisions: Sequence[Decision]) -> list[tuple[Rule, Decision]]
             else:
                 taught.append((rule, decision))
     return [(rule, decision) for rule, decision in taught if decision.action > removing_actions.get(rule, -1)]
+
+
+def source_of(holder: Decision) -> str:
+    """Return where a stored rule comes from, as `decided_by` says it: `rule of decision 3`."""
+    if holder.query:
+        return f"rule of {holder.name}"
+    return f"rule of action {holder.action}"
 
 
 def removals(decisions: Sequence[Decision]) -> list[Rule]:

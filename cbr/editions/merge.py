@@ -76,7 +76,7 @@ class Merge:
             for decision in self._old.view.decisions
         ]
         ids = self._decided_ids(decisions, unseen)
-        new_cases = new.view.snapshot.find(list(ids.values()))
+        new_cases = new.view.cases.find(list(ids.values()))
         followed = [_followed(new, decision, new_cases.get(ids.get(decision.number, ""))) for decision in decisions]
         return _marking_outranked(followed, new, set(unseen[KEY]))
 

@@ -15,8 +15,9 @@ from cbr.schema.conversion import Conversion, stores_alike
 from cbr.schema.python_types import JSON
 from cbr.schema.rows import stored_types
 from cbr.schema.values import Stored
-from cbr.store import Edition, cases, history, replacing
+from cbr.store import change_log, history, replacing
 from cbr.store.decisions import Case, Decision
+from cbr.store.edition import Edition
 from cbr.store.history import CaseEdit, Entry
 from cbr.store.settings import read_setting
 
@@ -39,7 +40,7 @@ def change_schema(domain: Domain, schema: Schema, source: str) -> Entry:
     after = _converted_cases(before, new, conversions)
     _require_values(after, new)
     with view.database.reading() as session:
-        changed_ids = cases.changed_in_edition(session)
+        changed_ids = change_log.changed_in_edition(session)
         old_edits = history.standing_edits(session)
         choices = read_setting(session, "choices")
     edits = [_converted_edit(edit, new, conversions) for edit in old_edits]

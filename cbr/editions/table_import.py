@@ -1,38 +1,39 @@
 """From a table to a stored case base or its new edition, in any domain."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import TypedDict
 
 import polars as pl
 
+from cbr.cycle.case_set import CaseSet
 from cbr.cycle.domain import Domain
+from cbr.cycle.protocols.list_reader import LongListing, LongListReader
 from cbr.cycle.refit import first_model
 from cbr.cycle.view import View
 from cbr.editions.margin_rows import without_margin_rows
 from cbr.editions.merge import Changes, Merge
-from cbr.errors import StoreError
-from cbr.retrieval import Index
+from cbr.errors import InputError, StoreError
+from cbr.files.table_file import TableFile
 from cbr.schema import Columns, ImportOptions, Listing, Schema
 from cbr.schema.headers import matching_header
-from cbr.similarity import Context, CustomMeasure
+from cbr.similarity import CustomMeasure
 from cbr.source import files_of
-from cbr.store import Database, Edition, cases, derived, imported_files, publish, replacing
-from cbr.store.edition import name_of, require_room
+from cbr.store import Database, cases, imported_files, replacing
+from cbr.store.edition import Edition, drafting, name_of, publish, require_room, save_model, write_in_parts
 from cbr.store.history import Entry
 from cbr.store.settings import read_setting
-from cbr.store.snapshot import Snapshot
 
 
 @dataclass(frozen=True)
 class Imported:
     """The list as it was read. A new edition also has its `changes`, and its action once it is stored."""
 
-    listing: Listing
+    listing: Listing | LongListing
     changes: Changes | None = None
     entry: Entry | None = None
 
@@ -54,6 +55,7 @@ class ImportChoices(TypedDict, total=False):
 
 
 _UNWATCHED = Watcher()
+PART_ROWS = 100_000
 Functions = Mapping[str, CustomMeasure] | None
 
 
@@ -82,6 +84,52 @@ def import_table(
     if is_stored:
         imported_files.remember(db, files_of(origin))
     return imported
+
+
+def import_opened(
+    kind: type[Domain],
+    file: TableFile,
+    db: Path,
+    schema: Schema | None,
+    options: ImportOptions,
+    watcher: Watcher = _UNWATCHED,
+) -> Imported:
+    """Import a user's file. A long list for a new base is streamed, where its domain can do that."""
+    require_room(db, replace=options.replace)
+    reader = kind.list_reader()
+    with closing(file.chunks(PART_ROWS)) as chunks:
+        first_part = next(chunks)
+        if first_part.is_empty():
+            raise InputError(f"{file.source} has a header but no rows.")
+        parts = chain([first_part], chunks)
+        is_long = first_part.height == PART_ROWS
+        if not is_long or db.exists() or not isinstance(reader, LongListReader):
+            table = pl.concat(parts, rechunk=True)
+            return import_table(kind, table, db, schema, file.completed(options), watcher, origin=file.source)
+        imported = _import_long_list(kind, reader, parts, db, schema, file.completed(options), watcher)
+    imported_files.remember(db, files_of(file.source))
+    return imported
+
+
+def _import_long_list(
+    kind: type[Domain],
+    reader: LongListReader,
+    tables: Iterator[pl.DataFrame],
+    db: Path,
+    schema: Schema | None,
+    options: ImportOptions,
+    watcher: Watcher,
+) -> Imported:
+    """Make a new base from the consecutive parts of a table, and hold only one of them in memory at a time."""
+    first_table, margin_notes = without_margin_rows(next(tables))
+    listing = reader.read_parts(chain([first_table], tables), schema, options)
+    with drafting(db) as database:
+        watcher.step("Storing the cases")
+        write_in_parts(database, listing.schema, listing.parts, _choices_text(options))
+        watcher.step("Learning the weights")
+        model = first_model(kind.for_view(View.load(database, {}, None)))
+        save_model(database, listing.schema, model.model_dump_json(exclude_defaults=True))
+    return Imported(listing._replace(notes=[*margin_notes, *listing.notes]))
 
 
 def import_choices(database: Database) -> ImportChoices:
@@ -156,7 +204,7 @@ def _new_edition(
     watcher.step("Learning the weights")
     view = _learned_view(kind, listing.schema, merge.cases, database, None)
     decisions = merge.decisions(kind.for_view(view))
-    changes = merge.changes(kind.for_view(replace(view, decisions=decisions)))
+    changes = merge.changes(kind.for_view(view.but(decisions=decisions)))
     if not watcher.approve(changes):
         return Imported(listing, changes)
 
@@ -185,14 +233,22 @@ def _learned_view(
     kind: type[Domain], schema: Schema, all_cases: pl.DataFrame, database: Database, functions: Functions
 ) -> View:
     """Return a view of cases that are not stored yet, with their search data and their first model."""
-    unsaved: dict[str, derived.Parts] = {}
-    load = partial(derived.named, database) if database.path.exists() else unsaved.get
-    index = Index.of(schema, all_cases, Context(functions or {}, load, unsaved.__setitem__))
-    view = View(schema, Snapshot.of(all_cases), index, database, unsaved=unsaved)
-    return replace(view, model=first_model(kind.for_view(view)))
+    view = View(CaseSet.unsaved(database, schema, all_cases, functions or {}))
+    return view.but(model=first_model(kind.for_view(view)))
 
 
 def _edition(view: View, listing: Listing, options: ImportOptions) -> Edition:
+    return Edition(
+        view.schema,
+        view.snapshot.settled,
+        model=view.model.model_dump_json(exclude_defaults=True),
+        derived=view.cases.unsaved_parts,
+        lookups=view.cases.unsaved_lookups,
+        choices=_choices_text(options),
+        name=name_of([listing.cases]),
+    )
+
+
+def _choices_text(options: ImportOptions) -> str:
     choices = ImportChoices(columns=dict(options.columns or {}), spelling=dict(options.spelling), source=options.source)
-    model = view.model.model_dump_json(exclude_defaults=True)
-    return Edition(view.schema, view.snapshot.settled, model, view.unsaved, json.dumps(choices), name_of(listing.cases))
+    return json.dumps(choices)

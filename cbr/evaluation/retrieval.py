@@ -130,8 +130,8 @@ def _ranked(domain: Domain, queries: Queries, k: int) -> Ranked:
     accepted = []
     options = QueryOptions(accept=domain.evaluation_hints.evaluated_at, k=k)
     for answers in in_batches(domain, queries, options):
-        for best_id, rivals in zip(answers.frame[KEY], answers.by_query(KEY), strict=True):
-            rival_ids = [case_id for (case_id,) in rivals if case_id != best_id]
+        for best_id, rivals in zip(answers.frame[KEY], answers.rival_ids(), strict=True):
+            rival_ids = [case_id for case_id in rivals if case_id != best_id]
             rankings.append([best_id, *rival_ids][:k] if best_id else [])
         confidences.append(answers.frame["confidence"].to_numpy())
         accepted.append(answers.accepted)

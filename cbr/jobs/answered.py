@@ -1,6 +1,7 @@
 """A table with the answer to each row, kept up to date as decisions come and go."""
 
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -19,7 +20,7 @@ _COLUMNS = {
     **dict.fromkeys(["status", "reason", "id", "label", "decided_by", "located", "doubt"], pl.String),
     **dict.fromkeys(["confidence", "lat", "lon"], pl.Float64),
 }
-_AT_ONCE = 25_000
+_AT_ONCE = 5_000
 
 
 class AnsweredTable:
@@ -47,7 +48,8 @@ class AnsweredTable:
         self.queries = self._domain.query_reader.queries(table, study.columns)
         self.keys = pl.Series("key", self._domain.query_reader.keys(self.queries), dtype=pl.String)
 
-        self._mentions = _MentionIndex()
+        # Which rows mention which terms, such as street names, so that a new rule finds the rows that it may change.
+        self._rows_by_term: defaultdict[str, list[int]] = defaultdict(list)
         self._answers = self._answer(np.arange(table.height), progress)
         self._answered_by = self._domain
         self._is_up_to_date = True
@@ -71,7 +73,7 @@ class AnsweredTable:
             self._update(rows)
             self._answered_by = domain
         if whole and not self._is_up_to_date:
-            self._mentions = _MentionIndex()
+            self._rows_by_term.clear()
             self._answers = self._answer(np.arange(self.table.height))
             self._is_up_to_date = True
         return self._answers
@@ -93,19 +95,23 @@ class AnsweredTable:
         if _all_but_decisions(then.view) != _all_but_decisions(now.view):
             return None
         is_affected = self._is_decided_anew(then, now)
-        changed_rules = set(then.learner.sourced_rules) ^ set(now.learner.sourced_rules)
+        changed_rules = set(then.sourced_rules) ^ set(now.sourced_rules)
         if changed_rules:
             terms = now.review_hints.terms_of({rule for rule, _ in changed_rules})
             if terms is None:
                 return None
-            for rows in self._mentions.rows_with(terms):
-                is_affected[rows] = True
+            for term in terms:
+                is_affected[self._rows_by_term.get(term, [])] = True
         return np.flatnonzero(is_affected)
 
     def _urgent_rows(self, now: Domain) -> np.ndarray:
-        """Return the rows that are in doubt, have lost their case, or have another decision now."""
-        has_current_case = self._answers["id"].is_in(now.cases[KEY].implode())
-        has_lost_case = ~has_current_case.fill_null(True)
+        """Return the rows that are in doubt, may have lost their case, or have another decision now."""
+        ids = self._answers["id"]
+        changed_ids = now.view.cases.changed_since(self._answered_by.view.cases)
+        if changed_ids is None:
+            has_lost_case = ~ids.is_in(now.cases[KEY].implode()).fill_null(True)
+        else:
+            has_lost_case = ids.is_in(changed_ids).fill_null(False)
         is_open = self._answers["doubt"].is_not_null() | has_lost_case
         return np.flatnonzero(is_open.to_numpy() | self._is_decided_anew(self._answered_by, now))
 
@@ -129,36 +135,16 @@ class AnsweredTable:
             answers = answer(self._domain, self.queries.take(batch_rows.tolist()), options)
             doubts = answers.doubts(self.keys.gather(batch_rows).to_list())
             parts.append(answers.overview().with_columns(doubt=pl.Series(doubts, dtype=pl.String)))
-            for queries, terms, term_of_query in answers.mentions():
-                self._mentions.add(batch_rows[queries], terms, term_of_query)
+            for row, terms in zip(batch_rows.tolist(), answers.mentions(), strict=False):
+                for term in terms:
+                    self._rows_by_term[term].append(row)
             progress(start + len(batch_rows))
         return pl.concat(parts, how="diagonal_relaxed", rechunk=True)
 
 
-class _MentionIndex:
-    """Which rows mention which terms, such as street names, so that a new rule finds the rows that it may change."""
-
-    def __init__(self) -> None:
-        self._codes: dict[str, int] = {}
-        self._rows_and_codes: list[tuple[np.ndarray, np.ndarray]] = []
-
-    def add(self, rows: np.ndarray, terms: list[str], term_of_row: np.ndarray) -> None:
-        """Note that each of `rows` mentions one of `terms`."""
-        codes = [self._codes.setdefault(term, len(self._codes)) for term in terms]
-        code_of_row = np.array(codes, dtype=np.int32)[term_of_row]
-        self._rows_and_codes.append((rows.astype(np.int32), code_of_row))
-
-    def rows_with(self, terms: set[str]) -> Iterator[np.ndarray]:
-        """Yield the rows that mention any of these terms, some at a time."""
-        is_wanted = np.zeros(len(self._codes), dtype=bool)
-        is_wanted[[self._codes[term] for term in terms if term in self._codes]] = True
-        for rows, codes in self._rows_and_codes:
-            yield rows[is_wanted[codes]]
-
-
 def _all_but_decisions(view: View) -> tuple[object, ...]:
     """Return everything that an answer depends on, other than decisions and rules."""
-    return view.edition, view.snapshot.revision, view.layer, view.model, view.schema
+    return view.edition, view.cases.revision, view.layer, view.model, view.schema
 
 
 def _decision_states(domain: Domain) -> set[tuple[str, int, bool]]:

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import AbstractContextManager, ExitStack, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from os import PathLike
@@ -15,9 +15,11 @@ from cbr.casebase import CaseBase
 from cbr.cycle import answers
 from cbr.cycle.acceptance import require_threshold
 from cbr.cycle.domain import Domain
+from cbr.cycle.domain_lookup import holds_no_list
 from cbr.cycle.query_options import QueryOptions
 from cbr.cycle.retain import retain_rules
-from cbr.cycle.study import SAMPLE_ROWS, Study, sample
+from cbr.cycle.sampling import SAMPLE_ROWS, sample
+from cbr.cycle.study import Study
 from cbr.errors import InputError, require_extra
 from cbr.files import Source
 from cbr.files.formats import format_of
@@ -25,20 +27,21 @@ from cbr.files.guard import OutputGuard
 from cbr.files.keep_layout import ResultsWriter
 from cbr.files.reading import opened
 from cbr.files.table_file import TableFile
-from cbr.jobs import workers
+from cbr.jobs import helper, workers
 from cbr.jobs.cluster import dask_pool
+from cbr.jobs.helper import Task
 from cbr.jobs.output_guards import output_guard, results_guard
 from cbr.jobs.report import report_writer
 from cbr.jobs.tally import Tally
 from cbr.jobs.typed_decisions import Carrier
-from cbr.jobs.workers import PendingResults, Task, WorkerPool, local_pool
+from cbr.jobs.workers import PendingResults, WorkerPool, local_pool
 from cbr.schema import Columns
 from cbr.source import files_of
 
 Progress = Callable[[Tally], None]
-CHUNK_ROWS = 25_000
+CHUNK_ROWS = 10_000
 # A helper searches this many rows in about the time that a study takes.
-_WARM_UP_ROWS = 12_000
+_WARM_UP_ROWS = 2_000
 
 
 def correct_file(
@@ -79,14 +82,16 @@ def correct_file(
     source = Source.of(source)
     with CaseBase.open(db) as base, ExitStack() as stack:
         domain = base.domain
-        if not domain.matcher.can_correct:
-            raise answers.holds_no_list(domain)
+        if not domain.can_correct:
+            raise holds_no_list(domain)
         require_threshold(accept)
         if scheduler:
             require_extra("dask", "distributed")
         kept_columns = answers.kept_columns(domain, keep)
         task = Task(str(base.path.resolve()), kept_columns, accept, domain.view.version, level=level)
-        workers.start_on_each(helpers, partial(workers.prepare, task))
+        # Search data that is missing is made here first, so that each helper need not make its own.
+        answers_by_line = domain.line_matcher is not None
+        workers.start_on_each(helpers, partial(helper.prepare, task))
         file = stack.enter_context(opened(source, domain.query_reader.file_hints))
         page = None
         if report:
@@ -94,7 +99,12 @@ def correct_file(
             page = stack.enter_context(report_writer(Path(report), report_guard))
 
         def warm_up(first_rows: pl.DataFrame) -> None:
-            workers.start_on_each(helpers, partial(workers.warm_up, task, first_rows, columns))
+            if not helpers or not answers_by_line:
+                return
+            # The study may yet find the columns that the headers do not show.
+            with suppress(InputError):
+                texts = answers.texts_of(domain, domain.query_reader.queries(first_rows, columns))
+                workers.start_on_each(helpers, partial(helper.warm_up, task, texts))
 
         job = Job.guarded(domain.at_level(level), file, Path(output), chunk_rows, keep_layout)
         job = job.studied(columns, learn=learn, on_first_rows=warm_up)
@@ -102,10 +112,8 @@ def correct_file(
         if scheduler:
             pool = dask_pool(scheduler, replace(task, db=worker_db or task.db))
         else:
-            helper_work = [(helper, partial(workers.work, task)) for helper in helpers]
-            pool = local_pool(
-                lambda chunk: answers.results(job.domain, chunk, keep, QueryOptions(accept=accept)), helper_work
-            )
+            work_here = partial(answers.results_of, job.domain, keep=kept_columns, options=QueryOptions(accept=accept))
+            pool = local_pool(work_here, helpers, task)
         tally = job.run(pool, progress, observe=partial(page.add, job.domain) if page else None)
         if base.view.edition != domain.view.edition:
             tally.notes.append(
@@ -184,7 +192,7 @@ class Job:
             self.file, self.output, keep_layout=self.keep_layout, choices=domain.review_hints.decision_words
         )
         with self.guard.writing(), writer.writing() as write, workers as pool:
-            for chunk, results in _answered_in_order(self._chunks_noting_columns(tally), pool):
+            for chunk, results in _answered_in_order(domain, self._chunks_noting_columns(tally), pool):
                 write(chunk, carrier.joined(chunk, results))
                 tally.add(results)
                 if observe:
@@ -206,11 +214,14 @@ class Job:
             yield chunk
 
 
-def _answered_in_order(chunks: Iterable[pl.DataFrame], pool: WorkerPool) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
+def _answered_in_order(
+    domain: Domain, chunks: Iterable[pl.DataFrame], pool: WorkerPool
+) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
     """Yield each chunk with its results. Only as many are read ahead as keep the workers busy."""
     waiting: deque[tuple[pl.DataFrame, PendingResults]] = deque()
     for chunk in chunks:
-        waiting.append((chunk, pool.submit(chunk)))
+        queries = domain.query_reader.queries(chunk, domain.study.columns)
+        waiting.append((chunk, pool.submit(queries)))
         if len(waiting) > pool.size:
             oldest_chunk, pending = waiting.popleft()
             yield oldest_chunk, pending.result()

@@ -147,7 +147,7 @@ def compared(answered: AnsweredTable, query: Case, offered: Sequence[Alternative
     typed_line = query_line(domain, query)
     marked_lines = marked(domain, [(typed_line, choice.label) for choice in offered])
     shows_fields = not (domain.text_field or domain.view.schema.target)
-    cases = domain.view.snapshot.find([choice.id for choice in offered]) if shows_fields else {}
+    cases = domain.view.cases.find([choice.id for choice in offered]) if shows_fields else {}
 
     choices = []
     for choice, (typed, listed) in zip(offered, marked_lines, strict=True):

@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from cbr.errors import CbrError
-from cbr.jobs.workers import Task, WorkerPool, prepare, work
+from cbr.jobs.helper import Task, prepare, work
+from cbr.jobs.workers import WorkerPool, as_frame
+from cbr.schema import Queries
 
 if TYPE_CHECKING:
     import distributed
@@ -33,8 +35,8 @@ def dask_pool(scheduler: str, task: Task) -> Iterator[WorkerPool]:
         _require_workers(client)
         client.run(prepare, task)
 
-        def submit(chunk: pl.DataFrame) -> _DaskResults:
-            return _DaskResults(client, client.submit(work, task, chunk, pure=False))
+        def submit(queries: Queries) -> _DaskResults:
+            return _DaskResults(client, client.submit(work, task, queries.columns, queries.count, pure=False))
 
         threads = sum(client.nthreads().values())
         yield WorkerPool(submit, _CHUNKS_PER_THREAD * threads)
@@ -53,7 +55,7 @@ class _DaskResults:
 
         while True:
             try:
-                return self.future.result(timeout=CONNECT_SECONDS)
+                return as_frame(self.future.result(timeout=CONNECT_SECONDS))
             except TimeoutError:
                 _require_workers(self.client)
             except (KilledWorker, FutureCancelledError, OSError) as error:

@@ -163,6 +163,6 @@ def _decision_rows(base: CaseBase) -> list[dict[str, object]]:
 def _rule_rows(base: CaseBase) -> list[dict[str, object]]:
     """Return a row for each rule that no decision teaches, such as an alias, and for each removal of a rule."""
     domain = base.domain
-    standalone = [rule for rule, decision in domain.learner.stored_rules if not decision.query]
+    standalone = [rule for rule, decision in domain.stored_rules if not decision.query]
     removed = removals([*domain.memory.decisions, *base.view.rule_sets])
     return [{DECISION: RULE, CHOSEN: as_json({**rule._asdict(), DECISION: RULE})} for rule in (*standalone, *removed)]

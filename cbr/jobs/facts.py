@@ -7,7 +7,7 @@ from typing import Any, TypedDict
 from cbr.casebase import CaseBase
 from cbr.cycle.pair_decisions import in_force
 from cbr.schema import KEY, cell_text
-from cbr.store import cases
+from cbr.store import cases, change_log
 from cbr.store.decisions import PAIR, Decision
 from cbr.store.settings import format_of
 
@@ -91,7 +91,7 @@ def check(base: CaseBase) -> list[str]:
     view = base.view
     faults = view.database.faults()
     with view.database.reading() as session:
-        is_view_current = cases.revision(session) == view.snapshot.revision
+        is_view_current = change_log.revision(session) == view.cases.revision
         if is_view_current and not cases.read(session, view.schema).equals(view.snapshot.current()):
             faults.append("the cases differ from the search data. Export them, and import them with --replace --fresh")
     return faults
@@ -117,7 +117,7 @@ def rules(base: CaseBase) -> list[HistoryRow]:
     """Return the rules in force."""
     return [
         rule._asdict() | {"decision": decision.number if decision.query else None, "action": decision.action}
-        for rule, decision in base.domain.learner.stored_rules
+        for rule, decision in base.domain.stored_rules
     ]
 
 

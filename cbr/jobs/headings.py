@@ -73,5 +73,5 @@ def answer_lines(domain: Domain, answers: Sequence[Mapping[str, str]]) -> list[s
     # A corrected text, or a predicted value, keeps its own label.
     answers_are_records = not (domain.text_field or domain.view.schema.target)
     if answers_are_records:
-        cases = domain.view.snapshot.find([answer["id"] for answer in answers if answer["id"]])
+        cases = domain.view.cases.find([answer["id"] for answer in answers if answer["id"]])
     return [headline(domain, cases.get(answer["id"])) or answer["label"] or "" for answer in answers]

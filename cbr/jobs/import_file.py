@@ -8,7 +8,7 @@ from cbr.casebase import CaseBase
 from cbr.cycle.domain_lookup import domain_type, schema_of
 from cbr.cycle.protocols.locating import Streets, require_centrelines
 from cbr.cycle.retain import retain_rules
-from cbr.editions.table_import import Imported, Watcher, import_table
+from cbr.editions.table_import import Imported, Watcher, import_opened
 from cbr.errors import InputError, StoreError
 from cbr.files import Source
 from cbr.files.header import Hints
@@ -19,6 +19,7 @@ from cbr.source import files_of
 from cbr.store import imported_files, layers
 from cbr.store.edition import require_room
 from cbr.store.history import Entry
+from cbr.store.settings import STREETS
 
 AUTO = "auto"
 
@@ -36,12 +37,9 @@ def import_file(
     kind = domain_type(schema.domain if schema else None)
     watcher.step("Reading the file")
     with opened(source, kind.list_reader().hints(schema)) as file:
-        table = file.table()
-        if table.is_empty():
-            raise InputError(f"{source} has a header but no rows.")
-        imported = import_table(kind, table, db, schema, file.completed(options), watcher, origin=source)
-    listing = replace(imported.listing, notes=[*file.notes, *imported.listing.notes])
-    return replace(imported, listing=listing)
+        imported = import_opened(kind, file, db, schema, options, watcher)
+    imported.listing.notes[:0] = file.notes
+    return imported
 
 
 def import_streets(source: Source, db: Path, options: ImportOptions) -> tuple[Streets, Entry]:
@@ -83,7 +81,7 @@ def _require_two_files(source: Source, db: Path) -> None:
 
 def _holds_only_centrelines(db: Path) -> bool:
     with suppress(StoreError), CaseBase.open(db) as base:
-        return len(base) == 0 and any(entry.kind == layers.STREETS for entry in base.history())
+        return len(base) == 0 and any(entry.kind == STREETS for entry in base.history())
     return False
 
 

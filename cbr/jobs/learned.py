@@ -43,7 +43,7 @@ def rules_page(base: CaseBase, search: str, page: int) -> Page:
     """Return a page of the rules in force, newest first: each once, with the inputs that taught it."""
     domain = base.domain
     teachers_by_rule: dict[Rule, list[str]] = {}
-    for rule, decision in reversed(domain.learner.stored_rules):
+    for rule, decision in reversed(domain.stored_rules):
         teacher = _input(domain, decision) if decision.query else f"action {decision.action}"
         teachers_by_rule.setdefault(rule, []).append(teacher)
     suggesting = domain.review_hints.suggesting_rules() if teachers_by_rule else set()

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 import polars as pl
 
@@ -11,6 +12,7 @@ from cbr.cycle.domain import Domain
 from cbr.cycle.protocols.list_reader import FieldNotes
 from cbr.cycle.protocols.locating import require_centrelines
 from cbr.cycle.study import Study
+from cbr.cycle.view import View
 from cbr.errors import CbrError
 from cbr.files import Source
 from cbr.files.geo_json import LINE
@@ -21,6 +23,7 @@ from cbr.files.workbook import Workbook
 from cbr.jobs.answered import AnsweredTable
 from cbr.jobs.row_pages import RowFilter, RowPages
 from cbr.schema import ROW, Columns, ImportOptions, Schema, text_frame
+from cbr.store.cases import frame_of
 
 _READ_ROWS = 2_000
 _SHOWN_ROWS = 5
@@ -121,6 +124,14 @@ def first_cases(cases: pl.DataFrame) -> list[dict[str, str | None]]:
     """Return the first few cases as text, without the columns that are blank in all of them."""
     shown = text_frame(cases.head(_SHOWN_ROWS)).drop(ROW)
     return pl.DataFrame([column for column in shown if column.count()]).to_dicts()
+
+
+def first_stored_cases(view: View) -> list[dict[str, str | None]]:
+    """Return a base's `first_cases`, without reading the others."""
+    columns = view.cases.columns
+    with closing(view.cases.rows(columns)) as rows:
+        cases = [dict(zip(columns, row, strict=True)) for row in islice(rows, _SHOWN_ROWS)]
+    return first_cases(frame_of(view.schema, cases))
 
 
 def _of_any_length(notes: list[str], head: pl.DataFrame) -> list[str]:

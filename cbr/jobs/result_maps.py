@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import polars as pl
 
 from cbr.cycle.domain import Domain
@@ -42,12 +41,10 @@ def choices_map(domain: Domain, ids: Sequence[str], place: tuple[float, float] |
     """Draw cases, numbered as the choices are, and the query's own longitude and latitude if it has them."""
     if domain.locating is None:
         return None
-    rows_by_id = domain.matcher.rows_of(ids)
-    rows = np.array([rows_by_id.get(case_id, -1) for case_id in ids], dtype=int)
     markers = []
-    for number, (lon, lat) in enumerate(domain.locating.points(rows).tolist(), 1):
-        if not np.isnan(lon):
-            markers.append(Marker(lon, lat, "choice", str(number)))
+    for number, point in enumerate(domain.locating.points(ids), 1):
+        if point:
+            markers.append(Marker(*point, "choice", str(number)))
     if place:
         markers.append(Marker(*place, "this address", "•"))
     return map_svg(markers, domain.locating.background) if markers else None

@@ -1,7 +1,7 @@
 """Going through a table's doubtful rows, those that one decision would settle together."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import polars as pl
@@ -264,7 +264,7 @@ class ReviewQueue:
             # In a file, `new` beside an earlier decision repeats that one. Here it is meant to replace it.
             row_key = self.answered.keys[row]
             other_decisions = [decision for key, decision in domain.memory.latest.items() if key != row_key]
-            undecided = domain.for_view(replace(domain.view, decisions=other_decisions))
+            undecided = domain.for_view(domain.view.but(decisions=other_decisions))
             return retain(domain, [Decision(query, new_case=undecided.new_case(query))], self._source)
         return retain_said(domain, [(query, value)], edition, self._source).entry
 

@@ -58,7 +58,7 @@ class Tally:
             notes=list(study.notes),
             learned=list(study.rules),
         )
-        tally.has_cases = view.count > 0 or view.layer is None
+        tally.has_cases = view.layer is None or view.count > 0
         return tally
 
     def add(self, results: pl.DataFrame) -> None:

@@ -1,6 +1,5 @@
 """Records and Solving: what a plain table supplies to the cycle."""
 
-from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, cast
 
@@ -42,6 +41,7 @@ class Records(Domain):
     """
 
     accept = ACCEPT
+    can_correct = False
 
     def __init__(self, view: View) -> None:
         super().__init__(view)
@@ -103,7 +103,7 @@ class Records(Domain):
             return super().memory
         if self.host.domain and not self.host.domain.text_field:
             return self.host.domain.memory
-        return Memory(replace(self.view, decisions=()), self.query_reader.keys, self.identity.objections)
+        return Memory(self.view.but(decisions=()), self.key, self.identity.objections)
 
     @cached_property
     def matcher(self) -> Matcher:

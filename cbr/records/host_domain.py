@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
-from cbr.cycle.answer_batch import Answers
+from cbr.cycle.answer_batch import AnswerBatch
 from cbr.cycle.answers import answer
 from cbr.cycle.domain import Domain
 from cbr.cycle.query_options import QueryOptions
@@ -65,24 +63,15 @@ def _answerable(domain: Domain, queries: Queries) -> list[int]:
     return [position for position, query in enumerate(queries.rows()) if fields <= query.keys()]
 
 
-def _objections_to_candidates(answers: Answers, query: int, *, as_answer: bool) -> dict[str, str | None]:
+def _objections_to_candidates(answers: AnswerBatch, query: int, *, as_answer: bool) -> dict[str, str | None]:
     """Return the objection to each of a query's candidates, or None, by its case's id."""
-    ids = answers.domain.cases[KEY]
-    candidates = answers.verdicts.candidates
-    start, stop = np.searchsorted(candidates.query, [query, query + 1])
-
     objections: dict[str, str | None] = {}
-    for candidate in range(start, stop):
-        row = int(candidates.row[candidate])
-        if row < 0:
-            continue
-        vetoes = answers.vetoes_against(candidate)
+    for case_id, vetoes in answers.vetoes_by_case(query).items():
         if vetoes:
             notes = "; ".join(kind.note or kind.name for kind in vetoes)
-            objections.setdefault(ids[row], _VETOED.format(notes=notes))
+            objections[case_id] = _VETOED.format(notes=notes)
         else:
-            objections.setdefault(ids[row], _NOT_ACCEPTED if as_answer else None)
-
-    if answers.is_accepted(query):
-        objections[ids[int(answers.row[query])]] = None
+            objections[case_id] = _NOT_ACCEPTED if as_answer else None
+    if answers.accepted[query]:
+        objections[answers.frame[KEY][query]] = None
     return objections

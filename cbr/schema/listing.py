@@ -56,6 +56,11 @@ class Listing:
     notes: list[str]
     row_numbers: Sequence[str] = ()
 
+    @property
+    def case_count(self) -> int:
+        """The number of cases."""
+        return self.cases.height
+
 
 def typed_listing(rows: pl.DataFrame, schema: Schema | None, options: ImportOptions) -> Listing:
     """Read a table whose columns are the schema's fields. Any other column is carried along."""

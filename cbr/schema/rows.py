@@ -69,7 +69,7 @@ def typed_cases(schema: Schema, rows: Rows) -> tuple[pl.DataFrame, list[Stray]]:
             raise table.fault(name, first_gap, "a value is required")
         columns.append(column.alias(name))
     cases = pl.DataFrame(columns)
-    _require_distinct_ids(table, cases[KEY])
+    require_distinct_ids(table, cases[KEY])
     return cases, strays
 
 
@@ -106,7 +106,8 @@ def _cast_column(column: GivenColumn, field: Field) -> pl.Series | None:
     return column.cast(pl.String) if field.lenient else numbers
 
 
-def _require_distinct_ids(table: GivenRows, ids: pl.Series) -> None:
+def require_distinct_ids(table: GivenRows, ids: pl.Series) -> None:
+    """Raise the error for the first id that an earlier row has too."""
     is_repeat = ids.is_not_null() & ~ids.is_first_distinct()
     if is_repeat.any():
         first_repeat = is_repeat.arg_true()[0]

@@ -8,17 +8,18 @@ import polars as pl
 from cbr.errors import InputError, StoreError
 from cbr.schema import KEY, Schema
 from cbr.schema.rows import stored_types
-from cbr.store.session import Session
+from cbr.store.case_rows import select_statements
+from cbr.store.session import Session, quoted, slots
 
 _BATCH = 50_000
-_IDS_PER_STATEMENT = 5_000
 _TRIGGERS = {"INSERT": "(new.id)", "DELETE": "(old.id)", "UPDATE": "(old.id), (new.id)"}
 
 
-def replace_all(session: Session, schema: Schema, cases: pl.DataFrame) -> None:
-    """Make the table of cases anew, with these cases in it."""
+def replace_all(session: Session, schema: Schema, parts: Iterable[pl.DataFrame]) -> None:
+    """Make the table of cases anew, with the cases of these parts in it."""
     _create_anew(session, schema)
-    insert(session, cases)
+    for cases in parts:
+        insert(session, cases)
     session.run("CREATE INDEX counted_ids ON cases (CAST(id AS INTEGER))")
     for event, ids in _TRIGGERS.items():
         session.run(
@@ -31,7 +32,7 @@ def replace_all(session: Session, schema: Schema, cases: pl.DataFrame) -> None:
 
 def insert(session: Session, cases: pl.DataFrame) -> None:
     """Add cases."""
-    statement = f"INSERT INTO cases ({_quoted(cases.columns)}) VALUES ({_slots(cases.width)})"
+    statement = f"INSERT INTO cases ({quoted(cases.columns)}) VALUES ({slots(cases.width)})"
     for batch in cases.iter_slices(_BATCH):
         session.run_many(statement, batch.rows())
 
@@ -44,30 +45,27 @@ def delete(session: Session, ids: Sequence[str]) -> None:
 
 def read(session: Session, schema: Schema, ids: Sequence[str] | None = None) -> pl.DataFrame:
     """Return all cases, or those of `ids` that exist."""
-    types = stored_types(schema)
-    frames = []
-    for statement, parameters in _select_statements(schema, ids):
-        cursor = session.run(statement, parameters)
-        while rows := cursor.fetchmany(_BATCH):
-            columns = zip(*rows, strict=True)
-            series = [_series(name, types[name], values) for name, values in zip(types, columns, strict=True)]
-            frames.append(pl.DataFrame(series))
+    frames: list[pl.DataFrame] = []
+    for statement, parameters in select_statements(schema.columns, ids):
+        frames += _frames(session, schema, statement, parameters)
     if not frames:
-        return pl.DataFrame(schema=types)
+        return pl.DataFrame(schema=stored_types(schema))
     cases = pl.concat(frames)
     return in_order(cases) if cases.height > 1 else cases
 
 
-def _select_statements(schema: Schema, ids: Sequence[str] | None) -> Iterator[tuple[str, tuple[str, ...]]]:
-    """Yield statements with their parameters. SQLite limits how many parameters one statement may have."""
-    columns = ", ".join(f"cases.{_quoted([name])}" for name in schema.columns)
-    select = f"SELECT {columns} FROM cases"
-    if ids is None:
-        yield select, ()
-        return
-    for start in range(0, len(ids), _IDS_PER_STATEMENT):
-        some_ids = tuple(ids[start : start + _IDS_PER_STATEMENT])
-        yield f"{select} WHERE id IN ({_slots(len(some_ids))})", some_ids
+def read_in_order(session: Session, schema: Schema) -> Iterator[pl.DataFrame]:
+    """Yield all cases, some at a time, as `in_order` sorts them."""
+    ((statement, _),) = select_statements(schema.columns, None)
+    return _frames(session, schema, f"{statement} ORDER BY length(CAST(id AS BLOB)), id", ())
+
+
+def _frames(session: Session, schema: Schema, statement: str, parameters: Sequence[str]) -> Iterator[pl.DataFrame]:
+    types = stored_types(schema)
+    cursor = session.run(statement, parameters)
+    while rows := cursor.fetchmany(_BATCH):
+        columns = zip(*rows, strict=True)
+        yield pl.DataFrame([_series(name, types[name], values) for name, values in zip(types, columns, strict=True)])
 
 
 def in_order(cases: pl.DataFrame) -> pl.DataFrame:
@@ -107,34 +105,6 @@ def with_free_ids(session: Session, schema: Schema, new: pl.DataFrame) -> pl.Dat
     return numbered(new, highest_number(session)) if new[KEY].has_nulls() else new
 
 
-def revision(session: Session) -> int:
-    """Return the number of the last change to the cases."""
-    return int(session.value("SELECT max(revision) FROM changes") or 0)
-
-
-def changed_since(session: Session, since: int) -> list[str] | None:
-    """Return the ids of the cases changed after a revision, or None where the log does not reach back to it."""
-    statement = "SELECT revision, case_id FROM changes WHERE revision >= ? ORDER BY revision"
-    log = session.run(statement, (since,)).fetchall()
-    if not log or log[0][0] != since:
-        return None
-    ids = {case_id for _, case_id in log[1:]}
-    # A change with no id stands for a whole new table.
-    return None if None in ids else sorted(ids)
-
-
-def changed_in_edition(session: Session) -> list[str]:
-    """Return the ids of the cases that were added, changed or removed since the edition was stored."""
-    log = "SELECT DISTINCT case_id FROM changes WHERE case_id IS NOT NULL"
-    return [key for (key,) in session.run(log)]
-
-
-def log_changes(session: Session, ids: Sequence[str]) -> None:
-    """Mark cases of a new edition as the user's own changes to it."""
-    if ids:
-        session.run_many("INSERT INTO changes (case_id) VALUES (?)", [(key,) for key in ids])
-
-
 def frame_of(schema: Schema, stored: Iterable[Mapping[str, object]]) -> pl.DataFrame:
     """Return stored cases as a frame. A value that does not fit its column is missing."""
     rows = list(stored)
@@ -167,11 +137,3 @@ def _create_anew(session: Session, schema: Schema) -> None:
     connection = session.models.connection()
     table.drop(connection, checkfirst=True)
     table.create(connection)
-
-
-def _quoted(names: Sequence[str]) -> str:
-    return ", ".join('"' + name.replace('"', '""') + '"' for name in names)
-
-
-def _slots(count: int) -> str:
-    return ", ".join("?" * count)

@@ -22,6 +22,9 @@ from cbr.store.settings import format_of, write_setting
 FORMAT_VERSION = 3
 APPLICATION_ID = int.from_bytes(b"CBRb")
 WAIT_SECONDS = 30
+_CACHE_KILOBYTES = 32_000
+# About 100 MB.
+_SPILL_PAGES = 25_001
 # Called just before a change is committed. The command line sets it, to stop heeding Ctrl-C from there on.
 before_commit: ContextVar[Callable[[], None] | None] = ContextVar("before_commit", default=None)
 _VERSION = "SELECT (SELECT value FROM settings WHERE name = 'stamp'), (SELECT max(revision) FROM changes)"
@@ -99,10 +102,11 @@ class Database:
             yield session
 
     @contextmanager
-    def writing(self, *, stamp: bool = True, wait: bool = True) -> Iterator[Session]:
+    def writing(self, *, stamp: bool = True, wait: bool = True, spill: bool = False) -> Iterator[Session]:
         """Yield one transaction: all of it is stored, or none. One that this thread has open already is joined.
 
         Without `stamp`, the write changes no answer, and leaves the base's version and format as they are.
+        With `spill`, a very large write goes to the file before its commit, and readers wait from then on.
         """
         if self._is_closed:
             raise StoreError(f"{self._shown_as} is closed. Open it again to change it.")
@@ -110,6 +114,7 @@ class Database:
             yield joined
             return
         with self._session() as session:
+            session.run(f"PRAGMA cache_spill = {_SPILL_PAGES if spill else 'OFF'}")
             session.run(f"PRAGMA busy_timeout = {WAIT_SECONDS * 1000 if wait else 0}")
             try:
                 session.run("BEGIN IMMEDIATE")
@@ -191,7 +196,7 @@ class Database:
             self._uri, WAIT_SECONDS, uri=True, isolation_level=None, check_same_thread=False, factory=Connection
         )
         connection.execute("PRAGMA trusted_schema = OFF")
-        connection.execute("PRAGMA cache_spill = OFF")
+        connection.execute(f"PRAGMA cache_size = -{_CACHE_KILOBYTES}")
         return connection
 
     @contextmanager

@@ -52,6 +52,11 @@ class Decision:
         """The decision as `decided_by` names it."""
         return f"decision {self.number}"
 
+    @property
+    def why_set_aside(self) -> str:
+        """What `decided_by` says of a decision that is `stale`."""
+        return f"{self.name} is set aside, as {self.stale}"
+
 
 def as_json(values: Case) -> str:
     """Write a query or a case in its one stored form."""

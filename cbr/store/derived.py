@@ -9,7 +9,7 @@ from typing import NamedTuple
 import polars as pl
 
 from cbr.errors import StoreError
-from cbr.store import cases, orm
+from cbr.store import change_log, orm
 from cbr.store.database import Database
 from cbr.store.session import Session
 
@@ -67,14 +67,13 @@ def save(session: Session, name: str, revision: int, parts: Parts) -> None:
         session.flush()
 
 
-def offer(database: Database, name: str, revision: int | None, parts: Parts, seen: int | None = None) -> None:
+def offer(database: Database, name: str, revision: int | None, parts: Parts) -> None:
     """Save what a reader had to rebuild. A read-only or busy base is searched all the same.
 
-    With no `revision`, the name alone says what the parts hold for. Otherwise the cases must still be at that
-    revision, or at the later one that the reader has `seen`.
+    With no `revision`, the name alone says what the parts hold for. Otherwise the cases must still be at that revision.
     """
     with suppress(StoreError), database.writing(stamp=False, wait=False) as session:
-        if revision is None or cases.revision(session) == (seen or revision):
+        if revision is None or change_log.revision(session) == revision:
             save(session, name, revision or 0, parts)
 
 

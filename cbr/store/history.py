@@ -14,7 +14,7 @@ from cbr.errors import InputError
 from cbr.schema import KEY, Schema
 from cbr.schema.conversion import require_storable
 from cbr.schema.rows import stored_types
-from cbr.store import cases, orm
+from cbr.store import cases, change_log, orm
 from cbr.store.decisions import Case, as_json
 from cbr.store.session import Session
 
@@ -132,7 +132,7 @@ def originals(session: Session, schema: Schema) -> dict[str, Case | None]:
     for row in session.models.exec(orm.select(orm.Edit).order_by(orm.col(orm.Edit.id))):
         before_first_edit.setdefault(row.case_id, row.before)
 
-    changed_ids = cases.changed_in_edition(session)
+    changed_ids = change_log.changed_in_edition(session)
     current_cases = stored(session, schema, changed_ids)
     still_changed = {}
     for case_id in changed_ids:

@@ -10,14 +10,7 @@ from cbr.store import history, orm
 from cbr.store.database import Database
 from cbr.store.history import Entry
 from cbr.store.packing import packed
-from cbr.store.session import Session
-
-STREETS = "streets"
-
-
-def in_force(session: Session) -> int | None:
-    """Return the last action that stored such tables and still stands."""
-    return session.value("SELECT max(id) FROM actions WHERE kind = ? AND NOT undone", (STREETS,))
+from cbr.store.settings import STREETS
 
 
 def read(database: Database, action: int) -> dict[str, pl.DataFrame]:

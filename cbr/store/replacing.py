@@ -11,7 +11,7 @@ from cbr.advice import advised
 from cbr.errors import InputError, StoreError
 from cbr.schema import KEY, Schema
 from cbr.schema.rows import stored_types
-from cbr.store import cases, decisions, history, orm
+from cbr.store import cases, change_log, decisions, history, orm
 from cbr.store.database import Database
 from cbr.store.decisions import Decision
 from cbr.store.edition import Edition, write
@@ -56,12 +56,12 @@ class Replacement:
 def replace(database: Database, new: Replacement, kind: str, source: str) -> Entry:
     """Store a replacement in one transaction, unless the base has changed since it was worked out."""
     with database.writing() as session:
-        if (read_setting(session, "stamp"), cases.revision(session)) != new.version:
+        if (read_setting(session, "stamp"), change_log.revision(session)) != new.version:
             raise StoreError(
                 f"{database.path} was changed meanwhile by another writer. Nothing was changed; try again."
             )
         for_undo: dict[str, object] = {name: read_setting(session, name) for name in ("schema", "model", "choices")}
-        for_undo["own"] = cases.changed_in_edition(session)
+        for_undo["own"] = change_log.changed_in_edition(session)
         for_undo["edits"] = history.standing_edits(session)
         old_name = edition_name(session)
 
@@ -72,7 +72,7 @@ def replace(database: Database, new: Replacement, kind: str, source: str) -> Ent
 
         # Only the last replacement can be undone, so earlier editions keep no more than their moves.
         session.models.exec(orm.update(orm.PastEdition).values(cases=None, rest=None))
-        for_undo["revision"] = cases.revision(session)
+        for_undo["revision"] = change_log.revision(session)
         past = orm.PastEdition(
             action_id=action,
             name=old_name,
@@ -187,5 +187,5 @@ def _add_again(session: Session, schema: Schema, added: pl.DataFrame) -> pl.Data
 def _added_since(session: Session, schema: Schema, revision: int) -> pl.DataFrame:
     """Return the cases that came after a revision with no action of their own."""
     edited_ids = set(session.models.exec(orm.select(orm.Edit.case_id)))
-    changed_ids = cases.changed_since(session, revision) or []
+    changed_ids = change_log.changed_since(session, revision) or []
     return cases.read(session, schema, [case_id for case_id in changed_ids if case_id not in edited_ids])

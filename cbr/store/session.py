@@ -65,3 +65,13 @@ class Session:
         # SQLite's own errors come through as they are.
         sqlalchemy.event.listen(engine, "handle_error", lambda context: context.original_exception)
         return engine
+
+
+def quoted(names: Iterable[str]) -> str:
+    """Return names of columns as SQL, whatever signs they hold."""
+    return ", ".join('"' + name.replace('"', '""') + '"' for name in names)
+
+
+def slots(count: int) -> str:
+    """Return the places of so many parameters: `?, ?, ?`."""
+    return ", ".join("?" * count)

@@ -3,6 +3,8 @@
 from cbr.store.session import Session
 
 FIRST_EDITION = "e0"
+# The kind of action that stores street centrelines.
+STREETS = "streets"
 
 
 def format_of(session: Session) -> int:
@@ -13,6 +15,11 @@ def format_of(session: Session) -> int:
 def edition_name(session: Session) -> str:
     """Return the name of the edition, which results files carry. Format 1 gave none."""
     return read_setting(session, "edition") or FIRST_EDITION
+
+
+def layer_in_force(session: Session) -> int | None:
+    """Return the last action that stored tables beside the cases, and still stands."""
+    return session.value("SELECT max(id) FROM actions WHERE kind = ? AND NOT undone", (STREETS,))
 
 
 def read_setting(session: Session, name: str) -> str:

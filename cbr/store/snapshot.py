@@ -9,7 +9,7 @@ import polars as pl
 
 from cbr.schema import KEY, Schema
 from cbr.schema.rows import stored_types
-from cbr.store import cases, derived
+from cbr.store import cases, change_log, derived
 from cbr.store.session import Session
 
 NAME = "cases"
@@ -78,7 +78,7 @@ def _cases_with(table: pl.DataFrame, ids: Iterable[str]) -> list[dict[str, Any]]
 
 def load(session: Session, schema: Schema, previous: Snapshot | None = None) -> Snapshot:
     """Return the cases as they are now, reusing `previous` or the saved table where they still hold."""
-    revision = cases.revision(session)
+    revision = change_log.revision(session)
     if previous:
         snapshot = _caught_up(session, schema, previous.settled, previous.settled_at, revision)
         if snapshot:
@@ -93,7 +93,7 @@ def load(session: Session, schema: Schema, previous: Snapshot | None = None) -> 
 
 def _caught_up(session: Session, schema: Schema, settled: pl.DataFrame, since: int, now: int) -> Snapshot | None:
     """Return a settled table with the changes since its revision, or None if the log cannot tell them."""
-    changed = cases.changed_since(session, since)
+    changed = change_log.changed_since(session, since)
     if changed is None or dict(settled.schema) != stored_types(schema):
         return None
     snapshot = Snapshot(settled, since, changed, cases.read(session, schema, changed), now)

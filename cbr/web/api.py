@@ -109,9 +109,10 @@ def history(server: Served) -> Response:
 
 
 @routes.post("/correct", response_model=Correction)
-async def correct(body: Address, server: Served) -> Response:
+def correct(body: Address, server: Served) -> Response:
     """Correct one address."""
-    return reply(await server.corrections.answer(body.address))
+    (correction,) = server.correct([body.address])
+    return reply(correction)
 
 
 @routes.post("/correct-many", response_model=list[Correction])

@@ -12,7 +12,7 @@ from cbr.editions.table_import import Imported, Watcher, import_choices
 from cbr.jobs import facts
 from cbr.jobs.import_file import import_file
 from cbr.jobs.kept_schema import SchemaChoice, choose_schema
-from cbr.jobs.previews import first_cases
+from cbr.jobs.previews import first_stored_cases
 from cbr.jobs.start_again import earlier_bases, start_again, swap_with_earlier
 from cbr.schema import ImportOptions
 from cbr.web import file_routes
@@ -29,7 +29,7 @@ def loaded(server: Served) -> Response:
     """Return the list's file name if the base knows it, its first cases, and the earlier bases that are kept."""
     view = server.base.view
     file_name = import_choices(view.database).get("source")
-    return reply({"source": file_name, "rows": first_cases(view.index.cases), "earlier": earlier_bases(server.db)})
+    return reply({"source": file_name, "rows": first_stored_cases(view), "earlier": earlier_bases(server.db)})
 
 
 @routes.post("/earlier-list")
@@ -104,7 +104,7 @@ def _schema_choice(server: ServerState, options: ImportOptions) -> SchemaChoice:
 
 def _finish(server: ServerState, imported: Imported, last_notes: list[str], progress: Progress) -> None:
     listing = imported.listing
-    progress.notes = (f"Imported {count(listing.cases.height, 'case')}.", *map(on_page, listing.notes), *last_notes)
+    progress.notes = (f"Imported {count(listing.case_count, 'case')}.", *map(on_page, listing.notes), *last_notes)
     server.uploads.list.clear()
 
 

@@ -7,7 +7,8 @@ import polars as pl
 
 from cbr.advice import on_page
 from cbr.casebase import CaseBase
-from cbr.cycle.answers import results, studied
+from cbr.cycle.answers import results_of, studied
+from cbr.cycle.query_options import NO_OPTIONS
 from cbr.cycle.revise import Retained
 from cbr.files.reading import table_file
 from cbr.jobs.answered import AnsweredTable
@@ -97,7 +98,7 @@ class OpenFile:
             return notes
 
         job = Job.guarded(domain, self._file, self._folder.results, _CHUNK_ROWS, keep_layout=True)
-        pool = local_pool(lambda chunk: results(domain, chunk))
+        pool = local_pool(lambda queries: results_of(domain, queries, (), NO_OPTIONS))
         tally = job.run(pool, lambda so_far: advance(so_far.rows))
         upload.written_at = domain.view.version
         self._folder.save()

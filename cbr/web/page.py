@@ -79,7 +79,7 @@ def _about_domain(domain: Domain) -> dict[str, object]:
         "wording": domain.wording,
         "can_add": domain.review_hints.can_add,
         "can_prune": domain.learner.can_prune,
-        "levels": domain.matcher.levels,
+        "levels": domain.levels,
         "statuses": {name: status._asdict() for name, status in domain.statuses.items()},
         "reasons": domain.review_hints.reasons,
     }

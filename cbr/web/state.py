@@ -15,7 +15,6 @@ from cbr.jobs.import_file import import_streets
 from cbr.jobs.pair_review import PairQueue
 from cbr.schema import ImportOptions
 from cbr.source import Source
-from cbr.web.batching import Batcher
 from cbr.web.open_file import OpenFile
 from cbr.web.uploads import UploadFolder, Uploads
 
@@ -55,7 +54,6 @@ class ServerState:
         self.uploads = Uploads(db)
         self.progress = Progress(running=False)
         self._open: dict[str, OpenFile] = {}
-        self.corrections = Batcher(self.correct)
         self._turn = threading.RLock()
 
     @property
@@ -74,7 +72,7 @@ class ServerState:
     def correct(self, texts: Sequence[str | None]) -> list[object]:
         """Correct lines of text."""
         domain = self.base.domain
-        if not domain.matcher.can_correct:
+        if not domain.can_correct:
             raise InputError("This case base holds no address list. Use retrieve or solve on it.")
         return corrections(domain, texts)
 

@@ -358,7 +358,7 @@ def test_very_wide_ranges():
 def test_only_the_cycle_accepts_a_place(text, monkeypatch):
     streets(*GRID)
     assert all(places(text))
-    monkeypatch.setattr(acceptance, "_rule", lambda chance, *_: np.full(np.shape(chance), acceptance.REVIEW))
+    monkeypatch.setattr(acceptance, "status_of", lambda *_: acceptance.REVIEW)
     assert places(text) == [None]
 
 

@@ -62,6 +62,8 @@ def prepared(tmp_path_factory):
         aliases = [{"alias": "Old Quarry Rd", "street": "Heron Point Rd"}]
         cbr("import", write_rows("edited-aliases.csv", aliases), "--aliases")
         write_rows("edited-aliases.csv", aliases * 2)
+        # The first search stores what it derives from the centrelines.
+        cbr("correct", "-i", TYPED, "-o", "first.csv")
         shutil.copy("cases.db", "other-base.csv")
         shutil.copy(TYPED, "in.csv")
         decided = [["address", "CBR Decision"], ["the mill", "A001"]]

@@ -3,12 +3,18 @@
 import json
 import math
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from cbr import CaseBase, Domain, Evidence, InputError, Status
+from cbr.cycle.acceptance import judge_query
 from cbr.cycle.protocols.matcher import Matcher
+from cbr.cycle.verdicts import judge
+from cbr.learning.chances import Candidates
 from cbr.registry import DOMAINS
 
 
@@ -89,3 +95,23 @@ def test_a_threshold_below_one_half_is_refused(base):
 def test_a_domains_mistake_is_named(base, found, message):
     with pytest.raises(InputError, match=message):
         base.answer(found)
+
+
+PRICED = st.tuples(st.floats(0, 15), st.booleans(), st.booleans())
+
+
+@given(st.lists(st.tuples(st.lists(PRICED, max_size=4), st.floats(0, 15)), min_size=20, max_size=30))
+def test_judging_one_query_equals_judging_a_batch(queries):
+    queries = [(sorted(candidates), none_cost) for candidates, none_cost in queries]
+    flat = [(query, *candidate) for query, (candidates, _) in enumerate(queries) for candidate in candidates]
+    query, cost, is_stored, is_vetoed = np.array(flat).reshape(-1, 4).T
+    batch = Candidates(
+        query=query.astype(int),
+        row=is_stored.astype(int) - 1,
+        evidence=np.column_stack([cost, is_vetoed]),
+        none=np.array([[none_cost, 0] for _, none_cost in queries]),
+    )
+    verdicts = judge(batch, *batch.chances(np.array([1.0, 0])), np.array([0, 1]), 0.9)
+    for status, (candidates, none_cost) in zip(verdicts.status, queries, strict=True):
+        priced = [SimpleNamespace(cost=cost, is_stored=stored, is_vetoed=vetoed) for cost, stored, vetoed in candidates]
+        assert judge_query(priced, none_cost, 0.9).status == status

@@ -94,7 +94,7 @@ def test_writers_take_turns_while_a_reader_sees_their_changes(town):
 
 
 def test_a_read_only_base_can_be_searched(town):
-    sql("DELETE FROM derived")
+    sql("DELETE FROM lookup_sets")
     Path(town).chmod(0o444)
     # Root writes anywhere, unless it gives that power up.
     plain_user = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
@@ -106,11 +106,24 @@ def test_a_read_only_base_can_be_searched(town):
 
 
 @pytest.mark.parametrize(
-    "harm", ["UPDATE derived SET data = x'00ff'", "DELETE FROM derived WHERE part = 'doors'", "DELETE FROM derived"]
+    "harm",
+    [
+        "UPDATE derived SET data = x'00ff'",
+        "DELETE FROM derived",
+        "DELETE FROM lookups",
+        "DROP TABLE lookups",
+    ],
 )
 def test_damaged_search_data_is_rebuilt(town, harm):
     before = corrected()
     sql(harm)
+    assert corrected() == before
+
+
+def test_damage_that_a_search_meets_gives_no_answer_and_is_mended(town):
+    before = corrected()
+    sql("UPDATE lookups SET text = replace(text, 'Juniper', 'Jupiter') WHERE key LIKE 'block %'")
+    assert "was damaged" in refused("correct", "--input", TYPED, "--output", "other.csv")
     assert corrected() == before
 
 

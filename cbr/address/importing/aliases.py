@@ -2,12 +2,10 @@
 
 from collections.abc import Mapping
 
-import numpy as np
 import polars as pl
 
-from cbr.address import faults
-from cbr.address.index.address_index import AddressIndex
-from cbr.address.index.towns import town_name
+from cbr.address.index.streets import Street
+from cbr.address.index.towns import Towns, town_name
 from cbr.address.match.finder import CandidateFinder
 from cbr.address.parse.cleaning import comparable
 from cbr.address.parse.column_parts import as_text
@@ -35,16 +33,13 @@ def alias_rules(
     def cleaned(part: str) -> list[str]:
         if part not in layout:
             return [""] * table.height
-        return comparable(as_text(table[layout[part]])).to_list()
+        return [comparable(text or "") for text in as_text(table[layout[part]])]
 
-    streets = cleaned("street")
-    street_codes = _listed_streets(streets, finder)
     rules = []
     left_out = []
-    for row, alias, street, city in zip(table[ROW], cleaned("alias"), streets, cleaned("city"), strict=True):
-        towns = []
-        if alias and street in street_codes:
-            towns = _towns_with_street(street_codes[street], city, finder.index)
+    for row, alias, street, city in zip(table[ROW], cleaned("alias"), cleaned("street"), cleaned("city"), strict=True):
+        listed_street = finder.streets.as_typed(street) if alias else None
+        towns = _towns_with_street(listed_street, city, finder.vocabulary.towns) if listed_street else []
         rules += [Rule("street", town, alias, street) for town in towns]
         if not towns:
             place = f", {city}" if city else ""
@@ -60,27 +55,13 @@ def alias_rules(
     ]
 
 
-def _listed_streets(streets: list[str], finder: CandidateFinder) -> dict[str, int]:
-    """Return the code in the index of each street that the list has, with no repair but of formatting."""
-    codes = {}
-    for street, meanings in zip(streets, finder.streets.meanings(streets), strict=True):
-        as_typed = [code for code, street_faults, *_ in meanings if not street_faults & ~faults.FORMATTING]
-        if as_typed:
-            codes[street] = as_typed[0]
-    return codes
-
-
-def _towns_with_street(street_code: int, city: str, index: AddressIndex) -> list[str]:
+def _towns_with_street(street: Street, city: str, towns: Towns) -> list[str]:
     """Return the towns that have a street, within a city if one is named. A blank stands for rows with no town."""
-    segments = index.segments
-    is_wanted = segments.street == street_code
-    if city and index.towns.names:
-        city_code = index.towns.codes.get(town_name(city).replace(" ", ""))
-        if city_code is None:
-            return []
-        is_wanted &= (segments.town == city_code) | (segments.alt == city_code)
-    towns = np.unique(segments.town[is_wanted]).tolist()
-    return [index.towns.names[town] if town >= 0 else "" for town in towns]
+    places = [segment.place for segment in street.segments]
+    if city and towns.names:
+        city_key = towns.listed_key(town_name(city))
+        places = [place for place in places if city_key and place.is_in(city_key)]
+    return [towns.names.get(town, "") for town in sorted({place.town for place in places})]
 
 
 def _find_columns(names: list[str], user_layout: Mapping[str, str]) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from cbr.address.output.formatting import door_parts
+from cbr.address.output.column_texts import door_parts
 from cbr.address.parse.column_parts import as_text, parts_of
 from cbr.address.parse.columns import Layout
 

@@ -9,10 +9,10 @@ from cbr.address.fields import STREET_FIELDS
 from cbr.address.importing.centreline_columns import NAME_PARTS, find_columns, visible_columns
 from cbr.address.importing.centreline_sides import RANGE_ENDS, read_side
 from cbr.address.importing.parts import address_fields
-from cbr.address.index.tables import street_codes
 from cbr.address.locate.geometry import PIECE_COLUMNS, Lines, coordinate_fault, distances, pieces_of, valid
 from cbr.address.locate.intersections import intersections
-from cbr.address.output.formatting import join, written_number
+from cbr.address.locate.network import street_codes
+from cbr.address.output.column_texts import join, written_number
 from cbr.address.parse.column_parts import as_text, parts_of
 from cbr.address.parse.columns import Layout
 from cbr.advice import advised, preceded

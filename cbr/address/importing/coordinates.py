@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 
+from cbr.address.index.case_points import COORDINATES, PointReader, read_degrees
 from cbr.address.locate.geometry import coordinate_fault, valid
-from cbr.address.locate.points import COORDINATES, as_points, coordinate_columns
 from cbr.address.parse.column_parts import as_text
 from cbr.advice import advised, preceded
 from cbr.errors import InputError, unknown
@@ -19,41 +19,75 @@ _ROWS_SEARCHED = 100
 _MOST_ROWS_NAMED = 5
 
 
-def with_coordinates(
-    table: pl.DataFrame, user_layout: Mapping[str, str], crs: str | None
-) -> tuple[pl.DataFrame, dict[str, str], list[str]]:
-    """Return the list with its coordinates where a search will find them, their columns, and notes on them.
+class ListCoordinates:
+    """Reads the coordinates of a list, part by part. Its first part shows which columns hold them.
 
     `user_layout` may name the columns of `lon` and `lat`, or drop them with a blank. `crs` is their coordinate system.
     """
-    if any(user_layout.get(part) == "" for part in PARTS):
-        # A search looks for these names first, so it will not go on to the list's own.
-        return _with_points(table, None), {}, []
 
-    layout = _named_columns(table, user_layout)
-    if layout:
-        points = as_points(as_text(table[layout["lon"]]), as_text(table[layout["lat"]]))
-    else:
-        shapes = _column_of_point_texts(table)
-        if shapes is None:
-            return table, {}, []
-        layout = dict.fromkeys(PARTS, shapes.name)
-        lon, lat = shapes.str.extract_groups(_POINT_TEXT).struct.unnest()
-        points = as_points(lon, lat)
+    def __init__(self, first_part: pl.DataFrame, user_layout: Mapping[str, str], crs: str | None) -> None:
+        self._crs = crs
+        self._are_dropped = any(user_layout.get(part) == "" for part in PARTS)
+        self._layout = {} if self._are_dropped else _named_columns(first_part, user_layout)
+        self._shapes = None if self._are_dropped or self._layout else _column_of_point_texts(first_part)
+        if self._shapes:
+            self._layout = dict.fromkeys(PARTS, self._shapes)
+        self._fault: str | None = None
+        self._sound_count = 0
+        self._lost_count = 0
+        self._lost_rows: list[int] = []
 
-    if crs:
-        points = np.column_stack(in_degrees(crs, *points.T))
-    if crs or (layout["lon"], layout["lat"]) != coordinate_columns(table.columns):
-        table = _with_points(table, points)
-    fault = coordinate_fault(points)
-    if fault:
-        return table, {}, [_fault_note(fault, layout)]
-    return table, layout, _notes_on_lost_rows(table, points)
+    @property
+    def used_columns(self) -> dict[str, str]:
+        """The columns of `lon` and `lat`, if rows will be located by them."""
+        return {} if self._fault else self._layout
+
+    def with_points(self, table: pl.DataFrame) -> pl.DataFrame:
+        """Return the next part of the list, with its coordinates where a search will find them."""
+        if self._are_dropped:
+            # A search looks for these names first, so it will not go on to the list's own.
+            return _with_points(table, None)
+        if not self._layout:
+            return table
+        if self._shapes:
+            lon, lat = table[self._shapes].str.extract_groups(_POINT_TEXT).struct.unnest()
+        else:
+            lon, lat = (as_text(table[self._layout[part]]) for part in PARTS)
+        points = _as_points(lon, lat)
+        if self._crs:
+            points = np.column_stack(in_degrees(self._crs, *points.T))
+        self._note_faults(table, points)
+        are_found_as_they_are = (self._layout["lon"], self._layout["lat"]) == PointReader.of(table.columns)
+        return table if are_found_as_they_are and not self._crs else _with_points(table, points)
+
+    def notes(self) -> list[str]:
+        """Return what is wrong with the coordinates of the parts so far."""
+        if self._fault:
+            return [_fault_note(self._fault, self._layout)]
+        if not self._lost_count:
+            return []
+        examples = ", ".join(map(str, self._lost_rows[:_MOST_ROWS_NAMED]))
+        return [f"Rows with no sound coordinates: {self._lost_count:,}, such as row {examples}."]
+
+    def _note_faults(self, table: pl.DataFrame, points: np.ndarray) -> None:
+        if not self._sound_count:
+            self._fault = self._fault or coordinate_fault(points)
+        lost = np.flatnonzero(np.isnan(valid(points)[:, 0]))
+        first_lost = lost[:_MOST_ROWS_NAMED]
+        row_numbers = table[ROW].to_numpy() if ROW in table.columns else np.arange(1, table.height + 1)
+        self._lost_rows += row_numbers[first_lost].tolist()
+        self._lost_count += len(lost)
+        self._sound_count += len(points) - len(lost)
+
+
+def _as_points(lon: pl.Series, lat: pl.Series) -> np.ndarray:
+    """Return columns of text as rows of two numbers, with NaN for what is no number."""
+    return np.column_stack([np.array([read_degrees(text) for text in texts], dtype=float) for texts in (lon, lat)])
 
 
 def _named_columns(table: pl.DataFrame, user_layout: Mapping[str, str]) -> dict[str, str]:
     """Return the columns of `lon` and `lat`, by the user's word or else by their headers: both or neither."""
-    by_headers = dict(zip(PARTS, coordinate_columns(table.columns) or (), strict=False))
+    by_headers = dict(zip(PARTS, PointReader.of(table.columns) or (), strict=False))
     layout = {}
     for part in PARTS:
         name = user_layout.get(part) or by_headers.get(part)
@@ -68,11 +102,11 @@ def _named_columns(table: pl.DataFrame, user_layout: Mapping[str, str]) -> dict[
     return layout
 
 
-def _column_of_point_texts(table: pl.DataFrame) -> pl.Series | None:
+def _column_of_point_texts(table: pl.DataFrame) -> str | None:
     """Return the first column with well-known text such as `POINT (-72.5 42.5)`."""
     for column in table:
         if column.dtype == pl.String and column.head(_ROWS_SEARCHED).str.contains(_POINT_TEXT).any():
-            return column
+            return column.name
     return None
 
 
@@ -93,12 +127,3 @@ def _fault_note(fault: str, layout: Mapping[str, str]) -> str:
     if "swapped" in fault:
         return advised(note, "swapped_coordinates", lat=layout["lon"], lon=layout["lat"])
     return note
-
-
-def _notes_on_lost_rows(table: pl.DataFrame, points: np.ndarray) -> list[str]:
-    lost = np.flatnonzero(np.isnan(valid(points)[:, 0]))
-    if not len(lost):
-        return []
-    first_lost = lost[:_MOST_ROWS_NAMED]
-    rows = table[ROW].gather(first_lost) if ROW in table.columns else first_lost + 1
-    return [f"Rows with no sound coordinates: {len(lost):,}, such as row {', '.join(map(str, rows))}."]

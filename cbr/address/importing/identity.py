@@ -5,10 +5,11 @@ from collections.abc import Callable
 import polars as pl
 
 from cbr.address.fields import DOOR_FIELDS, STREET_FIELDS, UNIT_FIELDS
-from cbr.address.index.tables import distinct_texts
 from cbr.address.index.towns import town_name
 from cbr.address.index.urbanizations import urbanization_column
 from cbr.address.output import formatting
+from cbr.address.output.column_texts import for_each_text, join, lines_of
+from cbr.address.parse.cleaning import comparable
 from cbr.address.parse.doors import door_key, unit_keys
 from cbr.address.parse.phrases import StreetSplitter
 from cbr.address.parse.vocabulary import STATES
@@ -26,8 +27,8 @@ def identities(cases: pl.DataFrame) -> pl.Series:
         columns = [name for name in fields if name and name in cases.columns]
         if not columns:
             return pl.repeat("", cases.height, eager=True)
-        texts, text_of_case = distinct_texts(cases, *columns)
-        return pl.Series([key_of(text) for text in texts], dtype=pl.String).gather(text_of_case)
+        texts = cases.select(join(*columns)).to_series()
+        return for_each_text(texts, lambda text: key_of(comparable(text)))
 
     city = keys(town_name, "city")
     zip_code = keys(lambda text: text[:5], "zip")
@@ -49,10 +50,7 @@ def _door_key(text: str) -> str:
 
 
 def _street_key(text: str) -> str:
-    readings = _SPLITTER.readings(tuple(text.split())) if text else []
-    if not readings:
-        return text
-    return ",".join([readings[0].key, *readings[0].affixes])
+    return _SPLITTER.identity(text) or text
 
 
 def ids_of_labels(cases: pl.DataFrame, labels: list[str]) -> list[list[str]]:
@@ -61,7 +59,7 @@ def ids_of_labels(cases: pl.DataFrame, labels: list[str]) -> list[list[str]]:
     # Only the cases with one of the labels' house numbers are written out.
     numbers = label_texts.str.extract(r"\d+", 0)
     cases = cases.filter(pl.col("number").str.extract(r"\d+", 0).is_in(numbers.implode()))
-    lines = _standard_lines(cases.select(formatting.address()).to_series())
+    lines = _standard_lines(lines_of(cases))
 
     ids_by_line: dict[str, list[str]] = {}
     ids_without_zip: dict[str, list[str]] = {}
@@ -76,12 +74,12 @@ def ids_of_labels(cases: pl.DataFrame, labels: list[str]) -> list[list[str]]:
         in_any_zip = ids_without_zip.get(_without_zip(line), [])
         return in_any_zip if len(in_any_zip) == 1 else []
 
-    return [ids_of(line) for line in _standard_lines(label_texts)]
+    return [ids_of(line) for line in _standard_lines(labels)]
 
 
-def _standard_lines(addresses: pl.Series) -> list[str]:
+def _standard_lines(addresses: list[str]) -> list[str]:
     """Return addresses with one spelling of each word, and single spaces."""
-    return [" ".join(line.split()) for line in formatting.in_standard_words(addresses)]
+    return [" ".join(formatting.in_standard_words(address).split()) for address in addresses]
 
 
 def _without_zip(line: str) -> str:

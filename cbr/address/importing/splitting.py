@@ -7,9 +7,9 @@ from typing import NamedTuple
 import polars as pl
 
 from cbr.address.fields import STREET_FIELDS
-from cbr.address.parse.cleaning import DOOR, UNIT, clean, comparable
+from cbr.address.parse.cleaning import DOOR, UNIT, comparable
 from cbr.address.parse.extras import read_extras
-from cbr.address.parse.masking import extract_parts
+from cbr.address.parse.masking import MaskedText, mask, whole_zip
 from cbr.address.parse.phrases import ROUTE, StreetSplitter, Words, local_types
 from cbr.address.parse.vocabulary import DIRECTIONS, STATES, TYPES, UNIT_TYPES
 
@@ -40,7 +40,7 @@ def split_streets(streets: pl.Series) -> pl.DataFrame:
     """Return the four street fields. Joined, they give the list's own text again."""
     streets = streets.fill_null("")
     distinct = streets.unique()
-    cleaned = [tuple(text.split()) for text in comparable(distinct)]
+    cleaned = [tuple(text.split()) for text in map(comparable, distinct)]
     splitter = _splitter_for(cleaned)
     rows = [_street_fields(text, words, splitter) for text, words in zip(distinct, cleaned, strict=True)]
     fields = pl.DataFrame(rows, dict.fromkeys(STREET_FIELDS, pl.String), orient="row")
@@ -83,27 +83,29 @@ def split_addresses(texts: pl.Series, *, has_places: bool) -> pl.DataFrame:
 
     `has_places` says that a text may end in its city and state with no comma before them.
     """
-    extracted = extract_parts(texts, pl.Series(dtype=pl.Int64))
-    distinct = extracted["masked"].unique()
-    addresses = [_split_state_after_comma(tuple(text.split())) for text in distinct]
+    masked_texts = []
+    zips = []
+    for text in texts.fill_null(""):
+        masked_texts.append(mask(text))
+        zips.append(whole_zip(text, masked_texts[-1]))
+    distinct = list({typed.masked for typed in masked_texts})
+    addresses = [_split_state_after_comma(tuple(masked.split())) for masked in distinct]
     addresses = _split_bare_states(addresses, has_places)
     ending_counts = Counter[Words]()
     if has_places:
         for address in set(addresses):
             ending_counts.update(_possible_cities(address.words))
+    split_by_masked = {
+        masked: (_fields(address.words, ending_counts), address.state)
+        for masked, address in zip(distinct, addresses, strict=True)
+    }
 
-    rows = [(*_fields(address.words, ending_counts), address.state) for address in addresses]
-    masked_fields = pl.DataFrame(rows, dict.fromkeys([*_Fields._fields, "state"], pl.String), orient="row")
-    fields = _for_each_text(extracted["masked"], distinct, masked_fields)
-    long_zip = clean(texts).str.extract(r" (\d{5}-\d{4})$")
-    short_zip = extracted["zip"].replace(-1, None).cast(pl.String).str.zfill(5)
-    return fields.with_columns(
-        number=_unmasked(fields["number"], DOOR, extracted["door"]),
-        street=_unmasked(fields["street"], DOOR, extracted["door"]),
-        unit=_unmasked(fields["unit"], UNIT, extracted["unit"]),
-        urbanization=extracted["urbanization"],
-        zip=long_zip.fill_null(short_zip),
-    )
+    rows = []
+    for typed, zip_code in zip(masked_texts, zips, strict=True):
+        fields, state = split_by_masked[typed.masked]
+        rows.append((*_unmasked(fields, typed), state, typed.urbanization, zip_code))
+    columns = dict.fromkeys([*_Fields._fields, "state", "urbanization", "zip"], pl.String)
+    return pl.DataFrame(rows, columns, orient="row").select(pl.all().replace("", None))
 
 
 def _split_state_after_comma(words: Words) -> _WithState:
@@ -163,7 +165,9 @@ def _fields(words: Words, ending_counts: Counter[Words]) -> _Fields:
     line = words[street_start:city_start]
     unit_start = _unit_start(line)
     unit_words = line[unit_start:]
-    unit = read_extras(unit_words, (), allow_bare=True).unit or " ".join(word for word in unit_words if word != ",")
+    unit = read_extras(unit_words, frozenset(), allow_bare=True).unit or " ".join(
+        word for word in unit_words if word != ","
+    )
     return _Fields(number, suffix, street=" ".join(line[:unit_start]), unit=unit, city=" ".join(words[city_start:]))
 
 
@@ -172,7 +176,7 @@ def _city_start(words: Words, street_start: int, ending_counts: Counter[Words]) 
     end = len(words)
     if "," in words[street_start:]:
         after_last_comma = end - words[::-1].index(",")
-        is_unit = read_extras(words[after_last_comma:], (), allow_bare=True).unit
+        is_unit = read_extras(words[after_last_comma:], frozenset(), allow_bare=True).unit
         return end if is_unit else after_last_comma
 
     count_by_start = {start: ending_counts[words[start:]] for start in range(street_start + 1, end + 1)}
@@ -203,10 +207,10 @@ def _unit_start(line: Words) -> int:
     return len(line)
 
 
-def _unmasked(texts: pl.Series, mark: str, values: pl.Series) -> pl.Series:
-    """Put each text's value in place of its first mark, if it has one."""
-    before, after = texts.str.splitn(mark, 2).struct.unnest()
-    return (before + values + after).fill_null(texts)
+def _unmasked(fields: _Fields, typed: MaskedText) -> _Fields:
+    """Put a text's own house number and unit in place of their marks."""
+    number, suffix, street, unit, city = fields
+    return _Fields(typed.unmasked(number), suffix, typed.unmasked(street), typed.unmasked(unit), city)
 
 
 def _for_each_text(texts: pl.Series, distinct: pl.Series, fields: pl.DataFrame) -> pl.DataFrame:

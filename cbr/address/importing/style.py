@@ -67,7 +67,7 @@ def _commonest_spelling(column: pl.Series, text: str) -> str | None:
 
     wanted = meaning(text)
     spellings = column.drop_nulls().value_counts(sort=True)[column.name]
-    for spelling, cleaned in zip(spellings, comparable(spellings), strict=True):
-        if meaning(cleaned) == wanted:
+    for spelling in spellings:
+        if meaning(comparable(spelling)) == wanted:
             return spelling
     return None

@@ -1,7 +1,8 @@
 """Street names that differ by initials, shortened words or a title: `MLK JR`, `RESV`, `DR MARTIN LUTHER KING`."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from functools import lru_cache
 
 from rapidfuzz.distance import LCSseq
 from rapidfuzz.process import extract
@@ -9,6 +10,7 @@ from rapidfuzz.process import extract
 from cbr.address import faults
 from cbr.address.parse.phrases import Words
 from cbr.address.parse.vocabulary import DIRECTIONS, HONORIFICS, TYPES
+from cbr.store.lookups import Lookups
 
 # The way in which an English word can begin and end. `HART` may be a name, and `RESV` can only be short for one.
 _SPEAKABLE = re.compile(
@@ -20,64 +22,98 @@ _AS_INITIALS = {full: short for short, full in (TYPES | DIRECTIONS).items() if l
 _FEWEST_LETTERS = 3
 
 
+def abbreviation_lines(key: str, words: Words) -> Iterator[tuple[str, str]]:
+    """Yield the lines under which the index finds a listed name by its forms, each after its key."""
+    for form in _forms(words):
+        line = f"{' '.join(form)}\t{' '.join(words)}\t{key}"
+        yield _group_key(form, only_marked=False), line
+        if _is_marked(form, words):
+            yield _group_key(form, only_marked=True), line
+
+
 class Abbreviations:
     """The list's names, searchable for those of which a typed name is a shorter or a longer form."""
 
-    def __init__(self, names: Iterable[tuple[str, Words]]) -> None:
-        # By first letter. Of two names, one must have a title or a short word, so those are also grouped apart.
-        self._groups: dict[tuple[str, bool], tuple[list[str], list[tuple[str, Words, Words]]]] = {}
-        for key, words in names:
-            for form in _forms(words):
-                for is_marked in {False, _is_marked(form, words)}:
-                    texts, own = self._groups.setdefault((form[0][0], is_marked), ([], []))
-                    texts.append("".join(form))
-                    own.append((key, form, words))
+    def __init__(self, lookups: Lookups) -> None:
+        self._lookups = lookups
+        self._group = lru_cache(maxsize=64)(self._read_group)
 
     def meant(self, typed: Words) -> Iterator[tuple[str, int]]:
         """Yield the key and the faults of each such name."""
         for form in _forms(typed):
-            texts, own = self._groups.get((form[0][0], not _is_marked(form, typed)), ([], []))
-            text = "".join(form)
-            for other, shared, at in extract(text, texts, scorer=LCSseq.similarity, score_cutoff=2, limit=None):
-                if shared == len(text) or shared == len(other):
-                    key, other_form, words = own[at]
-                    if words != typed and (found := _faults(form, other_form, typed, words)):
-                        yield key, found
+            # Of two such names, one must have a title or a short word.
+            lines, spellings = self._group(_group_key(form, only_marked=not _is_marked(form, typed)))
+            spelling = "".join(form)
+            alike = extract(spelling, spellings, scorer=LCSseq.similarity, score_cutoff=2, limit=None)
+            for listed_spelling, shared_letters, position in alike:
+                if shared_letters != len(spelling) and shared_letters != len(listed_spelling):
+                    continue
+                listed_form, name, key = lines[position].split("\t")
+                listed = tuple(name.split())
+                found = _faults(form, tuple(listed_form.split()), typed, listed)
+                if found and listed != typed:
+                    yield key, found
+
+    def _read_group(self, key: str) -> tuple[list[str], list[str]]:
+        """Return a group's lines, and each one's form with no spaces."""
+        lines = self._lookups.lines(key)
+        return lines, [line.partition("\t")[0].replace(" ", "") for line in lines]
+
+
+def _group_key(form: Words, *, only_marked: bool) -> str:
+    """Forms are grouped by their first letter, which an abbreviation keeps."""
+    group = "marked forms" if only_marked else "forms"
+    return f"{group} {form[0][0]}"
 
 
 def _is_marked(form: Words, words: Words) -> bool:
+    """Say whether a name has a title, an initial, or a word that can only be short for one."""
     return form != words or any(len(word) == 1 or not _SPEAKABLE.search(word) for word in words)
 
 
-def _forms(words: Words) -> set[Words]:
+def _forms(words: Words) -> list[Words]:
     """Return a name without its titles: as it is, with initials restored, and without its middle initials."""
     plain = tuple(word for word in words if word not in HONORIFICS)
     if not plain or not all(word.isalpha() for word in plain):
-        return set()
+        return []
+    with_initials = list(plain)
     # A first word that is a direction, or a last word, is never an initial.
-    is_initial = [at < len(plain) - 1 and (at > 0 or word not in DIRECTIONS) for at, word in enumerate(plain)]
-    short = tuple(_AS_INITIALS.get(word, word) if may else word for word, may in zip(plain, is_initial, strict=True))
-    return {plain, short, tuple(word for at, word in enumerate(short) if len(word) > 1 or at in (0, len(short) - 1))}
+    first = 1 if plain[0] in DIRECTIONS else 0
+    for position in range(first, len(plain) - 1):
+        with_initials[position] = _AS_INITIALS.get(plain[position], plain[position])
+    ends = (0, len(plain) - 1)
+    without_middle = [word for position, word in enumerate(with_initials) if len(word) > 1 or position in ends]
+    return list(dict.fromkeys([plain, tuple(with_initials), tuple(without_middle)]))
 
 
-def _faults(form: Words, other: Words, typed: Words, listed: Words) -> int:
-    if form == other:
+def _faults(form: Words, listed_form: Words, typed: Words, listed: Words) -> int:
+    if form == listed_form:
         # Two different titles or initials make two people.
-        return faults.NAME_TITLE * (set(typed) < set(listed) or set(listed) < set(typed))
-    titles, listed_titles = HONORIFICS.intersection(typed), HONORIFICS.intersection(listed)
-    short, full = sorted((form, other), key=lambda words: len("".join(words)))
-    is_telling = len("".join(short)) >= _FEWEST_LETTERS and (len(short[-1]) > 1 or all(len(w) == 1 for w in short))
-    if not (is_telling and _abbreviates(short, full) and (titles <= listed_titles or listed_titles <= titles)):
+        one_has_more = set(typed) < set(listed) or set(listed) < set(typed)
+        return faults.NAME_TITLE if one_has_more else 0
+    titles = HONORIFICS.intersection(typed)
+    listed_titles = HONORIFICS.intersection(listed)
+    if not (titles <= listed_titles or listed_titles <= titles):
         return 0
-    return faults.NAME_ABBREVIATED | faults.NAME_TITLE * (titles != listed_titles)
+    short, full = sorted((form, listed_form), key=lambda words: len("".join(words)))
+    ends_in_lone_initial = len(short[-1]) == 1 and any(len(word) > 1 for word in short)
+    if len("".join(short)) < _FEWEST_LETTERS or ends_in_lone_initial or not _abbreviates(short, full):
+        return 0
+    if titles == listed_titles:
+        return faults.NAME_ABBREVIATED
+    return faults.NAME_ABBREVIATED | faults.NAME_TITLE
 
 
 def _abbreviates(short: Words, full: Words) -> bool:
+    """Say whether each short word is the next full word, its initial, some of its letters, or several initials."""
     if not short or not full:
         return short == full
-    word, is_short = short[0], not _SPEAKABLE.search(short[0])
-    is_part = is_short and _FEWEST_LETTERS <= len(word) == LCSseq.similarity(word, full[0]) < len(full[0]) - 1
-    if (word in (full[0], full[0][0]) or is_part and word[0] == full[0][0]) and _abbreviates(short[1:], full[1:]):
+    word = short[0]
+    full_word = full[0]
+    is_unspeakable = not _SPEAKABLE.search(word)
+    has_only_its_letters = word[0] == full_word[0] and LCSseq.similarity(word, full_word) == len(word)
+    is_contraction = is_unspeakable and has_only_its_letters and _FEWEST_LETTERS <= len(word) < len(full_word) - 1
+    if (word in (full_word, full_word[0]) or is_contraction) and _abbreviates(short[1:], full[1:]):
         return True
-    are_initials = is_short and word == "".join(own[0] for own in full[: len(word)])
-    return are_initials and _abbreviates(short[1:], full[len(word) :])
+    initials = "".join(next_word[0] for next_word in full[: len(word)])
+    return is_unspeakable and word == initials and _abbreviates(short[1:], full[len(word) :])

@@ -1,21 +1,21 @@
 """Which listed street names a typed name could mean, and at what faults."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property, lru_cache
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
 
-import numpy as np
-import polars as pl
 from rapidfuzz.distance import OSA
-from rapidfuzz.process import Matcher
+from rapidfuzz.process import extract
 
 from cbr.address import faults
-from cbr.address.index.abbreviations import Abbreviations
+from cbr.address.index.abbreviations import Abbreviations, abbreviation_lines
+from cbr.address.index.slip_keys import MOST_EDITS, SlipIndex, slip_keys
+from cbr.address.index.word_tables import WordTable, filed
 from cbr.address.parse.phrases import Words
 from cbr.address.parse.vocabulary import DIRECTIONS, MODIFIERS, ORDINALS, TYPES
+from cbr.store.lookups import Lookups
 
-# A name's words in full, and its letters as they were typed, or nothing.
-Sought = tuple[Words, str]
 _SOUNDS = {
     **{"PH": "F", "QU": "KW", "CK": "K", "SCH": "SH", "WR": "R", "KN": "N", "WH": "W", "GH": "", "X": "KS", "Z": "S"},
     **{"CE": "SE", "CI": "SI", "CY": "SI", "CH": "CH", "C": "K", "Y": "I", "EE": "I", "EA": "I", "IE": "I", "EI": "I"},
@@ -31,106 +31,148 @@ _DIGITS_FOR_LETTERS = str.maketrans("0158", "OLSB")
 _MOST_SHARING = 400
 # In a shorter name, two slips could turn one number's word into another's.
 _LONG_NAME = 10
+_MOST_REMEMBERED = 50_000
+_SPELLING = "spelling "
+_SOUND_OF = "sound "
+_WORD = "word "
+_FAULT_BY_EDITS = {1: faults.NAME_TYPO, 2: faults.NAME_TYPOS, 3: faults.NAME_FAR}
 
 
-def name_table(names: Mapping[str, tuple[str, str]]) -> pl.DataFrame:
-    """The spellings to look for, from each key's standard words and the list's own."""
-    rows = [(key, words, words, False) for key, (words, _) in names.items()]
-    for key, (words, own) in names.items():
-        own = _IN_WORDS.get(key, own)
-        if own != words and own.replace(" ", "").isalpha():
-            rows.append((key, words, own, len(own) < _LONG_NAME and not key.isalpha()))
-    table = [
-        (key, words, is_number, spelling, _marks(name), None if is_number else _sound(spelling))
-        for key, words, name, is_number in rows
-        for spelling in [name.replace(" ", "")]
-    ]
-    columns = dict.fromkeys(["key", "words", "is_number", "spelling", "marks", "sound"], pl.String)
-    return pl.DataFrame(table, columns | {"is_number": pl.Boolean}, orient="row")
+class ListedName(NamedTuple):
+    """A street's name: its `Parts.key`, its words in full, and its words as the list writes them."""
+
+    key: str
+    words: str
+    as_listed: str
 
 
-def _marks(name: str) -> str:
-    """The marks are a name's numbers and outer lone letters. One that differs in these is another street."""
-    if len(name) > 1 and name.isalpha():
-        return ""
-    return "".join(_MARK.findall(f" {name.replace(' ', '  ')} "))
+class _Spelling(NamedTuple):
+    """The name that a spelling stands for. `is_number` says that it is a number's short word, such as `NINTH`."""
+
+    key: str
+    marks: str
+    is_number: bool
 
 
-def _sound(spelling: str) -> str:
-    heard = _SOUND.sub(lambda found: _SOUNDS[found[0]], spelling)
-    return _DOUBLED.sub(lambda found: found[1], heard).removesuffix("E")
+def name_lines(name: ListedName) -> Iterator[tuple[str, str]]:
+    """Yield the lines under which the index finds a name by spelling, by sound and by word, each after its key."""
+    yield from _spelling_lines(name.key, name.words, is_number=False)
+    other_words = _IN_WORDS.get(name.key, name.as_listed)
+    if other_words != name.words and other_words.replace(" ", "").isalpha():
+        is_number = len(other_words) < _LONG_NAME and not name.key.isalpha()
+        yield from _spelling_lines(name.key, other_words, is_number=is_number)
+    words = tuple(name.words.split())
+    for word in words:
+        yield _word_key(word), name.words
+    yield from abbreviation_lines(name.key, words)
+
+
+def has_name(lookups: Lookups, key: str) -> bool:
+    """Say whether the index has the lines of the name with this key."""
+    return any(line.startswith(f"{key}\t") for line in WordTable(lookups, _SPELLING).lines(key))
+
+
+def _spelling_lines(key: str, words: str, *, is_number: bool) -> Iterator[tuple[str, str]]:
+    spelling = words.replace(" ", "")
+    marks = _marks(words)
+    yield filed(_SPELLING, spelling, f"{key}\t{marks}\t{int(is_number)}")
+    # A slip leaves most of the listed name as it is.
+    most_edits = min(MOST_EDITS, (len(spelling) - 1) // 2)
+    for slip_key in slip_keys(spelling, most_edits):
+        yield slip_key, spelling
+    if not is_number:
+        yield filed(_SOUND_OF, _sound_key(spelling, marks), f"{key}\t{spelling}")
 
 
 class Names:
     """The list's street names, searchable by spelling, by sound and by word."""
 
-    def __init__(self, table: pl.DataFrame) -> None:
-        self._table = table
-        self.related = lru_cache(maxsize=50_000)(self._find_related)
+    def __init__(self, lookups: Lookups) -> None:
+        self._lookups = lookups
+        self._spellings = WordTable(lookups, _SPELLING)
+        self._sounds = WordTable(lookups, _SOUND_OF)
+        self._slip_index = SlipIndex(lookups)
+        self._abbreviations = Abbreviations(lookups)
+        self.slips = lru_cache(maxsize=_MOST_REMEMBERED)(self._find_slips)
+        self.related = lru_cache(maxsize=_MOST_REMEMBERED)(self._find_related)
+        self._spelled = lru_cache(maxsize=_MOST_REMEMBERED)(self._read_spelling)
+        self._sharing = lru_cache(maxsize=_MOST_REMEMBERED)(self._read_word)
 
-    def slips(self, names: Sequence[Sought], *, thorough: bool) -> list[list[tuple[str, int]]]:
-        """Return for each name the keys that it could be a slip of, with the faults."""
-        found: list[list[tuple[str, int]]] = [[] for _ in names]
-        tried: list[tuple[int, str, str, int]] = []
-        for at, (words, typed) in enumerate(names if self._table.height else ()):
-            name, spelling = " ".join(words), "".join(words)
-            if len(spelling) <= 2 or not _HAS_WORD.search(name):
+    def _find_slips(self, words: Words, as_typed: str, thorough: bool) -> list[tuple[str, int]]:
+        """Return the keys that a name could be a slip of, with the faults. `as_typed` has its letters, not in full."""
+        name = " ".join(words)
+        in_full = "".join(words)
+        if len(in_full) <= 2 or not _HAS_WORD.search(name):
+            return []
+        marks = _marks(name)
+        spelling = in_full if marks else in_full.translate(_DIGITS_FOR_LETTERS)
+        slips = self._sounding_like(spelling, marks)
+        slips += self._near(spelling, marks, _most_edits(spelling, thorough))
+        if as_typed and as_typed != in_full and not any(map(str.isdigit, as_typed)):
+            slips += self._near(as_typed, marks, 1)
+        return slips
+
+    def _sounding_like(self, spelling: str, marks: str) -> list[tuple[str, int]]:
+        found = faults.NAME_SOUND | faults.NAME_SHORT if len(spelling) < 5 else faults.NAME_SOUND
+        alike = [line.split("\t") for line in self._sounds.lines(_sound_key(spelling, marks))]
+        return [(key, found) for key, listed in alike if listed != spelling]
+
+    def _near(self, typed: str, marks: str, most_edits: int) -> list[tuple[str, int]]:
+        spellings = self._slip_index.spellings_near(typed, most_edits)
+        near = []
+        for listed, edits, _ in extract(typed, spellings, scorer=OSA.distance, score_cutoff=most_edits, limit=None):
+            if len(listed) <= 2 * edits:
                 continue
-            is_other = typed and typed != spelling and not any(map(str.isdigit, typed))
-            spelling = spelling if (marks := _marks(name)) else spelling.translate(_DIGITS_FOR_LETTERS)
-            tried.append((at, spelling, marks, 1 if len(spelling) < 4 else 2 + (thorough and len(spelling) > 7)))
-            tried += [(at, typed, marks, 1)] if is_other else []
-            for key, other in self._by_sound.get((_sound(spelling), marks), ()):
-                found[at] += [(key, faults.NAME_SOUND | faults.NAME_SHORT * (len(spelling) < 5))] * (other != spelling)
-        for at, key, slip in self._near(tried) if tried else ():
-            found[at].append((key, slip))
-        return found
-
-    def _near(self, tried: list[tuple[int, str, str, int]]) -> Iterator[tuple[int, str, int]]:
-        """Take each name's position, spelling, marks and most edits, and yield the position, a key and its faults."""
-        most = np.array([own[3] for own in tried])
-        bounds, indices, edits = self._matcher.within([own[1] for own in tried], score_cutoff=int(most.max()))
-        owners = np.arange(len(tried)).repeat(bounds[1:] - bounds[:-1])
-        is_near = edits <= most[owners]
-        for owner, row, count in zip(*(own[is_near].tolist() for own in (owners, indices, edits)), strict=True):
-            (at, typed, marks, _), (key, is_number, listed, listed_marks) = tried[owner], self._rows[row]
-            if marks == listed_marks and len(listed) > 2 * count and (count < 2 or not is_number):
-                yield at, key, _slip(typed, listed, int(count), is_number)
+            for name in self._spelled(listed):
+                if name.marks == marks and (edits < 2 or not name.is_number):
+                    near.append((name.key, _slip(typed, listed, int(edits), name.is_number)))
+        return near
 
     def _find_related(self, words: Words) -> list[tuple[str, int]]:
         """Return the keys of the names that share words with this one, with the faults."""
-        telling = [word for word in words if word not in TYPES and word not in DIRECTIONS] or words
-        groups = [self._by_start.get(word[:4], ()) for word in telling]
-        listed = {pair for group in groups if len(group) <= _MOST_SHARING for pair in group}
-        found = [(key, fault) for key, other in listed if other != words and (fault := _word_faults(words, other))]
-        return [*found, *self._abbreviations.meant(words)]
+        telling_words = [word for word in words if word not in TYPES and word not in DIRECTIONS] or words
+        sharing = {listed for word in telling_words for listed in self._sharing(_word_key(word))}
+        related = []
+        for listed in sharing - {words}:
+            found = _word_faults(words, listed)
+            if found:
+                related.append(("".join(listed), found))
+        return [*related, *self._abbreviations.meant(words)]
 
-    @cached_property
-    def _abbreviations(self) -> Abbreviations:
-        return Abbreviations((key, tuple(name.split())) for key, name in self._table.select("key", "words").iter_rows())
+    def _read_spelling(self, spelling: str) -> list[_Spelling]:
+        parts = [line.split("\t") for line in self._spellings.lines(spelling)]
+        return [_Spelling(key, marks, is_number == "1") for key, marks, is_number in parts]
 
-    @cached_property
-    def _rows(self) -> list[tuple[str, bool, str, str]]:
-        return self._table.select("key", "is_number", "spelling", "marks").rows()
+    def _read_word(self, key: str) -> list[Words]:
+        lines = self._lookups.lines(key)
+        if len(lines) > _MOST_SHARING:
+            return []
+        return [tuple(line.split()) for line in lines]
 
-    @cached_property
-    def _by_sound(self) -> dict[tuple[str, str], list[tuple[str, str]]]:
-        groups: dict[tuple[str, str], list[tuple[str, str]]] = {}
-        for sound, marks, key, spelling in self._table.select("sound", "marks", "key", "spelling").iter_rows():
-            groups.setdefault((sound, marks), []).append((key, spelling))
-        return groups
 
-    @cached_property
-    def _matcher(self) -> Matcher:
-        return Matcher(self._table["spelling"].to_list(), scorer=OSA.distance)
+def _most_edits(spelling: str, thorough: bool) -> int:
+    if len(spelling) < 4:
+        return 1
+    return MOST_EDITS if thorough and len(spelling) > 7 else 2
 
-    @cached_property
-    def _by_start(self) -> dict[str, list[tuple[str, Words]]]:
-        groups: dict[str, list[tuple[str, Words]]] = {}
-        for key, name in self._table.select("key", "words").unique().iter_rows():
-            for word in (words := tuple(name.split())):
-                groups.setdefault(word[:4], []).append((key, words))
-        return groups
+
+def _marks(name: str) -> str:
+    """Return a name's numbers and outer lone letters. One that differs in these is another street."""
+    if len(name) > 1 and name.isalpha():
+        return ""
+    return "".join(_MARK.findall(f" {name.replace(' ', '  ')} "))
+
+
+def _sound_key(spelling: str, marks: str) -> str:
+    """Return the key of the names that are said alike, as `PHILLIPS` and `FILIPS` are."""
+    heard = _SOUND.sub(lambda letters: _SOUNDS[letters[0]], spelling)
+    undoubled = _DOUBLED.sub(lambda letters: letters[1], heard)
+    return undoubled.removesuffix("E") + marks
+
+
+def _word_key(word: str) -> str:
+    """Return the key of the names with a word that begins as this one does."""
+    return _WORD + word[:4]
 
 
 def _slip(typed: str, listed: str, edits: int, is_number: bool) -> int:
@@ -138,36 +180,46 @@ def _slip(typed: str, listed: str, edits: int, is_number: bool) -> int:
         return faults.NAME_SPACING
     if edits == 1 and len(listed) > 4 and typed.replace("S", "") == listed.replace("S", ""):
         return faults.NAME_PLURAL
-    return (
-        (faults.NAME_TYPO, faults.NAME_TYPOS, faults.NAME_FAR)[edits - 1]
-        | faults.NAME_SHORT * (len(listed) <= 3 * edits or is_number)
-        | faults.NAME_INITIAL * (typed[0] != listed[0])
-    )
+    found = _FAULT_BY_EDITS[edits]
+    if len(listed) <= 3 * edits or is_number:
+        found |= faults.NAME_SHORT
+    if typed[0] != listed[0]:
+        found |= faults.NAME_INITIAL
+    return found
 
 
 def _word_faults(typed: Words, listed: Words) -> int:
-    if [word for word in typed if not word[0].isalpha()] != [word for word in listed if not word[0].isalpha()]:
+    """Return the fault of two names that differ by whole words, or 0 if they are not related."""
+    if _numbers_in(typed) != _numbers_in(listed):
         return 0
-    if len(typed) == len(listed) and all(_shortens(*pair) for pair in zip(typed, listed, strict=True)):
+    if len(typed) == len(listed) and all(map(_shortens, typed, listed)):
         return faults.NAME_SHORTENED
-    stems, listed_stems = ({word.removesuffix("S") or word for word in words} for words in (typed, listed))
-    if stems.isdisjoint(listed_stems):
-        joined, listed_joined = "".join(typed), "".join(listed)
-        return faults.NAME_SHARES_WORD if joined.startswith(listed_joined) or listed_joined.startswith(joined) else 0
-    differing = [word for word in (*typed, *listed) if (word.removesuffix("S") or word) not in stems & listed_stems]
-    same_start = typed[0].removesuffix("S") == listed[0].removesuffix("S")
-    if same_start and len(differing) <= 2 and all(word in TYPES and word not in MODIFIERS for word in differing):
+    stems = set(map(_stem, typed))
+    listed_stems = set(map(_stem, listed))
+    shared_stems = stems & listed_stems
+    if not shared_stems:
+        shorter, longer = sorted(("".join(typed), "".join(listed)), key=len)
+        return faults.NAME_SHARES_WORD if longer.startswith(shorter) else 0
+    differing = [word for word in (*typed, *listed) if _stem(word) not in shared_stems]
+    are_common = all(word in TYPES and word not in MODIFIERS for word in differing)
+    if _stem(typed[0]) == _stem(listed[0]) and len(differing) <= 2 and are_common:
         return faults.NAME_COMMON_WORD
-    return faults.NAME_OTHER_WORD if stems <= listed_stems or listed_stems <= stems else faults.NAME_SHARES_WORD
+    if shared_stems in (stems, listed_stems):
+        return faults.NAME_OTHER_WORD
+    return faults.NAME_SHARES_WORD
+
+
+def _numbers_in(words: Words) -> list[str]:
+    return [word for word in words if not word[0].isalpha()]
+
+
+def _stem(word: str) -> str:
+    return word.removesuffix("S") or word
 
 
 def _shortens(one: str, other: str) -> bool:
     """`MASS` for `MASSACHUSETTS`. A whole word that begins another, as `LAKE` does `LAKEVIEW`, is no abbreviation."""
-    short, full = sorted((one, other), key=len)
-    return (
-        short == full
-        or len(short) >= 3
-        and short not in TYPES
-        and len(full) > len(short) + 2
-        and full.startswith(short)
-    )
+    if one == other:
+        return True
+    short, full = (one, other) if len(one) < len(other) else (other, one)
+    return full.startswith(short) and 3 <= len(short) < len(full) - 2 and short not in TYPES

@@ -4,10 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-import numpy as np
-import polars as pl
-
-from cbr.address.parse.columns import plain_header
+from cbr.address.fields import plain_header
 from cbr.bundled import settings
 
 _RETIRED = r"^(?:RETIRE|INACTIVE|NOT (?:ACTIVE|IN USE)|HISTORIC|DELETED|DEMOLISHED|OBSOLETE|EXPIRED|REMOVED|VOID)"
@@ -26,14 +23,11 @@ def marking_columns(names: Iterable[str]) -> dict[str, str]:
     return {name: patterns[plain] for name in names if (plain := plain_header(name)) in patterns}
 
 
-def retired_rows(cases: pl.DataFrame) -> np.ndarray:
-    """Say whether each case is retired."""
-    is_retired = np.zeros(cases.height, dtype=bool)
-    for name, pattern in marking_columns(cases.columns).items():
-        is_retired |= cases[name].cast(pl.String).str.contains(f"(?i){pattern}").fill_null(False).to_numpy()
-    return is_retired
-
-
-def is_retired(case: Mapping[str, Any]) -> bool:
-    """Say whether one case is retired."""
-    return any(re.match(pattern, str(case[name]), re.I) for name, pattern in marking_columns(case).items())
+def is_retired(case: Mapping[str, Any], patterns_by_column: Mapping[str, str] | None = None) -> bool:
+    """Say whether a case is retired. A caller with many cases gives their `marking_columns`."""
+    if patterns_by_column is None:
+        patterns_by_column = marking_columns(case)
+    for column, pattern in patterns_by_column.items():
+        if case[column] is not None and re.match(pattern, str(case[column]), re.IGNORECASE):
+            return True
+    return False

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from rapidfuzz.distance import OSA
-from rapidfuzz.process import extract, extractOne
+from rapidfuzz.process import extract
 
 from cbr.address import faults
-from cbr.address.parse.phrases import Words, name_word, name_words
+from cbr.address.parse.phrases import Words, name_words
 from cbr.address.parse.vocabulary import DIRECTIONS
 
 # Words that set a village, a city or a part apart from the town of the same name.
@@ -32,87 +32,84 @@ def core_name(words: Words) -> str:
 
 
 class Towns:
-    """The list's towns, each with a code. `aliases` are other names, each with the towns that it stands for."""
+    """The list's towns, each known by its `town_key`. `aliases` are other names, each with a town that it stands for.
 
-    def __init__(self, names: list[str], aliases: Sequence[tuple[str, int]] = ()) -> None:
-        self.names, self._all_names = names, [*names, *(name for name, _ in aliases)]
-        self._aliases: dict[str, dict[int, int]] = {}
-        for name, town in aliases:
-            self._aliases.setdefault(name.replace(" ", ""), {})[town] = faults.CITY_LEARNED
-        self._keys = [name.replace(" ", "") for name in names]
-        self.codes = {key: code for code, key in enumerate(self._keys)}
-        self.most_words = max((name.count(" ") + 1 for name in self._all_names), default=0)
+    Attributes:
+        names: each town's name by its key.
+        most_words: the number of words in the longest name.
+    """
 
-    def code(self, name: str) -> int:
-        """Return the code of the town with exactly this name, or -1."""
-        return self.codes.get(name.replace(" ", ""), -1)
+    def __init__(self, names: Sequence[str], aliases: Sequence[tuple[str, str]] = ()) -> None:
+        self.names: dict[str, str] = {}
+        for name in names:
+            self.names.setdefault(name.replace(" ", ""), name)
+        self._keys = list(self.names)
+        self._aliases: dict[str, dict[str, int]] = {}
+        for alias, town in aliases:
+            self._aliases.setdefault(alias.replace(" ", ""), {})[town] = faults.CITY_LEARNED
+        all_names = [*self.names.values(), *(alias for alias, _ in aliases)]
+        self.most_words = max((name.count(" ") + 1 for name in all_names), default=0)
 
-    def meant(self, typed: Words, *, thorough: bool) -> dict[int, int]:
-        """The faults for each place that the words could name."""
+    def with_aliases(self, aliases: Sequence[tuple[str, str]]) -> "Towns":
+        """Return the same towns with other names for some."""
+        return Towns(list(self.names.values()), aliases)
+
+    def listed_key(self, name: str) -> str:
+        """Return the key of the town with exactly this name, or a blank."""
+        key = name.replace(" ", "")
+        return key if key in self.names else ""
+
+    def meant(self, typed: Words, *, thorough: bool) -> dict[str, int]:
+        """Return each town that the words could name, with the faults."""
         words = name_words(typed)
         key = "".join(words)
-        is_listed = key in self.codes
-        found: dict[int, int] = {}
-        if thorough:
-            cores = [core_name(words), *(core_name(words[:stop]) for stop in range(1, len(words)))]
-            found = {code: faults.CITY_RELATED for core in cores for code in self._by_core.get(core, ())}
-        found |= self._aliases.get(key, {})
-        if is_listed:
-            return found | {self.codes[key]: 0}
+        fault_by_town = dict.fromkeys(self._related(words), faults.CITY_RELATED) if thorough else {}
+        fault_by_town |= self._aliases.get(key, {})
+        if key in self.names:
+            return fault_by_town | {key: 0}
         if len(key) > 3:
-            for spelling in {key, "".join(typed)}:
-                most = 1 if len(spelling) < 8 else 2
-                for name, edits, code in extract(spelling, self._keys, scorer=OSA.distance, score_cutoff=most):
-                    # A first word that is dropped whole is no typo: it may belong to the street.
-                    if OSA.distance(name, "".join(typed[1:])) >= edits:
-                        found[code] = faults.CITY_TYPO
+            fault_by_town |= dict.fromkeys(self._misspelled(key, typed), faults.CITY_TYPO)
         if thorough and len(words) == 1 and len(key) > 1:
-            found |= dict.fromkeys(self._shortened(key), faults.CITY_TYPO)
-        return found
+            fault_by_town |= dict.fromkeys(self._shortened(key), faults.CITY_TYPO)
+        return fault_by_town
 
-    def could_hold(self, word: str) -> bool:
-        """Whether a word could be part of a typed city."""
-        if word in self._pieces or name_word(word, "", "-") in self._words or name_word(word, "", "") in self._words:
-            return True
-        most = 1 if len(word) < 8 else 2
-        return len(word) > 3 and bool(extractOne(word, self._spellings, scorer=OSA.distance, score_cutoff=most))
+    def _related(self, words: Words) -> list[str]:
+        """`NORTH ASHBY` and `ASHBY FALLS` are related to `ASHBY`."""
+        beginnings = [words[:stop] for stop in range(1, len(words))]
+        return [town for name in (words, *beginnings) for town in self._by_core.get(core_name(name), ())]
 
-    @cached_property
-    def starts(self) -> set[str]:
-        """Every beginning of a town's name or of one of its words."""
-        return {name[:at] for name in self._spellings for at in range(1, len(name))}
+    def _misspelled(self, key: str, typed: Words) -> list[str]:
+        without_first_word = "".join(typed[1:])
+        towns = []
+        for spelling in dict.fromkeys([key, "".join(typed)]):
+            most_edits = 1 if len(spelling) < 8 else 2
+            for town, edits, _ in extract(spelling, self._keys, scorer=OSA.distance, score_cutoff=most_edits):
+                # A first word that is dropped whole is no typo: it may belong to the street.
+                if OSA.distance(town, without_first_word) >= edits:
+                    towns.append(town)
+        return towns
 
-    @cached_property
-    def ends(self) -> set[str]:
-        """Every end of a town's name or of one of its words."""
-        return {name[at:] for name in self._spellings for at in range(1, len(name))}
-
-    @cached_property
-    def _words(self) -> set[str]:
-        return {word for name in self._all_names for word in name.split()} | self._aliases.keys()
-
-    @cached_property
-    def _spellings(self) -> list[str]:
-        return sorted({*self._keys, *self._words})
-
-    @cached_property
-    def _pieces(self) -> set[str]:
-        initials = {"".join(word[0] for word in name.split()) for name in self.names if " " in name}
-        return initials | {name[:stop] for name in self._keys for stop in range(3, len(name))}
-
-    def _shortened(self, word: str) -> list[int]:
+    def _shortened(self, word: str) -> list[str]:
         """`PHILA`, or the initials `SLC`."""
-        return [
-            code
-            for code, name in enumerate(self.names)
-            if name[0] == word[0]
-            and (len(word) > 2 and name.startswith(word) or word == "".join(part[0] for part in name.split()))
-        ]
+        towns = []
+        for town, name, initials in self._by_first_letter.get(word[0], ()):
+            if word == initials or (len(word) > 2 and name.startswith(word)):
+                towns.append(town)
+        return towns
 
     @cached_property
-    def _by_core(self) -> dict[str, list[int]]:
-        groups: dict[str, list[int]] = {}
-        for code, name in enumerate(self.names):
-            if core := core_name(tuple(name.split())):
-                groups.setdefault(core, []).append(code)
+    def _by_first_letter(self) -> dict[str, list[tuple[str, str, str]]]:
+        groups: dict[str, list[tuple[str, str, str]]] = {}
+        for town, name in self.names.items():
+            initials = "".join(word[0] for word in name.split())
+            groups.setdefault(name[0], []).append((town, name, initials))
+        return groups
+
+    @cached_property
+    def _by_core(self) -> dict[str, list[str]]:
+        groups: dict[str, list[str]] = {}
+        for town, name in self.names.items():
+            core = core_name(tuple(name.split()))
+            if core:
+                groups.setdefault(core, []).append(town)
         return groups

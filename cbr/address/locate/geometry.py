@@ -3,14 +3,12 @@
 import numpy as np
 import polars as pl
 
+from cbr.address.index.case_points import METRES_PER_DEGREE, SOUTHMOST
 from cbr.advice import advised
 
-METRES_PER_DEGREE = 111_200
 # The columns of a straight piece of line: its start, then its end.
 PIECE_COLUMNS = ("x", "y", "x2", "y2")
 
-# No address lies south of this latitude.
-_SOUTHMOST = -60
 _NUMBER = r"[-+]?[\d.]+(?:[eE][-+]?\d+)?"
 _VERTEX = rf"^\s*({_NUMBER})\s+({_NUMBER})(?:\s|$)"
 _LINE_TEXT = r"(?i)^\s*(?:SRID=\d+;)?(?:MULTI)?LINESTRING"
@@ -76,7 +74,7 @@ def coordinate_fault(points: np.ndarray) -> str | None:
     if is_no_degree.sum() > len(lon) / 2:
         return advised("the coordinates are no degrees.", "coordinates_crs")
     # Every American longitude, read as a latitude, lies too far south.
-    is_no_latitude = (lat < _SOUTHMOST) | (lat > 90)
+    is_no_latitude = (lat < SOUTHMOST) | (lat > 90)
     if is_no_latitude.sum() > len(lon) / 2:
         return "latitude and longitude are swapped"
     return None
@@ -85,7 +83,7 @@ def coordinate_fault(points: np.ndarray) -> str | None:
 def valid(points: np.ndarray) -> np.ndarray:
     """Return the points, with NaN for those that cannot be an address's. Many files write 0 for none."""
     lon, lat = points.T
-    is_in_range = (np.abs(lon) <= 180) & (lat > _SOUTHMOST) & (lat < 90)
+    is_in_range = (np.abs(lon) <= 180) & (lat > SOUTHMOST) & (lat < 90)
     is_filled = (lon != 0) & (lat != 0)
     return points_where(is_in_range & is_filled, points)
 

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from cbr.address.arrays import expand
 from cbr.address.locate.geometry import Lines, distances, lengths, metres_per_degree
 from cbr.address.locate.overlaps import Boxes, TooManyOverlaps, overlapping_pairs
 from cbr.errors import InputError
@@ -72,7 +71,9 @@ def _short_pieces(lines: Lines) -> _Pieces:
             f"The lines run {lines.metres.sum() / 1000:,.0f} km in only {len(counts):,} straight pieces, "
             "which streets do not. Check the order of their vertices. Nothing was stored."
         )
-    piece, part = expand(np.zeros_like(counts), counts)
+    piece = np.arange(len(counts)).repeat(counts)
+    first_part = counts.cumsum() - counts
+    part = np.arange(len(piece)) - first_part[piece]
     origin = lines.ends[piece, :2]
     step = lines.ends[piece, 2:] - origin
     start = origin + step * (part / counts[piece])[:, None]

@@ -1,143 +1,114 @@
-"""The places of a batch of answers."""
+"""Giving answers their places: by the list's own points, and else by street centrelines."""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
-import numpy as np
-import polars as pl
-
-from cbr.address.fields import STREET_FIELDS
-from cbr.address.locate.corners import block_texts, corner_texts
-from cbr.address.locate.network import StreetNetwork
-from cbr.address.locate.points import ListPoints
-from cbr.address.locate.street_search import without_queries_of
-from cbr.address.locate.streets import StreetLocator
+from cbr.address import faults
+from cbr.address.index.case_points import Point
+from cbr.address.locate.points import interpolated
+from cbr.address.match import statuses
 from cbr.address.match.finder import CandidateFinder
-from cbr.address.output import formatting
-from cbr.files.svg_map import Background, Bounds
-from cbr.store.decisions import Rule
+from cbr.address.output.outcome import Case, Location, Outcome, Unlisted
+from cbr.address.parse.corners import read_block
 
-# What is found for a text that no case answers. `kind` is also its `cbr_located`, if it has a point.
-_TEXT_COLUMNS = ("kind", "address", "message", "number", *STREET_FIELDS, "city", "state", "zip")
-_UNLISTED = pl.Schema(
-    {
-        "query": pl.Int64,
-        "lon": pl.Float64,
-        "lat": pl.Float64,
-        "is_repaired": pl.Boolean,
-        **dict.fromkeys(_TEXT_COLUMNS, pl.String),
-    }
-)
+if TYPE_CHECKING:
+    from cbr.address.locate.unlisted import UnlistedPlaces
+
+# The chance that a street needs before a number that it lacks is placed on it.
+_SURE = 0.95
+_MAY_BE_PLACED = ("corner", "block", "no_number", "not_address", "unknown_street", "unknown_city", "out_of_area")
+_UNPLACED_CORNER = Unlisted("corner", None, {}, "This is a corner, but its streets are not both found.", False)
 
 
 class Locator:
-    """Finds places by a list's points, and by centrelines where the base `has_lines`.
+    """Finds places by the points of the list that `finder` searches, and by centrelines where the base `has_lines`.
 
-    `finder` searches the list. Its costs, and the `rules`, hold for the streets of `network` too.
-    That is called only when a row needs it, as the network is slow to build.
+    `load_unlisted` is called only when an answer needs more than the list's points, as that loads Polars.
     """
 
-    def __init__(
-        self,
-        finder: CandidateFinder,
-        rules: Sequence[tuple[Rule, str]],
-        points: ListPoints,
-        network: Callable[[], StreetNetwork],
-        has_lines: bool,
-    ) -> None:
-        self.points = points
-        self.has_lines = has_lines
-        self._list_finder = finder
-        self._rules = rules
-        self._load_network = network
+    def __init__(self, finder: CandidateFinder, load_unlisted: Callable[[], "UnlistedPlaces"], has_lines: bool) -> None:
+        self._index = finder.index
+        self._points = finder.vocabulary.points
+        self._load_unlisted = load_unlisted
+        self._has_lines = has_lines
 
     @cached_property
-    def _network(self) -> StreetNetwork:
-        return self._load_network()
+    def _unlisted(self) -> "UnlistedPlaces":
+        return self._load_unlisted()
 
-    @cached_property
-    def _streets(self) -> StreetLocator:
-        return StreetLocator(self._network, self._network.finder.having(self._list_finder.costs, self._rules))
-
-    def unlisted(self, texts: pl.Series, has_door: np.ndarray) -> pl.DataFrame:
-        """Return the corners, the blocks and the numbers on unlisted streets among texts that no case answers."""
-        remaining = texts.fill_null("").to_frame("text")
-        remaining = remaining.with_columns(has_door=has_door, query=pl.int_range(pl.len()))
-        readers = [self._blocks]
-        if self.has_lines:
-            readers += [self._corners, self._numbers]
-
-        results = [_UNLISTED.to_frame()]
-        for read in readers:
-            places = read(remaining) if remaining.height else None
-            if places is None:
+    def locate(self, outcomes: Sequence[Outcome]) -> None:
+        """Give each outcome whose place is sure its `location`, and find those that name a corner or a block."""
+        if not self._points and not self._has_lines:
+            return
+        without_point = []
+        for outcome in outcomes:
+            if _is_at_listed_building(outcome):
+                point = self._point_of(outcome.shown_case)
+                outcome.location = Location(point, "point") if point else None
+            elif outcome.candidate and _is_on_sure_street(outcome):
+                outcome.location = interpolated(self._index, outcome.candidate.segment, outcome.candidate.door)
+            else:
                 continue
-            places = places.with_columns(query=remaining["query"].gather(places["query"]))
-            results.append(_with_all_columns(places))
-            remaining = without_queries_of(remaining, places)
-        return pl.concat(results).sort("query")
+            if not outcome.location:
+                without_point.append(outcome)
+        if self._has_lines and without_point:
+            self._place_in_ranges(without_point)
+        self._find_unlisted([outcome for outcome in outcomes if self._may_be_unlisted(outcome)])
 
-    def of_cases(self, rows: np.ndarray) -> np.ndarray:
-        """Return the points of cases: their own, or else by the centrelines, or NaN."""
-        points = self.points.of_rows(rows)
-        lacks_point = (rows >= 0) & np.isnan(points[:, 0])
-        if self.has_lines and lacks_point.any():
-            numbers = self._list_finder.index.cases["number"].gather(rows[lacks_point])
-            points[lacks_point] = self.in_ranges(rows[lacks_point], numbers)
-        return points
+    def points_of(self, cases: Sequence[Case]) -> list[Point | None]:
+        """Return the point of each case: its own, or else by the centrelines."""
+        points = [self._point_of(case) for case in cases]
+        if not self._has_lines or all(points):
+            return points
+        in_ranges = self._unlisted.in_ranges(cases, [case["number"] for case in cases])
+        return [point or in_range for point, in_range in zip(points, in_ranges, strict=True)]
 
-    def in_ranges(self, rows: np.ndarray, numbers: pl.Series) -> np.ndarray:
-        """Return the points of house numbers on the streets of some cases, by the centrelines, or NaN."""
-        street = formatting.join(*STREET_FIELDS)
-        state_and_zip = formatting.join("state", pl.col("zip").str.head(5))
-        line = formatting.join(street, "city", state_and_zip, separator=", ")
-        streets = self._list_finder.index.cases[rows].select(line.fill_null("")).to_series()
-        return self._streets.points_on_listed_streets(streets, numbers)
+    def _point_of(self, case: Case | None) -> Point | None:
+        return self._points.point_of(case) if self._points and case else None
 
-    def background(self, bounds: Bounds) -> Background:
-        """Return the list's points and the pieces of street within some bounds."""
-        points = self.points.points[bounds.holds(self.points.points)]
-        if not self.has_lines:
-            return Background(points)
-        lines = self._network.lines
-        south_west = np.minimum(lines.ends[:, :2], lines.ends[:, 2:])
-        north_east = np.maximum(lines.ends[:, :2], lines.ends[:, 2:])
-        is_shown = ((north_east >= bounds[:2]) & (south_west <= bounds[2:])).all(axis=1)
-        names = self._network.line_names.gather(lines.line[is_shown])
-        return Background(points, lines.ends[is_shown], names.to_list())
+    def _place_in_ranges(self, outcomes: list[Outcome]) -> None:
+        cases = [outcome.shown_case or {} for outcome in outcomes]
+        numbers = []
+        for outcome, case in zip(outcomes, cases, strict=True):
+            is_unlisted_number = outcome.status == statuses.UNKNOWN_NUMBER
+            numbers.append(outcome.candidate.door if is_unlisted_number and outcome.candidate else case["number"])
+        for outcome, point in zip(outcomes, self._unlisted.in_ranges(cases, numbers), strict=True):
+            outcome.location = Location(point, "range") if point else None
 
-    def _blocks(self, queries: pl.DataFrame) -> pl.DataFrame | None:
-        blocks = block_texts(queries["text"])
-        if blocks.is_empty():
-            return None
-        if self.has_lines:
-            return self._streets.blocks(blocks, self._network.ranges.with_blocks)
-        return self._streets.blocks(blocks, self._with_listed_blocks)
+    def _may_be_unlisted(self, outcome: Outcome) -> bool:
+        if outcome.reason not in _MAY_BE_PLACED:
+            return False
+        return self._has_lines or read_block(outcome.search.text) is not None
 
-    def _with_listed_blocks(self, candidates: pl.DataFrame) -> pl.DataFrame:
-        """Return candidates with the middle of the list's points in their block, or with nulls."""
-        rows = self._network.case_rows(candidates["segment"].to_numpy())
-        segments = self._list_finder.index.segment_of_rows(rows)
-        points = self.points.of_blocks(segments, candidates["low"].to_numpy(), candidates["high"].to_numpy())
-        return candidates.with_columns(
-            pl.Series("lon", points[:, 0], nan_to_null=True),
-            pl.Series("lat", points[:, 1], nan_to_null=True),
-        )
-
-    def _corners(self, queries: pl.DataFrame) -> pl.DataFrame | None:
-        halves = corner_texts(queries["text"])
-        if halves.is_empty():
-            return None
-        return self._streets.corners(halves)
-
-    def _numbers(self, queries: pl.DataFrame) -> pl.DataFrame | None:
-        if not queries["has_door"].any():
-            return None
-        return self._streets.numbers(queries["text"].set(~queries["has_door"], ""))
+    def _find_unlisted(self, outcomes: list[Outcome]) -> None:
+        if not outcomes:
+            return
+        texts = [outcome.search.text for outcome in outcomes]
+        has_door = [outcome.status == statuses.NO_MATCH or outcome.reason == "block" for outcome in outcomes]
+        places = self._unlisted.find(texts, has_door)
+        for position, outcome in enumerate(outcomes):
+            if position in places:
+                outcome.take_unlisted(*places[position])
+            elif outcome.reason == "corner" and self._has_lines:
+                outcome.take_unlisted(_UNPLACED_CORNER, None)
 
 
-def _with_all_columns(places: pl.DataFrame) -> pl.DataFrame:
-    """Return just the columns of `_UNLISTED`, with nulls for those that are missing."""
-    blanks = [pl.lit(None).alias(name) for name in _UNLISTED if name not in places.columns]
-    columns = [pl.col(name).cast(dtype) for name, dtype in _UNLISTED.items()]
-    return places.with_columns(blanks).select(columns)
+def _is_at_listed_building(outcome: Outcome) -> bool:
+    """Say whether an answer's building is sure, even if its unit is not."""
+    if outcome.status not in (statuses.AMBIGUOUS, statuses.UNKNOWN_UNIT):
+        return outcome.accepted
+    return statuses.status_of(outcome.search, outcome.verdict, by_building=True) in statuses.ACCEPTED
+
+
+def _is_on_sure_street(outcome: Outcome) -> bool:
+    """Say whether an unlisted number's street is sure, and its town too where several have that street."""
+    candidate = outcome.candidate
+    if outcome.status != statuses.UNKNOWN_NUMBER or not candidate or outcome.verdict.chances[0] < _SURE:
+        return False
+    if candidate.faults & (faults.VETOES | faults.ZIP_WRONG | faults.CITY_RELATED):
+        return False
+    typed_zip = outcome.search.typed.zip
+    has_same_zip = bool(typed_zip) and typed_zip == candidate.segment.place.zip
+    is_in_one_town = len(candidate.segment.street.blocks_by_town) == 1
+    return bool(outcome.search.place().city) or has_same_zip or is_in_one_town

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from cbr.address.locate.geometry import Lines
-from cbr.address.output.formatting import door_parts
+from cbr.address.output.column_texts import door_parts
 
 # A door stands about this far from the middle of its street.
 _SETBACK_METRES = 8

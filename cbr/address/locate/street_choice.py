@@ -4,8 +4,9 @@ import numpy as np
 import polars as pl
 
 from cbr.address import faults
-from cbr.address.locate.geometry import METRES_PER_DEGREE
-from cbr.cycle.acceptance import ACCEPTED, judge
+from cbr.address.index.case_points import METRES_PER_DEGREE
+from cbr.cycle.acceptance import ACCEPTED
+from cbr.cycle.verdicts import judge
 from cbr.learning.chances import Candidates
 
 # The chance that a place needs before a row gets its point.
@@ -19,12 +20,12 @@ _LAT = pl.col("lat")
 
 
 def sure_choices(
-    choices: pl.DataFrame, costs: np.ndarray, *, most_spread: float, no_point_cost: float, same_place: float = 0
+    choices: pl.DataFrame, costs: faults.Costs, *, most_spread: float, no_point_cost: float, same_place: float = 0
 ) -> pl.DataFrame:
     """Return the best choice of each `query` for which the cycle accepts it.
 
     Args:
-        choices: rows of `street_candidates`, with the `lon` and `lat` that each leads to, or nulls.
+        choices: rows of `StreetSearch.candidates`, with the `lon` and `lat` that each leads to, or nulls.
         costs: the cost of each fault.
         most_spread: the point is kept only where all choices about as good lie within so many metres.
         no_point_cost: the cost of a choice that leads to no point.
@@ -39,7 +40,7 @@ def sure_choices(
     streets = choices.unique(["query", "street"], keep="first", maintain_order=True)
     best = streets.filter(pl.col("query").is_first_distinct())
 
-    unlisted_cost = best["habits"].to_numpy() + faults.cost_of(faults.UNLISTED, costs)
+    unlisted_cost = best["habits"].to_numpy() + costs[faults.UNLISTED]
     is_ruled_out = (best["is_vetoed"] | best["is_elsewhere"]).to_numpy()
     is_sure = _is_place_accepted(streets, unlisted_cost, is_ruled_out, same_place)
     best = best.with_columns(is_named=_is_name_accepted(streets, best.height)).filter(is_sure)
@@ -51,7 +52,7 @@ def sure_choices(
     return best.with_columns(points, is_split=has_point & ~is_placed)
 
 
-def _ranked(choices: pl.DataFrame, costs: np.ndarray, no_point_cost: float) -> pl.DataFrame:
+def _ranked(choices: pl.DataFrame, costs: faults.Costs, no_point_cost: float) -> pl.DataFrame:
     """Return the choices with their full costs, by query and with the best first."""
     # A street that lacks the number, or the corner, is still a rival to one that needs repairs to have it.
     choices = _with_added_cost(choices, _LON.is_null(), no_point_cost)
@@ -60,7 +61,7 @@ def _ranked(choices: pl.DataFrame, costs: np.ndarray, no_point_cost: float) -> p
 
     fits_as_typed = ~pl.col("is_repaired") & _LON.is_not_null()
     is_outdone = pl.col("is_repaired") & fits_as_typed.first().over("query")
-    return _with_added_cost(choices, is_outdone, faults.cost_of(faults.OUTDONE, costs))
+    return _with_added_cost(choices, is_outdone, costs[faults.OUTDONE])
 
 
 def _with_added_cost(choices: pl.DataFrame, applies: pl.Expr, cost: float) -> pl.DataFrame:
@@ -98,7 +99,7 @@ def _as_candidates(streets: pl.DataFrame, none_cost: np.ndarray) -> Candidates:
     """Return streets as the cycle's candidates, whose one column of evidence is the cost itself."""
     return Candidates(
         query=streets["query"].rle_id().cast(pl.Int64).to_numpy(),
-        row=streets["segment"].to_numpy(),
+        row=np.arange(streets.height),
         evidence=streets["cost"].to_numpy()[:, None],
         none=none_cost[:, None],
     )

@@ -1,17 +1,16 @@
 """Placing a house number, a block or a corner by the names of its streets."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
-import numpy as np
 import polars as pl
 
 from cbr.address import faults
 from cbr.address.fields import STREET_FIELDS
-from cbr.address.locate.network import StreetNetwork
+from cbr.address.locate.ranges import AddressRanges
 from cbr.address.locate.street_choice import sure_choices
-from cbr.address.locate.street_search import street_candidates, without_queries_of
+from cbr.address.locate.street_search import StreetSearch, without_queries_of
 from cbr.address.match.finder import CandidateFinder
-from cbr.address.output.formatting import join, written_number
+from cbr.address.output.column_texts import join, written_number
 
 # How many metres apart the places may lie that count as one.
 _DOOR_SPREAD = 150
@@ -25,34 +24,34 @@ _ROUNDING = 1e-9
 
 
 class StreetLocator:
-    """Places texts on a network, whose streets `finder` searches.
+    """Places texts on the streets that `finder` searches, in a `StreetIndex`.
 
     A table that it returns has a row for each `query` that was read: the `kind` of place, its `lon` and `lat` or nulls,
     its `address` and fields, and a `message`.
     """
 
-    def __init__(self, network: StreetNetwork, finder: CandidateFinder) -> None:
-        self._network = network
+    def __init__(self, finder: CandidateFinder) -> None:
+        self._search = StreetSearch(finder)
         self._finder = finder
 
-    def points_on_listed_streets(self, streets: pl.Series, numbers: pl.Series) -> np.ndarray:
-        """Return the point of each house number on a street that is written as the list has it, or NaN."""
+    def points_on_listed_streets(self, streets: pl.Series, numbers: pl.Series, ranges: AddressRanges) -> pl.DataFrame:
+        """Return the `lon` and `lat` of each house number on a street that is written as the list has it, or nulls."""
         distinct_streets = streets.unique().sort()
         street_text = streets.cast(pl.Enum(distinct_streets)).to_physical().cast(pl.UInt32)
         doors = pl.DataFrame({"street_text": street_text}).with_columns(door=numbers)
 
-        candidates = street_candidates(self._finder, distinct_streets).rename({"query": "street_text"}).drop("door")
+        candidates = self._search.candidates(distinct_streets).rename({"query": "street_text"}).drop("door")
         # The list vouches for the street, so no other may stand in for it.
         candidates = candidates.filter(~pl.col("is_repaired"), ~pl.col("is_vetoed"))
         candidates = doors.unique().with_row_index("query").join(candidates, on="street_text")
-        best = self._sure(self._network.ranges.with_numbers(candidates), _DOOR_SPREAD)
+        best = self._sure(ranges.with_numbers(candidates), _DOOR_SPREAD)
         placed = doors.join(best, on=["street_text", "door"], how="left", maintain_order="left")
-        return placed.select("lon", "lat").to_numpy()
+        return placed.select("lon", "lat")
 
-    def numbers(self, texts: pl.Series) -> pl.DataFrame:
+    def numbers(self, texts: Sequence[str], ranges: AddressRanges) -> pl.DataFrame:
         """Place addresses such as `12 Elm St` by the ranges of their streets."""
-        candidates = street_candidates(self._finder, texts, numbered=True)
-        best = self._sure(self._network.ranges.with_numbers(candidates), _DOOR_SPREAD)
+        candidates = self._search.candidates(texts, numbered=True)
+        best = self._sure(ranges.with_numbers(candidates), _DOOR_SPREAD)
         by_range = pl.format(
             "No listed address confirms it. It is placed by the range {} to {}.",
             written_number(pl.col("start")),
@@ -70,8 +69,8 @@ class StreetLocator:
         return _with_unsure(best, candidates, "range", "Several streets fit, or none is in the typed place.")
 
     def blocks(self, blocks: pl.DataFrame, with_points: Callable[[pl.DataFrame], pl.DataFrame]) -> pl.DataFrame:
-        """Place the rows of `block_texts`. `with_points` adds the `lon` and `lat` of each candidate's block."""
-        candidates = street_candidates(self._finder, blocks["street"])
+        """Place each `Block`, by its `position`. `with_points` adds the `lon` and `lat` of each candidate's block."""
+        candidates = self._search.candidates(blocks["street"])
         candidates = candidates.hstack(blocks.select("low", "high")[candidates["query"]])
         best = self._sure(with_points(candidates), _BLOCK_SPREAD)
         best = self._with_fields(best).with_columns(lon="middle_lon", lat="middle_lat")
@@ -83,11 +82,11 @@ class StreetLocator:
             message=pl.when(pl.col("lon").is_null()).then(not_found),
         )
 
-    def corners(self, halves: pl.DataFrame) -> pl.DataFrame:
-        """Place the rows of `corner_texts`."""
+    def corners(self, halves: pl.DataFrame, meetings: pl.DataFrame) -> pl.DataFrame:
+        """Place each `Corner`, by its `position`. `meetings` are the `StreetNetwork.corners`."""
         pairs = self._street_pairs(halves)
         best = sure_choices(
-            pairs.join(self._network.corners, on=["segment", "segment_2"], how="left"),
+            pairs.join(meetings, on=["segment", "segment_2"], how="left"),
             self._finder.costs,
             most_spread=_CORNER_SPREAD,
             no_point_cost=_NEVER_MEET_COST,
@@ -98,7 +97,7 @@ class StreetLocator:
             lon=pl.when(is_one_junction).then("middle_lon").otherwise("lon"),
             lat=pl.when(is_one_junction).then("middle_lat").otherwise("lat"),
         )
-        second_fields = self._network.fields_of(best["segment_2"].to_numpy())
+        second_fields = self._fields_of(best["segment_2"])
         best = self._with_fields(best).hstack(second_fields.select(second_street=join(*STREET_FIELDS)))
 
         both_streets = join(join(*STREET_FIELDS), "second_street", separator=" & ")
@@ -115,12 +114,12 @@ class StreetLocator:
 
     def _street_pairs(self, halves: pl.DataFrame) -> pl.DataFrame:
         """Return each pair of streets that a corner could mean as one candidate, whose second is on `segment_2`."""
-        second = street_candidates(self._finder, halves["second"], paired=True)
+        second = self._search.candidates(halves["second"], paired=True)
         # The place is typed once, and holds for both streets.
         halves = halves.with_row_index("query")
         halves = halves.join(_typed_places(second), on="query", how="left", maintain_order="left")
         first_texts = halves.select(join("first", "place", separator=", ")).to_series()
-        first = street_candidates(self._finder, first_texts, paired=True)
+        first = self._search.candidates(first_texts, paired=True)
 
         pairs = _likeliest(first).join(_likeliest(second), on="query", suffix="_2")
         pairs = pairs.filter(pl.col("street") != pl.col("street_2"))
@@ -132,24 +131,31 @@ class StreetLocator:
             habits=pl.col("habits") + pl.col("habits_2"),
             is_vetoed=pl.col("is_vetoed") | pl.col("is_vetoed_2"),
             is_repaired=pl.col("is_repaired") | pl.col("is_repaired_2"),
-            # One code for the two streets.
-            street=pl.col("street").cast(pl.Int64) * 2**31 + pl.col("street_2"),
+            street=pl.concat_str("street", "street_2", separator=" & "),
             query=halves["position"].gather(pairs["query"]),
         )
 
     def _sure(self, choices: pl.DataFrame, most_spread: float) -> pl.DataFrame:
         """Return the `sure_choices` of numbers or blocks, where a street with no point lacks the number."""
         costs = self._finder.costs
-        no_point_cost = faults.cost_of(faults.NUMBER_ABSENT, costs)
+        no_point_cost = costs[faults.NUMBER_ABSENT]
         return sure_choices(choices, costs, most_spread=most_spread, no_point_cost=no_point_cost)
+
+    def _fields_of(self, segments: pl.Series) -> pl.DataFrame:
+        """Return each segment's street and place, as its first address writes them."""
+        index = self._finder.index
+        cases_by_segment = {key: index.first_building(index.segment(key)).address.case() for key in segments.unique()}
+        schema = dict.fromkeys([*STREET_FIELDS, "city", "state", "zip"], pl.String)
+        fields = pl.DataFrame([cases_by_segment[key] for key in segments], schema)
+        return fields.with_columns(pl.col("zip").str.head(5))
 
     def _with_fields(self, choices: pl.DataFrame) -> pl.DataFrame:
         """Add the fields of each row's street and place."""
-        fields = self._network.fields_of(choices["segment"].to_numpy())
+        fields = self._fields_of(choices["segment"])
         # With no point, nothing but the typed place says which part of the street is meant.
         is_placed = choices["lon"].is_not_null()
         is_town_known = is_placed | (choices["place"] != "")
-        is_zip_known = is_placed | (choices["zip"] >= 0)
+        is_zip_known = is_placed | (choices["zip"] != "")
         fields = fields.with_columns(
             pl.when(is_town_known).then(pl.col("city", "state")).name.keep(),
             pl.when(is_zip_known).then("zip"),
@@ -159,16 +165,14 @@ class StreetLocator:
 
 def _typed_places(candidates: pl.DataFrame) -> pl.DataFrame:
     """Return each query's typed city, state and ZIP as one text, `place`, as its best candidate reads them."""
-    five_digits = pl.col("zip").cast(pl.String).str.zfill(5)
-    zip_code = pl.when(pl.col("zip") >= 0).then(five_digits)
-    place = join(pl.col("place").replace("", None), zip_code)
+    place = join(pl.col("place").replace("", None), pl.col("zip").replace("", None))
     return candidates.unique("query", keep="first").select("query", place=place)
 
 
 def _likeliest(candidates: pl.DataFrame) -> pl.DataFrame:
     """Drop the streets that cost so much more than the best that meeting the other street cannot make up for it."""
     least_cost = pl.col("cost").min().over("query")
-    return candidates.filter(pl.col("cost") < least_cost + faults.cost_of(faults.UNLISTED))
+    return candidates.filter(pl.col("cost") < least_cost + faults.DEFAULT_COSTS[faults.UNLISTED])
 
 
 def _with_unsure(best: pl.DataFrame, candidates: pl.DataFrame, kind: str, message: str) -> pl.DataFrame:

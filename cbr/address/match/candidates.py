@@ -1,72 +1,104 @@
-"""What a batch of typed addresses could mean. A candidate is a listed building, or a street that lacks the number."""
+"""What a typed address could mean. A candidate is a listed address, or a listed street that lacks the number."""
 
-from dataclasses import dataclass
-
-import numpy as np
+from enum import Enum, auto
 
 from cbr.address import faults
-from cbr.address.arrays import Codes
-from cbr.address.fault_sets import FaultSets
-from cbr.address.match.readings import Context
-from cbr.learning.chances import Candidates, run_starts
-
-_MOST_WORDS = 256
-
-
-class TypedParts:
-    """The distinct things that a batch's texts were read as."""
-
-    def __init__(self) -> None:
-        self.contexts: Codes[Context] = Codes()
-        self.phrases: list[str] = []
-        # For each search, the query, the phrase and the context of each of its readings.
-        self.readings: list[list[np.ndarray]] = []
-        self.doors: Codes[str] = Codes()
-        self.units: Codes[str] = Codes({"": 0})
-
-    def renumber(self, queries: np.ndarray) -> None:
-        """Note that the last search was of these queries of the batch."""
-        self.readings[-1][0] = queries[self.readings[-1][0]]
-
-    def meaning_codes(self, phrase: np.ndarray, start: np.ndarray, stop: np.ndarray) -> np.ndarray:
-        """Return one code for a position in `phrases` and the start and stop of the name among its words."""
-        return (phrase * _MOST_WORDS + start) * _MOST_WORDS + stop
-
-    def meaning(self, code: int) -> tuple[str, int, int]:
-        """Return the phrase, the start and the stop of such a code."""
-        return self.phrases[code // _MOST_WORDS**2], code // _MOST_WORDS % _MOST_WORDS, code % _MOST_WORDS
+from cbr.address.index.buildings import Building, ListedAddress
+from cbr.address.index.streets import Segment
+from cbr.address.match.readings import Place, Reader, Reading
+from cbr.address.match.rules import ListedRule
+from cbr.address.match.streets import Meaning
+from cbr.address.parse.masking import MaskedText
 
 
-@dataclass(frozen=True, kw_only=True)
-class AddressCandidates:
-    """Arrays with one entry per candidate. A rule is a position in `Rules.all`, or -1."""
+class Effort(Enum):
+    """How widely a text is searched."""
 
-    query: np.ndarray
-    faults: FaultSets
-    # Positions in the batch's `TypedParts`.
-    context: np.ndarray
-    meaning: np.ndarray
-    door: np.ndarray
-    unit: np.ndarray
-    # Positions in the `AddressIndex`. The building and the row are -1 where the street lacks the number.
-    segment: np.ndarray
-    building: np.ndarray
-    row: np.ndarray
-    street_rule: np.ndarray
-    city_rule: np.ndarray
+    QUICK = auto()
+    # The quick readings, with every street that they could be a slip of.
+    ALL_STREETS = auto()
+    THOROUGH = auto()
 
-    def take(self, chosen: np.ndarray) -> "AddressCandidates":
-        """Return the chosen candidates."""
-        return AddressCandidates(**{name: values[chosen] for name, values in vars(self).items()})
 
-    def __add__(self, other: "AddressCandidates") -> "AddressCandidates":
-        arrays = {n: np.concatenate([values, getattr(other, n)]) for n, values in vars(self).items() if n != "faults"}
-        return AddressCandidates(**arrays, faults=FaultSets.joined([self.faults, other.faults]))
+class Candidate:
+    """One thing that a text could mean, with what speaks against it.
 
-    def for_cycle(self, count: int, details: object = None) -> Candidates:
-        """Return them as the cycle takes them. "None of these" shares the typing habits of a query's best one."""
-        first, starts = np.full(count, -1), run_starts(self.query)
-        first[self.query[starts]] = np.arange(len(starts))
-        habits = (self.faults[starts] & faults.HABITS).adding(faults.UNIT_UNVERIFIED, self.unit[starts] > 0)
-        none = habits.get(first).adding(faults.UNLISTED)
-        return Candidates(query=self.query, row=self.row, evidence=self.faults, none=none, details=details)
+    Attributes:
+        reading, meaning: how the text was read, and which street its phrase was taken for.
+        door, unit: the typed house number and unit, by that reading.
+        building, address: what the list has there. Both are None where the street lacks the number.
+        cost: that of its faults, once they are all known.
+    """
+
+    __slots__ = (
+        *("address", "building", "city_rule", "cost", "door", "faults"),
+        *("meaning", "reading", "segment", "street_rule", "unit"),
+    )
+
+    def __init__(self, reading: Reading, meaning: Meaning, door: str, unit: str, segment: Segment, found: int) -> None:
+        self.reading = reading
+        self.meaning = meaning
+        self.door = door
+        self.unit = unit
+        self.segment = segment
+        self.faults = found
+        self.building: Building | None = None
+        self.address: ListedAddress | None = None
+        self.street_rule: ListedRule | None = None
+        self.city_rule: ListedRule | None = None
+        self.cost = 0.0
+
+    @property
+    def is_stored(self) -> bool:
+        """Whether it is a case of the list."""
+        return self.address is not None
+
+    @property
+    def is_vetoed(self) -> bool:
+        """Whether only a person may accept it."""
+        return bool(self.faults & faults.VETOES)
+
+
+class Search:
+    """One text, its readings, and its candidates with the cheapest first.
+
+    Attributes:
+        none_cost: the cost of "none of these".
+    """
+
+    __slots__ = ("_reader", "candidates", "effort", "none_cost", "readings", "text", "typed")
+
+    def __init__(self, text: str, typed: MaskedText, reader: Reader, effort: Effort) -> None:
+        self.text = text
+        self.typed = typed
+        self.effort = effort
+        self.readings = reader.readings(typed.masked, effort is Effort.THOROUGH)
+        self.candidates: list[Candidate] = []
+        self.none_cost = 0.0
+        self._reader = reader
+
+    @property
+    def is_street_address(self) -> bool:
+        """Whether the text reads as a number and a street at all."""
+        return bool(self.readings) and not self.typed.has_box
+
+    def likeliest_place(self) -> Place:
+        """Return the typed place, judged with no help from the streets."""
+        if len(self.readings) == 1:
+            return self.readings[0].context.place
+        return self._reader.likeliest_place(self.readings, self.effort is Effort.THOROUGH)
+
+    def place(self) -> Place:
+        """Return the typed place as the best candidate reads it, if that has no veto."""
+        if self.candidates and not self.candidates[0].is_vetoed:
+            return self.candidates[0].reading.context.place
+        return self.likeliest_place()
+
+
+def faults_of_none(candidates: list[Candidate]) -> int:
+    """Return the faults of "none of these". An unlisted address is typed just as carelessly as the best candidate."""
+    if not candidates:
+        return faults.UNLISTED
+    best = candidates[0]
+    found = faults.UNLISTED | (best.faults & faults.HABITS)
+    return found | faults.UNIT_UNVERIFIED if best.unit else found

@@ -1,112 +1,91 @@
-"""From a candidate's street to the buildings with its house number, and from a building to its unit."""
+"""From a street to its buildings with the typed house number, and from a building to its unit."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import replace
-from itertools import chain
-
-import numpy as np
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import takewhile
+from typing import NamedTuple
 
 from cbr.address import faults
-from cbr.address.arrays import distinct_codes, expand, integers, located, members, offsets, pair, run_stops
-from cbr.address.fault_sets import FaultSets
 from cbr.address.index.address_index import AddressIndex
-from cbr.address.match.candidates import AddressCandidates, TypedParts
-from cbr.address.parse.doors import UNIT_LEVELS, number_range
+from cbr.address.index.buildings import Building, ListedAddress
+from cbr.address.index.streets import Street
+from cbr.address.match.places import TypedPlace
+from cbr.address.parse.doors import door_readings, door_value, is_padded, number_range
 
-# From candidates to their typed places: for each part of a place, which candidates name one, and its codes.
-Sought = Callable[[np.ndarray], Iterable[tuple[str, np.ndarray, np.ndarray]]]
-_CROWDED, _FEW_OTHERS = 64, 16
-_SAME_DOOR = faults.FORMATTING | faults.NUMBER_RANGE_END
-
-
-def at_buildings(
-    candidates: AddressCandidates, street: np.ndarray, typed: TypedParts, index: AddressIndex, places: Sought
-) -> tuple[AddressCandidates, np.ndarray, np.ndarray]:
-    """Return a candidate for each building that fits, the one that it came from, and whether it has the very door."""
-    doors, (used, which) = list(typed.doors), distinct_codes(candidates.door)
-    readings = [index.doors_meant(doors[door]) for door in used]
-    source, at = members(offsets(map(len, readings)), which)
-    flat = list(chain.from_iterable(readings))
-    door, held_unit = integers(x for door, unit, _ in flat for x in (door, typed.units[unit])).reshape(-1, 2)[at].T
-    start = located(index.building_keys, pair(street[source], door))
-    is_hit = (start >= 0) & ((held_unit == 0) | (candidates.unit[source] == 0))
-    if len(index.padded_streets):
-        has_zero = np.array([doors[own].startswith("0") for own in used], dtype=bool)[which[source]]
-        is_hit &= ~(has_zero & np.isin(street[source], index.padded_streets)) | index.is_padded[door]
-    hits = np.flatnonzero(is_hit)
-    hit, building = _buildings_to_weigh(start[hits], source[hits], places, index)
-    hit = hits[hit]
-    listed, found = candidates.take(source[hit]), FaultSets.of(fault for *_, fault in flat)[at[hit]]
-    ends = np.flatnonzero(found.has(faults.NUMBER_IN_RANGE))
-    if sole := [end for end in ends if _is_alone(building[end], number_range(doors[listed.door[end]]), index)]:
-        is_sole = np.isin(np.arange(len(found)), sole)
-        found = found.without(faults.NUMBER_IN_RANGE, is_sole).adding(faults.NUMBER_RANGE_END, is_sole)
-    listed = replace(
-        listed,
-        faults=listed.faults | found,
-        unit=listed.unit + held_unit[hit],
-        segment=index.buildings.segment[building],
-        building=building,
-    )
-    return listed, source[hit], ~found.has(~_SAME_DOOR)
+# Of a door that more places have than this, only those in the typed place are weighed, beside a few others.
+_CROWDED = 64
+_FEW_OTHERS = 16
 
 
-def _buildings_to_weigh(
-    start: np.ndarray, source: np.ndarray, places: Sought, index: AddressIndex
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return `expand` for the runs of buildings that begin there.
+class DoorMeant(NamedTuple):
+    """A door that a typed one may stand for, with a unit that it held: `12-4` may be unit `4` at door `12`."""
 
-    Of a door that very many towns have, only those in the typed place count, beside a few others.
-    """
-    stop = run_stops(index.building_keys, start)
-    crowded = np.flatnonzero(stop - start > _CROWDED)
-    stop[crowded] = start[crowded] + _FEW_OTHERS
-    found = [expand(start, stop)]
-    for part, owner, code in places(source[crowded]) if len(crowded) else ():
-        (keys, buildings), hit = index.buildings_by(part), crowded[owner]
-        low, high = (np.searchsorted(keys, pair(start[hit], code), side) for side in ("left", "right"))
-        own, at = expand(low, np.minimum(high, low + _FEW_OTHERS))
-        found.append((hit[own], buildings[at]))
-    hits, buildings = map(np.concatenate, zip(*found, strict=True))
-    return np.divmod(np.unique(pair(hits, buildings)), 2**31) if len(crowded) else (hits, buildings)
+    key: str
+    held_unit: str
+    faults: int
 
 
-def _is_alone(building: int, numbers: range, index: AddressIndex) -> bool:
-    """Say whether a building is the only one of its street and town within a range of numbers.
+class DoorFinder:
+    """Finds the buildings that a typed house number could mean on a street."""
 
-    On a street whose own numbers have hyphens, a typed one is no range.
-    """
-    buildings, towns = index.buildings, index.segments.town
-    street = slice(*np.searchsorted(buildings.street, buildings.street[building] + np.arange(2, dtype=np.int32)))
-    if index.has_hyphen[buildings.door[street]].any():
-        return False
-    doors = np.searchsorted(index.door_values, [numbers.start, numbers.stop])
-    within = slice(*np.searchsorted(index.building_keys, pair(buildings.street[[building] * 2], doors)))
-    is_there = towns[buildings.segment[within]] == towns[buildings.segment[building]]
-    return sum(value in numbers for value in index.door_values[buildings.door[within][is_there]].tolist()) == 1
+    def __init__(self, index: AddressIndex) -> None:
+        self._index = index
+        self.doors_meant = lru_cache(maxsize=100_000)(self._find_doors_meant)
+        self._positions_by_place = lru_cache(maxsize=1_000)(self._group_by_place)
+
+    def buildings(self, street: Street, door: str, place: TypedPlace) -> Sequence[Building]:
+        """Return the buildings with a door on a street that are worth weighing."""
+        buildings = self._index.buildings_at(street, door)
+        if len(buildings) <= _CROWDED:
+            return buildings
+        positions_by_place = self._positions_by_place(street, door)
+        positions = set(range(_FEW_OTHERS))
+        for part in (*place.towns, *place.towns_of_zip, place.zip, place.state):
+            positions.update(positions_by_place.get(part, [])[:_FEW_OTHERS])
+        return [buildings[position] for position in sorted(positions)]
+
+    def is_alone_in_range(self, building: Building, typed_door: str) -> bool:
+        """Say whether a building is the only one of its street and town within a typed range, such as `1210-18`."""
+        street = building.segment.street
+        if street.has_hyphens:
+            # Here a number with a hyphen is no range.
+            return False
+        numbers = number_range(typed_door)
+        upwards = self._index.upwards(street, numbers.start, building.segment)
+        values = takewhile(lambda value: value < numbers.stop, (door_value(other.door) for other in upwards))
+        return sum(value in numbers for value in values) == 1
+
+    def _find_doors_meant(self, typed: str) -> list[DoorMeant]:
+        as_typed = DoorMeant(typed, "", 0)
+        if is_padded(typed):
+            return [as_typed, *self._find_doors_meant(typed.lstrip("0"))]
+        others = door_readings(typed, hyphenated=self._index.vocabulary.is_hyphenated)
+        return [as_typed, *(DoorMeant(*other) for other in others)]
+
+    def _group_by_place(self, street: Street, door: str) -> dict[str, list[int]]:
+        """Return the positions of a door's buildings by each town, ZIP and state."""
+        positions: dict[str, list[int]] = {}
+        for position, building in enumerate(self._index.buildings_at(street, door)):
+            place = building.segment.place
+            for part in filter(None, (place.town, place.alt_town, place.zip, place.state)):
+                positions.setdefault(part, []).append(position)
+        return positions
 
 
-def at_units(candidates: AddressCandidates, typed: TypedParts, index: AddressIndex) -> AddressCandidates:
-    """Return the candidates, each with the row of its typed unit or else of its building."""
-    building = candidates.building
-    own, has_units = index.buildings.own[building], index.buildings.units[building] > 0
-    row, is_typed = index.row_of(building), candidates.unit > 0
-    level, is_several = np.full(len(row), -1), np.zeros(len(row), dtype=bool)
-    if len(sought := np.flatnonzero(is_typed & has_units)):
-        keys = integers(chain.from_iterable(map(index.unit_levels, typed.units))).reshape(-1, UNIT_LEVELS + 1)
-        for tried in range(UNIT_LEVELS + 1):
-            at = located(index.units.key, pair(building[sought], keys[candidates.unit[sought], tried]))
-            hits, at, sought = sought[at >= 0], at[at >= 0], sought[at < 0]
-            row[hits], level[hits], is_several[hits] = index.units.row[at], tried, index.units.several[at]
-    found = (
-        candidates.faults.adding(faults.UNIT_MISSING, ~is_typed & (own < 0))
-        .adding(faults.UNIT_UNVERIFIED, is_typed & ~has_units)
-        .adding(faults.UNIT_UNKNOWN, is_typed & has_units & (level < 0))
-        .adding(faults.UNIT_RESPELLED, level > 0)
-        .adding(faults.UNIT_SEVERAL, is_several)
-        .adding(faults.RETIRED, index.is_retired[row])
-    )
-    # 48A is another door than 48, unless 48 has a unit A. Likewise a last E is a unit only where one is listed.
-    is_other_door = found.has(faults.NUMBER_HOLDS_UNIT | faults.NUMBER_JOINS_UNIT | faults.UNIT_LETTER) & (level < 0)
-    placed = replace(candidates, row=row, faults=found)
-    return placed.take(np.flatnonzero(~is_other_door)) if is_other_door.any() else placed
+def address_in(building: Building, unit: str) -> tuple[ListedAddress, int]:
+    """Return the address of a typed unit, or else that of the building, with the faults."""
+    address = building.address
+    if not unit:
+        found = 0 if building.own else faults.UNIT_MISSING
+    elif not building.has_units:
+        found = faults.UNIT_UNVERIFIED
+    elif match := building.find_unit(unit):
+        address = match.address
+        found = faults.UNIT_RESPELLED if match.is_respelled else 0
+        if match.has_rivals:
+            found |= faults.UNIT_SEVERAL
+    else:
+        found = faults.UNIT_UNKNOWN
+    if address.is_retired:
+        found |= faults.RETIRED
+    return address, found

@@ -1,275 +1,236 @@
-"""Finding the candidates of typed addresses: from readings to streets, to buildings, to units."""
+"""From a typed address to its candidates: from readings to streets, to buildings, to units."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
-from enum import Enum, auto
-from itertools import chain
+import copy
+import math
+from collections.abc import Iterable
+from functools import lru_cache
+from itertools import groupby, pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
-import numpy as np
-import polars as pl
-
 from cbr.address import faults
-from cbr.address.arrays import (
-    Codes,
-    distinct,
-    distinct_pairs,
-    encoded,
-    integers,
-    members,
-    offsets,
-    pair,
-)
-from cbr.address.fault_sets import FaultSets
 from cbr.address.index.address_index import AddressIndex
-from cbr.address.index.towns import Towns, town_name
-from cbr.address.match.candidates import AddressCandidates, TypedParts
-from cbr.address.match.doors import at_buildings, at_units
-from cbr.address.match.doubts import FileDoubts, with_file_doubts, with_own_doubts, with_rival_doubts, with_rule_doubts
-from cbr.address.match.places import TypedPlaces
-from cbr.address.match.readings import Place, Reader
-from cbr.address.match.rules import PLACE, Rules
-from cbr.address.match.streets import NO_RULE, Streets
-from cbr.address.match.templates import STREET, TemplateMaker
+from cbr.address.index.neighbours import segment_with_nearest
+from cbr.address.match import doubts
+from cbr.address.match.candidates import Candidate, Effort, Search, faults_of_none
+from cbr.address.match.doors import DoorFinder, DoorMeant, address_in
+from cbr.address.match.doubts import FileDoubts
+from cbr.address.match.places import TypedPlace
+from cbr.address.match.readings import Place, Reader, Reading
+from cbr.address.match.rules import Rules
+from cbr.address.match.streets import Meaning, StreetFinder
 from cbr.address.parse.cleaning import DOOR, UNIT
 from cbr.address.parse.doors import door_value
-from cbr.address.text_ops import FEW
-from cbr.learning.chances import run_starts
+from cbr.address.parse.masking import MaskedText, mask
 from cbr.store.decisions import Rule
 
-_COST_STEPS = 1e6
+_NO_FILE = FileDoubts()
+# With no other fault of the number than these, a building has the very door that was typed.
+_SAME_DOOR = faults.FORMATTING | faults.NUMBER_RANGE_END
+# 48A is another door than 48, unless 48 has a unit A. Likewise a last E is a unit only where one is listed.
+_NEEDS_LISTED_UNIT = faults.NUMBER_HOLDS_UNIT | faults.NUMBER_JOINS_UNIT | faults.UNIT_LETTER
+_UNLISTED_UNIT = faults.UNIT_UNVERIFIED | faults.UNIT_UNKNOWN
+# A number that the list lacks is not weighed against a case that costs this much less: its chance is below 1 in 10,000.
+_HOPELESS = 9.5
+# A doubt may yet add to the cost of a candidate with one of these.
+_MAY_COST_MORE = faults.VETOES | faults.OTHER_AFFIXES | faults.OTHER_CITY | faults.ZIP_WRONG | faults.STRAY_AFTER
+_cost_of = attrgetter("cost")
 
 
-class Effort(Enum):
-    """How widely a text is searched."""
+class _Sought(NamedTuple):
+    """One reading of a text, with its own house number and unit put back, and its place looked up."""
 
-    QUICK = auto()
-    # The quick readings, with every street that they could be a slip of.
-    ALL_STREETS = auto()
-    THOROUGH = auto()
+    reading: Reading
+    door: str
+    doors_meant: list[DoorMeant]
+    unit: str
+    place: TypedPlace
 
 
-@dataclass(frozen=True)
+class _Candidates:
+    """A text's candidates so far, and the cost from which another would have no chance beside them."""
+
+    __slots__ = ("all", "hopeless_cost")
+
+    def __init__(self) -> None:
+        self.all: list[Candidate] = []
+        self.hopeless_cost = math.inf
+
+
 class CandidateFinder:
-    """Finds the listed addresses that typed ones could mean, each with its faults."""
+    """Finds the listed addresses that a typed one could mean, each with its faults."""
 
-    index: AddressIndex
-    reader: Reader
-    template_maker: TemplateMaker
-    streets: Streets
-    rules: Rules
-    costs: np.ndarray
-    file_doubts: FileDoubts = FileDoubts()
+    def __init__(self, index: AddressIndex) -> None:
+        """Make the search of a list, with the default costs and no rules."""
+        self.index = index
+        self.vocabulary = index.vocabulary
+        self.streets = StreetFinder(index)
+        self.reader = Reader(index.vocabulary, index.vocabulary.towns)
+        self.rules = Rules((), index, self.streets)
+        self.costs = faults.DEFAULT_COSTS
+        self.file_doubts = _NO_FILE
+        self._doors = DoorFinder(index)
+        self._typed_place = lru_cache(maxsize=20_000)(self._look_up_place)
 
-    @classmethod
-    def of(cls, index: AddressIndex, settled: "CandidateFinder | None" = None) -> "CandidateFinder":
-        """Return the search of a list, with the default costs and no rules. `settled` is as for the index."""
-        reader, streets = Reader(index, index.towns), Streets(index, settled.streets if settled else None)
-        return cls(
-            index, reader, TemplateMaker(index, reader), streets, Rules((), index, streets), faults.DEFAULT_COSTS
-        )
+    def having(
+        self, costs: faults.Costs, rules: Iterable[tuple[Rule, str]] = (), file_doubts: FileDoubts = _NO_FILE
+    ) -> "CandidateFinder":
+        """Return the same search with these costs, these rules and their sources, and what a file has shown.
 
-    def having(self, costs: np.ndarray, rules: Iterable[tuple[Rule, str]] = ()) -> "CandidateFinder":
-        """Return the same search with these costs, and with these rules, each given with its source."""
-        index = self.index
-        finder = replace(self, costs=costs, rules=Rules(rules, index, self.streets))
-        if aliases := [(town_name(rule.taught.typed), rule.town) for rule in finder.rules.of_kind(PLACE).values()]:
-            reader = Reader(index, Towns(index.towns.names, aliases))
-            return replace(finder, reader=reader, template_maker=TemplateMaker(index, reader))
+        What it has worked out for streets and doors is shared.
+        """
+        finder = copy.copy(self)
+        finder.costs = costs
+        finder.rules = Rules(rules, self.index, self.streets)
+        finder.file_doubts = file_doubts
+        aliases = finder.rules.town_aliases()
+        if aliases:
+            finder.reader = Reader(self.vocabulary, self.vocabulary.towns.with_aliases(aliases))
+        finder._typed_place = lru_cache(maxsize=20_000)(finder._look_up_place)
         return finder
 
-    def find(
-        self, extracted: pl.DataFrame, typed: TypedParts, effort: Effort = Effort.THOROUGH
-    ) -> tuple[AddressCandidates, np.ndarray]:
-        """Return the candidates, by query and then by cost, and each query's most plausible context.
+    def mask(self, text: str) -> MaskedText:
+        """Set a text's house number, unit and ZIP aside."""
+        return mask(text, self.vocabulary.zips)
 
-        That is -1 for a query that does not read as a number and a street.
-        """
-        thorough = effort is Effort.THOROUGH
-        query, phrases, phrase, context = self._readings(extracted["masked"], typed, thorough)
-        usual = self._most_plausible(query, context, typed, extracted.height, thorough)
-        bounds, (street, found, start, stop, rule) = self._meanings(phrases, effort is not Effort.QUICK)
-        owner, at = members(bounds, phrase)
-        street, found, rule = street[at], found[at], rule[at]
-        meaning = typed.meaning_codes(phrase[owner] + len(typed.phrases), start[at], stop[at])
-        typed.readings.append([query, phrase + len(typed.phrases), context])
-        typed.phrases += phrases
+    def find(self, text: str, effort: Effort = Effort.THOROUGH, typed: MaskedText | None = None) -> Search:
+        """Return a text's candidates. A caller that has masked the text already gives that as `typed`."""
+        search = Search(text, typed or self.mask(text), self.reader, effort)
+        found = _Candidates()
+        for reading in search.readings:
+            self._add_candidates(found, search.typed, reading, effort)
+        candidates = found.all
 
-        contexts = list(typed.contexts)
-        door = _filled(
-            [s.door for s in contexts], context, extracted["door"], query, DOOR, typed.doors, self.index.door_key
-        )[owner]
-        unit = _filled([s.unit for s in contexts], context, extracted["unit"], query, UNIT, typed.units, str.strip)[
-            owner
-        ]
-        query, context = query[owner], context[owner]
-        none, found = np.full(len(query), -1), FaultSets([found]) | FaultSets.of([s.faults for s in contexts])[context]
-        unplaced = dict.fromkeys(["segment", "building", "row", "city_rule"], none)
-        on_streets = AddressCandidates(
-            query=query,
-            faults=found,
-            context=context,
-            meaning=meaning,
-            door=door,
-            unit=unit,
-            street_rule=rule,
-            **unplaced,
-        )
+        doubts.add_own_doubts(candidates, search, self.vocabulary)
+        if self.file_doubts.unsafe or self.file_doubts.outside:
+            doubts.add_file_doubts(candidates, self.file_doubts, self.vocabulary.towns)
+        if self.rules.all:
+            doubts.add_rule_doubts(candidates, self.costs)
+        self._price(candidates)
+        if len(candidates) > 1:
+            candidates = _cheapest_first(candidates)
+            doubts.add_rival_doubts(candidates)
+            self._price(candidates)
 
-        places: Codes[Place] = Codes()
-        place = integers(places[s.place] for s in contexts)[context]
-        typed_places = TypedPlaces(list(places), self.index, self.reader, self.rules, thorough)
-        zips = extracted["zip"].to_numpy()[query]
-        listed, present = self._buildings(on_streets, street, typed, typed_places, place, zips)
-        absent = self._absent(on_streets, street, typed, typed_places, place, zips, present)
-        listed = at_units(listed, typed, self.index)
-        every = self._in_scope(listed if absent is None else listed + absent)
-        every = with_own_doubts(every, extracted, typed, usual, self.index)
-        every = with_file_doubts(every, typed, self.file_doubts, self.index.towns)
-        return with_rival_doubts(self._cheapest(with_rule_doubts(every, self.costs))), usual
+        search.candidates = candidates
+        search.none_cost = self.costs[faults_of_none(candidates)]
+        return search
 
-    def _meanings(self, phrases: list[str], thorough: bool) -> tuple[np.ndarray, np.ndarray]:
-        """Return the bounds of each phrase's meanings, and an array for each part of a `Meaning`."""
-        meant = self.streets.meanings(phrases, thorough=thorough)
-        if self.rules.of_streets:
-            meant = [(*own, *more) for own, more in zip(meant, self.rules.meanings(phrases), strict=True)]
-        flat = integers(chain.from_iterable(chain.from_iterable(meant)))
-        return offsets(map(len, meant)), flat.reshape(-1, 5).T
+    def _add_candidates(self, found: _Candidates, typed: MaskedText, reading: Reading, effort: Effort) -> None:
+        """Add the candidates of one reading."""
+        phrase, context = reading
+        meanings = self.streets.meanings(phrase, effort is not Effort.QUICK)
+        ruled_meanings = self.rules.meanings(phrase) if self.rules.are_about_streets else ()
+        if not meanings and not ruled_meanings:
+            return
+        door = self.index.door_key(context.door.replace(DOOR, typed.door))
+        unit = context.unit.replace(UNIT, typed.unit)
+        place = self._typed_place(context.place, typed.zip, effort is Effort.THOROUGH)
+        sought = _Sought(reading, door, self._doors.doors_meant(door), unit, place)
 
-    def _most_plausible(
-        self, query: np.ndarray, context: np.ndarray, typed: TypedParts, count: int, thorough: bool
-    ) -> np.ndarray:
-        ranks = integers(self.reader.implausibility(own, thorough) for own in typed.contexts)[context]
-        usual, starts = np.full(count, -1), run_starts(query)
-        if len(starts):
-            usual[query[starts]] = context[np.minimum.reduceat(pair(ranks, np.arange(len(ranks))), starts) % 2**31]
-        return usual
+        for meaning, rule in ruled_meanings:
+            for candidate in self._candidates_on_street(sought, meaning, math.inf):
+                if candidate.segment.place.is_in(rule.town):
+                    candidate.street_rule = rule
+                    found.all.append(candidate)
+        for meaning in meanings:
+            for candidate in self._candidates_on_street(sought, meaning, found.hopeless_cost):
+                found.all.append(candidate)
+                if candidate.address and not candidate.faults & _MAY_COST_MORE:
+                    found.hopeless_cost = min(found.hopeless_cost, self.costs[candidate.faults] + _HOPELESS)
 
-    def _readings(
-        self, masked_texts: pl.Series, typed: TypedParts, thorough: bool
-    ) -> tuple[np.ndarray, list[str], np.ndarray, np.ndarray]:
-        """For each reading: its query, and which of the phrases and of the batch's contexts it has."""
-        if len(masked_texts) <= FEW:
-            codes: Codes[str] = Codes()
-            rows = [
-                (at, codes[text], typed.contexts[own])
-                for at, whole in enumerate(masked_texts.to_list())
-                for text, own in self.reader.readings(whole, thorough)
-            ]
-            query, phrase, context = np.array(rows, np.int64).reshape(-1, 3).T
-            return query, list(codes), phrase, context
-        masked_texts, masked = encoded(masked_texts)
-        templates, streets = self.template_maker.templates(masked_texts, thorough=thorough)
-        shapes, shape = distinct(templates)
-        read = [self.reader.readings(text, thorough) for text in shapes]
-        flat = list(chain.from_iterable(read))
-        owner, reading = members(offsets(map(len, read)), shape)
-        halves = pl.Series([text for text, _ in flat], dtype=pl.String).str.splitn(STREET, 2).struct.unnest()[reading]
-        texts = (halves["field_0"] + streets.gather(owner) + halves["field_1"]).fill_null(halves["field_0"])
-        phrases, phrase = distinct(texts)
-        context = integers(typed.contexts[found] for _, found in flat)[reading]
-        query, at = members(np.searchsorted(owner, np.arange(len(masked_texts) + 1)), masked)
-        return query, phrases, phrase[at], context[at]
+    def _candidates_on_street(self, sought: _Sought, meaning: Meaning, hopeless_cost: float) -> list[Candidate]:
+        """Return a candidate for each building that fits, and one for a number that the list lacks, unless hopeless."""
+        reading, typed_door, doors_meant, typed_unit, place = sought
+        street = meaning.street
+        street_faults = reading.context.faults | meaning.faults
+        candidates = []
+        least_place_cost = math.inf
+        door_in_other_zip = ""
+        for door, held_unit, door_fault in doors_meant:
+            drops_zero_that_counts = street.is_padded and typed_door.startswith("0") and not door.startswith("0")
+            if drops_zero_that_counts or (held_unit and typed_unit):
+                continue
+            for building in self._doors.buildings(street, door, place):
+                number_fault = door_fault
+                if door_fault == faults.NUMBER_IN_RANGE and self._doors.is_alone_in_range(building, typed_door):
+                    number_fault = faults.NUMBER_RANGE_END
+                place_faults, city_rule = place.fit(building.segment.place)
+                if not number_fault & ~_SAME_DOOR:
+                    least_place_cost = min(least_place_cost, self.costs[place_faults])
+                    if place_faults & ~faults.CITY_TYPO == faults.ZIP_WRONG:
+                        door_in_other_zip = door
 
-    def _buildings(
-        self,
-        candidates: AddressCandidates,
-        street: np.ndarray,
-        typed: TypedParts,
-        places: TypedPlaces,
-        place: np.ndarray,
-        zips: np.ndarray,
-    ) -> tuple[AddressCandidates, "_Present"]:
-        listed, source, is_same_door = at_buildings(
-            candidates, street, typed, self.index, lambda own: places.codes(place[own], zips[own])
-        )
-        place_faults, city_rule = places.judge(place[source], zips[source], listed.segment)
-        listed = replace(listed, faults=listed.faults | FaultSets([place_faults]), city_rule=city_rule)
-        door = self.index.buildings.door[listed.building]
-        return listed, _Present(source[is_same_door], door[is_same_door], place_faults[is_same_door])
+                unit = typed_unit or held_unit
+                address, unit_faults = address_in(building, unit)
+                found = street_faults | number_fault | place_faults | unit_faults
+                if found & _NEEDS_LISTED_UNIT and found & _UNLISTED_UNIT:
+                    continue
+                candidate = Candidate(reading, meaning, typed_door, unit, building.segment, found)
+                candidate.building = building
+                candidate.address = address
+                candidate.city_rule = city_rule
+                candidates.append(candidate)
 
-    def _absent(
-        self,
-        candidates: AddressCandidates,
-        street: np.ndarray,
-        typed: TypedParts,
-        places: TypedPlaces,
-        place: np.ndarray,
-        zips: np.ndarray,
-        present: "_Present",
-    ) -> AddressCandidates | None:
+        may_lack_number = least_place_cost > 0 and not street_faults & faults.UNIT_LETTER
+        if may_lack_number and self.costs[street_faults | faults.NUMBER_ABSENT] < hopeless_cost:
+            candidates += self._unlisted_number(sought, meaning, least_place_cost, door_in_other_zip)
+        return candidates
+
+    def _unlisted_number(
+        self, sought: _Sought, meaning: Meaning, cost_to_beat: float, door_in_other_zip: str
+    ) -> list[Candidate]:
         """The number may be one that the list lacks, unless the street has it in a place that fits as well."""
-        fitting = np.full(len(street), np.inf)
-        np.minimum.at(fitting, present.source, self._cost(present.place_faults))
-        if not len(rows := np.flatnonzero(fitting > 0)):
-            return None
-        door = np.full(len(street), -1)
-        in_other_zip = present.place_faults & ~faults.CITY_TYPO == faults.ZIP_WRONG
-        door[present.source[in_other_zip]] = present.door[in_other_zip]
-        street, place, zips = street[rows], place[rows], zips[rows]
-        value = integers(map(door_value, typed.doors))[candidates.door[rows]]
-        by_zip, by_town = places.segments_near(street, place, zips, value)
-        segment, (place_faults, city_rule) = by_zip, places.judge(place, zips, by_zip)
-        if (by_zip != by_town).any():
-            is_by_zip = self._cost(place_faults) <= self._cost(places.judge(place, zips, by_town)[0])
-            place_faults, city_rule = places.judge(place, zips, segment := np.where(is_by_zip, by_zip, by_town))
-        absent, door, segments = candidates.take(rows), door[rows], self.index.segments
-        is_beyond = (door >= 0) & ((door < segments.low[segment]) | (door > segments.high[segment]))
-        found = (absent.faults | FaultSets([place_faults])).adding(faults.NUMBER_ABSENT)
-        found = found.adding(faults.UNIT_UNVERIFIED, absent.unit > 0).adding(faults.NUMBER_BEYOND, is_beyond)
-        absent = replace(absent, faults=found, segment=segment, city_rule=city_rule)
-        return absent.take(np.flatnonzero((self._cost(place_faults) < fitting[rows]) & ~found.has(faults.UNIT_LETTER)))
+        place = sought.place
+        segments = place.likely_segments(meaning.street)
+        if not segments:
+            segments = [segment_with_nearest(self.index, meaning.street, door_value(sought.door))]
+        segment = segments[0]
+        fit = place.fit(segment.place)
+        for other_segment in segments[1:]:
+            other_fit = place.fit(other_segment.place)
+            if self.costs[other_fit.faults] < self.costs[fit.faults]:
+                segment = other_segment
+                fit = other_fit
+        if self.costs[fit.faults] >= cost_to_beat:
+            return []
 
-    def _cost(self, place_faults: np.ndarray) -> np.ndarray:
-        return FaultSets([place_faults]) @ self.costs
+        found = sought.reading.context.faults | meaning.faults | fit.faults | faults.NUMBER_ABSENT
+        if sought.unit:
+            found |= faults.UNIT_UNVERIFIED
+        if door_in_other_zip and not segment.spans(door_in_other_zip):
+            found |= faults.NUMBER_BEYOND
+        candidate = Candidate(sought.reading, meaning, sought.door, sought.unit, segment, found)
+        candidate.city_rule = fit.rule
+        return [candidate]
 
-    def _in_scope(self, candidates: AddressCandidates) -> AddressCandidates:
-        if not self.rules.all:
-            return candidates
-        segments = self.index.segments
-        scope = integers(rule.town for rule in self.rules.all)[candidates.street_rule]
-        is_there = (scope == segments.town[candidates.segment]) | (scope == segments.alt[candidates.segment]) & (
-            scope >= 0
-        )
-        return candidates.take(np.flatnonzero((candidates.street_rule == NO_RULE) | is_there))
+    def _look_up_place(self, place: Place, zip_code: str, thorough: bool) -> TypedPlace:
+        fault_by_town = self.reader.towns_meant(place.city, thorough)
+        return TypedPlace(place, zip_code, fault_by_town, self.rules, self.vocabulary)
 
-    def _cheapest(self, candidates: AddressCandidates) -> AddressCandidates:
-        """Several readings may lead to one answer, which counts once."""
-        if len(candidates.query) < 2:
-            return candidates
-        costs = candidates.faults @ self.costs
-        answer = np.where(candidates.row >= 0, candidates.row, -1 - self.index.segments.street[candidates.segment])
-        by_cost = pair(candidates.query, np.rint(costs * _COST_STEPS).astype(np.int64))
-        by_answer = pair(candidates.query, answer + 2**30)
-        order = np.lexsort((by_cost, by_answer))
-        order = order[run_starts(by_answer[order])]
-        return candidates.take(order[np.argsort(by_cost[order], kind="stable")])
+    def _price(self, candidates: list[Candidate]) -> None:
+        for candidate in candidates:
+            candidate.cost = self.costs[candidate.faults]
 
 
-class _Present(NamedTuple):
-    """Where a street has the typed door: the candidate that it came from, the door, and how the place fits."""
+def _cheapest_first(candidates: list[Candidate]) -> list[Candidate]:
+    """Return the candidates by cost. Several readings may lead to one answer, which counts once."""
+    by_answer: dict[str, Candidate] = {}
+    for candidate in sorted(candidates, key=_cost_of):
+        answer = candidate.address.stored if candidate.address else candidate.segment.street.key
+        by_answer.setdefault(answer, candidate)
+    distinct = list(by_answer.values())
+    if all(one.cost != following.cost for one, following in pairwise(distinct)):
+        return distinct
+    return [candidate for _, equals in groupby(distinct, key=_cost_of) for candidate in _in_fixed_order(list(equals))]
 
-    source: np.ndarray
-    door: np.ndarray
-    place_faults: np.ndarray
 
-
-def _filled(
-    templates: Sequence[str],
-    context: np.ndarray,
-    values: pl.Series,
-    query: np.ndarray,
-    mark: str,
-    codes: Codes[str],
-    standard: Callable[[str], str],
-) -> np.ndarray:
-    """The code of each reading's door or unit, with the extracted value put back in place of its mark."""
-    if len(values) <= FEW:
-        texts, pairs = values.to_list(), zip(context.tolist(), query.tolist(), strict=True)
-        return integers([codes[standard(templates[own].replace(mark, texts[at]))] for own, at in pairs])
-    kinds: Codes[str] = Codes()
-    template = integers(kinds[text] for text in templates)[context]
-    texts, which = distinct(values)
-    used, inverse = distinct_pairs(template, which[query])
-    shapes = list(kinds)
-    return integers([codes[standard(shapes[shape].replace(mark, texts[text]))] for shape, text in used])[inverse]
+def _in_fixed_order(equals: list[Candidate]) -> list[Candidate]:
+    """Order candidates of equal cost: the unlisted numbers first, as nothing shows a listed one to be meant."""
+    if len(equals) == 1:
+        return equals
+    unlisted = [candidate for candidate in equals if not candidate.address]
+    unlisted.sort(key=lambda candidate: candidate.segment.street.text, reverse=True)
+    listed_by_id = {candidate.address.id: candidate for candidate in equals if candidate.address}
+    ids = sorted(listed_by_id, key=lambda case_id: (len(case_id), case_id))
+    return unlisted + [listed_by_id[case_id] for case_id in ids]

@@ -1,124 +1,114 @@
 """Which listed streets a typed street phrase could mean."""
 
-from collections.abc import Callable, Sequence
 from functools import lru_cache
-from itertools import starmap
-from typing import TypeVar
+from operator import itemgetter
+from typing import NamedTuple
 
 from cbr.address import faults
 from cbr.address.index.address_index import AddressIndex
-from cbr.address.index.names import Names, Sought
+from cbr.address.index.streets import Street
 from cbr.address.parse.phrase_patterns import PatternSplitter, Split
-from cbr.address.parse.phrases import ROUTE, Words, compare_affixes, name_words
+from cbr.address.parse.phrases import ROUTE, Words, compare_affixes
 
-NO_RULE = -1
 # Readings past these take a type or a direction into the name.
 _LIKELY_READINGS = 2
 _MOST_REMEMBERED = 50_000
-K = TypeVar("K")
-V = TypeVar("V")
 
 
-# One listed street that a phrase could mean: the street, the faults, the start and stop of the name among the phrase's
-# words, and the rule. It is a plain tuple, as a file makes very many.
-Meaning = tuple[int, int, int, int, int]
-# For each street, the cost, rank, faults and split of its cheapest reading so far.
-_Best = dict[int, tuple[float, int, int, Split]]
+class Meaning(NamedTuple):
+    """One listed street that a phrase could mean. Its name is the phrase's words from `name_start` to `name_stop`."""
+
+    street: Street
+    faults: int
+    name_start: int
+    name_stop: int
 
 
-class Streets:
-    """Finds the listed streets that phrases could mean."""
+# How a street fits one reading of a phrase: the street, the default cost, and the faults.
+_Comparison = tuple[Street, float, int]
+# The best way so far to read a phrase as one street: the cost, the reading's rank, the faults, and the street.
+_Offer = tuple[float, int, int, Street]
 
-    def __init__(self, index: AddressIndex, settled: "Streets | None" = None) -> None:
-        """With the streets of the list as it was `settled`, only the added readings and names are read."""
-        readings, names = index.parts["readings"], index.parts["names"]
-        self._sizes: tuple[int, int] = readings.height, names.height
-        read, named = settled._sizes if settled else (0, 0)
-        self._names: list[Names] = list(settled._names) if settled else []
-        self._names += [Names(names[named:])] if names.height > named or not settled else []
-        self._splitter: PatternSplitter = settled._splitter if settled else PatternSplitter(index.splitter)
-        self._listed: dict[str, tuple[tuple[str, int, str], ...]] = dict(settled._listed) if settled else {}
-        for key, name, street, affixes in readings[read:].iter_rows():
-            self._listed[key] = (*self._listed.get(key, ()), (name, street, affixes))
-        self._meanings: dict[bool, dict[str, tuple[Meaning, ...]]] = {False: {}, True: {}}
-        self._slips: dict[bool, dict[Sought, list[tuple[str, int]]]] = {False: {}, True: {}}
-        self._compared = lru_cache(maxsize=_MOST_REMEMBERED)(self._compare)
-        self._best_readings: dict[str, tuple[str, int, int]] = {}
 
-    def meanings(self, phrases: Sequence[str], *, thorough: bool = False) -> list[tuple[Meaning, ...]]:
-        """Return each phrase's streets in their order, each by its cheapest reading."""
-        return _remembered(self._meanings[thorough], phrases, lambda new: self._find(new, thorough))
+class StreetFinder:
+    """Finds the listed streets that phrases could mean. Each phrase is worked out once."""
 
-    def best_readings(self, phrases: Sequence[str]) -> list[tuple[str, int, int]]:
-        """Return the key and affixes of each phrase's likeliest reading as one text, and its name's start and stop."""
+    def __init__(self, index: AddressIndex) -> None:
+        self._index = index
+        self._splitter = PatternSplitter(index.vocabulary.splitter)
+        self.meanings = lru_cache(maxsize=_MOST_REMEMBERED)(self._find_meanings)
+        self.likeliest_reading = lru_cache(maxsize=_MOST_REMEMBERED)(self._find_likeliest_reading)
+        self._comparisons = lru_cache(maxsize=_MOST_REMEMBERED)(self._compare)
 
-        def best(words: Words, splits: list[Split]) -> tuple[str, int, int]:
-            return (f"{''.join(_name(splits[0], words))},{splits[0].affixes}", *splits[0][:2]) if splits else ("", 0, 0)
+    def as_typed(self, phrase: str) -> Street | None:
+        """Return the street that a phrase names with no repair but of formatting, if there is one."""
+        for meaning in self.meanings(phrase, False):
+            if not meaning.faults & ~faults.FORMATTING:
+                return meaning.street
+        return None
 
-        return _remembered(self._best_readings, phrases, lambda new: list(starmap(best, self._splitter.splits(new))))
+    def _find_likeliest_reading(self, phrase: str) -> tuple[str, int, int]:
+        """Return the `Parts.identity` of a phrase's likeliest reading, and the start and stop of its name."""
+        words = tuple(phrase.split())
+        splits = self._splitter.splits(words)
+        if not splits:
+            return "", 0, 0
+        split = splits[0]
+        return f"{''.join(split.name_in(words))},{split.affixes}", split.start, split.stop
 
-    def _find(self, phrases: list[str], thorough: bool) -> list[tuple[Meaning, ...]]:
-        """A quick search looks for slips only where no name fits as typed."""
-        found: list[_Best] = []
-        sought: list[tuple[_Best, int, Split, int, Sought]] = []
-        for words, splits in self._splitter.splits(phrases):
-            found.append(best := _Best())
-            names, is_named = [_name(split, words) for split in splits], False
-            for rank, name in enumerate(names):
-                if (key := "".join(name)) in self._listed and (thorough or not (is_named and splits[rank].faults)):
-                    is_named |= not splits[rank].faults
-                    self._offer(best, rank, splits[rank], key, splits[rank].faults, " ".join(name))
-            for rank, split in enumerate(splits if thorough or not is_named else ()):
-                if thorough or split.is_likely:
-                    typed = "" if rank else "".join(words[split.start : split.stop])
-                    sought.append(
-                        (best, rank, split, split.faults | faults.NAME_LISTED * is_named, (names[rank], typed))
-                    )
-        slips = _remembered(self._slips[thorough], [own[4] for own in sought], lambda new: self._similar(new, thorough))
-        for (best, rank, split, own, (name, _)), similar in zip(sought, slips, strict=True):
-            if thorough and (split.is_likely or rank < _LIKELY_READINGS and not split.faults):
-                similar = similar + [pair for listed in self._names for pair in listed.related(name)]
-            for key, slip in similar:
-                self._offer(best, rank, split, key, own | slip)
+    def _find_meanings(self, phrase: str, thorough: bool) -> list[Meaning]:
+        """Return a phrase's streets, each by its cheapest reading, and the cheapest first.
+
+        A quick search looks for slips only where no name fits as typed.
+        """
+        words = tuple(phrase.split())
+        splits = self._splitter.splits(words)
+        offers: dict[str, _Offer] = {}
+        is_listed_name = False
+        for rank, split in enumerate(splits):
+            if is_listed_name and split.faults and not thorough:
+                continue
+            name = split.name_in(words)
+            key = "".join(name)
+            if self._index.streets_named(key):
+                _keep_cheapest(offers, self._comparisons(key, split.affixes, split.faults, " ".join(name)), rank)
+                is_listed_name = is_listed_name or not split.faults
+
+        name_fault = faults.NAME_LISTED if is_listed_name else 0
+        for rank, split in enumerate(splits):
+            if thorough or (split.is_likely and not is_listed_name):
+                for key, slip in self._similar_names(words, split, rank, thorough):
+                    comparisons = self._comparisons(key, split.affixes, split.faults | name_fault | slip, "")
+                    _keep_cheapest(offers, comparisons, rank)
+        cheapest_first = sorted(offers.values(), key=itemgetter(0))
         return [
-            tuple([(street, own[2], *own[3][:2], NO_RULE) for street, own in sorted(best.items())]) for best in found
+            Meaning(street, found, splits[rank].start, splits[rank].stop) for _, rank, found, street in cheapest_first
         ]
 
-    def _similar(self, names: list[Sought], thorough: bool) -> list[list[tuple[str, int]]]:
-        found = (listed.slips(names, thorough=thorough) for listed in self._names)
-        return [sum(own, []) for own in zip(*found, strict=True)]
+    def _similar_names(self, words: Words, split: Split, rank: int, thorough: bool) -> list[tuple[str, int]]:
+        """Return the keys of the other names that one reading's could stand for, with the faults."""
+        names = self._index.names
+        name = split.name_in(words)
+        as_typed = "".join(words[split.start : split.stop]) if rank == 0 else ""
+        slips = names.slips(name, as_typed, thorough)
+        is_plausible = split.is_likely or (rank < _LIKELY_READINGS and not split.faults)
+        if thorough and is_plausible:
+            return slips + names.related(name)
+        return slips
 
-    def _offer(self, best: _Best, rank: int, split: Split, key: str, own: int, name: str = "") -> None:
-        """Keep a key's streets, unless another reading has them more cheaply. `name` is given if it is as typed."""
-        for street, cost, found in self._compared(key, split.affixes, own, name):
-            if (entry := (cost, rank, found, split)) < best.setdefault(street, entry):
-                best[street] = entry
-
-    def _compare(self, key: str, affixes: str, own: int, name: str) -> list[tuple[int, float, int]]:
-        """Return each street of a key with its default cost and its faults."""
-        compared = []
-        for listed_name, street, listed in self._listed[key]:
-            found = own | compare_affixes(affixes, listed, key[0] == ROUTE)
-            found |= faults.NAME_SPACING if name and name != listed_name else 0
-            compared.append((street, _default_cost(found), found))
-        return compared
-
-
-def _remembered(known: dict[K, V], keys: Sequence[K], find: Callable[[list[K]], list[V]]) -> list[V]:
-    """Return each key's value, and find those that are not known all at once."""
-    values = list(map(known.get, keys))
-    if not (new := list(dict.fromkeys(key for key, value in zip(keys, values, strict=True) if value is None))):
-        return values  # type: ignore[return-value]
-    if len(known) > _MOST_REMEMBERED:
-        known.clear()
-    known |= (found := dict(zip(new, find(new), strict=True)))
-    return [found[key] if value is None else value for key, value in zip(keys, values, strict=True)]
+    def _compare(self, key: str, affixes: str, name_faults: int, exact_name: str) -> list[_Comparison]:
+        """Compare a reading with each street of the name with this key. `exact_name` is given if it needs no repair."""
+        comparisons = []
+        for listed in self._index.streets_named(key):
+            found = name_faults | compare_affixes(affixes, listed.affixes, key.startswith(ROUTE))
+            if exact_name and exact_name != listed.name:
+                found |= faults.NAME_SPACING
+            comparisons.append((listed.street, faults.DEFAULT_COSTS[found], found))
+        return comparisons
 
 
-def _name(split: Split, words: Words) -> Words:
-    return split.route or name_words(words[split.start : split.stop])
-
-
-@lru_cache(maxsize=10_000)
-def _default_cost(found: int) -> float:
-    return round(faults.cost_of(found), 9)
+def _keep_cheapest(offers: dict[str, _Offer], comparisons: list[_Comparison], rank: int) -> None:
+    for street, cost, found in comparisons:
+        earlier = offers.get(street.key)
+        if earlier is None or (cost, rank, found) < earlier[:3]:
+            offers[street.key] = (cost, rank, found, street)

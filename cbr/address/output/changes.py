@@ -1,30 +1,20 @@
 """What was typed beside what the list has, part by part."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
-import numpy as np
-import polars as pl
-
 from cbr.address import faults
-from cbr.address.arrays import distinct_codes
-from cbr.address.fields import STREET_FIELDS, UNIT_FIELDS
-from cbr.address.match.candidates import AddressCandidates, TypedParts
+from cbr.address.fields import STREET_FIELDS, UNIT_FIELDS, words_of
+from cbr.address.match.candidates import Candidate
 from cbr.address.output import formatting
-from cbr.address.output.formatting import Parts
-from cbr.address.parse.cleaning import DOOR, UNIT
+from cbr.address.parse.masking import MaskedText
 from cbr.address.parse.vocabulary import DIRECTIONS
-from cbr.address.text_ops import Texts, Truths, concatenated, is_given, joined, not_, or_else, starts_with, when
 from cbr.cycle.answer import Reason
 
-# Says whether a row, or each of a column, has any of some faults.
-Has = Callable[[int], Truths]
-# A column as its distinct values, and which of them each row has.
-Coded = tuple[list[Any], np.ndarray]
-SEPARATOR = "; "
-_PARTS = ("number", "directional", "street", "street_type", "unit", "city", "state", "zip")
-_DIRECTIONAL = faults.of_field("directional")
+Case = Mapping[str, Any]
+_PARTS = ("number", "directional", "street", "street_type", "unit", "city", "state", "zip", "status", "text", "rule")
+_FAULTS_BY_PART = {part: faults.of_field(part) for part in _PARTS}
 _ROUTE = (
     faults.ROUTE_UNSAID
     | faults.ROUTE_SYSTEM
@@ -33,111 +23,130 @@ _ROUTE = (
     | faults.ROUTE_TYPO
     | faults.ROUTE_COUNTY
 )
-_OTHER_NUMBER = faults.of_field("number") & ~(faults.NUMBER_ABSENT | faults.NUMBER_BEYOND | faults.FORMATTING)
-_STREET_DOUBTS = faults.STREET_RIVALLED | faults.STREET_UNLISTED
+# These changes are shown for the street as a whole.
+_WHOLE_STREET = faults.STREET_RULE | faults.DIRECTION_MOVED | _ROUTE
+_OTHER_NUMBER = _FAULTS_BY_PART["number"] & ~(faults.NUMBER_ABSENT | faults.NUMBER_BEYOND | faults.FORMATTING)
+_OTHER_NAME = _FAULTS_BY_PART["street"] & ~(faults.FORMATTING | faults.STREET_RIVALLED | faults.STREET_UNLISTED)
+_OTHER_CITY = _FAULTS_BY_PART["city"] & ~faults.URBANIZATION_OTHER
+_ANY_STREET_PART = faults.of_field("directional", "street", "street_type")
+_ANY_PLACE_PART = faults.of_field("city", "state", "zip")
 _UNIT_STATES = {
-    faults.UNIT_UNVERIFIED: " is unverified",
-    faults.UNIT_UNKNOWN: " is not listed here",
-    faults.UNIT_SEVERAL: " fits several",
+    faults.UNIT_UNVERIFIED: "{} is unverified",
+    faults.UNIT_UNKNOWN: "{} is not listed here",
+    faults.UNIT_SEVERAL: "{} fits several",
+    faults.UNIT_MISSING: "none was typed",
 }
 
 
-def typed_parts(candidates: AddressCandidates, typed: TypedParts, extracted: pl.DataFrame) -> dict[str, Coded]:
-    """Return the columns `typed_PART`, `phrase` and `ignored` of each candidate. A missing part is blank."""
-    zips = extracted["zip"].to_numpy()
-    (meanings, meaning), (codes, code) = distinct_codes(candidates.meaning), distinct_codes(zips[candidates.query])
-    phrases, places = [_phrase_parts(*typed.meaning(own)) for own in meanings], [own.place for own in typed.contexts]
-    names = ["phrase", "typed_directional", "typed_street", "typed_street_type"]
-    return {name: ([own[at] for own in phrases], meaning) for at, name in enumerate(names)} | {
-        "typed_city": ([" ".join(own.city) for own in places], candidates.context),
-        "typed_state": ([own.state for own in places], candidates.context),
-        "ignored": _ignored(candidates, typed, extracted),
-        "typed_number": (list(typed.doors), candidates.door),
-        "typed_unit": (list(typed.units), candidates.unit),
-        "typed_zip": ([f"{own:05}" * (own >= 0) for own in codes], code),
+def changes(candidate: Candidate, typed: MaskedText, case: Case) -> list[str]:
+    """Describe the changes from the typed parts to a case's, such as `street: MIAN -> MAIN`."""
+    found = candidate.faults
+    notes = []
+    if found & faults.NUMBER_ABSENT:
+        notes.append(f"number: {candidate.door} is not in the list")
+    if found & _OTHER_NUMBER:
+        notes.append(_change("number", candidate.door, formatting.door(case)))
+    if found & _ANY_STREET_PART:
+        notes += _street_changes(candidate, case)
+    if found & _FAULTS_BY_PART["unit"]:
+        notes += [f"unit: {state.format(candidate.unit)}" for fault, state in _UNIT_STATES.items() if found & fault]
+    if found & _ANY_PLACE_PART:
+        notes += _place_changes(candidate, typed, case)
+    ignored = candidate.reading.context.ignored
+    if ignored:
+        notes.append(f"ignored: {typed.unmasked(ignored)}")
+    return notes
+
+
+def reasons(candidate: Candidate, typed: MaskedText, case: Case, costs: faults.Costs) -> list[Reason]:
+    """Return how each typed part compares with the case's."""
+    context = candidate.reading.context
+    directional, name, street_type = _phrase_parts(candidate)
+    listed_number = "" if candidate.faults & faults.NUMBER_ABSENT else formatting.door(case)
+    typed_and_listed = {
+        "number": (candidate.door, listed_number),
+        "directional": (directional, _listed_directional(case)),
+        "street": (name, case["street"]),
+        "street_type": (street_type, case["street_type"]),
+        "unit": (candidate.unit, words_of(case, UNIT_FIELDS)),
+        "city": (" ".join(context.place.city), case["city"]),
+        "state": (context.place.state, case["state"]),
+        "zip": (typed.zip, case["zip"]),
+        "status": ("", ""),
+        "text": (typed.unmasked(context.ignored), ""),
+        "rule": ("", ""),
     }
+    compared = []
+    for part, (typed_part, listed_part) in typed_and_listed.items():
+        found = candidate.faults & _FAULTS_BY_PART[part]
+        note = _in_words(found) if found else _agreement(typed_part, listed_part)
+        if note:
+            compared.append(Reason(part, typed_part, listed_part or "", note, round(costs[found], 2)))
+    return compared
 
 
-def _ignored(candidates: AddressCandidates, typed: TypedParts, extracted: pl.DataFrame) -> Coded:
-    """Return the ignored words, with a number or a unit among them as it was typed."""
-    texts, which = [own.ignored for own in typed.contexts], candidates.context.copy()
-    for at in np.flatnonzero(np.array([DOOR in text or UNIT in text for text in texts], dtype=bool)[which]).tolist():
-        own = extracted.row(int(candidates.query[at]), named=True)
-        texts.append(texts[which[at]].replace(DOOR, own["door"]).replace(UNIT, own["unit"]))
-        which[at] = len(texts) - 1
-    return texts, which
+def _street_changes(candidate: Candidate, case: Case) -> list[str]:
+    found = candidate.faults
+    phrase = candidate.reading.phrase
+    if found & _WHOLE_STREET:
+        return [_change("street", phrase, words_of(case, STREET_FIELDS))]
+    directional, name, street_type = _phrase_parts(candidate)
+    notes = []
+    if found & _FAULTS_BY_PART["directional"]:
+        is_after = not case["predirectional"] and (case["postdirectional"] or not phrase.startswith(directional))
+        side = "postdirectional" if is_after else "predirectional"
+        notes.append(_change(side, directional, _listed_directional(case)))
+    if found & _OTHER_NAME:
+        notes.append(_change("street", name, case["street"]))
+    if found & _FAULTS_BY_PART["street_type"]:
+        notes.append(_change("street_type", street_type, case["street_type"]))
+    return notes
 
 
-def _phrase_parts(phrase: str, start: int, stop: int) -> tuple[str, str, str, str]:
-    words = phrase.split()
-    directional, kind = words[:start], list[str]()
-    for word in words[stop:]:
-        (directional if word in DIRECTIONS else kind).append(word)
-    return phrase, " ".join(directional), " ".join(words[start:stop]), " ".join(kind)
+def _place_changes(candidate: Candidate, typed: MaskedText, case: Case) -> list[str]:
+    found = candidate.faults
+    place = candidate.reading.context.place
+    notes = []
+    if found & faults.URBANIZATION_OTHER:
+        notes.append("urbanization: the list has another")
+    if found & _OTHER_CITY:
+        notes.append(_change("city", " ".join(place.city), case["city"]))
+    if found & faults.STATE_WRONG:
+        notes.append(_change("state", place.state, case["state"]))
+    if found & _FAULTS_BY_PART["zip"] and case["zip"]:
+        notes.append(_change("zip", typed.zip, case["zip"]))
+    return notes
 
 
-def listed_parts(part: Parts, _: Has) -> dict[str, Texts]:
-    """Return the parts `listed_PART` of a case."""
-    composed = {
-        "number": formatting.door(part),
-        "directional": joined(part("predirectional"), part("postdirectional")),
-        "unit": joined(*map(part, UNIT_FIELDS)),
-    }
-    return {f"listed_{name}": composed[name] if name in composed else part(name) for name in _PARTS}
+def _change(part: str, typed: str, listed: str | None) -> str:
+    return f"{part}: {typed or '(none)'} -> {listed or '(none)'}"
 
 
-def described(part: Parts, has: Has) -> Texts:
-    """Describe the changes from typed to listed parts, as `street: MIAN -> MAIN; zip: 53207 -> 53208`."""
-
-    def change(label: Texts, typed: Texts, listed: Texts) -> Texts:
-        return concatenated(label, ": ", or_else(typed, "(none)"), " -> ", or_else(listed, "(none)"))
-
-    def plain(name: str, mask: int, label: Texts = None) -> Texts:
-        if (applies := has(mask)) is False:
-            return None
-        return when(applies, change(name if label is None else label, part(f"typed_{name}"), part(f"listed_{name}")))
-
-    is_after = not_(is_given(part("predirectional"))) & (
-        is_given(part("postdirectional")) | not_(starts_with(part("phrase"), part("typed_directional")))
-    )
-    by_part = joined(
-        plain("directional", _DIRECTIONAL, when(is_after, "postdirectional", "predirectional")),
-        plain("street", _MASKS["street"] & ~faults.FORMATTING & ~_STREET_DOUBTS),
-        plain("street_type", _MASKS["street_type"]),
-        separator=SEPARATOR,
-    )
-    whole_street = change("street", part("phrase"), joined(*map(part, STREET_FIELDS)))
-    return joined(
-        when(has(faults.NUMBER_ABSENT), concatenated("number: ", part("typed_number"), " is not in the list")),
-        plain("number", _OTHER_NUMBER),
-        when(has(faults.STREET_RULE | faults.DIRECTION_MOVED | _ROUTE), whole_street, by_part),
-        *(when(has(bit), concatenated("unit: ", part("typed_unit"), state)) for bit, state in _UNIT_STATES.items()),
-        when(has(faults.UNIT_MISSING), "unit: none was typed"),
-        when(has(faults.URBANIZATION_OTHER), "urbanization: the list has another"),
-        plain("city", _MASKS["city"] & ~faults.URBANIZATION_OTHER),
-        plain("state", faults.STATE_WRONG),
-        when(is_given(part("listed_zip")), plain("zip", _MASKS["zip"])),
-        concatenated("ignored: ", part("ignored")),
-        separator=SEPARATOR,
-    )
+def _phrase_parts(candidate: Candidate) -> tuple[str, str, str]:
+    """Return the typed directional, name and type."""
+    words = candidate.reading.phrase.split()
+    _, _, name_start, name_stop = candidate.meaning
+    directional = words[:name_start]
+    street_type = []
+    for word in words[name_stop:]:
+        if word in DIRECTIONS:
+            directional.append(word)
+        else:
+            street_type.append(word)
+    return " ".join(directional), " ".join(words[name_start:name_stop]), " ".join(street_type)
 
 
-def reasons(row: Mapping[str, Any], found: int, costs: bytes) -> Iterator[Reason]:
-    """Yield how each typed part of one answer compares with the listed one. `found` are its faults."""
-    for part in (*_PARTS, "status", "text", "rule"):
-        typed = row["ignored"] if part == "text" else row.get(f"typed_{part}")
-        listed = None if part == "number" and found & faults.NUMBER_ABSENT else row.get(f"listed_{part}")
-        note, cost = _judged(found & _MASKS[part], costs)
-        if typed or listed or note:
-            agreement = "agrees" if typed and listed else "not typed" if listed else "not in the list"
-            yield Reason(part, typed or "", listed or "", note or agreement, cost)
+def _listed_directional(case: Case) -> str:
+    return words_of(case, ("predirectional", "postdirectional"))
 
 
-_MASKS = {part: faults.of_field(part) for part in (*_PARTS, "status", "text", "rule")}
+def _agreement(typed: str, listed: str | None) -> str:
+    """Say how a part with no fault compares. One that neither side has needs no word."""
+    if typed:
+        return "agrees" if listed else "not in the list"
+    return "not typed" if listed else ""
 
 
 @lru_cache(maxsize=1_000)
-def _judged(mask: int, costs: bytes) -> tuple[str, float]:
-    return ", ".join(fault.says for fault in faults.FAULTS if fault.bit & mask), round(
-        faults.cost_of(mask, np.frombuffer(costs)), 2
-    )
+def _in_words(found: int) -> str:
+    return ", ".join(fault.says for fault in faults.faults_in(found))

@@ -1,42 +1,31 @@
 """Why an address is not accepted, as one of the fixed words of `cbr_reason`."""
 
-import numpy as np
-import polars as pl
+import re
 
 from cbr.address import faults
-from cbr.address.arrays import first_that_holds
-from cbr.address.index.tables import STATE_NUMBERS
 from cbr.address.match import statuses
+from cbr.address.match.candidates import Search
 from cbr.address.match.finder import CandidateFinder
-from cbr.address.match.passes import Search
-from cbr.address.match.rules import ZIP
-from cbr.address.parse import masking
-from cbr.address.parse.cleaning import LONGEST, clean
-from cbr.address.parse.vocabulary import COMMON_TYPES, DIRECTIONS, ELSEWHERE, LEADING_ON, TYPES
-from cbr.address.text_ops import each_contains, extracted
+from cbr.address.match.statuses import Status
+from cbr.address.parse import corners, masking
+from cbr.address.parse.cleaning import clean
+from cbr.address.parse.vocabulary import ELSEWHERE, LEADING_ON, ROAD_TYPES
 from cbr.bundled import settings
-from cbr.cycle.acceptance import Verdicts
+from cbr.cycle.acceptance import Verdict
 
 MESSAGES: dict[str, str] = settings("correction")["reasons"]
 OUT_OF_AREA = "out_of_area"
-_TYPE = "|".join(word for word, full in TYPES.items() if full in (*COMMON_TYPES, "ROUTE", "TURNPIKE", "FREEWAY"))
-_BLOCK = r"(?:BLOCK|BLK|BLCK)"
-_JOINED = r"(?:&|AND|AT|/|X)"
-# Forms that can hold a number, which is no house number.
-_NO_DOOR = {
-    "block": rf"(?:^|,) (?:THE )?(?:{_BLOCK} (?:OF )?\d+|\d+ ?{_BLOCK}|\d+XX) ",
-    "mile_marker": r" (?:MILE(?: ?POST| MARKER)?|MM|MP|KM) ?\d",
-    "corner": rf"^ [A-Z][^,]* (?:{_TYPE}|{'|'.join(DIRECTIONS)}|\d+) {_JOINED} [^,]*[A-Z]|^ [^\d]*CORNER OF ",
-}
-_NO_STREET = {
-    "empty": r"^ *$",
+_MAILBOXES = {
     "military": f"{masking.MILITARY_BOX}|{masking.MILITARY_POST}",
     "general_delivery": masking.GENERAL_DELIVERY,
     "rural_route": masking.RURAL_ROUTE,
     "po_box": rf"{masking.PO_BOX}| P ?O BOX ",
-    **_NO_DOOR,
 }
+_MILE_MARKER = r" (?:MILE(?: ?POST| MARKER)?|MM|MP|KM) ?\d"
 _NEAR = rf" (?:{'|'.join(ELSEWHERE)}|NEXT DOOR) |^\D* (?:{'|'.join(LEADING_ON)}|[NSEWRO]/[OS]) \d"
+# A building with this chance is clear, so that only its unit is in doubt.
+_LIKELY_BUILDING = 0.6
+_MOST_STREET_WORDS = 6
 _FEW_TOWNS = 20
 _OTHER_STREET = faults.NAME_SLIPS | faults.VETOES & faults.of_field("street")
 _BY_FAULT = {
@@ -54,100 +43,114 @@ _BY_FAULT = {
 }
 
 
-def with_reasons(status: np.ndarray, verdicts: Verdicts, finder: CandidateFinder) -> tuple[np.ndarray, np.ndarray]:
-    """Return each text's status and reason. A text that names no door, or no place of the list, gets no case."""
-    search: Search = verdicts.candidates.details
-    status, reason = status.copy(), np.full(len(status), None, dtype=object)
-    if not len(rows := np.flatnonzero(status > statuses.CORRECTED)):
-        return status, reason
-    own, texts = status[rows], _spaced(search.texts if len(rows) == len(status) else search.texts.gather(rows))
-    has = verdicts.candidates.evidence.get(verdicts.best[rows]).has
-    first = verdicts.candidates.evidence.get(verdicts.candidates.first[rows])
-    is_sound = (verdicts.candidates.first[rows] >= 0) & ~verdicts.is_vetoed[rows] & ~verdicts.none_wins[rows]
-    is_sound &= ~_has(texts, r"^ \d+XX ")
-    is_no_street = own == statuses.NOT_STREET
-    forms = [
-        (_has(texts, pattern) & (~is_sound if word in _NO_DOOR else is_no_street), word)
-        for word, pattern in _NO_STREET.items()
-    ]
-    no_door = [
-        (search.extracted["overlong"].to_numpy()[rows], "too_long"),
-        *forms,
-        (
-            is_no_street & _has(texts, rf"[A-Z] {_JOINED} (?:\d+[A-Z]{{2}}|[A-Z]).* (?:{_TYPE}) "),
-            "corner",
-        ),
-        (is_no_street, _street_or_nothing(texts, is_no_street, finder)),
-    ]
-    is_outside = ~is_sound & _is_outside(search, rows, own == statuses.NO_MATCH, finder)
-    is_tied, is_likely = own == statuses.AMBIGUOUS, np.append(verdicts.chances, 0)[verdicts.best[rows]] > 0.6
-    others = [
-        (is_outside, OUT_OF_AREA),
-        ((own == statuses.NO_MATCH) & first.has(faults.CITY_UNKNOWN) & ~first.has(_OTHER_STREET), "unknown_city"),
-        (own == statuses.NO_MATCH, "unknown_street"),
-        (own == statuses.UNKNOWN_NUMBER, "unknown_number"),
-        (own == statuses.UNKNOWN_UNIT, "unknown_unit"),
-        (is_tied & has(faults.UNIT_OPEN) & is_likely, "missing_unit"),
-        (is_tied & is_sound, "several_matches"),
-        (~is_sound & _has(texts, _NEAR), "near_address"),
-        *((has(mask), word) for word, mask in _BY_FAULT.items()),
-    ]
-    reason[rows] = first_that_holds([*no_door, *others], "low_confidence")
-    status[rows[is_outside]] = statuses.NO_MATCH
-    status[rows[np.logical_or.reduce([holds for holds, _ in no_door])]] = statuses.NOT_STREET
-    return status, reason
+def with_reason(status: Status, search: Search, verdict: Verdict, finder: CandidateFinder) -> tuple[Status, str]:
+    """Return the status and the reason of a text that is not accepted.
+
+    One that names no door, or no place of the list, gets another status.
+    """
+    if search.typed.is_overlong:
+        return statuses.NOT_STREET, "too_long"
+    spaced = f" {clean(search.text)} "
+    if status == statuses.NOT_STREET:
+        return status, _why_no_street(search.text, spaced, finder)
+
+    hides_last_digits = "XX " in spaced and re.match(r" \d+XX ", spaced)
+    is_sound = not (verdict.is_vetoed or verdict.none_wins or hides_last_digits)
+    if not is_sound:
+        kind_of_place = _kind_of_place(search.text, spaced, may_be_address=True)
+        if kind_of_place:
+            return statuses.NOT_STREET, kind_of_place
+        if _is_outside(search, finder, is_unmatched=status == statuses.NO_MATCH):
+            return statuses.NO_MATCH, OUT_OF_AREA
+    return status, _why_in_doubt(status, search, verdict, spaced, is_sound)
 
 
-def _spaced(texts: pl.Series) -> list[str]:
-    cut = pl.Series([own and own[:LONGEST] for own in texts.to_list()], dtype=pl.String)
-    return [f" {own} " for own in clean(cut).to_list()]
+def _why_no_street(text: str, spaced: str, finder: CandidateFinder) -> str:
+    if spaced.isspace():
+        return "empty"
+    for reason, pattern in _MAILBOXES.items():
+        if re.search(pattern, spaced):
+            return reason
+    kind_of_place = _kind_of_place(text, spaced, may_be_address=False)
+    if kind_of_place:
+        return kind_of_place
+    return "no_number" if _is_street(spaced, finder) else "not_address"
 
 
-def _has(texts: list[str], pattern: str) -> np.ndarray:
-    return np.array(each_contains(texts, pattern), dtype=bool)
+def _kind_of_place(text: str, spaced: str, *, may_be_address: bool) -> str | None:
+    """Return the reason of a text that names a place, though no door."""
+    if corners.is_block(text):
+        return "block"
+    if re.search(_MILE_MARKER, spaced):
+        return "mile_marker"
+    if corners.is_corner(text, may_be_address=may_be_address):
+        return "corner"
+    return None
 
 
-def _street_or_nothing(texts: list[str], is_asked: np.ndarray, finder: CandidateFinder) -> np.ndarray:
+def _is_street(spaced: str, finder: CandidateFinder) -> bool:
     """A text with no number is a street if it has a street's type, or begins with a listed street."""
-    is_street = _has(texts, rf"[A-Z] (?:{_TYPE}) (?:[^\d]|$)").copy()
-    rows = np.flatnonzero(is_asked & ~is_street)
-    firsts = [(extracted(texts[row], r"^ ((?:[^ ,]+ ){1,6})(?:,|$)") or "").strip() for row in rows.tolist()]
-    meant = finder.streets.meanings(firsts)
-    is_street[rows] = [any(not own & faults.NAME_SLIPS for _, own, *_ in streets) for streets in meant]
-    return np.where(is_street, "no_number", "not_address")
+    words = spaced.split()
+    for previous, word, following in zip(words, words[1:], [*words[2:], ","], strict=False):
+        if word in ROAD_TYPES and previous[-1].isalpha() and not following[0].isdigit():
+            return True
+    first_words = spaced.partition(",")[0].split()
+    if len(first_words) > _MOST_STREET_WORDS:
+        return False
+    meanings = finder.streets.meanings(" ".join(first_words), False)
+    return any(not meaning.faults & faults.NAME_SLIPS for meaning in meanings)
 
 
-def _is_outside(search: Search, rows: np.ndarray, is_unmatched: np.ndarray, finder: CandidateFinder) -> np.ndarray:
-    """One foreign part of the place is enough where no case is near. Against a case it takes two, or the file."""
-    index, (places, which) = finder.index, search.places
-    states, zips = index.states, search.extracted["zip"].to_numpy()[rows]
-    used, which = np.unique(which[rows], return_inverse=True)
-    facts = [
-        (
-            bool(
-                city and index.towns.names and not finder.reader.towns(city, True) and not finder.rules.for_city(city)
-            ),
-            finder.file_doubts.is_outside(city, index.towns) and not finder.rules.for_city(city),
-            bool(state and states) and -1 not in states and STATE_NUMBERS[state] not in states,
-            bool(state),
-            bool(city),
-        )
-        for city, state in map(places.__getitem__, used)
-    ]
-    is_unknown, is_shown, is_other_state, has_state, has_city = np.array(facts, dtype=bool)[which].T
+def _why_in_doubt(status: Status, search: Search, verdict: Verdict, spaced: str, is_sound: bool) -> str:
+    if status in (statuses.UNKNOWN_NUMBER, statuses.UNKNOWN_UNIT):
+        return status
+    if status == statuses.NO_MATCH or verdict.best is None:
+        first_faults = search.candidates[0].faults if search.candidates else 0
+        is_only_city_unknown = first_faults & faults.CITY_UNKNOWN and not first_faults & _OTHER_STREET
+        return "unknown_city" if is_only_city_unknown else "unknown_street"
+
+    best_faults = search.candidates[verdict.best].faults
+    if status == statuses.AMBIGUOUS:
+        if best_faults & faults.UNIT_OPEN and verdict.chances[verdict.best] > _LIKELY_BUILDING:
+            return "missing_unit"
+        if is_sound:
+            return "several_matches"
+    if not is_sound and re.search(_NEAR, spaced):
+        return "near_address"
+    for reason, reason_faults in _BY_FAULT.items():
+        if best_faults & reason_faults:
+            return reason
+    return "low_confidence"
+
+
+def _is_outside(search: Search, finder: CandidateFinder, *, is_unmatched: bool) -> bool:
+    """Say whether a text lies outside the list's area.
+
+    If no case is near, one part of the place that the list lacks is enough. Against a case it takes two, or the file.
+    """
+    vocabulary = finder.vocabulary
+    city, state = search.place()
+    zip_code = search.typed.zip
+    is_known_zip = zip_code in vocabulary.zips or bool(finder.rules.for_zip(zip_code))
+    is_other_zip = bool(zip_code and vocabulary.zips) and not is_known_zip
+    do_all_cases_have_states = bool(vocabulary.states) and "" not in vocabulary.states
+    is_other_state = bool(state) and do_all_cases_have_states and state not in vocabulary.states
+    if is_other_state and (is_other_zip or is_unmatched):
+        return True
+    if not city:
+        return is_other_zip and is_unmatched
+
+    if is_known_zip or finder.rules.for_city(city):
+        return False
+    if finder.file_doubts.is_outside(city, vocabulary.towns):
+        return True
     # With no comma and no state, the last words may be part of the street.
-    is_apart = has_state | _has(search.extracted["masked"].to_list(), ",")[rows]
-    known_zips = [*index.zips.to_list(), *(int(rule.taught.typed) for rule in finder.rules.of_kind(ZIP).values())]
-    is_own_zip = np.isin(zips, known_zips)
-    is_other_zip = (zips >= 0) & ~is_own_zip & (len(index.zips) > 0)
-    is_unknown &= is_apart & ~is_own_zip
-    if len(index.towns.names) > _FEW_TOWNS:
-        # In a list of many towns, an unknown name with a listed street is as likely one of their villages.
-        has_street = np.bincount(search.found.query, ~search.found.faults.has(_OTHER_STREET), len(search.texts)) > 0
-        is_unknown &= ~has_street[rows] | is_other_state | is_other_zip
-    return (
-        is_shown & ~is_own_zip
-        | is_unknown & (is_unmatched | is_other_state | is_other_zip)
-        | is_unmatched & (is_other_state | is_other_zip & ~has_city)
-        | is_other_state & is_other_zip
-    )
+    is_apart = bool(state) or "," in search.typed.masked
+    if not is_apart or not vocabulary.towns.names or finder.reader.towns_meant(city, True):
+        return False
+    if is_other_state or is_other_zip:
+        return True
+    # In a list of many towns, an unknown name with a listed street is as likely one of their villages.
+    has_listed_street = any(not candidate.faults & _OTHER_STREET for candidate in search.candidates)
+    may_be_village = len(vocabulary.towns.names) > _FEW_TOWNS and has_listed_street
+    return is_unmatched and not may_be_village

@@ -1,88 +1,95 @@
-"""An answer's own texts, from its typed and listed parts. Each function takes one row's parts, or whole columns."""
+"""An outcome in words: its fields, its line, its message and its changes."""
+
+import re
+from typing import Any
 
 from cbr.address import faults
+from cbr.address.fields import FIELDS
+from cbr.address.index.streets import door_order
+from cbr.address.match import statuses
 from cbr.address.output import changes, formatting, reasons
-from cbr.address.output.changes import Has
-from cbr.address.output.formatting import Parts
-from cbr.address.text_ops import (
-    Texts,
-    Truths,
-    concatenated,
-    contains,
-    extracted,
-    is_given,
-    is_same,
-    joined,
-    looked_up,
-    not_,
-    or_else,
-    replaced,
-    stripped,
-    when,
-)
-from cbr.schema import KEY
+from cbr.address.output.outcome import Outcome
 
+_UNIT_NOT_LISTED = faults.NUMBER_ABSENT | faults.UNIT_UNVERIFIED | faults.UNIT_UNKNOWN | faults.UNIT_MISSING
 _STREET_DOUBT = faults.of_field("street", "street_type", "directional") & ~faults.OMISSIONS
 _CITY_DOUBT = faults.CITY_UNKNOWN | faults.CITY_RELATED | faults.CITY_TYPO
 
 
-def doubt(part: Parts, has: Has, *, has_cases: bool) -> Texts:
-    """Name a doubt. A rule can settle a street's or a city's spelling for many doors; others are of one text."""
-    by_rule = contains(part("status"), "^(?:review|no_match)$") & not_(
-        is_same(part("reason"), "outranked") | is_same(part("reason"), "lapsed") | has(faults.RULE_DOUBTS)
-    )
-    name = concatenated("text ", part("key"))
-    for applies, other in (
-        (not_(part("is_explained")), concatenated("street ", replaced(part("masked"), r" [,%]|@ ", ""))),
-        (has(_CITY_DOUBT), concatenated("city ", part("typed_city"), " for ", part("city"))),
-        (has(_STREET_DOUBT), concatenated("street ", joined(part("phrase"), part("typed_city"), separator=", "))),
-    ):
-        name = when(by_rule & applies, other, name)
-    return when(is_same(part("reason"), reasons.OUT_OF_AREA) | is_given(part("located")) & (not has_cases), None, name)
+def fields(outcome: Outcome) -> dict[str, Any]:
+    """Return the answer part by part. What the list cannot vouch for is as typed: an unlisted number or unit."""
+    case = outcome.unlisted.fields if outcome.unlisted else outcome.shown_case or {}
+    parts = {field: case.get(field) for field in FIELDS}
+    candidate = outcome.candidate
+    if not candidate or not candidate.faults & _UNIT_NOT_LISTED:
+        return parts
+    unit = candidate.unit.removeprefix("# ")
+    designated = re.fullmatch(r"([A-Z]{2,}) (\S+)", unit)
+    parts["unit_type"] = designated[1] if designated else None
+    parts["unit"] = designated[2] if designated else unit or None
+    parts["unit_suffix"] = None
+    if candidate.faults & faults.NUMBER_ABSENT:
+        parts["number"] = candidate.door
+        parts["number_suffix"] = None
+        # The last four digits are the neighbour's own.
+        parts["zip"] = parts["zip"] and parts["zip"][:5]
+    return parts
 
 
-def _is_building(part: Parts, has: Has) -> Truths:
-    return (is_same(part("status"), "exact") | is_same(part("status"), "corrected")) & has(faults.UNIT_OPEN)
+def line(outcome: Outcome, parts: dict[str, Any]) -> str | None:
+    """Return the answer as one line, from its `fields`."""
+    if outcome.unlisted:
+        return outcome.unlisted.address
+    return formatting.address(parts) or None
 
 
-def _message(part: Parts, has: Has) -> Texts:
-    placed = or_else(concatenated(" It is placed ", part("between"), "."), "")
-    absent = "The street has no number ", part("typed_number"), ". The nearest listed: ", part("neighbours"), "."
-    building = "Accepted as the building. The unit is not confirmed."
-    usual = when(_is_building(part, has), building, looked_up(part("reason"), reasons.MESSAGES))
-    return when(is_same(part("reason"), "unknown_number"), concatenated(*absent, placed), usual)
+def message(outcome: Outcome) -> str | None:
+    """Return why the answer is not accepted, as a sentence."""
+    if outcome.reason is None:
+        return "Accepted as the building. The unit is not confirmed." if _is_only_building(outcome) else None
+    if outcome.unlisted and outcome.unlisted.message:
+        return outcome.unlisted.message
+    if outcome.reason != "unknown_number" or not outcome.candidate:
+        return reasons.MESSAGES[outcome.reason]
+    doors = [formatting.door(building.address.case()) for building in outcome.neighbours]
+    nearest = ", ".join(sorted(doors, key=door_order))
+    sentence = f"The street has no number {outcome.candidate.door}. The nearest listed: {nearest}."
+    if outcome.location and outcome.location.between:
+        return f"{sentence} It is placed {outcome.location.between}."
+    return sentence
 
 
-def _adapted(part: Parts, has: Has) -> dict[str, Texts]:
-    """What the list cannot vouch for comes from the typed text: a number that it lacks, and an unlisted unit."""
-    is_absent = has(faults.NUMBER_ABSENT)
-    is_carried = is_absent | has(faults.UNIT_UNVERIFIED | faults.UNIT_UNKNOWN | faults.UNIT_MISSING)
-    unit = replaced(part("typed_unit"), r"^# ", "")
-    return {
-        "number": when(is_absent, part("typed_number"), part("number")),
-        "number_suffix": when(is_absent, None, part("number_suffix")),
-        "unit_type": when(is_carried, extracted(unit, r"^([A-Z]{2,}) \S+$"), part("unit_type")),
-        "unit": when(is_carried, or_else(extracted(unit, r"^[A-Z]{2,} (\S+)$"), unit), part("unit")),
-        "unit_suffix": when(is_carried, None, part("unit_suffix")),
-        "zip": when(is_absent, extracted(part("zip"), "^.{0,5}", 0), part("zip")),
-    }
+def notes(outcome: Outcome, answer_line: str | None) -> list[str]:
+    """Return what differs from the typed text."""
+    search = outcome.search
+    if search.typed.is_overlong:
+        return ["the text is too long to be an address"]
+    if outcome.candidate and outcome.shown_case:
+        by_part = changes.changes(outcome.candidate, search.typed, outcome.shown_case)
+        return [*by_part, "accepted as the building"] if _is_only_building(outcome) else by_part
+    is_rewritten = outcome.unlisted.is_repaired if outcome.unlisted else outcome.case is not None
+    if is_rewritten and answer_line:
+        return [f"address: {search.text.strip()} -> {answer_line}"]
+    return []
 
 
-def _compared(part: Parts, has: Has) -> dict[str, Texts]:
-    return {"changes": changes.described(part, has), "message": _message(part, has), **_adapted(part, has)}
+def doubt(outcome: Outcome, key: str) -> str | None:
+    """Name a doubt. A rule can settle a street's or a city's spelling for many doors. Any other is of one text."""
+    has_no_list = not outcome.finder.vocabulary.states
+    if outcome.is_decided or outcome.reason == reasons.OUT_OF_AREA or (outcome.location and has_no_list):
+        return None
+    is_past_rules = outcome.reason in ("outranked", "lapsed") or outcome.found & faults.RULE_DOUBTS
+    if outcome.status not in (statuses.REVIEW, statuses.NO_MATCH) or is_past_rules:
+        return f"text {key}"
+    if not outcome.candidate or not outcome.shown_case:
+        return "street " + re.sub(r" [,%]|@ ", "", outcome.search.typed.masked)
+    phrase, context = outcome.candidate.reading
+    city = " ".join(context.place.city)
+    if outcome.found & _STREET_DOUBT:
+        return f"street {phrase}, {city}" if city else f"street {phrase}"
+    if outcome.found & _CITY_DOUBT:
+        return f"city {city} for {outcome.shown_case['city']}"
+    return f"text {key}"
 
 
-def _written(part: Parts, _: Has) -> dict[str, Texts]:
-    return {"address": formatting.address(part)}
-
-
-def _finished(part: Parts, has: Has) -> dict[str, Texts]:
-    told = part("changes")
-    told = when(_is_building(part, has), concatenated(told, f"{changes.SEPARATOR}accepted as the building"), told)
-    whole = concatenated("address: ", stripped(part("text")), " -> ", part("address"))
-    told = when(not_(part("is_explained")) & is_given(part(KEY)), whole, told)
-    return {"changes": when(part("overlong"), "the text is too long to be an address", told)}
-
-
-# Each step adds or replaces parts, which the later ones may use.
-STEPS = (changes.listed_parts, _compared, _written, _finished)
+def _is_only_building(outcome: Outcome) -> bool:
+    return bool(outcome.found & faults.UNIT_OPEN) and outcome.accepted

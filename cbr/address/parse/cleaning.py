@@ -1,23 +1,15 @@
 """One spelling of letters and punctuation."""
 
-import polars as pl
+import re
+import unicodedata
+from functools import lru_cache
 
 from cbr.address.parse.vocabulary import BRANCHES, ELSEWHERE
-from cbr.address.text_ops import (
-    Texts,
-    change_where,
-    for_each,
-    or_else,
-    replace_where,
-    replaced,
-    replaced_many,
-    stripped,
-    upper,
-)
 
 LONGEST = 500
 # What stands for the house number and the unit in a masked text.
-DOOR, UNIT = "@", "%"
+DOOR = "@"
+UNIT = "%"
 
 _SPELLED = {
     "½": " 1/2",
@@ -44,42 +36,73 @@ _TELLING_BRACKET = (
     rf"|[A-Z]|\d{{1,2}}[A-Z]?|{'|'.join(BRANCHES)}"
     rf"|[^)\]]*\b(?:{'|'.join(sorted(ELSEWHERE - {'NEAR', 'BETWEEN', 'VACANT', 'DOORS'}))}|NEXT DOOR)\b[^)\]]*)[)\]]"
 )
+_ODDITY = re.compile(r"[^A-Z0-9 ,#.]|\.\S|\d\.")
+# APT4, STAPT4 and STUNIT.
+_GLUED_UNIT = re.compile(rf" (ST|AVE|RD|DR|STREET)?({UNIT_WORD}|FL|BLDG)(\d)| (ST|AVE|RD|STREET)(UNIT|APT) ")
+_MAY_HAVE_GLUED_UNIT = re.compile(r"[A-Z](?:\d|UNIT |APT )")
+_SIGNS = str.maketrans({",": " , ", "#": " # ", "&": " & ", "@": " AT ", "'": "", "`": ""})
 
 
-def _unaccented(texts: pl.Series) -> pl.Series:
-    return texts.str.replace_many(_SPELLED).str.normalize("NFKD").str.replace_all(r"[\p{M}\p{Cf}]", "")
+@lru_cache(maxsize=1_000)
+def clean(text: str) -> str:
+    """Return a text in capitals without accents, with one space around every word and every comma.
+
+    `12 Peña St., Apt.4` gives `12 PENA ST , APT 4`.
+    """
+    if not text.isascii():
+        text = _unaccented(text)
+    text = text.upper()
+    if _ODDITY.search(text):
+        text = _without_oddities(text)
+    text = f" {text} ".replace(",", " , ").replace("#", " # ").replace(".", " ")
+    if _MAY_HAVE_GLUED_UNIT.search(text):
+        text = _GLUED_UNIT.sub(r" \1\4 \2\5 \3", text)
+    text = " ".join(text.split())
+    while ", ," in text:
+        text = text.replace(", ,", ",")
+    return text.strip(" ,")
 
 
-def clean(texts: pl.Series) -> pl.Series:
-    """Return texts in capitals without accents, with one space around every word and every comma."""
-    return for_each(cleaned, texts)
+def comparable(text: str) -> str:
+    """Return the form in which two inputs that count as the same are equal: clean, and with no commas."""
+    return clean(text).replace(" , ", " ")
 
 
-def cleaned(texts: Texts) -> Texts:
-    """Return `clean` for a series, or for one text of plain ASCII."""
-    texts = upper(change_where(or_else(texts, ""), r"[^\x00-\x7f]", _unaccented))
-    texts = change_where(texts, r"[^A-Z0-9 ,#.]|\.\S|\d\.", _without_oddities)
-    texts = replaced_many(" " + texts + " ", {",": " , ", "#": " # ", ".": " "})
-    texts = replace_where(
-        texts, rf" (ST|AVE|RD|DR|STREET)?({UNIT_WORD}|FL|BLDG)(\d)| (ST|AVE|RD|STREET)(UNIT|APT) ", " $1$4 $2$5 $3"
-    )
-    return stripped(replace_where(replaced(texts, r"  +", " "), r"(?:, ){2,}", ", "), " ,")
+def _unaccented(text: str) -> str:
+    """Drop accents and invisible marks. Any other sign beyond ASCII becomes one that is later read as a space."""
+    kept = []
+    for character in unicodedata.normalize("NFKD", text.translate(str.maketrans(_SPELLED))):
+        category = unicodedata.category(character)
+        if character.isascii() or category.startswith("L"):
+            kept.append(character)
+        elif not category.startswith("M") and category != "Cf":
+            kept.append("?")
+    return "".join(kept)
 
 
-def _without_oddities(texts: Texts) -> Texts:
-    texts = replace_where(texts, r"(\d)\.0+\b", "$1")
-    texts = replace_where(texts, r"^\s*(\d+)\.5\b", "$1 1/2")
-    texts = replace_where(texts, _TELLING_BRACKET, " $1 ")
-    texts = replace_where(texts, r"\b([A-Z])\.([A-Z])\b\.?(?:([A-Z])\b)?", "$1$2$3 ")
-    texts = replaced(texts, r"<BR ?/?>|[(\[][^)\]]*[)\]]|[\r\n;|]", ",")
-    texts = replaced_many(texts, {",": " , ", "#": " # ", "&": " & ", "@": " AT ", "'": "", "`": ""})
-    texts = replaced(" " + texts + " ", r"[^\p{L}0-9,#&/-]{2,}|[^\p{L}0-9,#&/ -]", " ")
-    texts = replace_where(texts, r"(\d) ?- (\d)|(\d) -(\d)", "$1$3-$2$4")
-    texts = replace_where(texts, r"(\d)-(\d/\d)", "$1 $2")
-    texts = replace_where(texts, r"([A-Z]{2}|\d(?:ST|ND|RD|TH))[-/]|[-/]([A-Z]{2})", "$1 $2")
-    return replace_where(texts, r"-+ | -+", " ")
+def _without_oddities(text: str) -> str:
+    """Rewrite what is neither a letter, a digit, a comma nor a number sign."""
+    if "." in text:
+        # A spreadsheet's 12.0 and 114.5.
+        text = re.sub(r"(\d)\.0+\b", r"\1", text)
+        text = re.sub(r"^\s*(\d+)\.5\b", r"\1 1/2", text)
+    if "(" in text or "[" in text:
+        text = re.sub(_TELLING_BRACKET, r" \1 ", text)
+    if "." in text:
+        # Initials, as in N.W. and U.S.A.
+        text = re.sub(r"\b([A-Z])\.([A-Z])\b\.?(?:([A-Z])\b)?", r"\1\2\3 ", text)
+    # A line break, a remark in brackets and a semicolon each divide as a comma does.
+    text = re.sub(r"<BR ?/?>|[(\[][^)\]]*[)\]]|[\r\n;|]", ",", text)
+    text = f" {text} ".translate(_SIGNS).replace("_", " ")
+    text = " ".join(re.split(r"[^\w,#&/-]+", text))
+    if "-" in text or "/" in text:
+        text = _with_plain_hyphens(text)
+    return text
 
 
-def comparable(texts: pl.Series) -> pl.Series:
-    """Return the form in which two inputs that count as the same are equal."""
-    return for_each(lambda own: replaced(cleaned(own), " , ", " "), texts)
+def _with_plain_hyphens(text: str) -> str:
+    """Keep a hyphen or a slash within a number, as in `34-17` and `1/2`, and make a space of one between words."""
+    text = re.sub(r"(\d) ?- (\d)|(\d) -(\d)", r"\1\3-\2\4", text)
+    text = re.sub(r"(\d)-(\d/\d)", r"\1 \2", text)
+    text = re.sub(r"([A-Z]{2}|\d(?:ST|ND|RD|TH))[-/]|[-/]([A-Z]{2})", r"\1 \2", text)
+    return re.sub(r"-+ | -+", " ", text)

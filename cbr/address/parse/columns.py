@@ -7,6 +7,7 @@ from itertools import chain
 
 import polars as pl
 
+from cbr.address.fields import plain_header
 from cbr.address.parse.vocabulary import STATES, TYPES
 from cbr.advice import advised
 from cbr.bundled import settings
@@ -162,11 +163,6 @@ def _only_role(headers: list[str]) -> str | None:
         if any(header.startswith(role) and header.removeprefix(role) in line_names for header in headers):
             roles.add(role)
     return roles.pop() if len(roles) == 1 else None
-
-
-def plain_header(name: str) -> str:
-    """Return a header without case, spaces or punctuation."""
-    return re.sub(r"[\W_]", "", name.lower())
 
 
 def _named(part: str, name: str, columns: list[str]) -> str:

@@ -16,7 +16,9 @@ _AFTER_UNIT = re.compile(r"(\d+[A-Z]?)[-/](\d+)")
 _WIDEST_RANGE = 100
 _DIGITS = re.compile(r"\d{1,9}")
 _ORDINAL = re.compile(r"(\d+)(?:ST|ND|RD|TH)")
-UNIT_LEVELS = 3
+_PADDED = re.compile("0+[1-9]")
+# What stands before the number that counts along a street, and that number.
+PREFIX_AND_NUMBER = r"^([NSEW]\d+ ?[NSEW]|[A-Z]|\d+-)?([0-9]{1,9})"
 
 
 @lru_cache(maxsize=100_000)
@@ -38,6 +40,25 @@ def door_value(key: str) -> int:
     return int(digits[0]) if digits else 0
 
 
+def is_padded(text: str) -> bool:
+    """Say whether a house number has a leading zero, as `0120` has."""
+    return text.startswith("0") and bool(_PADDED.match(text))
+
+
+def is_hyphenated(key: str) -> bool:
+    """Say whether a door is written as in Queens: `34-17`."""
+    return "-" in key and bool(re.fullmatch(r"\d+-\d\d", key))
+
+
+def prefix_and_number(key: str) -> tuple[str, int]:
+    """Split `N150`, `W180N8100` or `34-17` after `N`, `W180N` or `34-`. Only doors that begin alike lie on one line."""
+    parts = re.match(PREFIX_AND_NUMBER, key)
+    if not parts:
+        return "", 0
+    prefix = parts[1] or ""
+    return prefix.replace(" ", ""), int(parts[2])
+
+
 def door_readings(key: str, *, hyphenated: bool) -> Iterator[tuple[str, str, int]]:
     """Other doors that a typed one may stand for: the key, a unit that it held, and the faults."""
     if key.isdigit():
@@ -46,7 +67,7 @@ def door_readings(key: str, *, hyphenated: bool) -> Iterator[tuple[str, str, int
         return
     if ends := _RANGE.fullmatch(key):
         low, high = ends.groups()
-        yield f"{low}-{low[: max(0, len(low) - len(high))]}{high}", "", faults.NUMBER_RESPELLED
+        yield f"{low}-{_written_out(low, high)}", "", faults.NUMBER_RESPELLED
         for kept in range(1, len(high)):
             if len(low) == len(high) and low[:-kept] == high[:-kept]:
                 yield f"{low}-{high[-kept:]}", "", faults.NUMBER_RESPELLED
@@ -62,52 +83,74 @@ def door_readings(key: str, *, hyphenated: bool) -> Iterator[tuple[str, str, int
 
 def number_range(key: str) -> range:
     """Return the numbers that `1210-18` or `1210-1218` covers on its side of the street, or none."""
-    if not (ends := _RANGE.fullmatch(key)) or len(key) > 19:
+    ends = re.fullmatch(r"(\d{1,9})-(\d{1,9})", key)
+    if not ends:
         return range(0)
-    low, high = int(ends[1]), int(ends[1][: max(0, len(ends[1]) - len(ends[2]))] + ends[2])
-    return range(low, high + 1, 1 if (high - low) % 2 else 2) if low < high <= low + _WIDEST_RANGE else range(0)
+    low = int(ends[1])
+    high = int(_written_out(ends[1], ends[2]))
+    if not low < high <= low + _WIDEST_RANGE:
+        return range(0)
+    is_one_side = (high - low) % 2 == 0
+    return range(low, high + 1, 2 if is_one_side else 1)
+
+
+def _written_out(low: str, high: str) -> str:
+    """Return a range's high end in full: the `18` of `1210-18` is `1218`."""
+    left_out = max(0, len(low) - len(high))
+    return low[:left_out] + high
 
 
 def unit_parts(text: str) -> list[tuple[str, str]]:
-    """Each designator with its value: `BLDG 2 APT 4 B` gives `BLDG 2` and `APT 4B`."""
+    """Return each designator with its value: `BLDG 2 APT 4 B` gives `BLDG 2` and `APT 4B`."""
     words = text.split()
+    has_floor = any(UNIT_TYPES.get(word) == "FL" for word in words)
     parts: list[tuple[str, str]] = []
-    is_floor = any(UNIT_TYPES.get(word) == "FL" for word in words)
-    for index, word in enumerate(words):
-        ordinal = _ORDINAL.fullmatch(word)
-        value = ordinal[1] if ordinal and is_floor else str(ORDINALS.get(word) or CARDINALS.get(word) or word)
-        is_open = bool(parts) and not parts[-1][1]
-        if (
-            UNIT_TYPES.get(word) == "FL"
-            and index
-            and words[index - 1] != parts[-1][1]
-            and _is_ordinal(words[index - 1])
-        ):
-            parts[-1] = ("FL", parts[-1][1])
-        elif is_open and word in ("#", "NO", "NUMBER") and index < len(words) - 1:
+    for position, word in enumerate(words):
+        last_kind, last_value = parts[-1] if parts else ("", "")
+        awaits_value = bool(parts) and not last_value
+        previous = words[position - 1] if position else ""
+        is_floor_after_ordinal = UNIT_TYPES.get(word) == "FL" and _is_ordinal(previous) and previous != last_value
+        if is_floor_after_ordinal:
+            parts[-1] = ("FL", last_value)
+        elif awaits_value and word in ("#", "NO", "NUMBER") and position < len(words) - 1:
             continue
         elif word in UNIT_TYPES:
-            if is_open and parts[-1][0] not in DISTINCT_UNIT_TYPES:
+            # Of two designators in a row, as in APT UNIT 4, the second counts.
+            if awaits_value and last_kind not in DISTINCT_UNIT_TYPES:
                 parts.pop()
             parts.append((UNIT_TYPES[word], ""))
-        elif parts and (is_open or not _is_ordinal(word)):
-            parts[-1] = (parts[-1][0], f"{parts[-1][1]} {value}".strip())
+        elif awaits_value or (parts and not _is_ordinal(word)):
+            parts[-1] = (last_kind, f"{last_value} {_in_digits(word, has_floor)}".strip())
         else:
-            parts.append(("", value))
+            parts.append(("", _in_digits(word, has_floor)))
     return parts
+
+
+def _in_digits(word: str, has_floor: bool) -> str:
+    """`TWO` and `SECOND` are `2`. So is `2ND`, where it numbers a floor."""
+    ordinal = _ORDINAL.fullmatch(word)
+    if ordinal and has_floor:
+        return ordinal[1]
+    return str(ORDINALS.get(word) or CARDINALS.get(word) or word)
 
 
 def _is_ordinal(word: str) -> bool:
     return word in ORDINALS or bool(_ORDINAL.fullmatch(word))
 
 
+@lru_cache(maxsize=100_000)
 def unit_keys(text: str) -> tuple[str, str, str]:
-    """From strict to loose: with the designator, without it, and without leading zeros too."""
-    parts = [(kind, _LOOSE_SEPARATOR.sub("", value).replace(" ", "-")) for kind, value in unit_parts(text)]
+    """Return a unit's keys from strict to loose: with the designator, without it, and without leading zeros too."""
     # The same unit said twice, as in `STE 100 # 100`, counts once.
-    plain = {(kind if kind in DISTINCT_UNIT_TYPES or not value else "") + value: kind for kind, value in parts}
-    values = " ".join(sorted(plain))
-    return f"{' '.join(sorted(plain.values()))}:{values}", values, _PADDING.sub("", values)
+    kind_by_value = {}
+    for kind, value in unit_parts(text):
+        plain_value = _LOOSE_SEPARATOR.sub("", value).replace(" ", "-")
+        if kind in DISTINCT_UNIT_TYPES or not plain_value:
+            plain_value = kind + plain_value
+        kind_by_value[plain_value] = kind
+    kinds = " ".join(sorted(kind_by_value.values()))
+    values = " ".join(sorted(kind_by_value))
+    return f"{kinds}:{values}", values, _PADDING.sub("", values)
 
 
 def without_floor(text: str) -> str:

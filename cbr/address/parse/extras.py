@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container
+from enum import Enum, auto
 from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
@@ -40,6 +41,15 @@ _NUMBERED = re.compile(rf"[0-9{DOOR}]")
 _ORDINAL = re.compile(r"\d+(?:ST|ND|RD|TH)")
 
 
+class _After(Enum):
+    """What the word before the present one was."""
+
+    COMMA = auto()
+    DESIGNATOR = auto()
+    UNIT = auto()
+    STRAY = auto()
+
+
 class Extras(NamedTuple):
     """The words before or after a street, sorted into a unit and the rest."""
 
@@ -67,63 +77,79 @@ def misspelled_unit_word(word: str) -> str:
     return "APT" if sorted(word) == sorted("APT") else ""
 
 
-def read_extras(words: Words, unit_words: Container[str], *, allow_bare: bool) -> Extras:
+@lru_cache(maxsize=100_000)
+def read_extras(words: Words, unit_words: frozenset[str], *, allow_bare: bool) -> Extras:
     """Sort words into a unit and strays. `unit_words` are those of the list's own units."""
     unit: list[str] = []
     strays: list[list[str]] = []
-    is_bare, state = False, ""
+    is_bare = False
+    state = _After.COMMA
     for word, following in zip(words, (*words[1:], ","), strict=False):
-        if state in ("", "unit") and could_be_unit(following, ()):
+        if state in (_After.COMMA, _After.UNIT) and could_be_unit(following, ()):
             word = misspelled_unit_word(word) or word
-        kind = UNIT_TYPES.get(word)
-        is_value = could_be_unit(word, unit_words) or bool(_ORDINAL.fullmatch(word))
-        stands_alone = following in (",", UNIT) or following in UNIT_TYPES or bool(_NUMBERED.search(following))
-        is_floor = UNIT_TYPES.get(following) == "FL" and (word in ORDINALS or bool(_ORDINAL.fullmatch(word)))
+        is_ordinal = bool(_ORDINAL.fullmatch(word))
+        is_value = could_be_unit(word, unit_words) or is_ordinal
+        numbers_floor = UNIT_TYPES.get(following) == "FL" and (is_ordinal or word in ORDINALS)
+        may_be_bare = allow_bare and state is _After.COMMA and word not in DIRECTIONS and not is_ordinal
         if word == ",":
-            state = ""
-        elif word == UNIT or is_floor:
+            state = _After.COMMA
+        elif word == UNIT or numbers_floor:
             unit.append(word)
-            state = "unit"
-        elif (
-            kind and (stands_alone or state != "stray" and kind not in UNITS_WITHOUT_VALUE) and _fits(state, following)
-        ):
+            state = _After.UNIT
+        elif _is_designator(word, following, state):
             unit.append(word)
-            state = "unit" if kind in UNITS_WITHOUT_VALUE else "open"
-        elif state == "open" or state == "unit" and (is_value or word in _JOINING):
+            state = _After.UNIT if UNIT_TYPES[word] in UNITS_WITHOUT_VALUE else _After.DESIGNATOR
+        elif state is _After.DESIGNATOR or (state is _After.UNIT and (is_value or word in _JOINING)):
             unit.append(word)
-            state = "unit"
-        elif is_value and allow_bare and not state and word not in DIRECTIONS and not _ORDINAL.fullmatch(word):
+            state = _After.UNIT
+        elif is_value and may_be_bare:
+            is_bare = is_bare or not unit
             unit.append(word)
-            is_bare, state = is_bare or len(unit) == 1, "unit"
+            state = _After.UNIT
         else:
-            if state != "stray":
+            if state is not _After.STRAY:
                 strays.append([])
             strays[-1].append(word)
-            state = "stray"
-    return Extras(" ".join(unit), is_bare, tuple(map(tuple, strays)), state == "stray")
+            state = _After.STRAY
+    return Extras(" ".join(unit), is_bare, tuple(map(tuple, strays)), ends_in_stray=state is _After.STRAY)
 
 
-def _fits(state: str, following: str) -> bool:
-    """A unit word that closes a remark, as in `C/O THE OFFICE`, belongs to the remark."""
-    return state != "stray" or following != ","
+def _is_designator(word: str, following: str, state: _After) -> bool:
+    """Say whether a word such as `APT` or `REAR` names a unit here."""
+    if word not in UNIT_TYPES:
+        return False
+    if state is _After.STRAY and following == ",":
+        # One that closes a remark, as in `C/O THE OFFICE`, belongs to the remark.
+        return False
+    stands_alone = following in (",", UNIT) or following in UNIT_TYPES or bool(_NUMBERED.search(following))
+    takes_any_value = state is not _After.STRAY and UNIT_TYPES[word] not in UNITS_WITHOUT_VALUE
+    return stands_alone or takes_any_value
 
 
 def faults_before(extras: Extras) -> int:
     """Return the faults of the words before the house number."""
-    is_elsewhere = any(map(_points_elsewhere, chain(extras.unit.split(), *extras.strays)))
-    if not extras.strays:
-        return faults.STRAY_DOUBT * is_elsewhere
-    last = extras.strays[-1]
-    numbers = [index for index, word in enumerate(last) if _NUMBERED.search(word)]
-    # A lone number, a number just before the door's, or a whole other address.
-    after_number = last[numbers[-1] + 1 :] if numbers else ("",)
-    is_doubtful = set(after_number) <= _JOINING or any(TYPES.get(word) in COMMON_TYPES for word in after_number)
-    is_filler = last[0] in _FILLERS and _FILLERS.issuperset(word for word in last if word != "TO")
-    is_recipient = not _RECIPIENT.isdisjoint(last) or len(last) > 1 and (last[0] == "DR" or last[-1] == "CO")
-    is_unknown = last[-1] in LEADING_ON or last[-1] in _JOINING or extras.ends_in_stray and not is_recipient
-    is_doubtful |= is_elsewhere or is_unknown and not is_filler
-    is_route = extras.ends_in_stray and TYPES.get(last[-1]) in ("ROUTE", "HIGHWAY")
-    return faults.STRAY_BEFORE | (faults.STRAY_DOUBT if is_doubtful or is_route else 0)
+    found = faults.STRAY_BEFORE if extras.strays else 0
+    points_elsewhere = any(map(_points_elsewhere, chain(extras.unit.split(), *extras.strays)))
+    if points_elsewhere or (extras.strays and _could_change_door(extras.strays[-1], extras.ends_in_stray)):
+        found |= faults.STRAY_DOUBT
+    return found
+
+
+def _could_change_door(words: Words, touches_door: bool) -> bool:
+    """Say whether the last stray words before a house number could make it another door, or no door at all."""
+    numbers = [position for position, word in enumerate(words) if _NUMBERED.search(word)]
+    if numbers:
+        # A lone number, a number just before the door's, or a whole other address.
+        after_number = words[numbers[-1] + 1 :]
+        if set(after_number) <= _JOINING or any(TYPES.get(word) in COMMON_TYPES for word in after_number):
+            return True
+    if touches_door and TYPES.get(words[-1]) in ("ROUTE", "HIGHWAY"):
+        return True
+    if words[0] in _FILLERS and _FILLERS.issuperset(word for word in words if word != "TO"):
+        return False
+    has_title_or_company = len(words) > 1 and (words[0] == "DR" or words[-1] == "CO")
+    is_recipient = has_title_or_company or not _RECIPIENT.isdisjoint(words)
+    return words[-1] in LEADING_ON or words[-1] in _JOINING or (touches_door and not is_recipient)
 
 
 def faults_after(strays: tuple[Words, ...]) -> int:
@@ -142,9 +168,9 @@ def says_elsewhere(words: Words) -> bool:
 
 
 def _points_elsewhere(word: str) -> bool:
-    return (
-        word in ELSEWHERE or len(word) > 4 and any(len(own) > 5 and OSA.distance(word, own) == 1 for own in ELSEWHERE)
-    )
+    if word in ELSEWHERE:
+        return True
+    return len(word) > 4 and any(len(known) > 5 and OSA.distance(word, known) == 1 for known in ELSEWHERE)
 
 
 def _could_go_on(words: Words) -> bool:

@@ -4,19 +4,14 @@ What is left is a masked text such as `@ N MAIN ST % , SPRINGFIELD`, with `@` fo
 Many addresses share one, and it is read only once.
 """
 
-from typing import Any
+import re
+from collections.abc import Container
+from typing import NamedTuple
 
-import polars as pl
-
-from cbr.address import text_ops as ops
-from cbr.address.parse.cleaning import DOOR, LONGEST, UNIT, UNIT_WORD, cleaned
+from cbr.address.parse.cleaning import DOOR, LONGEST, UNIT, UNIT_WORD, clean
 from cbr.address.parse.forms import in_usual_order, split_urbanization
 from cbr.address.parse.vocabulary import CARDINALS, STATES
-from cbr.address.text_ops import Texts, contains, extracted, not_, or_else, replace_where, replaced, when
 
-_UNIT = rf" ((?:(?:{UNIT_WORD}) (?:NO |# )?|# )(?:[A-Z]{{0,3}}-?\d[A-Z\d/-]*|[A-Z])) "
-_WITH_DIGIT = r"[^ 0-9]*[0-9][^ ]*"
-_STATE = "|".join(STATES)
 _POST_OFFICE = r"(?:P ?O|POST OFFICE|POSTAL) ?"
 PO_BOX = (
     rf" (?:(?:{_POST_OFFICE}(?:BOX|BX|B|DRAWER)|(?:LOCK ?|CALLER )?BOX|APARTADO|PMB|(?:FIRM )?CALLER|BIN|DRAWER)"
@@ -28,65 +23,148 @@ MILITARY_POST = r" (?:APO|FPO|DPO)(?: ,)? A[AEP] "
 GENERAL_DELIVERY = " GENERAL DELIVERY "
 _MAILBOX = "|".join([PO_BOX, RURAL_ROUTE, MILITARY_BOX])
 _POSTAL_ONLY = "|".join([GENERAL_DELIVERY, MILITARY_POST])
-_IN_DIGITS = {word: str(number) for word, number in CARDINALS.items() if number <= 20}
-_COLUMNS = pl.Schema(
-    dict.fromkeys(["masked", "door", "unit", "urbanization"], pl.String)
-    | {"zip": pl.Int64, "boxed": pl.Boolean, "spelled": pl.Boolean, "overlong": pl.Boolean}
+# Each of those holds one of these, which are far quicker to look for.
+_MAY_BE_POSTAL = re.compile(
+    r" (?:P ?O|R ?R|RFD|RURAL|HC|PSC|CMR|[AFD]PO|GENERAL|LOCK|CALLER|BOX|APARTADO|PMB|BIN|DRAWER)"
 )
+_COUNTRY = r"(?: ,)? (?:USA?|U S A|UNITED STATES(?: OF AMERICA)?) $"
+_COUNTRY_ENDINGS = (" US ", " USA ", " U S A ", " STATES ", " AMERICA ")
+_UNIT = re.compile(rf" ((?:(?:{UNIT_WORD}) (?:NO |# )?|# )(?:[A-Z]{{0,3}}-?\d[A-Z\d/-]*|[A-Z])) ")
+_WORD_WITH_DIGIT = re.compile(r"(?<= )[^ 0-9]*[0-9][^ ]*")
+_ORDINAL_ENDINGS = ("ST", "ND", "RD", "TH")
+_ZIP = re.compile(r" (\d{3,5}-\d{1,4}|\d{5} \d{4}|\d{8,9}|\d{3,5}) $")
+_LETTER = re.compile("[A-Z]")
+_IN_DIGITS = {word: str(number) for word, number in CARDINALS.items() if number <= 20}
 
 
-def extract_parts(texts: pl.Series, zips: pl.Series) -> pl.DataFrame:
-    """Return the columns `masked`, `door`, `unit`, `zip`, `urbanization`, `boxed`, `spelled` and `overlong`.
+class MaskedText(NamedTuple):
+    """A typed address, with its house number, unit and ZIP set aside. A part that is missing is blank.
 
-    `zips` are the list's own, as numbers. `spelled` says that the house number was written as a word.
+    Attributes:
+        masked: the rest of it. That is blank for a text that can be no street address.
+        zip: five digits.
+        has_box: whether it names a post office box or the like.
+        is_spelled: whether the house number was written as a word.
     """
-    if (few := ops.few_plain(texts)) is None:
-        overlong = texts.str.len_chars().fill_null(0) > LONGEST
-        return pl.DataFrame([*_parts(texts.set(overlong, ""), zips), overlong], _COLUMNS, orient="col")
-    rows = [(*_parts("", zips), True) if len(text) > LONGEST else (*_parts(text, zips), False) for text in few]
-    return pl.DataFrame(rows, _COLUMNS, orient="row")
+
+    masked: str = ""
+    door: str = ""
+    unit: str = ""
+    zip: str = ""
+    urbanization: str = ""
+    has_box: bool = False
+    is_spelled: bool = False
+    is_overlong: bool = False
+
+    def unmasked(self, words: str) -> str:
+        """Return some words of the masked text with the house number and the unit put back."""
+        return words.replace(DOOR, self.door).replace(UNIT, self.unit)
 
 
-def _parts(texts: Texts, zips: pl.Series) -> tuple[Any, ...]:
-    texts = replace_where(" " + cleaned(texts) + " ", r"(?: ,)? (?:USA?|U S A|UNITED STATES(?: OF AMERICA)?) $", " ")
-    texts, urbanization = split_urbanization(texts)
-    texts = in_usual_order(texts)
-    postal, boxed = contains(texts, _POSTAL_ONLY), contains(texts, _MAILBOX)
-    as_typed = ops.change_where(texts, _MAILBOX, _without_boxes)
-    texts = ops.change_where(as_typed, rf"^ (?:{'|'.join(_IN_DIGITS)}) ", _with_door_in_digits)
-    spelled, unit = texts != as_typed, extracted(texts, _UNIT)
-    texts, zip_code = _extract_zip(replaced(texts, _UNIT, f" {UNIT} ", only_first=True), zips)
-    door = or_else(extracted(texts, _WITH_DIGIT, 0), "")
-    masked = when(contains(door, r"\d(?:ST|ND|RD|TH)$"), texts, replaced(texts, _WITH_DIGIT, DOOR, only_first=True))
-    masked = when(postal, "", ops.stripped(masked, " ,"))
-    return masked, door, or_else(unit, ""), urbanization, zip_code, boxed, spelled
+def mask(text: str, listed_zips: Container[str] = ()) -> MaskedText:
+    """Set a text's house number, unit and ZIP aside. The list's own ZIPs are known even with no leading zeros."""
+    if len(text) > LONGEST:
+        return MaskedText(is_overlong=True)
+    text = f" {clean(text)} "
+    if text.endswith(_COUNTRY_ENDINGS):
+        text = re.sub(_COUNTRY, " ", text)
+    text, urbanization = split_urbanization(text)
+    text = in_usual_order(text)
+
+    is_postal_only = has_box = False
+    if _MAY_BE_POSTAL.search(text):
+        is_postal_only = bool(re.search(_POSTAL_ONLY, text))
+        has_box = bool(re.search(_MAILBOX, text))
+    if has_box:
+        text = _without_boxes(text)
+    in_digits = _with_door_in_digits(text)
+    is_spelled = in_digits != text
+
+    text, unit = _split_unit(in_digits)
+    text, zip_code = _split_zip(text, listed_zips)
+    text, door = _split_door(text)
+    masked = "" if is_postal_only else text.strip(" ,")
+    return MaskedText(masked, door, unit, zip_code, urbanization, has_box, is_spelled)
 
 
-def _without_boxes(texts: Texts) -> Texts:
+def whole_zip(text: str, typed: MaskedText) -> str:
+    """Return the ZIP of a text that has been masked, with its last four digits if it has them: `06010-1234`."""
+    if not typed.zip:
+        return ""
+    long_zip = re.search(r"\b(\d{5})[- ]?(\d{4})\b[A-Z ,]*$", clean(text))
+    return f"{typed.zip}-{long_zip[2]}" if long_zip and long_zip[1] == typed.zip else typed.zip
+
+
+def _without_boxes(text: str) -> str:
     # Two boxes in a row share a space, so that one pass finds only the first.
-    return replaced(replaced(texts, _MAILBOX, " , BOX , "), _MAILBOX, " , BOX , ")
+    for _ in range(2):
+        text = re.sub(_MAILBOX, " , BOX , ", text)
+    return text
 
 
-def _with_door_in_digits(texts: Texts) -> Texts:
+def _with_door_in_digits(text: str) -> str:
     """`ONE MAIN ST`, but not `ONE STOP SHOP, 12 MAIN ST` or `SEVEN HILLS RD 12`."""
+    first_word, _, rest = text[1:].partition(" ")
+    if first_word not in _IN_DIGITS:
+        return text
+    without_unit = _UNIT.sub(" ", text, count=1)
+    has_other_door = re.search(r" \d+[A-Z]? [A-Z]", without_unit)
+    return text if has_other_door else f" {_IN_DIGITS[first_word]} {rest}"
 
-    def in_digits(text: str) -> str:
-        _, word, rest = text.split(" ", 2)
-        return f" {_IN_DIGITS[word]} {rest}"
 
-    has_door = contains(replaced(texts, _UNIT, " ", only_first=True), r" \d+[A-Z]? [A-Z]")
-    return when(has_door, texts, ops.mapped(texts, in_digits))
+def _split_unit(text: str) -> tuple[str, str]:
+    """Mask the first unit that has a designator, such as `APT 4` or `# B`."""
+    unit = _UNIT.search(text)
+    if not unit:
+        return text, ""
+    return f"{text[: unit.start()]} {UNIT} {text[unit.end() :]}", unit[1]
 
 
-def _extract_zip(texts: Texts, zips: pl.Series) -> tuple[Texts, Any]:
-    """The ZIP as a number, or -1. A spreadsheet drops leading zeros, so three or four digits may be one."""
-    texts = replace_where(texts, r"([A-Z,]) (\d{5}(?:-\d{4})?) (?:, )?([A-Z]{2}) $", "$1 $3 $2 ")
-    texts = replace_where(texts, r" ([A-Z]{2})(\d{5}(?:-\d{4})?) $", " $1 $2 ")
-    end = or_else(extracted(texts, r" (\d{3,5}-\d{1,4} |\d{5} \d{4} |\d{8,9} |\d{3,5} )$"), "")
-    digits = or_else(extracted(replace_where(end, r"^(\d{4,5})\d{4} ", "$1"), r"^\d+", 0), "")
-    code, before, is_whole = ops.number_of(digits), ops.without_suffix(texts, end), contains(digits, r"\d{5}")
-    short = when(is_whole | (code < 0), "", before)
-    follows_state = contains(short, rf"(?:, |[A-Z] )(?:{_STATE}) (?:, )?$") & contains(short, ",")
-    is_no_floor_or_court = not_(contains(short, r" (?:FL|CT) $")) | contains(short, r", (?:FL|CT) $") & (code >= 1000)
-    is_zip = (is_whole | ops.is_among(code, zips) | follows_state & is_no_floor_or_court) & contains(before, "[A-Z]")
-    return when(is_zip, before, texts), when(is_zip, code, -1)
+def _split_door(text: str) -> tuple[str, str]:
+    """Mask the first word with a digit, unless it is an ordinal such as `5TH`."""
+    word = _WORD_WITH_DIGIT.search(text)
+    if not word:
+        return text, ""
+    door = word[0]
+    is_ordinal = door.endswith(_ORDINAL_ENDINGS) and door[-3].isdigit()
+    if is_ordinal:
+        return text, door
+    return f"{text[: word.start()]}{DOOR}{text[word.end() :]}", door
+
+
+def _split_zip(text: str, listed_zips: Container[str]) -> tuple[str, str]:
+    """Take the ZIP off a text's end. A spreadsheet drops leading zeros, so three or four digits may be one."""
+    text = _with_zip_last(text)
+    longest_zip = len(" 12345 6789 ")
+    ending = _ZIP.search(text, max(len(text) - longest_zip, 0))
+    if not ending:
+        return text, ""
+    before = text[: ending.start() + 1]
+    digits = ending[1].replace("-", " ").partition(" ")[0]
+    if len(digits) > 5:
+        digits = digits[:-4]
+    zip_code = digits.zfill(5)
+    is_zip = len(digits) == 5 or zip_code in listed_zips or _follows_state(before, int(digits))
+    if is_zip and _LETTER.search(before):
+        return before, zip_code
+    return text, ""
+
+
+def _with_zip_last(text: str) -> str:
+    """`ASHBY 06010 CT` and `ASHBY CT06010` are both `ASHBY CT 06010`."""
+    start, _, last_word = text[:-1].rpartition(" ")
+    if len(last_word) == 2 and start[-3:].rstrip(" ,").isdigit():
+        return re.sub(r"([A-Z,]) (\d{5}(?:-\d{4})?) (?:, )?([A-Z]{2}) $", r"\1 \3 \2 ", text)
+    if last_word[:2].isalpha() and last_word[-1].isdigit():
+        return re.sub(r" ([A-Z]{2})(\d{5}(?:-\d{4})?) $", r" \1 \2 ", text)
+    return text
+
+
+def _follows_state(before: str, number: int) -> bool:
+    """Say whether a short number follows a state. In `ELM CT 120` and `ELM ST , FL 120` it follows none."""
+    ends_in_state = "," in before and re.search(rf"(?:, |[A-Z] )(?:{'|'.join(STATES)}) (?:, )?$", before)
+    if not ends_in_state:
+        return False
+    if before.endswith((" FL ", " CT ")):
+        return before.endswith((", FL ", ", CT ")) and number >= 1000
+    return True

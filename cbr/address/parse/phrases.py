@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from rapidfuzz.distance import OSA, LCSseq
+from rapidfuzz.process import extract
 
 from cbr.address import faults
 from cbr.address.parse.routes import ANY_ROUTE, Route, read_route
@@ -61,6 +62,11 @@ class Parts(NamedTuple):
         """All but the name."""
         return self.before, self.kind, self.after, self.modifier
 
+    @property
+    def identity(self) -> str:
+        """What is equal for all spellings of one street: `MAIN,NORTH,STREET,,` for `N MAIN ST`."""
+        return ",".join([self.key, *self.affixes])
+
 
 @lru_cache(maxsize=100_000)
 def name_words(words: Words) -> Words:
@@ -113,44 +119,44 @@ class StreetSplitter:
 
     def agree(self, typed: Parts, listed: Parts) -> bool:
         """Say whether two readings name the same street."""
-        affixes = (",".join(parts.affixes) for parts in (typed, listed))
-        return typed.key == listed.key and not compare_affixes(*affixes, typed.is_route)
+        if typed.key != listed.key:
+            return False
+        return not compare_affixes(",".join(typed.affixes), ",".join(listed.affixes), typed.is_route)
+
+    def identity(self, phrase: str) -> str:
+        """Return the `Parts.identity` of a clean phrase's likeliest reading, or a blank if it has none."""
+        readings = self.readings(tuple(phrase.split())) if phrase else []
+        return readings[0].identity if readings else ""
 
     def placeholder(self, word: str) -> str:
         """Return a word that splits a phrase in the same way as this one, unless the phrase is a route."""
         if word in self.types or word in DIRECTIONS:
             return TYPES.get(word) or DIRECTIONS.get(word, word)
-        return (
-            word if word in MODIFIERS or _misspelled_type(word) or _misspelled(word, _FULL_DIRECTIONS) else _PLAIN_WORD
-        )
+        if word in MODIFIERS or _misspelled_type(word) or _misspelled(word, _FULL_DIRECTIONS):
+            return word
+        return _PLAIN_WORD
 
     def readings(self, words: Words, *, typos: bool = False) -> list[Parts]:
         """Return the ways to split a phrase, the one with the most parts first."""
-        found: list[Parts] = []
+        streets: list[Parts] = []
         routes: list[Parts] = []
-        for before, start, first_fault in _leading_directions(words, typos):
-            if route := read_route(words[start:], typos=typos):
-                routes += self._routes(route, before, start, len(words), first_fault)
-                if route.is_sure and not first_fault:
+        for before, start, direction_fault in _leading_directions(words, typos):
+            route = read_route(words[start:], typos=typos)
+            if route:
+                routes += self._routes(route, before, start, len(words), direction_fault)
+                if route.is_sure and not direction_fault:
                     return routes
             for after, modifier, end in _endings(words, start):
                 for kind, stop, fault in self._kinds(words, start, end, typos):
                     name = name_words(words[start:stop])
-                    is_only_a_type = len(name) == 1 and name[0] in ONLY_TYPES and not kind and len(words) > 1
-                    # In `E ST NW`, the E is the name.
-                    is_only_a_type |= (
-                        not kind
-                        and len(words) > 1
-                        and TYPES.get(words[start]) == "STREET"
-                        and all(word in DIRECTIONS for word in words[start + 1 : stop])
-                    )
+                    if not kind and (modifier or _is_only_a_type(words, start, stop)):
+                        continue
                     # Read whole, `S ST` is `SOUTH ST`, but a town may have both.
                     if typos and not kind and len(name) == 2 and words[start] in DIRECTIONS and name[1] in ONLY_TYPES:
                         fault |= faults.NAME_ABBREVIATED
-                    if not is_only_a_type and (kind or not modifier):
-                        found.append(Parts(before, name, kind, after, modifier, start, stop, first_fault | fault))
-        found.sort(key=lambda parts: (not parts.kind, parts.stop - parts.start))
-        return routes + found
+                    streets.append(Parts(before, name, kind, after, modifier, start, stop, direction_fault | fault))
+        streets.sort(key=lambda parts: (not parts.kind, parts.stop - parts.start))
+        return routes + streets
 
     def _kinds(self, words: Words, start: int, end: int, typos: bool) -> Iterator[tuple[str, int, int]]:
         if end - start > 1:
@@ -166,8 +172,9 @@ class StreetSplitter:
         whole = (ROUTE + route.number, *route.rest)
         for after, _, end in _endings(whole, 0):
             stop = length - len(whole) + end
-            end -= end > 1 and whole[end - 1] in self.types
-            name = (whole[0], *name_words(whole[1:end]))
+            ends_in_type = end > 1 and whole[end - 1] in self.types
+            name_stop = end - 1 if ends_in_type else end
+            name = (whole[0], *name_words(whole[1:name_stop]))
             yield Parts(before, name, route.kind, after, route.branch, start, stop, fault | route.faults)
 
 
@@ -207,6 +214,16 @@ def _endings(words: Words, start: int) -> Iterator[tuple[str, str, int]]:
     yield "", "", end
 
 
+def _is_only_a_type(words: Words, start: int, stop: int) -> bool:
+    """Say whether these words of a longer phrase are a type and no name. In `E ST NW`, the E is the name."""
+    if len(words) == 1:
+        return False
+    name = name_words(words[start:stop])
+    if len(name) == 1 and name[0] in ONLY_TYPES:
+        return True
+    return TYPES.get(words[start]) == "STREET" and all(word in DIRECTIONS for word in words[start + 1 : stop])
+
+
 def _compound(first: str, second: str) -> str:
     both = DIRECTIONS.get(first, "?") + DIRECTIONS.get(second, "?")
     return both if both in DIRECTIONS else ""
@@ -218,51 +235,71 @@ _RARE_TYPES = tuple(sorted(set(TYPES.values()) - set(COMMON_TYPES)))
 _LONG_TYPES = tuple(full for full in COMMON_TYPES if len(full) > 3)
 
 
-def _misspelled(word: str, among: Sequence[str]) -> str:
-    # One slip leaves the first letter or the last as it is.
-    alike = [own for own in among if own[0] == word[0] or own[-1] == word[-1]] if len(word) > 2 else []
-    near = [own for own in alike if abs(len(own) - len(word)) < 2 and OSA.distance(word, own) < 2]
-    return near[0] if len(near) == 1 else ""
+def _misspelled(word: str, among: tuple[str, ...]) -> str:
+    """Return the one word that is a slip away, or a blank."""
+    if len(word) <= 2:
+        return ""
+    near = extract(word, among, scorer=OSA.distance, score_cutoff=1)
+    return near[0][0] if len(near) == 1 else ""
 
 
 @lru_cache(maxsize=100_000)
 def _misspelled_type(word: str) -> str:
-    """A slip, or an abbreviation of the typist's own."""
+    """Return the types that a slip, or an abbreviation of the typist's own, could stand for, joined by `|`."""
+    slip = _misspelled(word, _LONG_TYPES)
+    if slip or len(word) >= 7:
+        return slip
     is_skeleton = not _VOWEL.search(word[1:-1]) and (word[-1] not in "AEIOU" or len(word) > 4)
-    fitting = _abbreviated(word) if 1 < len(word) < 5 or len(word) == 5 and is_skeleton else []
-    fitting = fitting or (_abbreviated(word, _RARE_TYPES) if 3 < len(word) < 7 and is_skeleton else [])
-    return _misspelled(word, _LONG_TYPES) or "|".join(fitting)
+    fitting = []
+    if 1 < len(word) < 5 or (len(word) == 5 and is_skeleton):
+        fitting = _abbreviated(word)
+    if not fitting and len(word) > 3 and is_skeleton:
+        fitting = _abbreviated(word, _RARE_TYPES)
+    return "|".join(fitting)
 
 
 @lru_cache(maxsize=100_000)
 def compare_affixes(typed: str, listed: str, is_route: bool) -> int:
-    """The faults in everything around the name."""
+    """Return the faults in everything around the name. Each side is its `Parts.affixes`, joined by commas."""
     before, kind, after, modifier = typed.split(",")
     listed_before, listed_kind, listed_after, listed_modifier = listed.split(",")
-    found = (faults.ROUTE_BRANCH if is_route else faults.MODIFIER) * (modifier != listed_modifier)
-    if is_route and kind != listed_kind:
-        # A state numbers its routes around the US ones, so people mix the two up harmlessly.
-        other = faults.ROUTE_SYSTEM if {kind, listed_kind} == {"US", "STATE"} else faults.ROUTE_WRONG
-        found |= faults.ROUTE_UNSAID if ANY_ROUTE in (kind, listed_kind) else other
-    elif not kind or not listed_kind:
-        found |= faults.TYPE_EXTRA if kind else faults.TYPE_MISSING if listed_kind else 0
-    elif set(kind.split("|")).isdisjoint(listed_kind.split("|")):
-        found |= faults.TYPE_WRONG
-    if (
-        bool(before) != bool(after)
-        and bool(listed_before) != bool(listed_after)
-        and bool(before) != bool(listed_before)
-    ):
-        return found | (
-            faults.DIRECTION_MOVED if before + after == listed_before + listed_after else faults.DIRECTION_WRONG
-        )
-    for said, meant in ((before, listed_before), (after, listed_after)):
-        if said != meant:
-            found |= (
-                faults.DIRECTION_WRONG
-                if said and meant
-                else faults.DIRECTION_EXTRA
-                if said
-                else faults.DIRECTION_MISSING
-            )
+    found = _compare_directions(before, after, listed_before, listed_after)
+    if modifier != listed_modifier:
+        found |= faults.ROUTE_BRANCH if is_route else faults.MODIFIER
+    if kind != listed_kind:
+        found |= _compare_routes(kind, listed_kind) if is_route else _compare_types(kind, listed_kind)
+    return found
+
+
+def _compare_routes(typed: str, listed: str) -> int:
+    if ANY_ROUTE in (typed, listed):
+        return faults.ROUTE_UNSAID
+    # A state numbers its routes around the US ones, so people mix the two up harmlessly.
+    return faults.ROUTE_SYSTEM if {typed, listed} == {"US", "STATE"} else faults.ROUTE_WRONG
+
+
+def _compare_types(typed: str, listed: str) -> int:
+    if not typed:
+        return faults.TYPE_MISSING
+    if not listed:
+        return faults.TYPE_EXTRA
+    has_shared_meaning = not set(typed.split("|")).isdisjoint(listed.split("|"))
+    return 0 if has_shared_meaning else faults.TYPE_WRONG
+
+
+def _compare_directions(before: str, after: str, listed_before: str, listed_after: str) -> int:
+    each_has_one = bool(before) != bool(after) and bool(listed_before) != bool(listed_after)
+    if each_has_one and bool(before) != bool(listed_before):
+        is_same_direction = before + after == listed_before + listed_after
+        return faults.DIRECTION_MOVED if is_same_direction else faults.DIRECTION_WRONG
+    found = 0
+    for typed, listed in ((before, listed_before), (after, listed_after)):
+        if typed == listed:
+            continue
+        if not typed:
+            found |= faults.DIRECTION_MISSING
+        elif not listed:
+            found |= faults.DIRECTION_EXTRA
+        else:
+            found |= faults.DIRECTION_WRONG
     return found

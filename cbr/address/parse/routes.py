@@ -7,10 +7,11 @@ from rapidfuzz.distance import OSA
 
 from cbr.address import faults
 from cbr.address.parse.vocabulary import BRANCHES, DIRECTIONS, STATES, TYPES
-from cbr.address.text_ops import contains
 
 ANY_ROUTE = "ROUTE"
-_ROAD = r"(?:ROUTE|RTE|RT|HIGHWAY|HWY|HIWAY|ROAD|RD|TRUNK)"
+_ROAD_WORDS = ("ROUTE", "RTE", "RT", "HIGHWAY", "HWY", "HIWAY", "ROAD", "RD", "TRUNK")
+_ROAD = f"(?:{'|'.join(_ROAD_WORDS)})"
+_ROAD_ENDINGS = (*_ROAD_WORDS, "CR", "CTH")
 _COUNTY = ("COUNTY", "CO", "CNTY", "CTY", "CR", "CTH")
 _KINDS = {
     "US": r"US|U S|UNITED STATES",
@@ -28,8 +29,7 @@ _ROUTE = (
     rf"(?:(?:HWY|HIGHWAY) (?=FM|RM|RR|US))?(?:(?:{_KIND})[ -]?)?(?P<road>(?:{_ROAD} ?)*)(?:NO |# )?"
     r"0*(?P<number>\d+(?:-?[A-Z]| [A-DF-MO-RT-VX-Z]$)?|(?<= )(?:[A-Z]{1,2}|NORTH|SOUTH|EAST|WEST))(?: (?P<rest>.+))?"
 )
-# Holds for every route, and for few other phrases.
-MAYBE_ROUTE = (
+_MAYBE_ROUTE = (
     rf"(?:(?:^| )(?:{'|'.join(_KINDS.values())}|LP)|{_ROAD})[ -]?(?:NO |# )?\d|[A-Z]{{3}} (?:NO |# )?\d+[A-Z]?(?: |$)"
     rf"|(?:{_ROAD}|CR|CTH) (?:(?:{'|'.join(BRANCHES)}) )?(?:NO |# )?(?:[A-Z]{{1,2}}|NORTH|SOUTH|EAST|WEST)(?: |$)"
 )
@@ -50,9 +50,17 @@ class Route(NamedTuple):
     faults: int = 0
 
 
+def may_be_route(words: tuple[str, ...]) -> bool:
+    """Say quickly whether words could name a route: true for every route, and for few other phrases."""
+    phrase = " ".join(words)
+    has_number = not all(map(str.isalpha, words))
+    has_road_before_last = any(word.endswith(_ROAD_ENDINGS) for word in words[:-1])
+    return (has_number or has_road_before_last) and bool(re.search(_MAYBE_ROUTE, phrase))
+
+
 def read_route(words: tuple[str, ...], *, typos: bool) -> Route | None:
     """Return the route that these words name, if they do. `typos` allows what only a typist writes."""
-    if not contains(" ".join(words), MAYBE_ROUTE):
+    if not may_be_route(words):
         return None
     if (route := _as_written(words)) or not typos:
         return route

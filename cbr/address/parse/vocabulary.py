@@ -47,6 +47,8 @@ COMMON_TYPES = (
     *("STREET", "ROAD", "DRIVE", "AVENUE", "LANE", "COURT", "CIRCLE", "PLACE", "WAY", "BOULEVARD"),
     *("TRAIL", "TERRACE", "HIGHWAY", "PARKWAY", "LOOP", "SQUARE", "ALLEY", "CRESCENT", "PARK"),
 )
+# Every spelling of the types that show a text to be about a road.
+ROAD_TYPES = frozenset(word for word, full in TYPES.items() if full in (*COMMON_TYPES, "ROUTE", "TURNPIKE", "FREEWAY"))
 ONLY_TYPES = frozenset(("STREET", "ROAD", "DRIVE", "AVENUE", "BOULEVARD"))
 # After a type, these name another stretch of road.
 MODIFIERS = frozenset(("EXTENSION", "SPUR", "BYPASS", "CUTOFF", "CONNECTOR", "BUSINESS", "ALTERNATE"))

@@ -7,7 +7,7 @@ import polars as pl
 
 from cbr.address.importing import identity
 from cbr.address.index.retired import is_retired
-from cbr.address.output import formatting
+from cbr.address.output.column_texts import lines_of
 from cbr.cycle.protocols.identity import Identity
 from cbr.schema import Schema
 from cbr.store.decisions import Case
@@ -28,8 +28,7 @@ class AddressIdentity(Identity):
         return None
 
     def labels(self, cases: pl.DataFrame) -> list[str]:
-        lines = cases.select(formatting.address()).to_series()
-        return lines.fill_null("").to_list()
+        return lines_of(cases)
 
     def shown_cases(self, row: Case) -> dict[str, str]:
         return super().shown_cases({**row, "cbr_case": _listed_line(row)})

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from cbr.address import faults, loading
+from cbr.address import faults
 from cbr.address.importing.aliases import alias_rules
 from cbr.address.importing.listed_addresses import split_fields
-from cbr.address.match import passes
-from cbr.address.match.finder import Effort
 from cbr.address.output import formatting
+from cbr.address.output.column_texts import lines_of
 from cbr.address.protocols.typed_addresses import texts_of
 from cbr.address.training import practice
+from cbr.address.training.examples import for_learner
 from cbr.cycle.protocols.evaluation_hints import BaselineInputs, EvaluationHints
 from cbr.cycle.protocols.learner import Learner
 from cbr.cycle.refit import fit_costs
@@ -37,12 +37,16 @@ class AddressLearner(Learner):
         examples = practice.examples(self.domain.finder)
         return fit_costs(self.domain, examples, "mistyped copies of the list's own rows")
 
-    def training_candidates(self, queries: Queries) -> Candidates:
-        finder_without_rules = loading.finder_of(self.domain.view).having(self.domain.matcher.costs)
-        return passes.first_pass(finder_without_rules, texts_of(queries), Effort.THOROUGH)
+    def training_candidates(self, queries: Queries) -> tuple[Candidates, list[str | None]]:
+        finder = self.domain.list_alone.finder
+        with finder.index.lookups.held():
+            candidates_by_query = [finder.find(text).candidates for text in texts_of(queries)]
+        addresses = [candidate.address for candidates in candidates_by_query for candidate in candidates]
+        return for_learner(candidates_by_query), [address.id if address else None for address in addresses]
 
     def field_weights(self, costs: np.ndarray) -> Mapping[str, float]:
-        return {field: faults.cost_of(fault, costs) for field, fault in faults.DISAGREEMENTS.items()}
+        cost_by_fault = {fault.bit: cost for fault, cost in zip(faults.FAULTS, costs.tolist(), strict=True)}
+        return {field: cost_by_fault[fault] for field, fault in faults.DISAGREEMENTS.items()}
 
     def read_rules(self, table: pl.DataFrame, columns: Columns) -> tuple[list[Rule], list[str]]:
         return alias_rules(table, columns, self.domain.finder)
@@ -52,14 +56,13 @@ class AddressEvaluation(EvaluationHints):
     """Gives the baselines addresses in standard words, so that `Street` against `ST` costs them nothing."""
 
     def case_texts(self) -> pl.Series:
-        cases = self.domain.view.whole.cases
-        return cases.select(formatting.address()).to_series().fill_null("")
+        return pl.Series(lines_of(self.domain.view.whole.cases), dtype=pl.String)
 
     def for_baselines(self, queries: Queries) -> BaselineInputs:
         texts = texts_of(queries)
         return BaselineInputs(
             fields=Queries(split_fields(texts).to_dict(as_series=False), queries.count),
-            case_texts=formatting.in_standard_words(self.case_texts()),
-            query_texts=formatting.in_standard_words(texts),
+            case_texts=[formatting.in_standard_words(text) for text in self.case_texts()],
+            query_texts=[formatting.in_standard_words(text) for text in texts],
             optional_ending=_ZIP_AT_END,
         )

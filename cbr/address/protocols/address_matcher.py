@@ -1,44 +1,43 @@
 """How the cycle reaches the address search."""
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from typing import Any
 
-from cbr.address import loading
-from cbr.address.correction import Correction
-from cbr.address.match import passes
-from cbr.address.output.answers import BUILDING, AddressAnswers
-from cbr.address.protocols.typed_addresses import texts_of
-from cbr.cycle.acceptance import Verdicts
-from cbr.cycle.answer import Answer
-from cbr.cycle.protocols.matcher import Matcher
-from cbr.cycle.query_options import QueryOptions
-from cbr.learning.chances import Candidates
-from cbr.schema import Queries
-
-if TYPE_CHECKING:
-    from cbr.address.domain import Addresses
+from cbr.address.locate.locator import Locator
+from cbr.address.match.candidates import Effort, Search
+from cbr.address.match.finder import CandidateFinder
+from cbr.address.match.widening import wider_search
+from cbr.address.output.answers import AddressAnswer, result_columns
+from cbr.cycle.acceptance import Verdict
+from cbr.store.decisions import Case
 
 
-class AddressMatcher(Matcher):
-    """Searches in two passes: a quick one for every address, and a thorough one for those left in doubt."""
+class AddressMatcher:
+    """The `LineMatcher` of addresses. `by_building` accepts a building whose unit is in doubt."""
 
-    domain: "Addresses"
-    levels = ("unit", BUILDING)
+    def __init__(
+        self, finder: CandidateFinder, locator: Locator, shown: Callable[[Case], dict[str, Any]], *, by_building: bool
+    ) -> None:
+        self._finder = finder
+        self._locator = locator
+        self._shown = shown
+        self._by_building = by_building
 
-    def rows_of(self, ids: Iterable[str]) -> dict[str, int]:
-        return loading.rows_of(self.domain.view, ids)
+    def reading(self) -> AbstractContextManager[object]:
+        return self._finder.index.lookups.held()
 
-    def prepare(self) -> None:
-        _ = self.domain.finder
+    def search(self, text: str) -> Search:
+        return self._finder.find(text, Effort.QUICK)
 
-    def batch_candidates(self, queries: Queries, options: QueryOptions) -> Candidates:
-        return passes.first_pass(self.domain.finder, texts_of(queries))
+    def wider_search(self, search: Search, verdict: Verdict) -> Search | None:
+        return wider_search(self._finder, search, verdict)
 
-    def more_candidates(self, verdicts: Verdicts) -> Candidates | None:
-        return passes.second_pass(self.domain.finder, verdicts)
+    def answer(self, search: Search, verdict: Verdict) -> AddressAnswer:
+        return AddressAnswer(search, verdict, self._finder, self._by_building, self._shown)
 
-    def answers(self, queries: Queries, verdicts: Verdicts, options: QueryOptions) -> AddressAnswers:
-        return AddressAnswers(self.domain, queries, verdicts, options)
+    def complete(self, answers: Sequence[AddressAnswer]) -> None:
+        self._locator.locate(answers)
 
-    def result(self, answer: Answer) -> Correction:
-        return Correction.of(answer)
+    def result_columns(self, keep: Sequence[str]) -> dict[str, type]:
+        return result_columns(keep)

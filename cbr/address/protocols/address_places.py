@@ -1,12 +1,15 @@
 """What a map shows of an address base."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
+from cbr.address import loading
 from cbr.address.importing import centrelines
+from cbr.address.index import entries
 from cbr.files.svg_map import Background, Bounds
 
 if TYPE_CHECKING:
@@ -19,12 +22,34 @@ class AddressPlaces:
 
     domain: "Addresses"
 
-    def points(self, rows: np.ndarray) -> np.ndarray:
-        return self.domain.locator.of_cases(rows)
+    def points(self, ids: Sequence[str]) -> list[tuple[float, float] | None]:
+        cases_by_id = self.domain.view.cases.find(ids)
+        points = self.domain.locator.points_of(list(cases_by_id.values()))
+        points_by_id = dict(zip(cases_by_id, points, strict=True))
+        return [points_by_id.get(case_id) for case_id in ids]
 
     def background(self, bounds: Bounds) -> Background:
-        return self.domain.locator.background(bounds)
+        view = self.domain.view
+        all_points = view.cached("points", self._read_points)
+        points = all_points[bounds.holds(all_points)]
+        if view.layer is None:
+            return Background(points)
+        network, _ = loading.network_of(view)
+        lines = network.lines
+        south_west = np.minimum(lines.ends[:, :2], lines.ends[:, 2:])
+        north_east = np.maximum(lines.ends[:, :2], lines.ends[:, 2:])
+        is_shown = ((north_east >= bounds[:2]) & (south_west <= bounds[2:])).all(axis=1)
+        names = network.line_names.gather(lines.line[is_shown])
+        return Background(points, lines.ends[is_shown], names.to_list())
 
     def streets_table(self) -> pl.DataFrame | None:
         lines = self.domain.view.layer_tables
         return centrelines.as_table(lines) if lines else None
+
+    def _read_points(self) -> np.ndarray:
+        """Return each of the list's points as a row of longitude and latitude."""
+        index = self.domain.finder.index
+        numbers = [np.zeros(0)]
+        if index.vocabulary.points:
+            numbers += [np.array(text.split(), dtype=float) for _, text in index.lookups.starting_with(entries.POINTS)]
+        return np.concatenate(numbers).reshape(-1, 2)

@@ -4,19 +4,17 @@ import re
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
-import polars as pl
-
-from cbr.address import loading, reviewing
+from cbr.address import reviewing
 from cbr.address.fields import TEXT
+from cbr.address.index.buildings import ListedAddress
 from cbr.address.match import search
-from cbr.address.match.completion import Completer
+from cbr.address.match.completion import completions
 from cbr.address.output import formatting
 from cbr.address.parse.cleaning import comparable
 from cbr.address.parse.phrases import name_words
 from cbr.address.parse.vocabulary import DIRECTIONS, TITLES, TYPES
 from cbr.bundled import settings
 from cbr.cycle.answer import Alternative, Answer
-from cbr.cycle.answer_batch import at_rows
 from cbr.cycle.protocols.review_hints import ReviewHints
 from cbr.schema import KEY, Queries
 from cbr.store.decisions import Case, Rule
@@ -42,15 +40,14 @@ class AddressReview(ReviewHints):
         text = query[TEXT]
         if answer.reason == "decided_none":
             (undecided_answer,) = self.domain.list_alone.answer_texts([text])
-            return self.choices(query, undecided_answer)
+            return self.choices(query, undecided_answer.explained())
 
         choices = super().choices(query, answer)
         if answer.status in ("no_match", "unknown_number"):
-            same_door_rows = search.same_door_in_town(self.domain.finder, text, _MOST_CHOICES)
-            choices = _with_more(choices, self._choices_at(same_door_rows))
+            with_same_door = search.same_door_in_town(self.domain.finder, text, _MOST_CHOICES)
+            choices = _with_more(choices, _choices_of(with_same_door))
         if answer.status == "unknown_number" and answer.id:
-            neighbour_rows = self.domain.matcher.rows_of([answer.id]).values()
-            choices = _with_more(choices, self._choices_at(neighbour_rows))
+            choices = _with_more(choices, self._choice_with_id(answer.id))
 
         choices = self._with_typed_unit(choices, text)
         return reviewing.in_review_order(choices, self._cases_of(choices), text, self.domain.finder)
@@ -63,20 +60,19 @@ class AddressReview(ReviewHints):
         return choice.id == answer.id and reviewing.shows_unit_of(answer.case or {}, answer.value)
 
     def search(self, text: str, k: int) -> list[Alternative]:
-        rows_with_that_id = self.domain.matcher.rows_of([text.strip()]).values()
-        similar_rows = search.loosely(self.domain.finder, text, k)
-        choices = self._choices_at([*rows_with_that_id, *similar_rows])[:k]
+        similar = _choices_of(search.loosely(self.domain.finder, text, k))
+        choices = _with_more(self._choice_with_id(text.strip()), similar)[:k]
         return self._with_typed_unit(choices, text)[:k]
 
     def suggestions(self, text: str, k: int) -> list[Alternative]:
-        view = self.domain.view
-        completer = view.cached("completer", lambda: Completer(loading.finder_of(view).index))
-        return self._choices_at(completer.rows(text, k))
+        index = self.domain.finder.index
+        with index.lookups.held():
+            return _choices_of(completions(index, text, k))
 
     def words(self, text: str) -> list[str]:
         bare_words = [_PLUS_FOUR_OR_HASH.sub(r"\1", word) for word in text.split()]
         standard_words = []
-        for cleaned in comparable(pl.Series(bare_words, dtype=pl.String)):
+        for cleaned in map(comparable, bare_words):
             word = "".join(name_words(tuple(cleaned.split())))
             # By itself, a word does not show whether it is a direction or a title.
             standard_words.append(DIRECTIONS.get(word) or _TYPE_OF_TITLE.get(word, word))
@@ -86,7 +82,7 @@ class AddressReview(ReviewHints):
         return reviewing.standard_doubt(name)
 
     def counterparts(self, first: Case, case_id: str, others: Queries) -> list[Alternative | None]:
-        case = self.domain.view.snapshot.find([case_id]).get(case_id)
+        case = self.domain.view.cases.find([case_id]).get(case_id)
         if case is None or not others.count:
             return [None] * others.count
         moved_texts = reviewing.texts_like(case, first[TEXT], others.columns[TEXT], self.domain.finder)
@@ -103,7 +99,7 @@ class AddressReview(ReviewHints):
 
     def listed_as(self, query: Case) -> str | None:
         (answer,) = self.domain.answer_texts([query[TEXT]])
-        return answer.id if answer.status == "exact" else None
+        return answer.case[KEY] if answer.case and answer.status == "exact" else None
 
     def _with_typed_unit(self, choices: list[Alternative], text: str) -> list[Alternative]:
         """Return the choices, with the typed unit before each building that lists it."""
@@ -114,21 +110,23 @@ class AddressReview(ReviewHints):
 
     def _accepted_cases(self, texts: list[str]) -> list[Alternative | None]:
         """Return the case that the list alone accepts for each text, or None."""
-        answers = self.domain.list_alone.answer_texts(texts)
-        labels = self.domain.identity.labels(at_rows(self.domain.cases, answers.row))
-        outcomes = zip(answers.accepted, answers.frame[KEY], labels, strict=True)
-        return [Alternative(case_id, label) if is_accepted else None for is_accepted, case_id, label in outcomes]
+        cases = [answer.case if answer.accepted else None for answer in self.domain.list_alone.answer_texts(texts)]
+        return [Alternative(case[KEY], formatting.address(case)) if case else None for case in cases]
 
     def _cases_of(self, choices: list[Alternative]) -> list[Case]:
-        cases_by_id = self.domain.view.snapshot.find([choice.id for choice in choices])
+        cases_by_id = self.domain.view.cases.find([choice.id for choice in choices])
         return [cases_by_id[choice.id] for choice in choices]
 
-    def _choices_at(self, rows: Collection[int]) -> list[Alternative]:
-        """Return the cases at these rows as choices, each once."""
-        cases = self.domain.cases
-        distinct_rows = list(dict.fromkeys(rows))
-        lines = formatting.written(cases, distinct_rows, formatting.address)
-        return [Alternative(cases[KEY][row], line or "") for row, line in zip(distinct_rows, lines, strict=True)]
+    def _choice_with_id(self, case_id: str) -> list[Alternative]:
+        """Return the case with an id as the one choice, or no choice."""
+        cases = self.domain.view.cases.find([case_id]).values()
+        return [Alternative(case[KEY], formatting.address(case)) for case in cases]
+
+
+def _choices_of(addresses: list[ListedAddress]) -> list[Alternative]:
+    """Return listed addresses as choices, each once."""
+    labels = dict.fromkeys(map(formatting.label, addresses))
+    return [Alternative(case_id, line) for case_id, line in labels]
 
 
 def _with_more(choices: list[Alternative], more: list[Alternative]) -> list[Alternative]:

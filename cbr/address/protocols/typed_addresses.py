@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from cbr.address.fields import FIELDS, TEXT
+from cbr.address.fields import TEXT
 from cbr.address.output import formatting
-from cbr.address.parse.cleaning import LONGEST, comparable
+from cbr.address.output.column_texts import typed_texts
 from cbr.address.parse.column_parts import parts_of
 from cbr.address.parse.columns import find_layout
 from cbr.address.study.layout import LayoutChooser
@@ -16,14 +16,15 @@ from cbr.cycle.protocols.query_reader import QueryReader
 from cbr.cycle.study import Study
 from cbr.files.frames import as_table
 from cbr.schema import Columns, Queries, Rows
+from cbr.store.decisions import Case
 
 if TYPE_CHECKING:
     from cbr.address.domain import Addresses
 
 
-def texts_of(queries: Queries) -> pl.Series:
-    """Return the typed addresses as a column."""
-    return pl.Series(queries.columns[TEXT], dtype=pl.String)
+def texts_of(queries: Queries) -> list[str]:
+    """Return the typed addresses."""
+    return [text or "" for text in queries.columns[TEXT]]
 
 
 class AddressQueryReader(QueryReader):
@@ -39,18 +40,11 @@ class AddressQueryReader(QueryReader):
     def queries(self, table: Rows, columns: Columns = None) -> Queries:
         frame = as_table(table)
         parts = parts_of(frame, self.query_columns(frame, columns))
-        texts = formatting.typed_texts(parts).fill_null("")
+        texts = typed_texts(parts).fill_null("")
         return Queries({TEXT: texts.to_list()}, len(texts))
 
-    def from_fields(self, queries: Queries) -> Queries:
-        absent = [None] * queries.count
-        parts = pl.DataFrame([pl.Series(field, queries.columns.get(field, absent), pl.String) for field in FIELDS])
-        return self.text_queries(parts.select(formatting.address()).to_series())
-
-    def keys(self, queries: Queries) -> list[str]:
-        # A text far beyond the longest that is read would only slow the cleaning.
-        shortened = [text and text[: 2 * LONGEST] for text in queries.columns[TEXT]]
-        return comparable(pl.Series(shortened, dtype=pl.String)).to_list()
+    def line_of_fields(self, query: Case) -> str:
+        return formatting.address(query)
 
     def query_texts(self, queries: Queries) -> list[str]:
         return queries.columns[TEXT]
@@ -67,9 +61,10 @@ class AddressStudy:
         list_alone = self.domain.list_alone
         layout, layout_notes = LayoutChooser(list_alone.finder, sample, columns).choose()
         study = Study()
-        if learn and self.domain.cases.height:
-            texts = formatting.typed_texts(parts_of(sample, layout))
-            study = study_texts(texts, list_alone.finder.index, list_alone.answer_texts)
+        has_addresses = bool(list_alone.finder.vocabulary.states)
+        if learn and has_addresses:
+            texts = typed_texts(parts_of(sample, layout))
+            study = study_texts(texts, list_alone.finder.vocabulary, list_alone.answer_texts)
 
         # An empty name keeps a later reading from choosing a column for that field by its header.
         unused = dict.fromkeys(self.domain.query_reader.query_fields, "")

@@ -8,12 +8,11 @@ from functools import cached_property
 import polars as pl
 
 from cbr.address.index.address_index import AddressIndex
-from cbr.address.index.tables import STATE_NUMBERS
 from cbr.address.index.towns import town_key
 from cbr.address.parse.cleaning import LONGEST, UNIT_WORD, comparable
 from cbr.address.parse.column_parts import as_text
 from cbr.address.parse.columns import LIST_ONLY, part_named, plain_header
-from cbr.address.parse.vocabulary import DIRECTIONS, UNIT_TYPES
+from cbr.address.parse.vocabulary import DIRECTIONS, STATES, UNIT_TYPES
 
 _NO = "(?:no|nbr|num|number)"
 # Headers that suggest a part, beyond the names in config/layouts.toml.
@@ -75,7 +74,7 @@ class Column:
     def values(self) -> list[str]:
         """Some of its filled cells, cleaned."""
         texts = as_text(self.cells).drop_nulls().head(_MOST_VALUES)
-        return [text for text in comparable(texts.str.head(LONGEST)) if text]
+        return [text for text in map(comparable, texts.str.head(LONGEST)) if text]
 
     def share(self, test: Callable[[str], object]) -> float:
         """Return the share of its values that pass a test."""
@@ -113,10 +112,10 @@ class Column:
             "address": _ADDRESS.search,
             "number": _HOUSE_NUMBER.fullmatch,
             "direction": lambda value: value in DIRECTIONS,
-            "street_type": lambda value: value in self.index.splitter.types,
+            "street_type": lambda value: value in self.index.vocabulary.splitter.types,
             "unit": _UNIT.fullmatch,
             "city": self._is_town,
-            "state": lambda value: value in STATE_NUMBERS,
+            "state": lambda value: value in STATES,
             "zip": _ZIP.fullmatch,
         }
         parts = {part for part, test in tests.items() if self.share(test) >= _LEAST_SHARE[part]}
@@ -139,9 +138,9 @@ class Column:
     def _is_town(self, value: str) -> bool:
         """Say whether a value is one of the list's towns, with or without its state and ZIP."""
         words = tuple(value.split())
-        state_positions = [position for position in range(1, len(words)) if words[position] in STATE_NUMBERS]
+        state_positions = [position for position in range(1, len(words)) if words[position] in STATES]
         before_state = words[: state_positions[0]] if state_positions else words
-        towns = self.index.towns.codes
+        towns = self.index.vocabulary.towns.names
         return town_key(words) in towns or town_key(before_state) in towns
 
     def _is_street(self, value: str) -> bool:
@@ -149,4 +148,5 @@ class Column:
         words = tuple(value.split())
         if len(words) > _MOST_STREET_WORDS or len(value) <= 2 or value.isdigit():
             return False
-        return any(reading.key in self.index.street_keys for reading in self.index.splitter.readings(words))
+        readings = self.index.vocabulary.splitter.readings(words)
+        return any(self.index.streets_named(reading.key) for reading in readings)

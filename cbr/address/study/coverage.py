@@ -4,13 +4,11 @@ About one address in 100 on an unlisted street has a listed twin: the same numbe
 In a file with many unlisted streets and few slips, such twins are much of what looks like a repair.
 """
 
-import numpy as np
+from collections.abc import Sequence
 
 from cbr.address import faults
 from cbr.address.index.towns import town_name
-from cbr.address.match.candidates import AddressCandidates
-from cbr.address.match.passes import Search
-from cbr.learning.chances import run_starts
+from cbr.address.match.candidates import Search
 
 _TWIN_SHARE = 0.01
 # A kind of repair is unsafe where twins are expected to be this share of it.
@@ -24,50 +22,48 @@ _REPAIRS = {
 _OTHER_STREET = faults.NAME_SLIPS | faults.OTHER_AFFIXES | (faults.VETOES & faults.of_field("street", "directional"))
 
 
-def unsafe_repairs(search: Search, is_counted: np.ndarray, usable_cities: set[str]) -> tuple[int, list[str]]:
-    """Return the faults whose repair the counted texts show to be unsafe, and a note if there are any.
+def unsafe_repairs(searches: Sequence[Search], usable_cities: set[str]) -> tuple[int, list[str]]:
+    """Return the faults whose repair some texts show to be unsafe, and a note if there are any.
 
     A text that names a city counts only if that is one of the `usable_cities`.
     """
-    places, place_of_text = search.places
-    is_usable = [not place.city or town_name(" ".join(place.city)) in usable_cities for place in places]
-    is_counted = is_counted & np.array(is_usable)[place_of_text]
-
-    matches = _best_matches(search.found, is_counted)
-    is_missing = is_counted & ~_has_listed_street(search)
-    is_missing[matches.query] = False
-    if search.extracted["masked"].filter(is_missing).n_unique() < _FEWEST_STREETS:
+    counted = [search for search in searches if _has_usable_city(search, usable_cities)]
+    matches = [search.candidates[0] for search in counted if _is_matched(search)]
+    missing = [search for search in counted if not _is_matched(search) and not _has_listed_street(search)]
+    if len({search.typed.masked for search in missing}) < _FEWEST_STREETS:
         return 0, []
 
-    missing_count = int(is_missing.sum())
-    expected_twins = _TWIN_SHARE * missing_count
+    expected_twins = _TWIN_SHARE * len(missing)
     unsafe_faults = 0
     descriptions = []
     for description, repair_faults in _REPAIRS.items():
-        repair_count = max(matches.faults.has(repair_faults).sum(), 1)
-        if expected_twins >= _MOST_WRONG * repair_count:
+        repair_count = sum(1 for match in matches if match.faults & repair_faults)
+        if expected_twins >= _MOST_WRONG * max(repair_count, 1):
             unsafe_faults |= repair_faults
             descriptions.append(description)
     if not descriptions:
         return 0, []
     note = (
-        f"The list lacks the streets of {missing_count / is_counted.sum():.0%} of the rows, "
+        f"The list lacks the streets of {len(missing) / len(counted):.0%} of the rows, "
         f"so the typed street is not replaced by one with {', or '.join(descriptions)}."
     )
     return unsafe_faults, [note]
 
 
-def _best_matches(candidates: AddressCandidates, is_counted: np.ndarray) -> AddressCandidates:
-    """Return each counted text's best candidate, if that is a listed case with no veto but another city."""
-    best = candidates.take(run_starts(candidates.query))
-    is_vetoed = best.faults.has(faults.VETOES & ~faults.OTHER_CITY)
-    return best.take((best.row >= 0) & ~is_vetoed & is_counted[best.query])
+def _has_usable_city(search: Search, usable_cities: set[str]) -> bool:
+    city = search.place().city
+    return not city or town_name(" ".join(city)) in usable_cities
 
 
-def _has_listed_street(search: Search) -> np.ndarray:
-    """Say for each text whether the list has its street as typed: in its city, or elsewhere with its number."""
-    candidates = search.found
-    is_same_street = ~candidates.faults.has(_OTHER_STREET)
-    is_in_city = ~candidates.faults.has(faults.CITY_OTHER)
-    shows_street = is_same_street & (is_in_city | (candidates.row >= 0))
-    return np.bincount(candidates.query, shows_street, len(search.texts)) > 0
+def _is_matched(search: Search) -> bool:
+    """Say whether a text's best candidate is a listed case with no veto but another city."""
+    if not search.candidates:
+        return False
+    best = search.candidates[0]
+    return best.is_stored and not best.faults & faults.VETOES & ~faults.OTHER_CITY
+
+
+def _has_listed_street(search: Search) -> bool:
+    """Say whether the list has a text's street as typed: in its city, or elsewhere with its number."""
+    on_same_street = [candidate for candidate in search.candidates if not candidate.faults & _OTHER_STREET]
+    return any(candidate.is_stored or not candidate.faults & faults.CITY_OTHER for candidate in on_same_street)

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping
 
 import polars as pl
 
-from cbr.address.index.tables import STATE_NUMBERS
 from cbr.address.match.finder import CandidateFinder
 from cbr.address.parse.column_parts import as_text
 from cbr.address.parse.columns import Layout, find_layout, named_layout
+from cbr.address.parse.vocabulary import STATES
 from cbr.address.study.contents import Column
 from cbr.address.study.sample import Sample, street_column
 from cbr.address.study.street_line import LINE_PARTS, LineChooser
@@ -27,7 +27,7 @@ class LayoutChooser:
     """Finds the columns of one file. Those in `user_layout` are never changed."""
 
     def __init__(self, finder: CandidateFinder, sample: pl.DataFrame, user_layout: Mapping[str, str] | None) -> None:
-        self._index = finder.index
+        self._vocabulary = finder.vocabulary
         self._sample = Sample(finder, sample)
         self._user_layout = dict(user_layout or {})
 
@@ -79,8 +79,7 @@ class LayoutChooser:
         if part not in column.value_parts or "county" in column.name.lower():
             return False
         if part == "state":
-            states = set(self._index.segments.state)
-            return column.share(lambda value: STATE_NUMBERS.get(value) in states) >= _LISTED_STATES
+            return column.share(lambda value: STATES.get(value) in self._vocabulary.states) >= _LISTED_STATES
         if part == "unit":
             return self._has_listed_units(column, layout)
         if part == "zip" and column.share(self._is_listed_zip) < _LISTED_ZIPS:
@@ -90,7 +89,7 @@ class LayoutChooser:
         return bool(fit_before > 0 and fit_after >= _KEPT_FIT * fit_before)
 
     def _is_listed_zip(self, value: str) -> bool:
-        return value[:5].isdecimal() and int(value[:5]) in self._index.zips
+        return value[:5].zfill(5) in self._vocabulary.zips
 
     def _has_listed_units(self, column: Column, layout: Layout) -> bool:
         """Say whether most of a column's values are units that the list has at their rows' addresses."""

@@ -1,12 +1,13 @@
 """What a file's own names for places stand for, shown by where its rows' numbers and streets are found."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cbr.address import faults
-from cbr.address.index.address_index import AddressIndex
+from cbr.address.index.list_vocabulary import ListVocabulary
+from cbr.address.match.candidates import Search
 from cbr.address.match.doubts import FileDoubts
-from cbr.address.match.passes import Search
 from cbr.address.match.rules import PLACE, ZIP
 from cbr.address.study.doors import typed_doors
 from cbr.address.study.ties import RELATED_ODDS, Door, TypedPlace, chance_outside, grouped, tie
@@ -16,7 +17,7 @@ from cbr.store.decisions import Rule
 _FOUND_INSIDE = 0.75
 # A city is outside the list where the odds that it is inside fall below this.
 _OUTSIDE_ODDS = 0.1
-_NO_TOWN = -1
+_NO_TOWN = ""
 
 
 @dataclass(frozen=True)
@@ -34,16 +35,16 @@ class PlaceStudy:
     doubts: FileDoubts
 
 
-def study_places(search: Search, index: AddressIndex) -> PlaceStudy:
+def study_places(searches: Sequence[Search], vocabulary: ListVocabulary) -> PlaceStudy:
     """Return what a sample, searched with no rules, shows of its places."""
-    doors = typed_doors(search, index)
-    cities = _cities(doors, index)
-    zips = _unlisted_zips(doors, index)
+    doors = typed_doors(searches, vocabulary)
+    cities = _cities(doors, vocabulary)
+    zips = _unlisted_zips(doors, vocabulary)
     tie(list(cities.values()))
     tie(list(zips.values()))
 
-    if index.towns.names:
-        unlisted = {_key(name): city for name, city in cities.items() if index.towns.code(name) < 0}
+    if vocabulary.towns.names:
+        unlisted = {_key(name): city for name, city in cities.items() if not vocabulary.towns.listed_key(name)}
         doubts = _outside_cities(unlisted)
         known = [name for name, city in cities.items() if city.named_towns or city.ties]
         inside = {name for name in known if _key(name) not in doubts.outside}
@@ -51,10 +52,10 @@ def study_places(search: Search, index: AddressIndex) -> PlaceStudy:
         doubts = FileDoubts()
         inside = set(cities)
 
-    if not len(index.zips):
+    if not vocabulary.zips:
         # Where the list has no ZIPs, one matters only to a row with no usable city.
         zips = {code: place for code, place in zips.items() if any(door.city not in inside for door in place.doors)}
-    rules = _rules(PLACE, cities, index) + _rules(ZIP, zips, index)
+    rules = _rules(PLACE, cities, vocabulary) + _rules(ZIP, zips, vocabulary)
     return PlaceStudy(sorted(rules, key=_by_kind_and_most_doors), inside, doubts)
 
 
@@ -62,11 +63,11 @@ def _key(city: str) -> str:
     return city.replace(" ", "")
 
 
-def _cities(doors: list[Door], index: AddressIndex) -> dict[str, TypedPlace]:
+def _cities(doors: list[Door], vocabulary: ListVocabulary) -> dict[str, TypedPlace]:
     """Group the doors by their typed city, and look up the towns that its spelling names."""
     cities = {}
     for name, city_doors in grouped((door.city, door) for door in doors if door.city).items():
-        fault_by_town = index.towns.meant(tuple(name.split()), thorough=True)
+        fault_by_town = vocabulary.towns.meant(tuple(name.split()), thorough=True)
         related = {town for town, fault in fault_by_town.items() if fault == faults.CITY_RELATED}
         named = fault_by_town.keys() - related
         # Where the list gives no town, any name may be right.
@@ -76,20 +77,19 @@ def _cities(doors: list[Door], index: AddressIndex) -> dict[str, TypedPlace]:
     return cities
 
 
-def _unlisted_zips(doors: list[Door], index: AddressIndex) -> dict[str, TypedPlace]:
+def _unlisted_zips(doors: list[Door], vocabulary: ListVocabulary) -> dict[str, TypedPlace]:
     """Group by their ZIP the doors with one that the list lacks."""
-    listed_zips = set(index.zips)
-    unlisted = [door for door in doors if door.zip >= 0 and door.zip not in listed_zips]
-    by_zip = grouped((f"{door.zip:05}", door) for door in unlisted)
+    unlisted = [door for door in doors if door.zip and door.zip not in vocabulary.zips]
+    by_zip = grouped((door.zip, door) for door in unlisted)
     return {code: TypedPlace(zip_doors, named_towns={_NO_TOWN}) for code, zip_doors in by_zip.items()}
 
 
-def _rules(kind: str, places: dict[str, TypedPlace], index: AddressIndex) -> list[tuple[Rule, int]]:
+def _rules(kind: str, places: dict[str, TypedPlace], vocabulary: ListVocabulary) -> list[tuple[Rule, int]]:
     """Return a rule for each tie, with its number of doors."""
     rules = []
     for typed, place in places.items():
         for town, door_count in place.ties.items():
-            rules.append((Rule(kind, "", typed, index.towns.names[town]), door_count))
+            rules.append((Rule(kind, "", typed, vocabulary.towns.names[town]), door_count))
     return rules
 
 

@@ -26,7 +26,7 @@ _FAR_MORE = 10
 
 @dataclass
 class Door:
-    """A typed address with no unit, and where the list has it. Towns and listed streets are codes of the index.
+    """A typed address with no unit, and where the list has it. Towns and listed streets are given by their keys.
 
     Attributes:
         towns: the towns that have it, with or without a repair.
@@ -35,10 +35,10 @@ class Door:
     """
 
     city: str
-    zip: int
+    zip: str
     street: str
-    towns: set[int] = field(default_factory=set)
-    as_typed: dict[int, int] = field(default_factory=dict)
+    towns: set[str] = field(default_factory=set)
+    as_typed: dict[str, str] = field(default_factory=dict)
     commonness: float = 0
 
 
@@ -53,9 +53,9 @@ class TypedPlace:
     """
 
     doors: list[Door]
-    named_towns: set[int] = field(default_factory=set)
-    related_towns: set[int] = field(default_factory=set)
-    ties: dict[int, int] = field(default_factory=dict)
+    named_towns: set[str] = field(default_factory=set)
+    related_towns: set[str] = field(default_factory=set)
+    ties: dict[str, int] = field(default_factory=dict)
 
     @property
     def listed_count(self) -> int:
@@ -72,7 +72,7 @@ class TypedPlace:
         """The doors that its named towns lack."""
         return [door for door in self.doors if self.named_towns.isdisjoint(door.as_typed)]
 
-    def lies_in(self, towns: set[int]) -> bool:
+    def lies_in(self, towns: set[str]) -> bool:
         """Say whether these towns have most of the doors."""
         count = sum(1 for door in self.doors if door.towns & towns)
         return count >= _MOST * len(self.doors)
@@ -82,7 +82,7 @@ class _StreetCounts(NamedTuple):
     """The number of typed streets, and for each town that of those which have most of their doors there as typed."""
 
     typed: int
-    by_town: Counter[int]
+    by_town: Counter[str]
 
 
 def grouped(pairs: Iterable[tuple[str, Door]]) -> dict[str, list[Door]]:
@@ -105,8 +105,8 @@ def tie(places: list[TypedPlace]) -> None:
     """Fill in each place's `ties`."""
     # How often a town has a street by chance is measured on the places that do not lie in it.
     all_streets = 0
-    streets_at_home = Counter[int]()
-    chance_hits = Counter[int]()
+    streets_at_home = Counter[str]()
+    chance_hits = Counter[str]()
     homes = []
     for place in places:
         counts = _count_streets(place.doors)
@@ -133,7 +133,7 @@ def tie(places: list[TypedPlace]) -> None:
         place.ties = _ties_of(place, rates, significance)
 
 
-def _ties_of(place: TypedPlace, rates: dict[int, float], significance: float) -> dict[int, int]:
+def _ties_of(place: TypedPlace, rates: dict[str, float], significance: float) -> dict[str, int]:
     """Take the town that explains the most streets, then the next for the streets that are left.
 
     `rates` says how often each town has a street by chance.
@@ -149,7 +149,7 @@ def _ties_of(place: TypedPlace, rates: dict[int, float], significance: float) ->
     return ties if place.lies_in(place.named_towns | ties.keys()) else {}
 
 
-def _next_town(place: TypedPlace, doors: list[Door], rates: dict[int, float], significance: float) -> int | None:
+def _next_town(place: TypedPlace, doors: list[Door], rates: dict[str, float], significance: float) -> str | None:
     """Return the town with the most streets of some doors, among the towns that have too many for chance."""
     counts = _count_streets(doors)
     # Where other towns explain some of the doors, this one needs more of the rest.
@@ -169,7 +169,7 @@ def _next_town(place: TypedPlace, doors: list[Door], rates: dict[int, float], si
 
 def _count_streets(doors: list[Door]) -> _StreetCounts:
     by_street = grouped((door.street, door) for door in doors)
-    listed_streets: set[tuple[int, int]] = set()
+    listed_streets: set[tuple[str, str]] = set()
     for street_doors in by_street.values():
         door_counts = Counter(town_and_street for door in street_doors for town_and_street in door.as_typed.items())
         for town_and_street, count in door_counts.items():

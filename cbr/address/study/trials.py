@@ -1,14 +1,14 @@
 """Trying a choice of columns on a sample of a file: how well does the list confirm the addresses that it gives?"""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from cbr.address import faults
-from cbr.address.match import passes
-from cbr.address.match.finder import CandidateFinder, Effort
-from cbr.address.output.formatting import typed_texts
+from cbr.address.match.finder import CandidateFinder
+from cbr.address.output.column_texts import typed_texts
 from cbr.address.parse.column_parts import parts_of
 from cbr.address.parse.columns import Layout
 
@@ -27,13 +27,13 @@ class Trial(NamedTuple):
 def try_layout(finder: CandidateFinder, table: pl.DataFrame, layout: Layout) -> Trial:
     """Search the list for each row of a table, read with a layout."""
     texts = typed_texts(parts_of(table, layout)).fill_null("")
-    candidates = passes.first_pass(finder, texts, Effort.THOROUGH)
-    best = candidates.first_of(np.flatnonzero(candidates.row >= 0))
-    best_faults = candidates.evidence.get(best)
-
-    cost = (best_faults & ~_NOT_COUNTED) @ finder.costs
-    is_confirmed = (best >= 0) & ~best_faults.has(faults.VETOES & ~_NOT_COUNTED)
-    return Trial(
-        fit=np.where(is_confirmed, np.exp(-cost / _COST_SCALE), 0),
-        has_unit_doubt=best_faults.has(faults.UNIT_OPEN | faults.UNIT_UNVERIFIED),
-    )
+    fits = []
+    unit_doubts = []
+    with finder.index.lookups.held():
+        for text in texts:
+            best = next((candidate for candidate in finder.find(text).candidates if candidate.address), None)
+            counted = best.faults & ~_NOT_COUNTED if best else 0
+            is_confirmed = best is not None and not counted & faults.VETOES
+            fits.append(math.exp(-finder.costs[counted] / _COST_SCALE) if is_confirmed else 0)
+            unit_doubts.append(best is not None and bool(best.faults & (faults.UNIT_OPEN | faults.UNIT_UNVERIFIED)))
+    return Trial(np.array(fits, dtype=float), np.array(unit_doubts, dtype=bool))

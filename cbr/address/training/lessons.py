@@ -1,18 +1,15 @@
 """The rules that a decision teaches about other addresses."""
 
-from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-import polars as pl
-
 from cbr.address import faults
-from cbr.address.fields import DOOR_FIELDS, STREET_FIELDS
+from cbr.address.fields import DOOR_FIELDS, STREET_FIELDS, words_of
 from cbr.address.index.towns import town_name
 from cbr.address.match.finder import CandidateFinder
-from cbr.address.match.readings import Context
-from cbr.address.parse.cleaning import DOOR, comparable
+from cbr.address.match.readings import Context, Reading
+from cbr.address.parse.cleaning import comparable
 from cbr.address.parse.doors import door_key
-from cbr.address.parse.masking import extract_parts
+from cbr.address.parse.masking import MaskedText
 from cbr.address.parse.phrases import StreetSplitter, Words
 from cbr.address.parse.vocabulary import STATES
 from cbr.store.decisions import Case, Rule
@@ -28,40 +25,40 @@ class _Address(NamedTuple):
     state: str
 
 
-def taught(texts: list[str], cases: Sequence[Case], finder: CandidateFinder) -> Iterator[tuple[Rule, ...]]:
-    """Yield the rules of each text and its case. A changed house number teaches nothing about the street."""
-    typed = extract_parts(pl.Series(texts, dtype=pl.String), finder.index.zips)
-    for masked, door, address in zip(typed["masked"], typed["door"], _addresses(cases), strict=True):
-        reading = _reading_for(address, masked, door, finder)
-        if reading is None or not address.street:
-            yield ()
-            continue
-        phrase, context = reading
-        street_rules = _street_rules(phrase, address, finder.index.splitter)
-        yield (*street_rules, *_city_rules(context.place.city, address))
+def taught(text: str, case: Case, finder: CandidateFinder) -> tuple[Rule, ...]:
+    """Return the rules that a text and its case teach. A changed house number teaches nothing about the street."""
+    address = _address_of(case)
+    reading = _reading_for(address, finder.mask(text), finder)
+    if reading is None or not address.street:
+        return ()
+    street_rules = _street_rules(reading.phrase, address, finder.vocabulary.splitter)
+    return (*street_rules, *_city_rules(reading.context.place.city, address))
 
 
-def _addresses(cases: Sequence[Case]) -> Iterator[_Address]:
-    def cleaned(*fields: str) -> list[str]:
-        texts = [" ".join(case[field] for field in fields if case.get(field)) for case in cases]
-        return comparable(pl.Series(texts, dtype=pl.String)).to_list()
+def _address_of(case: Case) -> _Address:
+    def cleaned(*fields: str) -> str:
+        return comparable(words_of(case, fields))
 
-    towns = map(town_name, cleaned("city"))
-    alt_towns = map(town_name, cleaned("alt_city"))
-    states = [STATES.get(state, state) for state in cleaned("state")]
-    return map(_Address, cleaned(*DOOR_FIELDS), cleaned(*STREET_FIELDS), towns, alt_towns, states)
+    state = cleaned("state")
+    return _Address(
+        door=cleaned(*DOOR_FIELDS),
+        street=cleaned(*STREET_FIELDS),
+        town=town_name(cleaned("city")),
+        alt_town=town_name(cleaned("alt_city")),
+        state=STATES.get(state, state),
+    )
 
 
-def _reading_for(address: _Address, masked: str, door: str, finder: CandidateFinder) -> tuple[str, Context] | None:
-    """Return the street phrase and context of a text's most plausible reading with the address's number and state."""
+def _reading_for(address: _Address, typed: MaskedText, finder: CandidateFinder) -> Reading | None:
+    """Return a text's most plausible reading with the address's number and state."""
 
     def fits(context: Context) -> bool:
-        has_same_door = door_key(context.door.replace(DOOR, door)) == door_key(address.door)
+        has_same_door = door_key(typed.unmasked(context.door)) == door_key(address.door)
         is_doubtful = context.faults & (faults.STRAY_DOUBT | faults.UNIT_LETTER)
         has_other_state = address.state and context.place.state not in ("", address.state)
         return has_same_door and not is_doubtful and not has_other_state
 
-    readings = [(phrase, context) for phrase, context in finder.reader.readings(masked, True) if fits(context)]
+    readings = [reading for reading in finder.reader.readings(typed.masked, True) if fits(reading.context)]
     return finder.reader.most_plausible(readings)
 
 

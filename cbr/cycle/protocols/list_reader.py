@@ -1,7 +1,7 @@
 """How a domain reads a user's table before there is a case base."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, NamedTuple, Protocol, runtime_checkable
 
 import polars as pl
 
@@ -9,12 +9,36 @@ from cbr.files.header import Hints
 from cbr.schema import KEY, ImportOptions, Listing, Schema
 from cbr.schema.headers import mapped_columns, unspaced
 from cbr.schema.listing import typed_listing
+from cbr.store.spool import Spool
 
 if TYPE_CHECKING:
     from cbr.cycle.domain import Domain
 
 # For each field, its `label` for a person, and whether it is `usual` or `list_only`.
 FieldNotes = Mapping[str, Mapping[str, str | bool]]
+
+
+class LongListing(NamedTuple):
+    """A `Listing` whose cases come in `parts`, each with their ids."""
+
+    schema: Schema
+    parts: Spool
+    columns: dict[str, str]
+    notes: list[str]
+    row_numbers: pl.Series
+
+    @property
+    def case_count(self) -> int:
+        """The number of cases."""
+        return self.parts.height
+
+
+@runtime_checkable
+class LongListReader(Protocol):
+    """A `ListReader` that also takes a list which is too long to hold in memory."""
+
+    def read_parts(self, tables: Iterable[pl.DataFrame], schema: Schema | None, options: ImportOptions) -> LongListing:
+        """Turn the consecutive parts of a user's table into cases."""
 
 
 class ListReader:

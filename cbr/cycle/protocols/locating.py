@@ -1,9 +1,8 @@
 """What a domain supplies if its cases have places on a map."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol, runtime_checkable
 
-import numpy as np
 import polars as pl
 
 from cbr.cycle.protocols.list_reader import FieldNotes, ListReader
@@ -33,8 +32,8 @@ class Streets(NamedTuple):
 class Locating(Protocol):
     """The places of a base's cases, and the map around them."""
 
-    def points(self, rows: np.ndarray) -> np.ndarray:
-        """Return the longitude and latitude of some cases, with NaN for -1 and for a case that has no place."""
+    def points(self, ids: Sequence[str]) -> list[tuple[float, float] | None]:
+        """Return the longitude and latitude of the case with each id, or None for one that has no place."""
 
     def background(self, bounds: Bounds) -> Background:
         """Return what a map shows of the base within some bounds."""

@@ -1,17 +1,16 @@
 """How a domain finds the candidates of a whole batch of queries."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
-from cbr.cycle.acceptance import Verdicts
-from cbr.cycle.answer import Answer
 from cbr.cycle.answer_batch import Answers
 from cbr.cycle.evidence import NONE_OF_THESE
 from cbr.cycle.query_options import QueryOptions
+from cbr.cycle.verdicts import Verdicts
 from cbr.errors import InputError, unknown
 from cbr.learning import Model
 from cbr.learning.chances import Candidates, Recalibration
@@ -22,23 +21,15 @@ if TYPE_CHECKING:
 
 
 class Matcher:
-    """Gives the cycle a batch's candidates. By default it asks `Domain.candidates` for one query at a time.
-
-    Attributes:
-        can_correct: whether `cbr correct` takes a base of this domain.
-        levels: how exactly a case may be asked for, such as `unit` and `building`. The usual one is first.
-    """
-
-    can_correct = True
-    levels: Sequence[str] = ()
+    """Gives the cycle a batch's candidates. By default it asks `Domain.candidates` for one query at a time."""
 
     def __init__(self, domain: "Domain") -> None:
         self.domain = domain
 
     @cached_property
     def costs(self) -> np.ndarray:
-        """The cost of each kind of evidence: the learned one, or else its default."""
-        return self.costs_in(self.domain.view.model)
+        """The `Domain.costs`, in the order of its evidence."""
+        return np.array(list(self.domain.costs.values()), dtype=float)
 
     def costs_in(self, model: Model) -> np.ndarray:
         """Return the costs that a model gives the evidence."""
@@ -66,9 +57,6 @@ class Matcher:
         wanted_ids = pl.Series(list(ids), dtype=pl.String)
         rows = stored_ids.is_in(wanted_ids.implode()).arg_true()
         return dict(zip(stored_ids.gather(rows), rows, strict=True))
-
-    def prepare(self) -> None:
-        """Load what a search needs, ahead of the first query."""
 
     def batch_candidates(self, queries: Queries, options: QueryOptions) -> Candidates:
         """Return the candidates of all queries, each query's cheapest first."""
@@ -98,17 +86,9 @@ class Matcher:
             none=np.tile(evidence_of_none, (queries.count, 1)),
         )
 
-    def more_candidates(self, verdicts: Verdicts) -> Candidates | None:
-        """Search harder for the queries left in doubt, and return the whole batch's candidates. None: no need."""
-        return None
-
     def answers(self, queries: Queries, verdicts: Verdicts, options: QueryOptions) -> Answers:
         """Return the answers that the verdicts stand for. A domain with result columns of its own subclasses them."""
         return Answers(self.domain, queries, verdicts, options)
-
-    def result(self, answer: Answer) -> object:
-        """Return an answer as the `Domain.result_type` that `cbr correct --json` and `/api/correct` give."""
-        return answer
 
     def _amounts_in_order(self, evidence_by_name: Mapping[str, float]) -> list[float]:
         """Return one candidate's amounts in the order of `Domain.evidence`."""

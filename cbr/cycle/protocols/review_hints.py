@@ -44,9 +44,7 @@ class ReviewHints:
         if answer.id is None or answer.adapted:
             return rivals
         # The answer's own label may hold typed parts that its case lacks. A choice shows what choosing it stores.
-        row = self.domain.matcher.rows_of([answer.id])[answer.id]
-        (label,) = self.domain.identity.labels(self.domain.cases[[row]])
-        best = Alternative(answer.id, label, answer.confidence)
+        best = Alternative(answer.id, self.domain.label(answer.case or {}), answer.confidence)
         return [best, *rivals]
 
     def is_safe_default(self, answer: Answer, choice: Alternative) -> bool:
@@ -57,7 +55,7 @@ class ReviewHints:
         """Return up to k choices for what a reviewer typed: the case with that id, and the cases most like the text."""
         view = self.domain.view
         schema = view.learned_schema
-        with_that_id = view.snapshot.find([text.strip()]).values()
+        with_that_id = view.cases.find([text.strip()]).values()
 
         query = {name: text for name, field in schema.compared.items() if field.type in _SEARCHED_TYPES}
         nearest = view.index.search(typed_queries(schema, [query]), weighted_terms(schema), require_k(k))
@@ -92,7 +90,7 @@ class ReviewHints:
     def terms_of(self, rules: Collection[Rule]) -> set[str] | None:
         """Return the terms, such as street names, that a query must mention for these rules to change its answer.
 
-        A review then answers again only the rows whose `Answers.mentions` hold one. With None, it answers all again.
+        A review then answers again only the rows whose `mentions` hold one. With None, it answers all again.
         """
         return None
 

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from cbr.cycle.acceptance import ACCEPTED, REVIEW, Verdicts
+from cbr.cycle.acceptance import ACCEPTED, REVIEW
 from cbr.cycle.answer_batch import Answers, Explanation, at_rows, joined_texts
 from cbr.cycle.query_options import QueryOptions
+from cbr.cycle.verdicts import Verdicts
 from cbr.records.decided_case import decided_match
 from cbr.retrieval import Found, Match
 from cbr.retrieval.matches import explained

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cbr.cycle.acceptance import Verdicts
 from cbr.cycle.answer_batch import Answers
 from cbr.cycle.protocols.matcher import Matcher
 from cbr.cycle.query_options import QueryOptions
+from cbr.cycle.verdicts import Verdicts
 from cbr.learning.chances import Candidates, Recalibration
 from cbr.records.match.match_answers import MatchAnswers, Retrieved
 from cbr.retrieval import Found
@@ -23,7 +23,6 @@ class SimilarityMatcher(Matcher):
     """Offers each query's most similar cases. Their evidence is how far each one's similarity falls short."""
 
     domain: "Records"
-    can_correct = False
 
     @cached_property
     def costs(self) -> np.ndarray:

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from cbr.cycle.acceptance import Verdicts
 from cbr.cycle.answer import Alternative
 from cbr.cycle.answer_batch import Answers, Explanation, joined_texts
 from cbr.cycle.query_options import QueryOptions
 from cbr.cycle.solution import Comparable, Solution
+from cbr.cycle.verdicts import Verdicts
 from cbr.records.decided_case import decided_match
 from cbr.records.reasoner import with_status
 from cbr.retrieval import Match

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cbr.cycle.acceptance import Verdicts
 from cbr.cycle.answer_batch import Answers
 from cbr.cycle.protocols.matcher import Matcher
 from cbr.cycle.query_options import QueryOptions
 from cbr.cycle.solution import Solution
+from cbr.cycle.verdicts import Verdicts
 from cbr.learning.chances import Candidates
 from cbr.records.host_domain import HostDomain
 from cbr.records.reasoner import is_vetoed
@@ -24,7 +24,6 @@ class SolutionMatcher(Matcher):
     """Offers each query's solution, with its confidence as its chance and its most influential case as its row."""
 
     domain: "Solving"
-    can_correct = False
 
     @property
     def case_finder(self) -> "Records":
