@@ -19,6 +19,7 @@ from cbr.editions.table_import import import_opened, import_table
 from cbr.files.frames import as_table, with_results
 from cbr.files.reading import opened
 from cbr.schema import Columns, ImportOptions, Rows, cell_text
+from cbr.schema.listing import place_of
 from cbr.source import Source
 from cbr.store.decisions import Decision
 from cbr.store.history import Entry
@@ -51,16 +52,24 @@ class Corrector:
 
     @classmethod
     def create(
-        cls, path: str | PathLike[str], addresses: Rows, *, columns: Columns = None, replace: bool = False
+        cls,
+        path: str | PathLike[str],
+        addresses: Rows,
+        *,
+        columns: Columns = None,
+        city: str | None = None,
+        state: str | None = None,
+        replace: bool = False,
     ) -> Self:
         """Import a list into a new case base at `path`.
 
         Args:
             addresses: a file, a data frame or mappings.
             columns: the list's column for each field whose header is not recognised.
+            city, state: those of the rows that name none.
             replace: swap the cases of an existing base, and keep its decisions and your own changes.
         """
-        options = ImportOptions(columns=columns, replace=replace)
+        options = ImportOptions(columns=columns, replace=replace, place=place_of(city, state))
         if isinstance(addresses, str | PathLike):
             with opened(Source.of(addresses), Addresses.list_reader().hints(None)) as file:
                 import_opened(Addresses, file, Path(path), None, options)

@@ -81,6 +81,7 @@ CITY_BY_ZIP = _fault("city_by_zip", "city", "another name, but the ZIP agrees")
 CITY_UNKNOWN = _fault("city_unknown", "city", "not a place in the list")
 CITY_OTHER = _fault("city_other", "city", "another place in the list")
 CITY_LEARNED = _fault("city_learned", "city", "a name that other rows use for this place")
+CITY_UNVERIFIED = _fault("city_unverified", "city", "unverified, as the list names no town here")
 CITY_OUTSIDE = _fault("city_outside", "city", "the file's other rows there are not in the list")
 URBANIZATION_OTHER = _fault("urbanization_other", "city", "another urbanization")
 STATE_WRONG = _fault("state_wrong", "state", "another state")
@@ -123,11 +124,12 @@ RULE_DOUBTS = RULE_SUGGESTS | RULE_RIVALLED
 FORMATTING = NUMBER_RESPELLED | NAME_SPACING | UNIT_RESPELLED | UNIT_BARE | UNIT_LETTER
 OMISSIONS = DIRECTION_MISSING | TYPE_MISSING | ROUTE_UNSAID
 # An address that is not in the list is typed just as carelessly, so these count against "none of these" too.
-HABITS = OMISSIONS | CITY_TYPO | STRAY_BEFORE | STRAY_AFTER | UNIT_BARE | UNIT_UNVERIFIED | TYPE_TYPO
+HABITS = OMISSIONS | CITY_TYPO | STRAY_BEFORE | STRAY_AFTER | UNIT_BARE | UNIT_UNVERIFIED | TYPE_TYPO | CITY_UNVERIFIED
 NO_ADDRESS = UNLISTED | NUMBER_ABSENT
 UNIT_OPEN = UNIT_UNKNOWN | UNIT_MISSING | UNIT_SEVERAL
 # These say what was typed, not which case was meant, so practice cannot tell how common they are.
 FIXED = FORMATTING | STRAY_BEFORE | UNIT_UNVERIFIED | UNIT_MISSING | STREET_RIVALLED | RULE_RIVALLED | RETIRED
+FIXED |= CITY_UNVERIFIED
 NAME_SLIPS = (
     NAME_TYPO | NAME_TYPOS | NAME_FAR | NAME_SOUND | NAME_PLURAL | NAME_SHORTENED | NAME_ABBREVIATED | NAME_TITLE
 )

@@ -9,12 +9,13 @@ from typing import Literal
 import polars as pl
 
 from cbr.address.fields import FIELDS
+from cbr.address.layouts.guess import typed_layout
 from cbr.address.match.without_list import standard_form
 from cbr.address.output import formatting
 from cbr.address.output.column_texts import typed_texts
 from cbr.address.parse.cleaning import LONGEST, comparable
 from cbr.address.parse.column_parts import parts_of
-from cbr.address.parse.columns import Layout, find_layout
+from cbr.address.parse.columns import Layout
 from cbr.files.frames import with_results
 from cbr.files.guard import OutputGuard
 from cbr.files.keep_layout import ResultsWriter
@@ -78,7 +79,7 @@ def standardize_file(
     writer = ResultsWriter(file, output, keep_layout=keep_layout, choices=())
     with guard.writing(), writer.writing() as write:
         for chunk in file.chunks():
-            layout = layout or find_layout(chunk, columns, is_list=False)
+            layout = layout or typed_layout(chunk, columns)
             results = _table(typed_texts(parts_of(chunk, layout)))
             counts.update(results["status"])
             write(chunk, with_results(chunk, results.select(pl.all().name.prefix("cbr_"))))

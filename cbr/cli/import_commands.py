@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     "--schema",
     "schema_name",
     metavar="DOMAIN|auto|FILE.toml",
-    help="What the cases are.  [default: address; with --target, auto]",
+    help="What the cases are.  [default: address for an address list, else auto]",
 )
 @click.option(
     "--target", "targets", multiple=True, metavar="COLUMN", help="The column to predict. Give it again for more."
@@ -33,6 +33,8 @@ if TYPE_CHECKING:
 @click.option("--embed", multiple=True, metavar="FIELD", help="Also compare this text by its meaning.")
 @click.option("--model", metavar="NAME|FOLDER", help="The sentence model for --embed.  [default: all-MiniLM-L6-v2]")
 @options.columns
+@click.option("--city", metavar="NAME", help="The town of the list's rows that name none.")
+@click.option("--state", metavar="XX", help="The state of the list's rows that name none.")
 @click.option("--replace", is_flag=True, help="Make this the base's new edition, and keep your work.")
 @click.option("--dry-run", is_flag=True, help="With --replace, show what would change, and store nothing.")
 @click.option("--fresh", is_flag=True, help="With --replace, drop the cases that you added or edited.")
@@ -53,6 +55,8 @@ def import_(
     embed: tuple[str, ...],
     model: str | None,
     columns: dict[str, str],
+    city: str | None,
+    state: str | None,
     replace: bool,
     dry_run: bool,
     fresh: bool,
@@ -64,13 +68,13 @@ def import_(
     as_json: bool,
 ) -> None:
     """Make a case base from an address list or any table."""
-    from cbr.schema import ImportOptions
+    from cbr.schema.listing import ImportOptions, place_of
 
     if model and not embed:
         raise click.UsageError("--model goes with --embed FIELD.")
     if model and Path(model).is_dir():
         model = str(Path(model).resolve())
-    has_list_options = any((schema_name, targets, write_schema, dry_run))
+    has_list_options = any((schema_name, targets, write_schema, dry_run, city, state))
     if streets:
         if has_list_options or aliases or fresh:
             raise click.UsageError(
@@ -96,6 +100,7 @@ def import_(
         fresh=fresh,
         embed=embed,
         model=model,
+        place=place_of(city, state),
     )
     _import_list(source, db, import_options, write_schema, dry_run=dry_run, as_json=as_json)
 

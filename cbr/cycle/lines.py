@@ -11,7 +11,7 @@ from cbr.cycle.result_columns import EDITION, INPUT_CHECK, input_check
 # A writer waits for so many lines at most.
 _LINES_PER_TRANSACTION = 500
 # So many answers are held at a time, on the way to their result rows.
-_LINES_HELD = 5_000
+_LINES_HELD = 1_000
 
 
 class ResultRows(NamedTuple):

@@ -19,7 +19,7 @@ from cbr.editions.margin_rows import without_margin_rows
 from cbr.editions.merge import Changes, Merge
 from cbr.errors import InputError, StoreError
 from cbr.files.table_file import TableFile
-from cbr.schema import Columns, ImportOptions, Listing, Schema
+from cbr.schema import KEY, Columns, ImportOptions, Listing, Schema
 from cbr.schema.headers import matching_header
 from cbr.similarity import CustomMeasure
 from cbr.source import files_of
@@ -52,6 +52,8 @@ class ImportChoices(TypedDict, total=False):
     columns: dict[str, str]
     spelling: dict[str, str]
     source: str
+    place: dict[str, str]
+    id_column: str
 
 
 _UNWATCHED = Watcher()
@@ -125,7 +127,7 @@ def _import_long_list(
     listing = reader.read_parts(chain([first_table], tables), schema, options)
     with drafting(db) as database:
         watcher.step("Storing the cases")
-        write_in_parts(database, listing.schema, listing.parts, _choices_text(options))
+        write_in_parts(database, listing.schema, listing.parts, _choices_text(options, listing.columns))
         watcher.step("Learning the weights")
         model = first_model(kind.for_view(View.load(database, {}, None)))
         save_model(database, listing.schema, model.model_dump_json(exclude_defaults=True))
@@ -136,6 +138,11 @@ def import_choices(database: Database) -> ImportChoices:
     """Return the choices of the last import, as far as the base has them."""
     with database.reading() as session:
         return json.loads(read_setting(session, "choices") or "{}")
+
+
+def earlier_id_column(view: View) -> str | None:
+    """Return the column that gave a base its ids, a blank if none is known, or None if it has no cases yet."""
+    return import_choices(view.database).get("id_column", "") if view.cases.count else None
 
 
 def remembered_columns(database: Database, headers: Sequence[str], chosen: Columns) -> dict[str, str]:
@@ -187,8 +194,12 @@ def _new_edition(
 ) -> Imported:
     old = View.load(database, {}, None)
     columns = remembered_columns(database, table.columns, options.columns)
-    spelling = import_choices(database).get("spelling", {}) | dict(options.spelling)
-    options = replace(options, columns=columns, spelling=spelling)
+    earlier = import_choices(database)
+    spelling = earlier.get("spelling", {}) | dict(options.spelling)
+    place = earlier.get("place", {}) | dict(options.place)
+    options = replace(
+        options, columns=columns, spelling=spelling, place=place, earlier_id_column=earlier_id_column(old)
+    )
     if schema and not kind.schema:
         unmapped = [name for name in added_fields(old, schema) if name not in columns]
         table = _with_blank_columns(table, unmapped)
@@ -244,11 +255,17 @@ def _edition(view: View, listing: Listing, options: ImportOptions) -> Edition:
         model=view.model.model_dump_json(exclude_defaults=True),
         derived=view.cases.unsaved_parts,
         lookups=view.cases.unsaved_lookups,
-        choices=_choices_text(options),
+        choices=_choices_text(options, listing.columns),
         name=name_of([listing.cases]),
     )
 
 
-def _choices_text(options: ImportOptions) -> str:
-    choices = ImportChoices(columns=dict(options.columns or {}), spelling=dict(options.spelling), source=options.source)
+def _choices_text(options: ImportOptions, used_columns: Mapping[str, str]) -> str:
+    choices = ImportChoices(
+        columns=dict(options.columns or {}),
+        spelling=dict(options.spelling),
+        source=options.source,
+        place=dict(options.place),
+        id_column=used_columns.get(KEY, ""),
+    )
     return json.dumps(choices)

@@ -1,10 +1,12 @@
 """From a user's file to a case base: its list, its street centrelines, or its aliases."""
 
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from cbr.advice import advised, composed
 from cbr.casebase import CaseBase
+from cbr.cycle.domain import Domain
 from cbr.cycle.domain_lookup import domain_type, schema_of
 from cbr.cycle.protocols.locating import Streets, require_centrelines
 from cbr.cycle.retain import retain_rules
@@ -12,7 +14,8 @@ from cbr.editions.table_import import Imported, Watcher, import_opened
 from cbr.errors import InputError, StoreError
 from cbr.files import Source
 from cbr.files.header import Hints
-from cbr.files.reading import opened
+from cbr.files.reading import opened, table_file
+from cbr.files.table_file import TableFile
 from cbr.registry import DEFAULT_DOMAIN, DOMAINS, PLAIN_DOMAIN
 from cbr.schema import Columns, ImportOptions, Schema
 from cbr.source import files_of
@@ -22,6 +25,7 @@ from cbr.store.history import Entry
 from cbr.store.settings import STREETS
 
 AUTO = "auto"
+_ROWS_JUDGED = 20_000
 
 
 def import_file(
@@ -33,13 +37,34 @@ def import_file(
         # Such a base has no list to lose.
         options = replace(options, replace=True)
     require_room(db, replace=options.replace)
+    is_kind_open = not (schema or options.schema or options.columns or options.place or db.exists())
     schema = schema or _chosen_schema(db, options)
     kind = domain_type(schema.domain if schema else None)
     watcher.step("Reading the file")
     with opened(source, kind.list_reader().hints(schema)) as file:
-        imported = import_opened(kind, file, db, schema, options, watcher)
-    imported.listing.notes[:0] = file.notes
+        note = note_on_other_table(kind, file) if is_kind_open else None
+        if note:
+            kind = domain_type(None)
+            schema = None
+            file = table_file(file.source, kind.list_reader().hints(None))
+        if options.place and kind is not domain_type(DEFAULT_DOMAIN):
+            raise InputError("--city and --state go with an address list.")
+        try:
+            imported = import_opened(kind, file, db, schema, options, watcher)
+        except InputError as error:
+            if not note:
+                raise
+            raise InputError(composed("{} {}".format, note, error)) from None
+    imported.listing.notes[:0] = [*file.notes, note] if note else file.notes
     return imported
+
+
+def note_on_other_table(kind: type[Domain], file: TableFile) -> str | None:
+    """Return why a file is taken for a plain table, and not for a list of this domain, if it is."""
+    with closing(file.chunks(_ROWS_JUDGED)) as chunks:
+        first_rows = next(chunks)
+    cause = kind.list_reader().why_other_table(first_rows) if first_rows.height else None
+    return cause and advised(f"{cause}, so this is taken for a table of cases, and no address list.", "other_table")
 
 
 def import_streets(source: Source, db: Path, options: ImportOptions) -> tuple[Streets, Entry]:

@@ -82,19 +82,17 @@ def preview_cases(kind: type[Domain], source: Source, options: ImportOptions) ->
     # A reader with notes on its fields, as that of addresses, finds its own columns. A blank tells it to take none.
     finds_columns = bool(preview.labels)
     with _doubting(preview, options.columns):
-        if options.columns is None:
-            preview.mapping = reader.case_columns(head)
-        chosen = dict(options.columns or preview.mapping)
+        chosen = dict(options.columns or {})
         if not finds_columns:
+            chosen = reader.case_columns(head) if options.columns is None else chosen
             chosen = {name: column for name, column in chosen.items() if column}
+            preview.mapping = chosen
 
         schema = Schema.load(kind.schema) if kind.schema else None
         listing = reader.read_cases(head, schema, replace(file.completed(options), columns=chosen or None))
         if finds_columns:
             preview.mapping = {name: column for name, column in listing.columns.items() if name in preview.fields}
             preview.notes += _unused(options.columns, listing.columns)
-        else:
-            preview.mapping = chosen
         preview.notes += _of_any_length(listing.notes, head)
         preview.rows = first_cases(listing.cases)
     return preview

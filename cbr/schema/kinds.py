@@ -1,6 +1,7 @@
 """Telling from a table's headers and values that its rows are people or organisations, and what each column holds."""
 
 import re
+from collections.abc import Sequence
 
 import polars as pl
 
@@ -50,6 +51,7 @@ _SHARE_WITH_HEADER = 0.6
 _SHARE_WITHOUT_HEADER = 0.8
 _SHARE_OF_PERSONAL_NAMES = 0.85
 _SHARE_OF_LEGAL_FORMS = 0.1
+_SHARE_OF_GIVEN_NAMES = 0.4
 
 
 def identity_types(table: pl.DataFrame, names: list[str]) -> dict[str, str]:
@@ -71,6 +73,21 @@ def identity_types(table: pl.DataFrame, names: list[str]) -> dict[str, str]:
             if field_type:
                 types[name] = field_type
     return types if _are_parties(types, names, has_contact) else {}
+
+
+def are_personal_names(values: Sequence[str]) -> bool:
+    """Say whether texts are people's names, such as `Ann B. Lee`: a few words each, and often a known given name."""
+    from nicknames import NickNamer
+
+    names = [value for value in values if re.fullmatch(r"[^\W\d_][^\d_]*", value) and 2 <= len(value.split()) <= 4]
+    names = [name.strip(", ") for name in names]
+    if not names or len(names) < _SHARE_OF_PERSONAL_NAMES * len(values):
+        return False
+    known = NickNamer()
+    given_names = known.nickname_lookup.keys() | known.canonical_lookup.keys()
+    # The given name is the first word, or the one after a comma.
+    with_given_name = [name for name in names if name.rpartition(", ")[2].split()[0].lower() in given_names]
+    return len(with_given_name) >= _SHARE_OF_GIVEN_NAMES * len(names)
 
 
 def _are_parties(types: dict[str, str], names: list[str], has_contact: bool) -> bool:

@@ -26,7 +26,8 @@ class ImportOptions:
 
     `fresh` drops the user's own changes to the old edition. `source` is what the history calls the new one.
     `crs` is the coordinate system of the table's own columns. `embed` names the text fields to compare by meaning, with
-    the sentence `model`.
+    the sentence `model`. `place` has the `city` and `state` of a list's rows that name none. For a new edition,
+    `earlier_id_column` is the column that gave the last one its ids, or a blank.
     """
 
     schema: str | None = None
@@ -41,6 +42,8 @@ class ImportOptions:
     other_targets: Sequence[str] = ()
     embed: Sequence[str] = ()
     model: str | None = None
+    place: Mapping[str, str] = dataclasses.field(default_factory=dict)
+    earlier_id_column: str | None = None
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,12 @@ class Listing:
     def case_count(self) -> int:
         """The number of cases."""
         return self.cases.height
+
+
+def place_of(city: str | None, state: str | None) -> dict[str, str]:
+    """Return an import's `place`, without what is blank."""
+    names = {"city": (city or "").strip(), "state": (state or "").strip()}
+    return {field: name for field, name in names.items() if name}
 
 
 def typed_listing(rows: pl.DataFrame, schema: Schema | None, options: ImportOptions) -> Listing:

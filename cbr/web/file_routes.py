@@ -10,10 +10,13 @@ from fastapi.responses import FileResponse
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
+from cbr.advice import on_page
+from cbr.editions.table_import import earlier_id_column
 from cbr.errors import InputError
 from cbr.files import Source
 from cbr.files.outputs import replacing_internal
 from cbr.files.reading import table_file
+from cbr.jobs.import_file import note_on_other_table
 from cbr.jobs.previews import preview_cases, preview_queries, preview_streets
 from cbr.jobs.row_pages import RowFilter
 from cbr.registry import PLAIN_DOMAIN
@@ -40,7 +43,12 @@ def preview_of(server: ServerState, folder: UploadFolder, source: Source, upload
     source = replace(source, **shown_reading.model_dump())
     if folder is server.uploads.list:
         read = preview_streets if form.kind == STREETS else preview_cases
-        preview = read(form.domain, source, form.import_options())
+        options = form.import_options()
+        if server.has_base:
+            options = replace(options, earlier_id_column=earlier_id_column(server.base.view))
+        preview = read(form.domain, source, options)
+        if form.kind == PLAIN_DOMAIN and upload.notes:
+            preview.notes[:0] = upload.notes
     else:
         preview = preview_queries(server.base, source, form.columns, form.level)
     upload.sheets = preview.sheets
@@ -51,6 +59,15 @@ def _form_for_new_edition(schema: Schema, source: Source) -> Form:
     """Return a form with the base's kind of list, and with its target if the new file has that column."""
     has_target = schema.target and schema.target in table_file(source).columns()
     return Form(kind=schema.domain or PLAIN_DOMAIN, target=schema.target if has_target else None)
+
+
+def _note_other_table(upload: Upload, source: Source) -> None:
+    """Offer a first list as a plain table, if it plainly holds no addresses."""
+    kind = upload.form.domain
+    note = note_on_other_table(kind, table_file(source, kind.list_reader().hints(None)))
+    if note:
+        upload.form = Form(kind=PLAIN_DOMAIN)
+        upload.notes = [on_page(note)]
 
 
 @routes.put("/upload/{role}")
@@ -80,6 +97,8 @@ async def upload(
             about.form = Form(kind=STREETS)
         elif server.has_base:
             about.form = _form_for_new_edition(server.base.schema, source)
+        else:
+            _note_other_table(about, source)
         preview = preview_of(server, folder, source, about)
         with server.idle():
             folder.take(draft, about)

@@ -18,6 +18,7 @@ from cbr.files.formats import format_of
 from cbr.files.outputs import replacing_internal
 from cbr.registry import DEFAULT_DOMAIN
 from cbr.schema import ImportOptions
+from cbr.schema.listing import place_of
 from cbr.schema.values import MAX_CELL
 
 STREETS = "streets"
@@ -48,6 +49,8 @@ class Form(pydantic.BaseModel):
     target: Text | None = None
     decimal: Literal[".", ","] | None = None
     date_format: Literal["%d/%m/%Y", "%m/%d/%Y"] | None = None
+    city: Text | None = None
+    state: Text | None = None
 
     @property
     def domain(self) -> type[Domain]:
@@ -59,7 +62,7 @@ class Form(pydantic.BaseModel):
         # Any other name would be taken for the path of a schema.
         _ = self.domain
         spelling = self.model_dump(include={"decimal", "date_format"}, exclude_none=True)
-        return ImportOptions(self.kind, self.target, self.columns, spelling)
+        return ImportOptions(self.kind, self.target, self.columns, spelling, place=place_of(self.city, self.state))
 
 
 class Upload(pydantic.BaseModel):

@@ -66,7 +66,7 @@ def _checked(user_layout: Mapping[str, str], columns: Mapping[str, str], table: 
 def _name_parts(names: list[str], by_user: Layout) -> Layout:
     """Return the columns of a street name's parts, found as in a list of addresses."""
     fixed = {part: by_user[part] for part in NAME_PARTS if part in by_user}
-    layout, _ = named_layout(names, {"address": ""} | fixed, is_list=True)
+    layout = named_layout(names, {"address": ""} | fixed, is_list=True)
     return {part: layout[part] for part in NAME_PARTS if part in layout}
 
 

@@ -1,5 +1,6 @@
 """A list's coordinates: finding their columns, putting them into degrees, and saying what is wrong with them."""
 
+import struct
 from collections.abc import Mapping
 
 import numpy as np
@@ -29,7 +30,7 @@ class ListCoordinates:
         self._crs = crs
         self._are_dropped = any(user_layout.get(part) == "" for part in PARTS)
         self._layout = {} if self._are_dropped else _named_columns(first_part, user_layout)
-        self._shapes = None if self._are_dropped or self._layout else _column_of_point_texts(first_part)
+        self._shapes = None if self._are_dropped or self._layout else _column_of_points(first_part)
         if self._shapes:
             self._layout = dict.fromkeys(PARTS, self._shapes)
         self._fault: str | None = None
@@ -50,10 +51,9 @@ class ListCoordinates:
         if not self._layout:
             return table
         if self._shapes:
-            lon, lat = table[self._shapes].str.extract_groups(_POINT_TEXT).struct.unnest()
+            points = _points_in(table[self._shapes])
         else:
-            lon, lat = (as_text(table[self._layout[part]]) for part in PARTS)
-        points = _as_points(lon, lat)
+            points = _as_points(*(as_text(table[self._layout[part]]) for part in PARTS))
         if self._crs:
             points = np.column_stack(in_degrees(self._crs, *points.T))
         self._note_faults(table, points)
@@ -102,12 +102,29 @@ def _named_columns(table: pl.DataFrame, user_layout: Mapping[str, str]) -> dict[
     return layout
 
 
-def _column_of_point_texts(table: pl.DataFrame) -> str | None:
-    """Return the first column with well-known text such as `POINT (-72.5 42.5)`."""
-    for column in table:
-        if column.dtype == pl.String and column.head(_ROWS_SEARCHED).str.contains(_POINT_TEXT).any():
+def _column_of_points(table: pl.DataFrame) -> str | None:
+    """Return the first column with points as well-known text, such as `POINT (-72.5 42.5)`, or well-known binary."""
+    for column in table.head(_ROWS_SEARCHED):
+        if column.dtype in (pl.String, pl.Binary) and np.isfinite(_points_in(column)).any():
             return column.name
     return None
+
+
+def _points_in(shapes: pl.Series) -> np.ndarray:
+    if shapes.dtype == pl.Binary:
+        return np.array([_binary_point(shape) for shape in shapes], dtype=float).reshape(-1, 2)
+    return _as_points(*shapes.str.extract_groups(_POINT_TEXT).struct.unnest())
+
+
+def _binary_point(shape: bytes | None) -> tuple[float, float]:
+    """Read a point as GeoParquet stores it: a byte for the byte order, its type, and its coordinates."""
+    if shape and len(shape) >= struct.calcsize("<BIdd"):
+        byte_order = "<" if shape[0] else ">"
+        _, shape_type, x, y = struct.unpack_from(f"{byte_order}BIdd", shape)
+        # A point with a height or a measure has the type 1001, 2001 or 3001.
+        if shape_type in (1, 1001, 2001, 3001):
+            return x, y
+    return np.nan, np.nan
 
 
 def _with_points(table: pl.DataFrame, points: np.ndarray | None) -> pl.DataFrame:

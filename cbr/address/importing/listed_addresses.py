@@ -1,30 +1,23 @@
 """From an official list, in whatever layout, to cases."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping
 
 import polars as pl
 
 from cbr.address.fields import FIELDS
+from cbr.address.importing.ids import ids_of
 from cbr.address.importing.list_notes import ListNotes
-from cbr.address.importing.parts import (
-    address_fields,
-    fields_and_levels,
-    level_keys,
-    telling_levels,
-    with_split_address,
-    with_telling_levels,
-)
+from cbr.address.importing.parts import level_keys, telling_levels, with_telling_levels
+from cbr.address.importing.rows import read_rows, row_numbers
 from cbr.address.index.retired import marking_columns
 from cbr.address.index.urbanizations import urbanization_column
-from cbr.address.parse.column_parts import as_text, parts_of
-from cbr.address.parse.columns import Layout
+from cbr.address.parse.column_parts import as_text
+from cbr.address.parse.columns import Layout, part_named
 from cbr.advice import advised
 from cbr.bundled import CONFIG
 from cbr.cycle.protocols.list_reader import LongListing
 from cbr.errors import InputError
-from cbr.schema import KEY, ROW, GivenRows, Schema, typed_cases
-from cbr.schema.rows import require_distinct_ids
-from cbr.store.cases import numbered
+from cbr.schema import KEY, ROW, Schema, typed_cases
 from cbr.store.spool import Spool
 
 # These go into the fields only in part, so the list's own column is carried along too.
@@ -32,86 +25,53 @@ _KEPT_AS_WELL = {"address", "line2", "hash", "building", "floor", "address_level
 _KEPT_AS_WELL |= {"whole_number", "whole_unit", "room", "subaddress", "structure"}
 
 
-def listed_cases(tables: Iterable[pl.DataFrame], layout: Layout, user_schema: Schema | None) -> LongListing:
+def listed_cases(tables: Spool, layout: Layout, place: Mapping[str, str], user_schema: Schema | None, *, ids_were_found: bool) -> LongListing:
     """Turn the consecutive parts of a list into cases. A `user_schema` supplies the fields' settings.
 
-    The list's unused columns are carried along. Only its ids, and a few hashes, are held for all its rows at once.
+    The list's other columns are carried along. Only its ids, and a few hashes, are held for all its rows at once.
     """
-    originals = Spool()
     read_parts = Spool()
     for table in tables:
-        originals.add(table)
-        read_parts.add(_read(table, layout))
-    whole_list = _WholeList(read_parts, layout)
-    if not whole_list.has_doors:
+        read_parts.add(read_rows(table, layout, place))
+    if not any(read.drop_nulls(["number", "street"]).height for read in read_parts):
         raise InputError(advised("No row of the list has both a house number and a street.", "no_doors"))
+    filled_parts = {column.name for read in read_parts for column in read if column.count()}
+    levels = telling_levels(pl.concat(map(level_keys, read_parts)))
+    # A column that was found to name each row of one edition may not do so in the next.
+    may_repeat = ids_were_found and "hash" not in layout and part_named(layout.get(KEY, KEY)) != KEY
+    ids = ids_of(pl.concat(_given_ids(table, layout) for table in tables), may_repeat=may_repeat)
 
-    consumed_parts = layout.keys() - _KEPT_AS_WELL
-    if whole_list.are_hashes_ids:
-        consumed_parts.discard(KEY)
-    consumed_columns = {ROW, *(layout[part] for part in consumed_parts)}
     listed = Spool()
     notes = ListNotes(layout)
-    for table, read in zip(originals, read_parts, strict=True):
+    consumed_columns = _consumed_columns(layout)
+    for table, read in zip(tables, read_parts, strict=True):
         rows = slice(listed.height, listed.height + table.height)
         carried = _carried(table, [name for name in table.columns if name not in consumed_columns])
-        for_index = _columns_for_index(whole_list.filled_columns, layout, [column.name for column in carried])
+        for_index = _columns_for_index(filled_parts, layout, [column.name for column in carried])
         carried += [read[part].alias(name) for part, name in for_index.items()]
+
         schema = _address_schema(user_schema).changed(carried=[column.name for column in carried])
-
-        fields = with_telling_levels(read, whole_list.telling_levels[rows])
-        cases, _ = typed_cases(schema, fields.with_columns(whole_list.ids[rows], *carried, read[ROW]))
+        fields = with_telling_levels(read, levels[rows])
+        cases, _ = typed_cases(schema, fields.with_columns(ids.all[rows], *carried, read[ROW]))
         listed.add(cases)
-        notes.add(cases)
-    return LongListing(schema, listed, layout, notes.written(), whole_list.counted_ids)
+        notes.add(table, cases)
+    return LongListing(schema, listed, layout, notes.written(), ids.counted)
 
 
-class _WholeList:
-    """What only all the rows of a list show together.
-
-    Attributes:
-        ids: each row's id: its own, its hash, or else a counted one.
-        are_hashes_ids: whether its own ids repeat, so that its hashes serve as ids and its own are only carried.
-        filled_columns: the columns of `_read` that hold anything.
-    """
-
-    def __init__(self, read_parts: Spool, layout: Layout) -> None:
-        self.has_doors = False
-        self.filled_columns: set[str] = set()
-        id_parts = []
-        key_parts = []
-        for read in read_parts:
-            self.has_doors |= (read["street"].is_not_null() & read["number"].is_not_null()).any()
-            self.filled_columns.update(column.name for column in read if column.count())
-            id_parts.append(read.select(ROW, KEY, *(["hash"] if "hash" in layout else [])))
-            key_parts.append(level_keys(read))
-        self.telling_levels = telling_levels(pl.concat(key_parts))
-
-        given = pl.concat(id_parts)
-        ids = given[KEY].fill_null(given["hash"]) if "hash" in layout else given[KEY]
-        self.are_hashes_ids = "hash" in layout and ids.drop_nulls().n_unique() < ids.count()
-        if self.are_hashes_ids:
-            ids = given["hash"].set(~given["hash"].is_first_distinct(), None).alias(KEY)
-        require_distinct_ids(GivenRows(given.select(ROW, KEY)), ids)
-        self.ids = numbered(ids.to_frame())[KEY]
-        self.counted_ids = self.ids.filter(ids.is_null())
+def _given_ids(table: pl.DataFrame, layout: Layout) -> pl.DataFrame:
+    """Return the rows' numbers, their own ids, and their hashes if the list has some."""
+    own_ids = as_text(table[layout[KEY]]) if KEY in layout else pl.lit(None, pl.String)
+    hashes = [as_text(table[layout["hash"]]).alias("hash")] if "hash" in layout else []
+    return row_numbers(table).to_frame().with_columns(own_ids.alias(KEY), *hashes)
 
 
-def _read(table: pl.DataFrame, layout: Layout) -> pl.DataFrame:
-    """Return the `fields_and_levels` of some rows, and beside them their number, id, hash, status and urbanization."""
-    parts = parts_of(table, layout)
-    if "address" in layout:
-        parts = with_split_address(parts, "address")
-    elif "number" not in layout:
-        parts = with_split_address(parts, "street")
-    row_numbers = table[ROW] if ROW in table.columns else pl.int_range(1, table.height + 1).alias(ROW)
-    return fields_and_levels(parts).hstack(parts.select(KEY, "hash", "status", "urbanization", row_numbers))
-
-
-def split_fields(texts: Sequence[str]) -> pl.DataFrame:
-    """Return whole addresses as fields, with no list to guide the reading."""
-    parts = parts_of(pl.DataFrame({"text": texts}, {"text": pl.String}), {"address": "text"})
-    return address_fields(with_split_address(parts, "address"))
+def _consumed_columns(layout: Layout) -> set[str]:
+    """Return the columns that the fields replace. One with a header of the list's own stays, for `--keep` to name."""
+    parts = layout.keys() - _KEPT_AS_WELL
+    if "hash" in layout:
+        # OpenAddresses' ids may repeat, and then its hashes serve.
+        parts.discard(KEY)
+    return {ROW, *(layout[part] for part in parts if part_named(layout[part]))}
 
 
 def _address_schema(user_schema: Schema | None) -> Schema:

@@ -3,7 +3,7 @@
 import polars as pl
 
 from cbr.address.fields import DOOR_FIELDS, FIELDS, STREET_FIELDS
-from cbr.address.importing.splitting import split_addresses, split_streets
+from cbr.address.importing.splitting import split_streets
 from cbr.address.output.column_texts import STREET_PARTS, join, marked
 from cbr.address.parse.vocabulary import UNIT_TYPES
 
@@ -12,13 +12,6 @@ LEVELS = {"floor": "FL", "building": "BLDG"}
 _DESIGNATED_UNIT = rf"(?i)^((?:{'|'.join(word for word in UNIT_TYPES if word != '#')})\.?|#) +(\S+)$"
 _ROOM_WORD = r"(?i)^(?:ROOM|RM)\b\.? *"
 _LEVEL_WORD = r"(?i)^(?:FLOOR|FLR?|BUILDING|BLDG)\b\.? *| *(?:FLOOR|FLR?)$"
-
-
-def with_split_address(parts: pl.DataFrame, source: str) -> pl.DataFrame:
-    """Take the number and the street from the part that holds whole addresses, and also whatever else is blank."""
-    split = split_addresses(parts[source], has_places=not parts["city"].count())
-    filled = [parts[name].fill_null(split[name]) for name in ("unit", "city", "state", "zip", "urbanization")]
-    return parts.with_columns(split["number"], split["number_suffix"], split["street"], *filled)
 
 
 def address_fields(parts: pl.DataFrame) -> pl.DataFrame:

@@ -8,15 +8,18 @@ import polars as pl
 
 from cbr.address.fields import STREET_FIELDS
 from cbr.address.parse.cleaning import DOOR, UNIT, comparable
-from cbr.address.parse.extras import read_extras
+from cbr.address.parse.extras import could_be_unit, read_extras
 from cbr.address.parse.masking import MaskedText, mask, whole_zip
 from cbr.address.parse.phrases import ROUTE, StreetSplitter, Words, local_types
+from cbr.address.parse.routes import read_route
 from cbr.address.parse.vocabulary import DIRECTIONS, STATES, TYPES, UNIT_TYPES
 
 # A word of two to four letters counts as one of the list's own street types if it ends this many streets.
 _FEWEST_STREETS = 2
 # An ending is a city if it is nearly as common as the commonest ending of its address.
 _NEARLY_AS_COMMON = 0.8
+# Where fewer rows end in a name than this, one such as `PHA` is a unit, and no town.
+_LEAST_TOWN_SHARE = 0.05
 
 
 class _WithState(NamedTuple):
@@ -100,6 +103,14 @@ def split_addresses(texts: pl.Series, *, has_places: bool) -> pl.DataFrame:
         for masked, address in zip(distinct, addresses, strict=True)
     }
 
+    streets = {fields.street for fields, _ in split_by_masked.values()}
+    city_count = sum(1 for typed in masked_texts if split_by_masked[typed.masked][0].city)
+    names_towns = city_count >= _LEAST_TOWN_SHARE * len(masked_texts) or not has_places
+    for masked, (fields, state) in split_by_masked.items():
+        if not names_towns and not fields.unit and " " not in fields.city:
+            fields = fields._replace(unit=fields.city, city="")
+        split_by_masked[masked] = _with_known_street(fields, streets), state
+
     rows = []
     for typed, zip_code in zip(masked_texts, zips, strict=True):
         fields, state = split_by_masked[typed.masked]
@@ -169,6 +180,21 @@ def _fields(words: Words, ending_counts: Counter[Words]) -> _Fields:
         word for word in unit_words if word != ","
     )
     return _Fields(number, suffix, street=" ".join(line[:unit_start]), unit=unit, city=" ".join(words[city_start:]))
+
+
+def _with_known_street(fields: _Fields, streets: set[str]) -> _Fields:
+    """Take a letter or a bare unit off a street that the list has without it: `503 A E OAK AVE`, `10 ELM RD 15`."""
+    first_word, _, after_first = fields.street.partition(" ")
+    is_letter = len(first_word) == 1 and first_word.isalpha() and first_word not in DIRECTIONS
+    if is_letter and " " in after_first and after_first in streets and not fields.number_suffix:
+        fields = fields._replace(number_suffix=first_word, street=after_first)
+
+    before_last, _, last_word = fields.street.rpartition(" ")
+    is_bare_unit = could_be_unit(last_word, ()) and last_word not in DIRECTIONS and not fields.unit
+    if is_bare_unit and before_last in streets and " " in before_last:
+        is_route = read_route(tuple(fields.street.split()), typos=False)
+        return fields if is_route else fields._replace(street=before_last, unit=last_word)
+    return fields
 
 
 def _city_start(words: Words, street_start: int, ending_counts: Counter[Words]) -> int:

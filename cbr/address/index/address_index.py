@@ -1,7 +1,7 @@
 """An address list as streets, buildings and units, read from the base as a search meets them."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -53,6 +53,13 @@ class AddressIndex:
         if block not in street.blocks:
             return ()
         return self._block(street, block).buildings_at(door)
+
+    def buildings_on(self, street: Street, door: str, segment_numbers: Container[int]) -> Sequence[Building]:
+        """Return the buildings with a house number on the segments at these positions of a street."""
+        block = block_of(door)
+        if block not in street.blocks:
+            return ()
+        return self._block(street, block).buildings_on(door, segment_numbers)
 
     def streets_with_door(self, door: str) -> list[Street]:
         """Return the streets that have a house number, in their order."""

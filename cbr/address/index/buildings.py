@@ -4,7 +4,7 @@ A block is stored with a line for each door. It is taken apart only as far as a 
 """
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from cbr.address.fields import ID
@@ -148,6 +148,12 @@ class Block:
         buildings = [self._read_building(door, stored) for stored in self.lines_by_door[door].split(_BUILDINGS)]
         self._buildings[door] = buildings
         return buildings
+
+    def buildings_on(self, door: str, segment_numbers: Container[int]) -> list[Building]:
+        """Return the buildings with a house number on some of the street's segments, and take no other apart."""
+        stored_buildings = self.lines_by_door[door].split(_BUILDINGS) if door in self.lines_by_door else []
+        wanted = [stored for stored in stored_buildings if int(stored[: stored.index(_ADDRESSES)]) in segment_numbers]
+        return [self._read_building(door, stored) for stored in wanted]
 
     def nth_building(self, position: int) -> Building:
         """Return a building by its position along the block, from 0."""

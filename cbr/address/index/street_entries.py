@@ -84,7 +84,7 @@ class StreetWriter:
         self._columns = columns
         self._splitter = StreetSplitter(local_types(street_types))
         self._identity = lru_cache(maxsize=100_000)(self._splitter.identity)
-        self._status_patterns = marking_columns(columns)
+        self._status_tests = marking_columns(columns)
         self._urbanization_column = urbanization_column(columns) or ""
         self._points = PointReader.of(columns)
 
@@ -138,7 +138,7 @@ class StreetWriter:
 
     def _row(self, door: str, address: ListedAddress, case: Case) -> _Row:
         address.unit = _clean(words_of(case, UNIT_FIELDS))
-        address.is_retired = is_retired(case, self._status_patterns)
+        address.is_retired = is_retired(case, self._status_tests)
         place = self._place_of(case)
         # The second name of the town does not divide a segment.
         segment = place.listed[:-1]

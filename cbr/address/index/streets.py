@@ -108,6 +108,16 @@ class Street:
         return by_other_name | by_name
 
     @cached_property
+    def segment_numbers_by_place(self) -> dict[str, list[int]]:
+        """The positions of its segments in each town, ZIP and state."""
+        numbers: dict[str, list[int]] = {}
+        for number, segment in enumerate(self.segments):
+            place = segment.place
+            for part in filter(None, (place.town, place.alt_town, place.zip, place.state)):
+                numbers.setdefault(part, []).append(number)
+        return numbers
+
+    @cached_property
     def blocks_by_town(self) -> dict[tuple[str, str], list[int]]:
         """Its blocks in each town and state, in order."""
         blocks: dict[tuple[str, str], set[int]] = {}

@@ -8,7 +8,7 @@ from rapidfuzz.process import extract
 
 from cbr.address import faults
 from cbr.address.parse.phrases import Words, name_words
-from cbr.address.parse.vocabulary import DIRECTIONS
+from cbr.address.parse.vocabulary import DIRECTIONS, KINDS_OF_TOWN
 
 # Words that set a village, a city or a part apart from the town of the same name.
 _QUALIFIERS = frozenset(
@@ -67,6 +67,8 @@ class Towns:
         fault_by_town |= self._aliases.get(key, {})
         if key in self.names:
             return fault_by_town | {key: 0}
+        if key in self._by_bare_name:
+            return fault_by_town | dict.fromkeys(self._by_bare_name[key], 0)
         if len(key) > 3:
             fault_by_town |= dict.fromkeys(self._misspelled(key, typed), faults.CITY_TYPO)
         if thorough and len(words) == 1 and len(key) > 1:
@@ -103,6 +105,18 @@ class Towns:
         for town, name in self.names.items():
             initials = "".join(word[0] for word in name.split())
             groups.setdefault(name[0], []).append((town, name, initials))
+        return groups
+
+    @cached_property
+    def _by_bare_name(self) -> dict[str, list[str]]:
+        """The towns by the name that people use: `LOGAN` for `LOGAN CITY` and for `CITY OF LOGAN`."""
+        groups: dict[str, list[str]] = {}
+        for town, name in self.names.items():
+            words = name.split()
+            if words[0] in KINDS_OF_TOWN and words[1:2] == ["OF"]:
+                groups.setdefault("".join(words[2:]), []).append(town)
+            elif words[-1] in KINDS_OF_TOWN and len(words) > 1:
+                groups.setdefault("".join(words[:-1]), []).append(town)
         return groups
 
     @cached_property

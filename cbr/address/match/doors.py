@@ -1,6 +1,6 @@
 """From a street to its buildings with the typed house number, and from a building to its unit."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import takewhile
 from typing import NamedTuple
@@ -12,7 +12,9 @@ from cbr.address.index.streets import Street
 from cbr.address.match.places import TypedPlace
 from cbr.address.parse.doors import door_readings, door_value, is_padded, number_range
 
-# Of a door that more places have than this, only those in the typed place are weighed, beside a few others.
+# On a street that more towns have than this, a door in the typed place has no rival in the others.
+_MANY_TOWNS = 16
+# Where the typed place lacks a door that more places have than this, only a few of them are weighed.
 _CROWDED = 64
 _FEW_OTHERS = 16
 
@@ -31,18 +33,19 @@ class DoorFinder:
     def __init__(self, index: AddressIndex) -> None:
         self._index = index
         self.doors_meant = lru_cache(maxsize=100_000)(self._find_doors_meant)
-        self._positions_by_place = lru_cache(maxsize=1_000)(self._group_by_place)
 
     def buildings(self, street: Street, door: str, place: TypedPlace) -> Sequence[Building]:
         """Return the buildings with a door on a street that are worth weighing."""
+        if len(street.blocks_by_town) <= _MANY_TOWNS:
+            return self._index.buildings_at(street, door)
+        in_typed_place = self._buildings_in(street, door, (*place.towns, *place.towns_of_zip, place.zip))
+        if in_typed_place:
+            return in_typed_place
         buildings = self._index.buildings_at(street, door)
         if len(buildings) <= _CROWDED:
             return buildings
-        positions_by_place = self._positions_by_place(street, door)
-        positions = set(range(_FEW_OTHERS))
-        for part in (*place.towns, *place.towns_of_zip, place.zip, place.state):
-            positions.update(positions_by_place.get(part, [])[:_FEW_OTHERS])
-        return [buildings[position] for position in sorted(positions)]
+        in_typed_state = [building for building in buildings if building.segment.place.state == place.state]
+        return list(dict.fromkeys([*buildings[:_FEW_OTHERS], *in_typed_state[:_FEW_OTHERS]]))
 
     def is_alone_in_range(self, building: Building, typed_door: str) -> bool:
         """Say whether a building is the only one of its street and town within a typed range, such as `1210-18`."""
@@ -62,14 +65,9 @@ class DoorFinder:
         others = door_readings(typed, hyphenated=self._index.vocabulary.is_hyphenated)
         return [as_typed, *(DoorMeant(*other) for other in others)]
 
-    def _group_by_place(self, street: Street, door: str) -> dict[str, list[int]]:
-        """Return the positions of a door's buildings by each town, ZIP and state."""
-        positions: dict[str, list[int]] = {}
-        for position, building in enumerate(self._index.buildings_at(street, door)):
-            place = building.segment.place
-            for part in filter(None, (place.town, place.alt_town, place.zip, place.state)):
-                positions.setdefault(part, []).append(position)
-        return positions
+    def _buildings_in(self, street: Street, door: str, places: Iterable[str]) -> Sequence[Building]:
+        segment_numbers = {number for place in places for number in street.segment_numbers_by_place.get(place, ())}
+        return self._index.buildings_on(street, door, segment_numbers) if segment_numbers else ()
 
 
 def address_in(building: Building, unit: str) -> tuple[ListedAddress, int]:

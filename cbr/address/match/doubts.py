@@ -35,11 +35,14 @@ class FileDoubts:
     """What a file has shown: the repairs that its unlisted streets make `unsafe`, and the cities `outside` the list.
 
     Where nearly all its unknown cities are outside, so is any that is not among the `others` of the sample.
+    The cities `inside` have their rows among the list's that name no town. `outside_zips` are like `outside`.
     """
 
     unsafe: int = 0
     outside: frozenset[str] = frozenset()
     others: frozenset[str] | None = None
+    inside: frozenset[str] = frozenset()
+    outside_zips: frozenset[str] = frozenset()
 
     def is_outside(self, city: Words, towns: Towns) -> bool:
         """Say whether a typed city lies outside the list."""
@@ -83,7 +86,9 @@ def add_file_doubts(candidates: list[Candidate], shown: FileDoubts, towns: Towns
     for candidate in candidates:
         if candidate.faults & shown.unsafe and not candidate.street_rule:
             candidate.faults |= faults.STREET_UNLISTED
-        has_other_city = shown.outside and candidate.faults & (faults.OTHER_CITY | faults.CITY_TYPO)
+        has_other_city = shown.outside and candidate.faults & (
+            faults.OTHER_CITY | faults.CITY_TYPO | faults.CITY_UNVERIFIED
+        )
         if has_other_city and shown.is_outside(candidate.reading.context.place.city, towns):
             candidate.faults |= faults.CITY_OUTSIDE
 

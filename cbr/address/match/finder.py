@@ -11,6 +11,7 @@ from typing import NamedTuple
 from cbr.address import faults
 from cbr.address.index.address_index import AddressIndex
 from cbr.address.index.neighbours import segment_with_nearest
+from cbr.address.index.towns import town_key
 from cbr.address.match import doubts
 from cbr.address.match.candidates import Candidate, Effort, Search, faults_of_none
 from cbr.address.match.doors import DoorFinder, DoorMeant, address_in
@@ -206,7 +207,8 @@ class CandidateFinder:
 
     def _look_up_place(self, place: Place, zip_code: str, thorough: bool) -> TypedPlace:
         fault_by_town = self.reader.towns_meant(place.city, thorough)
-        return TypedPlace(place, zip_code, fault_by_town, self.rules, self.vocabulary)
+        is_inside = town_key(place.city) in self.file_doubts.inside
+        return TypedPlace(place, zip_code, fault_by_town, self.rules, self.vocabulary, is_inside_by_file=is_inside)
 
     def _price(self, candidates: list[Candidate]) -> None:
         for candidate in candidates:

@@ -26,7 +26,14 @@ class TypedPlace:
     """
 
     def __init__(
-        self, place: Place, zip_code: str, fault_by_town: Mapping[str, int], rules: Rules, vocabulary: ListVocabulary
+        self,
+        place: Place,
+        zip_code: str,
+        fault_by_town: Mapping[str, int],
+        rules: Rules,
+        vocabulary: ListVocabulary,
+        *,
+        is_inside_by_file: bool,
     ) -> None:
         self.state = place.state
         self.zip = zip_code
@@ -37,6 +44,7 @@ class TypedPlace:
         if place.city:
             is_listed_city = any(fault != faults.CITY_RELATED for fault in fault_by_town.values())
             self._other_town_fault = faults.CITY_OTHER if is_listed_city else faults.CITY_UNKNOWN
+        self._is_in_area = is_inside_by_file or bool(self.towns) or not vocabulary.towns.names
         self._likely_towns = self._rank_towns()
         self._fits: dict[ListedPlace, Fit] = {}
 
@@ -87,8 +95,8 @@ class TypedPlace:
         elif self.towns_of_zip and not self.towns:
             zip_differs = True
 
-        if not town_fit and listed.town and self._other_town_fault:
-            found |= faults.CITY_BY_ZIP if zip_agrees else self._other_town_fault
+        if not town_fit and self._other_town_fault:
+            found |= self._fault_of_other_city(listed, zip_agrees)
         if self.state and listed.state and self.state != listed.state:
             found |= faults.STATE_WRONG
         if zip_differs:
@@ -96,6 +104,15 @@ class TypedPlace:
         if zip_differs and not town_fit and not self._is_listed_zip:
             found |= faults.ZIP_FOREIGN
         return Fit(found, rule)
+
+    def _fault_of_other_city(self, listed: ListedPlace, zip_agrees: bool) -> int:
+        """Return the fault of a typed city that does not name a place's town."""
+        if listed.town:
+            return faults.CITY_BY_ZIP if zip_agrees else self._other_town_fault
+        if zip_agrees:
+            return 0
+        # A row with no town lies somewhere in the list's area, and not in every town.
+        return faults.CITY_UNVERIFIED if self._is_in_area else faults.CITY_UNKNOWN
 
 
 def _with_city_rules(fault_by_town: Mapping[str, int], rules: list[ListedRule]) -> dict[str, Fit]:

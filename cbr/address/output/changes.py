@@ -27,7 +27,7 @@ _ROUTE = (
 _WHOLE_STREET = faults.STREET_RULE | faults.DIRECTION_MOVED | _ROUTE
 _OTHER_NUMBER = _FAULTS_BY_PART["number"] & ~(faults.NUMBER_ABSENT | faults.NUMBER_BEYOND | faults.FORMATTING)
 _OTHER_NAME = _FAULTS_BY_PART["street"] & ~(faults.FORMATTING | faults.STREET_RIVALLED | faults.STREET_UNLISTED)
-_OTHER_CITY = _FAULTS_BY_PART["city"] & ~faults.URBANIZATION_OTHER
+_OTHER_CITY = _FAULTS_BY_PART["city"] & ~(faults.URBANIZATION_OTHER | faults.CITY_UNVERIFIED)
 _ANY_STREET_PART = faults.of_field("directional", "street", "street_type")
 _ANY_PLACE_PART = faults.of_field("city", "state", "zip")
 _UNIT_STATES = {
@@ -111,6 +111,8 @@ def _place_changes(candidate: Candidate, typed: MaskedText, case: Case) -> list[
         notes.append("urbanization: the list has another")
     if found & _OTHER_CITY:
         notes.append(_change("city", " ".join(place.city), case["city"]))
+    elif found & faults.CITY_UNVERIFIED:
+        notes.append(f"city: {' '.join(place.city)} is unverified")
     if found & faults.STATE_WRONG:
         notes.append(_change("state", place.state, case["state"]))
     if found & _FAULTS_BY_PART["zip"] and case["zip"]:

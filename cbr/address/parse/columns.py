@@ -1,4 +1,4 @@
-"""Which of a table's columns hold which part of an address."""
+"""Which of a table's columns hold which part of an address, by their usual headers."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -9,7 +9,6 @@ import polars as pl
 
 from cbr.address.fields import plain_header
 from cbr.address.parse.vocabulary import STATES, TYPES
-from cbr.advice import advised
 from cbr.bundled import settings
 from cbr.errors import InputError, unknown
 from cbr.schema import ROW
@@ -17,7 +16,6 @@ from cbr.schema import ROW
 Layout = dict[str, str]
 _CENSUS = ["id", "street", "city", "state", "zip"]
 _ROLES = ("mailing", "mail", "site", "situs", "property", "home", "physical", "shipping", "billing", "service")
-_MOST_COLUMNS_NAMED = 60
 # Parts that only a list has a use for.
 LIST_ONLY = ("id", "hash", "alt_city", "building", "floor", "zip4", "status", "room", "structure")
 
@@ -73,37 +71,21 @@ def own_columns(table: pl.DataFrame) -> list[str]:
     return [name for name in table.columns if name != ROW and not name.startswith("cbr_")]
 
 
-def find_layout(table: pl.DataFrame, user_layout: Mapping[str, str] | None, *, is_list: bool) -> Layout:
-    """Return each part's column by the headers, or say why they do not settle it."""
-    columns = own_columns(table)
-    layout, rivals = named_layout(columns, user_layout, is_list=is_list)
-    for part in layout:
-        if len(rivals.get(part, ())) > 1:
-            first, second = rivals[part][:2]
-            problem = f"The columns {first!r} and {second!r} could both be the {part}."
-            raise InputError(advised(problem, "rival_columns", part=part, column=first))
-    if "address" not in layout and "street" not in layout:
-        names = ", ".join(columns[:_MOST_COLUMNS_NAMED])
-        problem = f"No column holds the street or the address. The columns are: {names}."
-        raise InputError(advised(problem, "no_address_in_list" if is_list else "no_address"))
-    return layout
-
-
-def named_layout(
-    columns: list[str], user_layout: Mapping[str, str] | None, *, is_list: bool
-) -> tuple[Layout, dict[str, list[str]]]:
-    """Return each part's column, and for each part all the columns whose header fits it as well.
-
-    The `user_layout` goes first, and there a blank column name drops a part.
-    """
-    user_layout = user_layout or {}
-    layout = {part: _named(part, name, columns) for part, name in user_layout.items()}
+def columns_named_by_user(user_layout: Mapping[str, str] | None, columns: list[str]) -> Layout:
+    """Return the user's choice with each column's exact name. A blank drops a part."""
+    layout = {part: _named(part, name, columns) for part, name in (user_layout or {}).items()}
     if layout.get("address") and layout.get("number") and not layout.get("street"):
         # Beside a column of house numbers, the address is only the street.
         layout |= {"street": layout["address"], "address": ""}
-    user_chose_address = bool(layout.get("address")) and "street" not in layout
+    return layout
 
-    rivals: dict[str, list[str]] = {}
+
+def named_layout(columns: list[str], user_layout: Mapping[str, str] | None, *, is_list: bool) -> Layout:
+    """Return each part's column by the user's word, or else by its usual headers."""
+    by_user = columns_named_by_user(user_layout, columns)
+    layout = dict(by_user)
+    user_chose_address = bool(layout.get("address")) and not layout.get("street")
+
     headers = _headers_in_role(columns, layout)
     for part in settings("layouts"):
         if part in layout or (part in LIST_ONLY and not is_list):
@@ -112,19 +94,18 @@ def named_layout(
         fitting = _best_fitting(part, free_headers)
         if fitting:
             layout[part] = fitting[0]
-            rivals[part] = fitting
     if "number" not in layout and layout.get("whole_number"):
         layout |= {"number": layout.pop("whole_number"), "number_prefix": "", "number_suffix": ""}
 
     # A list's split columns say more than its whole address. Typed input is read as it was typed.
     is_split = bool(layout.get("street") and layout.get("number"))
-    prefers_split = is_split and not user_chose_address and (is_list or "street" in user_layout)
+    prefers_split = is_split and not user_chose_address and (is_list or "street" in by_user)
     all_parts = list(settings("layouts"))
     if layout.get("address") and not prefers_split:
         unused = all_parts[all_parts.index("number_prefix") : all_parts.index("building")]
     else:
-        unused = ["address"]
-    return {part: layout[part] for part in all_parts if layout.get(part) and part not in unused}, rivals
+        unused = [] if by_user.get("address") else ["address"]
+    return {part: layout[part] for part in all_parts if layout.get(part) and part not in unused}
 
 
 def _best_fitting(part: str, headers: Mapping[str, str]) -> list[str]:

@@ -98,9 +98,15 @@ def local_types(spellings: Iterable[str]) -> dict[str, str]:
     standard = {TYPES[word] for word in words if word in TYPES}
     meanings = {}
     for word in words - TYPES.keys() - DIRECTIONS.keys():
-        fitting = _abbreviated(word)
+        fitting = types_abbreviated_as(word)
         meanings[word] = "|".join([full for full in fitting if full not in standard] or fitting or [word])
     return meanings
+
+
+def types_abbreviated_as(word: str) -> list[str]:
+    """Return the types that have a word's letters in order. A rare one counts only for a word such as `WK`."""
+    common = _abbreviated(word)
+    return common if common or _VOWEL.search(word[1:]) else _abbreviated(word, _RARE_TYPES)
 
 
 def _abbreviated(word: str, among: Sequence[str] = COMMON_TYPES) -> list[str]:

@@ -41,7 +41,7 @@ def _listed_line(row: Case) -> str | None:
     """Return a results row's case as the list has it, or None where `cbr_address` shows a typed number or unit."""
     line = row.get("cbr_address")
     changes = row.get("cbr_changes") or ""
-    if line and " is unverified" in changes:
+    if line and re.search(r"unit: [^;]* is unverified", changes):
         return _without_typed_unit(line, row)
     if "unit: " in changes or row.get("cbr_status") == "unknown_number":
         return None

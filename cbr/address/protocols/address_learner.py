@@ -8,7 +8,7 @@ import polars as pl
 
 from cbr.address import faults
 from cbr.address.importing.aliases import alias_rules
-from cbr.address.importing.listed_addresses import split_fields
+from cbr.address.importing.rows import split_fields
 from cbr.address.output import formatting
 from cbr.address.output.column_texts import lines_of
 from cbr.address.protocols.typed_addresses import texts_of

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from cbr.address import faults, reviewing
 from cbr.address.fields import FIELDS, ID
-from cbr.address.importing.listed_addresses import split_fields
+from cbr.address.importing.rows import split_fields
 from cbr.address.importing.style import in_style_of
 from cbr.address.output import wording
 from cbr.errors import InputError

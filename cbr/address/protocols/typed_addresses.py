@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from cbr.address.fields import TEXT
+from cbr.address.layouts.guess import typed_layout
 from cbr.address.output import formatting
 from cbr.address.output.column_texts import typed_texts
 from cbr.address.parse.column_parts import parts_of
-from cbr.address.parse.columns import find_layout
 from cbr.address.study.layout import LayoutChooser
 from cbr.address.study.texts import study_texts
 from cbr.cycle.protocols.query_reader import QueryReader
@@ -35,7 +35,7 @@ class AddressQueryReader(QueryReader):
         return self.domain.list_reader().case_fields()
 
     def query_columns(self, table: pl.DataFrame, columns: Columns) -> dict[str, str]:
-        return find_layout(table, columns, is_list=False)
+        return typed_layout(table, columns)
 
     def queries(self, table: Rows, columns: Columns = None) -> Queries:
         frame = as_table(table)

@@ -9,32 +9,14 @@ import polars as pl
 
 from cbr.address.index.address_index import AddressIndex
 from cbr.address.index.towns import town_key
+from cbr.address.layouts import headers
 from cbr.address.parse.cleaning import LONGEST, UNIT_WORD, comparable
 from cbr.address.parse.column_parts import as_text
-from cbr.address.parse.columns import LIST_ONLY, part_named, plain_header
+from cbr.address.parse.columns import LIST_ONLY
 from cbr.address.parse.vocabulary import DIRECTIONS, STATES, UNIT_TYPES
 
-_NO = "(?:no|nbr|num|number)"
-# Headers that suggest a part, beyond the names in config/layouts.toml.
-_HEADERS = {
-    "unit": rf"(?:(?:apt|apartment|suite|ste|unit|room|rm|flat|condo|trailer|secondary|subaddress)(?:or)?)+"
-    rf"(?:{_NO}|id|value)?",
-    "city": r"(?:(?:city|town|township|twp|municipality|muni|village|borough|postoffice)(?:or)?)+(?:name|nm)?"
-    r"|csz|lastline|cityst(?:ate)?(?:zip(?:code)?)?",
-    "state": r"st|prov|state(?:or)?(?:province|prov|abbr|abbrev|abbreviation|cd|code|name)?",
-    "zip": r".*zip.*|postal(?:cd|code)?|postcd",
-    "number": rf"(?:house|hse|hs|street|st|bldg|building)?{_NO}|house|hn",
-    "number_suffix": rf"(?:house|hse|street|st)?(?:{_NO}(?:sfx|suf|suffix)|frac|fraction|half)",
-    "floor": rf"(?:floor|flr|fl){_NO}?",
-    "building": rf"(?:building|bldg){_NO}",
-}
-# Words in a header that say whose address it is: the site's, or someone's other one.
-_SITE_ROLE = r"^(?:site|situs|property|prop|location|loc|physical|residence|residential|res|home|service|address|addr)"
-_OTHER_ROLE = re.compile(r"mail|owner|bill|^ship|employer|birth|agent|contact|prev|former|(?:2nd|3rd)$")
-_ANY_ROLE = re.compile(rf"{_SITE_ROLE}|^(?:{_OTHER_ROLE.pattern})(?:ing|ping|s)?|(?:2nd|3rd)$")
-# Headers of numbers that are no house numbers.
-_OTHER_NUMBER = re.compile(r"block|blk|mile|marker|^m[mp]$|^lot")
-
+# What the parts that only a list has are in a typed file.
+_TYPED_PARTS = {"alt_city": "city", "status": "state", "room": "unit", "floor": "floor", "building": "building"}
 _DESIGNATED_UNIT = re.compile(rf"(?:{UNIT_WORD}|#) (?:[A-Z]|\S*\d\S*)")
 _ADDRESS = re.compile(r"(?:^| )\d\S* (?:\S+ )*[A-Z]{2}")
 _HOUSE_NUMBER = re.compile(r"[NSEW]?\d{1,6}(?: ?[A-Z]| 1/2|-\d+| ?[NSEW]\d+)?")
@@ -84,26 +66,16 @@ class Column:
     @cached_property
     def role(self) -> str:
         """A word such as `mail` where the header says that this is someone's other address. The site's has none."""
-        role = _OTHER_ROLE.search(plain_header(self.name))
-        if not role or self._is_second_line:
-            return ""
-        return role[0]
+        role = headers.role_of(self.name)
+        return "" if role == headers.SITE or self._is_second_line else role
 
     @cached_property
     def header_part(self) -> str:
         """The part that its header suggests, if any: `city` for `Mailing Town`."""
-        header = plain_header(self.name)
-        if self._is_second_line and part_named(header) not in ("line2", "unit_type", "floor", "building"):
+        part = headers.hinted_part(self.name)
+        if self._is_second_line and part not in ("line2", "unit_type", "floor", "building"):
             return "unit"
-        spellings = (header, _ANY_ROLE.sub("", header))
-        for spelling in spellings:
-            part = part_named(spelling)
-            if part and (part not in LIST_ONLY or part in _HEADERS):
-                return part
-        for part, pattern in _HEADERS.items():
-            if any(re.fullmatch(pattern, spelling) for spelling in spellings):
-                return part
-        return ""
+        return _TYPED_PARTS.get(part, "" if part in LIST_ONLY else part)
 
     @cached_property
     def value_parts(self) -> set[str]:
@@ -119,19 +91,19 @@ class Column:
             "zip": _ZIP.fullmatch,
         }
         parts = {part for part, test in tests.items() if self.share(test) >= _LEAST_SHARE[part]}
-        if _OTHER_NUMBER.search(plain_header(self.name)):
+        if headers.names_other_number(self.name):
             parts.discard("number")
         # Small whole numbers are units in any large building, and as often a count.
         if self.share(_SMALL_NUMBER.fullmatch) == 1:
             parts.discard("unit")
-        if "address" not in parts and self.share(self._is_street) >= _LEAST_SHARE["street"]:
+        if parts.isdisjoint(("address", "city")) and self.share(self._is_street) >= _LEAST_SHARE["street"]:
             parts.add("street")
         return parts
 
     @cached_property
     def _is_second_line(self) -> bool:
         """Whether its values are units that say so, as `APT 4` does. That outweighs any header but a unit's."""
-        if _OTHER_ROLE.search(plain_header(self.name).removesuffix("2nd")):
+        if headers.role_of(self.name) not in ("", headers.SITE, "2nd"):
             return False
         return self.share(_DESIGNATED_UNIT.fullmatch) >= _LEAST_SHARE["unit"]
 

@@ -4,7 +4,7 @@ About one address in 100 on an unlisted street has a listed twin: the same numbe
 In a file with many unlisted streets and few slips, such twins are much of what looks like a repair.
 """
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from cbr.address import faults
 from cbr.address.index.towns import town_name
@@ -22,12 +22,15 @@ _REPAIRS = {
 _OTHER_STREET = faults.NAME_SLIPS | faults.OTHER_AFFIXES | (faults.VETOES & faults.of_field("street", "directional"))
 
 
-def unsafe_repairs(searches: Sequence[Search], usable_cities: set[str]) -> tuple[int, list[str]]:
+def unsafe_repairs(
+    searches: Sequence[Search], usable_cities: set[str], outside_zips: Container[str]
+) -> tuple[int, list[str]]:
     """Return the faults whose repair some texts show to be unsafe, and a note if there are any.
 
-    A text that names a city counts only if that is one of the `usable_cities`.
+    Only those in the list's area count: with no city or one of the `usable_cities`, and none of the `outside_zips`.
     """
     counted = [search for search in searches if _has_usable_city(search, usable_cities)]
+    counted = [search for search in counted if search.typed.zip not in outside_zips]
     matches = [search.candidates[0] for search in counted if _is_matched(search)]
     missing = [search for search in counted if not _is_matched(search) and not _has_listed_street(search)]
     if len({search.typed.masked for search in missing}) < _FEWEST_STREETS:

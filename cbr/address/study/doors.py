@@ -1,7 +1,7 @@
 """The distinct doors of a sample, each with the towns of the list that have it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 from cbr.address import faults
 from cbr.address.index.list_vocabulary import ListVocabulary
@@ -17,7 +17,7 @@ _TOLERATED_VETOES = faults.OTHER_CITY | faults.ZIP_FOREIGN | faults.RETIRED
 _NOT_FOUND = (faults.VETOES & ~_TOLERATED_VETOES) | faults.NAME_FAR
 
 
-def typed_doors(searches: Sequence[Search], vocabulary: ListVocabulary) -> list[Door]:
+def typed_doors(searches: Iterable[Search], vocabulary: ListVocabulary) -> list[Door]:
     """Return the sample's distinct doors, each with the towns that have it."""
     doors: dict[tuple[str, str, str, str], Door] = {}
     for search in searches:

@@ -4,15 +4,17 @@ from collections.abc import Iterator, Mapping
 
 import polars as pl
 
+from cbr.address.layouts.guess import guess_layout, typed_layout
 from cbr.address.match.finder import CandidateFinder
 from cbr.address.parse.column_parts import as_text
-from cbr.address.parse.columns import Layout, find_layout, named_layout
+from cbr.address.parse.columns import Layout, named_layout
 from cbr.address.parse.vocabulary import STATES
 from cbr.address.study.contents import Column
 from cbr.address.study.sample import Sample, street_column
 from cbr.address.study.street_line import LINE_PARTS, LineChooser
 from cbr.advice import advised
 from cbr.bundled import settings
+from cbr.errors import InputError
 
 # A column with no telling header needs these shares of states, ZIPs or units that the list has.
 _LISTED_STATES = 0.8
@@ -21,6 +23,7 @@ _LISTED_UNITS = 0.6
 _FEWEST_UNITS = 3
 # With such a column as their city or ZIP, the rows must keep this share of their fit.
 _KEPT_FIT = 0.4
+_ROWS_GUESSED_FROM = 5_000
 
 
 class LayoutChooser:
@@ -29,16 +32,17 @@ class LayoutChooser:
     def __init__(self, finder: CandidateFinder, sample: pl.DataFrame, user_layout: Mapping[str, str] | None) -> None:
         self._vocabulary = finder.vocabulary
         self._sample = Sample(finder, sample)
+        self._rows = sample.head(_ROWS_GUESSED_FROM)
         self._user_layout = dict(user_layout or {})
 
     def choose(self) -> tuple[Layout, list[str]]:
         """Return each part's column, and notes on the columns that were passed over."""
-        layout = self._by_headers(self._user_layout)
+        layout = self._first_choice()
         chooser = LineChooser(self._sample, self._user_layout, layout)
         line = chooser.choose()
         street = street_column(line)
         if not street:
-            return find_layout(self._sample.table, self._user_layout, is_list=False), []
+            return typed_layout(self._sample.table, self._user_layout), []
         if line != chooser.by_headers:
             no_line = dict.fromkeys(LINE_PARTS, "")
             layout = self._by_headers(self._user_layout | no_line | line)
@@ -51,8 +55,22 @@ class LayoutChooser:
         return layout, list(self._notes(layout, street))
 
     def _by_headers(self, fixed: Mapping[str, str]) -> Layout:
-        layout, _ = named_layout(list(self._sample.columns), fixed, is_list=False)
-        return layout
+        return named_layout(list(self._sample.columns), fixed, is_list=False)
+
+    def _first_choice(self) -> Layout:
+        """Return the layout of the headers, completed by the values. It stands where the list confirms few rows."""
+        by_headers = self._by_headers(self._user_layout)
+        if "address" in by_headers:
+            return by_headers
+        try:
+            by_values = guess_layout(self._rows, self._user_layout, is_list=False).layout
+        except InputError:
+            return by_headers
+        if street_column(by_headers) not in (None, *by_values.values()):
+            return by_headers
+        no_line = dict.fromkeys(LINE_PARTS, "")
+        line = {part: name for part, name in by_values.items() if part in LINE_PARTS}
+        return self._by_headers(no_line | line | self._user_layout)
 
     def _with_best_column(self, layout: Layout, part: str, role: str) -> Layout:
         """Choose a part's column anew, or drop it. Columns with the street's `role`, such as `mail`, come first."""
@@ -126,7 +144,7 @@ class LayoutChooser:
 
 def _likeliest_part(column: Column) -> str:
     """Return the part that a column's header suggests, or else its values, or nothing."""
-    if column.header_part:
+    if column.header_part and (column.header_part != "state" or "state" in column.value_parts):
         return column.header_part
     telling_parts = ("city", "direction", "street_type", "street")
     return next((part for part in telling_parts if part in column.value_parts), "")

@@ -1,8 +1,8 @@
 """What a file's own names for places stand for, shown by where its rows' numbers and streets are found."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 from cbr.address import faults
 from cbr.address.index.list_vocabulary import ListVocabulary
@@ -35,7 +35,7 @@ class PlaceStudy:
     doubts: FileDoubts
 
 
-def study_places(searches: Sequence[Search], vocabulary: ListVocabulary) -> PlaceStudy:
+def study_places(searches: Iterable[Search], vocabulary: ListVocabulary) -> PlaceStudy:
     """Return what a sample, searched with no rules, shows of its places."""
     doors = typed_doors(searches, vocabulary)
     cities = _cities(doors, vocabulary)
@@ -43,14 +43,12 @@ def study_places(searches: Sequence[Search], vocabulary: ListVocabulary) -> Plac
     tie(list(cities.values()))
     tie(list(zips.values()))
 
-    if vocabulary.towns.names:
-        unlisted = {_key(name): city for name, city in cities.items() if not vocabulary.towns.listed_key(name)}
-        doubts = _outside_cities(unlisted)
-        known = [name for name, city in cities.items() if city.named_towns or city.ties]
-        inside = {name for name in known if _key(name) not in doubts.outside}
-    else:
-        doubts = FileDoubts()
-        inside = set(cities)
+    unlisted = {_key(name): city for name, city in cities.items() if not vocabulary.towns.listed_key(name)}
+    doubts = _outside_cities(unlisted)
+    known = [name for name, city in cities.items() if city.named_towns or city.ties or not vocabulary.towns.names]
+    inside = {name for name in known if _key(name) not in doubts.outside}
+    with_no_town = frozenset(key for key, city in unlisted.items() if _NO_TOWN in city.ties)
+    doubts = replace(doubts, inside=with_no_town, outside_zips=_outside_zips(zips))
 
     if not vocabulary.zips:
         # Where the list has no ZIPs, one matters only to a row with no usable city.
@@ -70,9 +68,6 @@ def _cities(doors: list[Door], vocabulary: ListVocabulary) -> dict[str, TypedPla
         fault_by_town = vocabulary.towns.meant(tuple(name.split()), thorough=True)
         related = {town for town, fault in fault_by_town.items() if fault == faults.CITY_RELATED}
         named = fault_by_town.keys() - related
-        # Where the list gives no town, any name may be right.
-        if any(_NO_TOWN in door.towns for door in city_doors):
-            named.add(_NO_TOWN)
         cities[name] = TypedPlace(city_doors, named, related)
     return cities
 
@@ -89,7 +84,8 @@ def _rules(kind: str, places: dict[str, TypedPlace], vocabulary: ListVocabulary)
     rules = []
     for typed, place in places.items():
         for town, door_count in place.ties.items():
-            rules.append((Rule(kind, "", typed, vocabulary.towns.names[town]), door_count))
+            if town != _NO_TOWN:
+                rules.append((Rule(kind, "", typed, vocabulary.towns.names[town]), door_count))
     return rules
 
 
@@ -119,6 +115,12 @@ def _outside_cities(unlisted: dict[str, TypedPlace]) -> FileDoubts:
     is_outside_usual = math.log(usual_odds) + per_hit < math.log(_OUTSIDE_ODDS)
     others = frozenset(unlisted) - outside if is_outside_usual else None
     return FileDoubts(outside=frozenset(outside), others=others)
+
+
+def _outside_zips(unlisted: dict[str, TypedPlace]) -> frozenset[str]:
+    """Return the ZIPs most of whose doors the list lacks, if it has most of those in another."""
+    foreign = frozenset(code for code, place in unlisted.items() if place.is_foreign)
+    return foreign if len(foreign) < len(unlisted) else frozenset()
 
 
 def _prior_odds(city: TypedPlace, usual_odds: float) -> float:

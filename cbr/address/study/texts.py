@@ -1,11 +1,12 @@
 """Choosing the typed addresses that a study answers, and putting its parts together."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 import polars as pl
 
 from cbr.address.index.list_vocabulary import ListVocabulary
+from cbr.address.match.candidates import Search
 from cbr.address.match.statuses import NOT_STREET
 from cbr.address.output.outcome import Outcome
 from cbr.address.study.coverage import unsafe_repairs
@@ -16,6 +17,8 @@ from cbr.cycle.study import Study
 _RANDOM_ROWS = 1_000
 # So many more are taken for their unknown places.
 _UNPLACED_ROWS = 20_000
+# An answer holds on to its streets, so only so many are held at a time.
+_ROWS_HELD = 500
 _FINAL_ZIP = r" ([0-9]{5})(?:-?[0-9]{4})?\W*$"
 
 
@@ -29,11 +32,16 @@ def study_texts(
     # Sorted by their hashes, the texts are in a random order that does not depend on the file's.
     shuffled = distinct.to_frame("text").sort(pl.col("text").hash())["text"]
     unplaced = _unplaced(shuffled.slice(_RANDOM_ROWS), vocabulary)
-    outcomes = answer([*shuffled.head(_RANDOM_ROWS), *unplaced])
+    random_outcomes = answer(shuffled.head(_RANDOM_ROWS).to_list())
 
-    places = study_places([outcome.search for outcome in outcomes], vocabulary)
-    random_searches = [outcome.search for outcome in outcomes[:_RANDOM_ROWS] if outcome.status != NOT_STREET]
-    unsafe, notes = unsafe_repairs(random_searches, places.inside)
+    def searches() -> Iterator[Search]:
+        yield from (outcome.search for outcome in random_outcomes)
+        for start in range(0, len(unplaced), _ROWS_HELD):
+            yield from (outcome.search for outcome in answer(unplaced.slice(start, _ROWS_HELD).to_list()))
+
+    places = study_places(searches(), vocabulary)
+    random_searches = [outcome.search for outcome in random_outcomes if outcome.status != NOT_STREET]
+    unsafe, notes = unsafe_repairs(random_searches, places.inside, places.doubts.outside_zips)
     return Study(notes=tuple(notes), rules=tuple(places.rules), details=replace(places.doubts, unsafe=unsafe))
 
 
@@ -41,6 +49,6 @@ def _unplaced(texts: pl.Series, vocabulary: ListVocabulary) -> pl.Series:
     """Leave out the texts that can teach nothing: those with a ZIP of the list, or with its only town."""
     is_placed = texts.str.extract(_FINAL_ZIP).is_in(list(vocabulary.zips)).fill_null(False)
     town_names = list(vocabulary.towns.names.values())
-    if len(town_names) <= 1:
-        is_placed |= texts.str.contains_any(town_names or [""], ascii_case_insensitive=True)
+    if len(town_names) == 1:
+        is_placed |= texts.str.contains_any(town_names, ascii_case_insensitive=True)
     return texts.filter(~is_placed).head(_UNPLACED_ROWS)

@@ -66,6 +66,10 @@ class ListReader:
         """Return the column of a list that holds each of `case_fields`, where one is found."""
         return mapped_columns(self.case_fields(), table.columns, None)
 
+    def why_other_table(self, table: pl.DataFrame) -> str | None:
+        """Return why a table plainly holds other cases than this domain's, if it does."""
+        return None
+
     def field_notes(self) -> FieldNotes:
         """Return how the page presents each of `case_fields`."""
         return {}

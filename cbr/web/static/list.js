@@ -86,18 +86,21 @@ async function listForm(place, { base, domains }) {
 
   await fileForm(place, "list", null, (preview, form, change) => {
     const choice = (label, name, choices, also = {}) => labelled(label, select({ id: name, change: ({ target }) => change({ [name]: target.value || null, ...also }) }, choices, form[name] ?? ""));
+    // Until she chooses a column herself, the import finds them in the whole list, and not in its first rows.
+    const chosen = { columns: preview.form.columns };
+    const text = (label, name) => labelled(label, h("input", { id: name, value: form[name] ?? "", change: ({ target }) => change({ [name]: target.value || null, ...chosen }) }));
     const found = ["", "Found for you"];
     return {
       heading: `Check the columns of ${preview.name}`,
       hasPlaces: ["address", "streets"].includes(form.kind),
-      before: choice("The list holds", "kind", [...domains, ...(!base || base.domain === "address" ? ["streets"] : [])].map((name) => [name, KINDS[name] ?? spaced(name)]), { columns: null, target: null }),
-      more: !preview.fields.length && row(
+      before: choice("The list holds", "kind", [...domains, ...(!base || base.domain === "address" ? ["streets"] : [])].map((name) => [name, KINDS[name] ?? spaced(name)]), { columns: null, target: null, city: null, state: null }),
+      more: form.kind === "address" ? row(text("Town, for rows that name none", "city"), text("State, for rows that name none", "state")) : !preview.fields.length && row(
         choice("Column to predict", "target", [["", "None"], ...preview.sample.map(({ column }) => [column, column])]),
         choice("Decimal mark", "decimal", [found, [".", "Point: 1,234.5"], [",", "Comma: 1.234,5"]]),
         choice("Dates", "date_format", [found, ["%m/%d/%Y", "Month first: 12/31/2024"], ["%d/%m/%Y", "Day first: 31/12/2024"]]),
       ),
       shown: preview.rows.length > 0 && [h("h2", {}, `The first ${form.kind === "streets" ? "lines" : "cases"}, as they will be stored`), recordTable(preview.rows)],
-      next: [next(preview.name, form), cancel()],
+      next: [next(preview.name, { ...form, ...chosen }), cancel()],
     };
   });
 }

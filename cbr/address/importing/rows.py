@@ -1,0 +1,38 @@
+"""From some rows of a list to the fields of their cases."""
+
+from collections.abc import Mapping, Sequence
+
+import polars as pl
+
+from cbr.address.importing.parts import address_fields, fields_and_levels
+from cbr.address.importing.whole_addresses import completed_by_address, with_split_address
+from cbr.address.parse.column_parts import parts_of
+from cbr.address.parse.columns import Layout
+from cbr.schema import ROW
+
+
+def read_rows(table: pl.DataFrame, layout: Layout, place: Mapping[str, str]) -> pl.DataFrame:
+    """Return the `fields_and_levels` of some rows, and beside them their number, status and urbanization.
+
+    `place` has the user's `city` and `state` for the rows that name none.
+    """
+    parts = parts_of(table, layout)
+    if "street" not in layout:
+        parts = with_split_address(parts)
+    elif "number" not in layout:
+        parts = with_split_address(parts.with_columns(address="street"))
+    elif "address" in layout:
+        parts = completed_by_address(parts)
+    parts = parts.with_columns(pl.col(field).fill_null(pl.lit(name)) for field, name in place.items())
+    return fields_and_levels(parts).hstack(parts.select("status", "urbanization", row_numbers(table)))
+
+
+def row_numbers(table: pl.DataFrame) -> pl.Series:
+    """Return each row's number in its file, or else its position from 1."""
+    return table[ROW] if ROW in table.columns else pl.int_range(1, table.height + 1, eager=True).alias(ROW)
+
+
+def split_fields(texts: Sequence[str]) -> pl.DataFrame:
+    """Return whole addresses as fields, with no list to guide the reading."""
+    parts = parts_of(pl.DataFrame({"text": texts}, {"text": pl.String}), {"address": "text"})
+    return address_fields(with_split_address(parts))
