@@ -6,7 +6,18 @@ from pathlib import Path
 
 from common import ADDRESSES, CBR, SHARED, output, print_table, run
 
-SUITES = ["milwaukee", "josephine", "cambridge", "vermont", "hard", "reported"]
+SUITES = [
+    "milwaukee",
+    "josephine",
+    "cambridge",
+    "vermont",
+    "dc",
+    "queens",
+    "alexandria",
+    "somerset",
+    "hard",
+    "reported",
+]
 # The published files, by the suite whose list they go with.
 PUBLISHED = {"vermont": "nonprofits", "milwaukee": "calls", "cambridge": "stores"}
 

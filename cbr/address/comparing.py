@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from cbr.address.fields import DOOR_FIELDS, STREET_FIELDS, words_of
 from cbr.address.match.without_list import standard_form
 from cbr.address.parse.cleaning import LONGEST, comparable
+from cbr.address.parse.masking import zip_key
 from cbr.similarity.identities import Comparison, Way
 
 
@@ -20,7 +21,7 @@ def _forms(texts: Sequence[str]) -> dict[str, list[str]]:
         forms["name"].append(fields["street"] or "")
         forms["number"].append(number)
         forms["unit"].append(unit)
-        forms["zip"].append((fields["zip"] or "")[:5])
+        forms["zip"].append(zip_key(fields["zip"]))
         forms["key"].append(" ".join(filter(None, (number, line, unit))))
     return forms
 

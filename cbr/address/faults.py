@@ -33,6 +33,7 @@ NUMBER_BEYOND = _fault("number_beyond", "number", "the number lies outside the s
 NUMBER_RESPELLED = _fault("number_respelled", "number", "the same number, written another way")
 NUMBER_HOLDS_UNIT = _fault("number_holds_unit", "number", "the unit is joined to the number")
 NUMBER_JOINS_UNIT = _fault("number_joins_unit", "number", "a listed unit is joined to the number by a sign")
+NUMBER_TAKES_UNIT = _fault("number_takes_unit", "number", "the list writes the unit's letter with the number")
 NUMBER_IN_RANGE = _fault("number_in_range", "number", "one end of a range of numbers")
 NUMBER_RANGE_END = _fault("number_range_end", "number", "the one listed number in a range")
 DIRECTION_MISSING = _fault("direction_missing", "directional", "left out")
@@ -49,6 +50,7 @@ NAME_INITIAL = _fault("name_initial", "street", "another first letter")
 NAME_SOUND = _fault("name_sound", "street", "spelled as it sounds")
 NAME_PLURAL = _fault("name_plural", "street", "an S more or less")
 NAME_SHORTENED = _fault("name_shortened", "street", "shortened")
+NAME_OF_ITS_OWN = _fault("name_of_its_own", "street", "the shorter word could be another street's name")
 NAME_ABBREVIATED = _fault("name_abbreviated", "street", "initials or an abbreviation")
 NAME_TITLE = _fault("name_title", "street", "a title or a middle initial more or less")
 NAME_COMMON_WORD = _fault("name_common_word", "street", "differs by a word such as Hill or Park")
@@ -92,6 +94,7 @@ RETIRED = _fault("retired", "status", "the list marks this address as retired")
 STRAY_BEFORE = _fault("stray_before", "text", "words before the address are ignored")
 STRAY_AFTER = _fault("stray_after", "text", "words after the street are ignored")
 STRAY_DOUBT = _fault("stray_doubt", "text", "ignored words could name another door")
+WORD_LOST = _fault("word_lost", "text", "a typed number, directional or type is not in the address")
 OUTDONE = _fault("outdone", "text", "another address fits as typed")
 STREET_RULE = _fault("street_rule", "street", "by a rule")
 CITY_RULE = _fault("city_rule", "city", "by a rule")
@@ -117,6 +120,8 @@ VETOES = (
     | STATE_WRONG
     | ZIP_FOREIGN
     | STRAY_DOUBT
+    | WORD_LOST
+    | NAME_OF_ITS_OWN
     | RULE_SUGGESTS
     | RULE_RIVALLED
 )
@@ -129,7 +134,7 @@ NO_ADDRESS = UNLISTED | NUMBER_ABSENT
 UNIT_OPEN = UNIT_UNKNOWN | UNIT_MISSING | UNIT_SEVERAL
 # These say what was typed, not which case was meant, so practice cannot tell how common they are.
 FIXED = FORMATTING | STRAY_BEFORE | UNIT_UNVERIFIED | UNIT_MISSING | STREET_RIVALLED | RULE_RIVALLED | RETIRED
-FIXED |= CITY_UNVERIFIED
+FIXED |= CITY_UNVERIFIED | WORD_LOST | NAME_OF_ITS_OWN | NUMBER_TAKES_UNIT
 NAME_SLIPS = (
     NAME_TYPO | NAME_TYPOS | NAME_FAR | NAME_SOUND | NAME_PLURAL | NAME_SHORTENED | NAME_ABBREVIATED | NAME_TITLE
 )

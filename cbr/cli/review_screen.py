@@ -27,6 +27,7 @@ class ReviewScreen:
         self._steps: list[Step] = []
         # What the last key has done.
         self._message = ""
+        self._settled_lines: tuple[str, ...] = ()
         # While there are any, they stand in place of the card's own choices.
         self._search_results: list[Choice] | None = None
         self._decides_one_row = False
@@ -36,6 +37,7 @@ class ReviewScreen:
         while group := self._review.next(self._scope):
             self._draw(group)
             self._message = ""
+            self._settled_lines = ()
             key = read_key()
             if key == "q":
                 break
@@ -91,11 +93,13 @@ class ReviewScreen:
         sentences = [f"Retained: {step.name}."]
         if step.settled:
             sentences.append(f"It settled {show.count(step.settled, 'other row')}.")
+        self._settled_lines = step.settled_lines
         return " ".join([*sentences, *step.news])
 
     def _show_what_is_left(self) -> None:
         if self._message:
             show.line(self._message)
+            self._draw_settled()
         # An added case may have put settled rows in doubt, and the last count must be true.
         self._review.answered.answers(whole=True)
         skipped = self._review.counts()["skipped"]
@@ -105,6 +109,7 @@ class ReviewScreen:
     def _draw(self, group: Group) -> None:
         click.clear()
         show.line(self._message, colour="green")
+        self._draw_settled()
         rows_left = show.count(self._review.rows_left, "doubtful row")
         skipped = self._review.counts()["skipped"]
         show.line(f"{rows_left} left, {skipped:,} of them skipped. This doubt is in {show.count(group.rows, 'row')}.")
@@ -114,6 +119,10 @@ class ReviewScreen:
         _draw_choices(self._choices(group))
         show.line()
         self._draw_keys(group)
+
+    def _draw_settled(self) -> None:
+        for line in self._settled_lines:
+            show.line(f"{_INDENT}{line}", dim=True)
 
     def _draw_input(self, group: Group) -> None:
         choices = self._choices(group)

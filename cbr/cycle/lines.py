@@ -55,13 +55,7 @@ def line_of(text: str) -> str:
 
 
 def _answer_line(domain: Domain, matcher: LineMatcher, text: str, accept: float) -> LineAnswer:
-    search = matcher.search(text)
-    verdict = judge_query(search.candidates, search.none_cost, accept)
-    wider_search = matcher.wider_search(search, verdict)
-    if wider_search is not None:
-        search = wider_search
-        verdict = judge_query(search.candidates, search.none_cost, accept)
-
+    search, verdict = matcher.search(text, lambda search: judge_query(search.candidates, search.none_cost, accept))
     answer = matcher.answer(search, verdict)
     answer.key = domain.key({domain.text_field or "": text})
     memory = domain.memory

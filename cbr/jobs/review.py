@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from cbr.advice import count
 from cbr.cycle.answer import Alternative
 from cbr.cycle.answer_batch import query_line
 from cbr.cycle.retain import retain
@@ -48,6 +49,7 @@ class Step:
         action: the number and the time of the action that stored it. A new base counts from 1 again.
         skipped: the doubt, if it was skipped.
         settled: how many other rows are no longer in doubt.
+        settled_lines: some of those, each with its answer.
         news: what else it has brought about, in sentences.
     """
 
@@ -56,10 +58,12 @@ class Step:
     action: tuple[int, str] | None = None
     skipped: str = ""
     settled: int = 0
+    settled_lines: tuple[str, ...] = ()
     news: tuple[str, ...] = ()
 
 
 EVERY = Scope()
+_SETTLED_SHOWN = 8
 _NO_SUCH_ROW = "That row is not in the file under review."
 
 
@@ -135,7 +139,7 @@ class ReviewQueue:
 
         `edition` and `stamp` are those of the card that was shown.
         """
-        rows_left_before = self.rows_left
+        was_in_doubt = self._doubt_of_each_row.is_not_null()
         if not self.answered.keys[self._checked(row)]:
             raise InputError("This row is blank, so there is nothing to decide.")
         with self.base.locked():
@@ -154,12 +158,12 @@ class ReviewQueue:
         news = [] if entry else ["That was decided already, so nothing changed."]
         news += self._rule_news(rules_before)
         news += self._open_news(other_inputs)
-        settled = rows_left_before - self.rows_left
-        if sharing.doubt:
-            # The card's own row does not count.
-            settled -= 1
+        is_settled = was_in_doubt & self._doubt_of_each_row.is_null()
+        settled_rows = [other for other in is_settled.arg_true() if other != row]
         action = (entry.id, entry.at) if entry else None
-        return Step(name, row, action, settled=max(settled, 0), news=tuple(news))
+        return Step(
+            name, row, action, settled=len(settled_rows), settled_lines=self._lines(settled_rows), news=tuple(news)
+        )
 
     def effects(self, row: int, case_id: str, scope: Scope, most: int) -> list[Alternative | None]:
         """Return what a choice would make of the first few other inputs of a row's group."""
@@ -300,6 +304,17 @@ class ReviewQueue:
         if domain.view.schema.target:
             return f"{line} means {value}"
         return f"{line} means {label or NONE}"
+
+    def _lines(self, rows: list[int]) -> tuple[str, ...]:
+        """Return the first few inputs of some rows, each with its answer: `14 Mian St -> 14 MAIN ST`."""
+        domain = self.answered.domain
+        first_by_key = dict(zip(self.answered.keys.gather(rows[::-1]), rows[::-1], strict=True))
+        shown_rows = sorted(first_by_key.values())[:_SETTLED_SHOWN]
+        labels = answer_lines(domain, self.answered.answers(whole=False)[shown_rows].to_dicts()) if rows else []
+        typed = [typed_line(domain, self.answered.queries.row(row)) for row in shown_rows]
+        lines = [f"{text} -> {label or NONE}" for text, label in zip(typed, labels, strict=True)]
+        unshown_count = len(first_by_key) - len(lines)
+        return (*lines, f"and {count(unshown_count, 'other input')}") if unshown_count else tuple(lines)
 
     def _rule_news(self, rules_before: set[Rule]) -> list[str]:
         domain = self.answered.domain

@@ -96,10 +96,10 @@ def test_streets_that_every_town_has_teach_nothing():
     }
 
 
-def test_any_city_may_be_right_where_the_list_gives_none():
+def test_a_file_shows_that_a_city_lies_where_the_list_gives_none():
     rows = [{"address": f"10 {name} St", "city": "Ashby" * (at > 5)} for at, name in enumerate(NAMES)]
     cbr("import", write_rows("part.csv", rows), "--db", "part.db")
-    assert set(outcomes([f"10 {name} St, Kerby" for name in NAMES[:5]], "--db", "part.db")) == {"exact"}
+    assert set(outcomes([f"10 {name} St, Kerby" for name in NAMES[:5]], "--db", "part.db")) == {"corrected"}
 
 
 @pytest.mark.parametrize(
@@ -242,3 +242,23 @@ def test_the_report_shows_the_results_and_keeps_text_as_text():
     assert "<script" not in page and "http" not in page
     assert "must end in .html" in refused("correct", "--input", "typed.csv", "--report", "results.xlsx")
     assert "Cannot write" in refused("correct", "--input", "typed.csv", "-o", "new.csv", "--report", "no/report.html")
+
+
+def test_the_second_line_and_town_of_an_owner_are_not_the_sites():
+    rows = [
+        {"location": f"{number} N {name} St", "owner": "A Trust", "address1": f"{number + 7} {other} Rd"}
+        | {"address2": "Ste 200" if number == 10 else "", "city": town, "state": "TX", "zip": "75001"}
+        for name, other, town in zip(NAMES, UNLISTED * 2, ["Dallas", "Waco", "Ashby"] * 8, strict=True)
+        for number in (10, 20)
+    ]
+    assert {row["cbr_status"] for row in corrected(write_rows("typed.csv", rows))} == {"exact"}
+
+
+def test_of_two_columns_for_the_unit_the_list_chooses():
+    rows = [
+        {"UNIT_ID": f"30-{unit}", "ADDRESS": f"30 N {name} St", "MASTER_UNIT_ID": unit}
+        for name in NAMES
+        for unit in ("1A", "2B")
+    ]
+    ids = [row["cbr_id"] for row in corrected(write_rows("typed.csv", rows))]
+    assert ids == [f"30 {name}{unit}" for name in NAMES for unit in ("1A", "2B")]

@@ -3,7 +3,9 @@
 import pytest
 from support import listed
 
+from cbr import Rule
 from cbr.address import Corrector, faults
+from cbr.cycle.retain import retain_rules
 
 LIST = """
     101 Alder Ave, Ashby 06010; 14 N Birch St, Ashby 06010; 90 County Road 12, Ashby 06010; 7 Cedar Ln, Ashby 06010
@@ -13,7 +15,7 @@ LIST = """
     9 Quince St, Ashby 06010; 9 Rowan St, Ashby 06010; 11 Rowan St, Ashby 06010; 300 Quince St, Ashby 06010
     103 Alder Ave, Ashby 06010; 88 US Highway 6, Ashby 06010; 21 Yew St, Ashby 06010; 21 Yew Rd, Brent 06020
     2 Calle Sol, Ashby 06010; 6 Walnut St, Ashby 06010
-    3 Spruce Ave, Ashby 06010; 3 Spruce Ct, Ashby 06010; 9 Spruce Ave, Ashby 06010
+    3 Spruce Ave, Ashby 06010; 3 Spruce Ct, Ashby 06010; 9 Spruce Ave, Ashby 06010; 19 Marshall St, Ashby 06010
 """
 VETOED = {
     "number_in_range": "101-105 Alder Ave",
@@ -33,6 +35,8 @@ VETOED = {
     "street_rivalled": "21 Yew Rd, Ashby",
     "urbanization_other": "Urb Los Pinos, 2 Calle Sol",
     "retired": "6 Walnut St",
+    "name_of_its_own": "19 Marsh St",
+    "word_lost": "14 Birch St, South Ashby",
 }
 # Only a whole file raises these. They are tested in test_study.py.
 OF_FILES = {"street_unlisted", "city_outside"}
@@ -44,7 +48,7 @@ def lenient(tmp_path_factory):
     """Accepts at the lowest threshold, so that only a veto can hold back a likely answer."""
     rows = [row | EXTRA.get(row["address"], {}) for row in listed(LIST)]
     with Corrector.create(tmp_path_factory.mktemp("vetoes") / "list.db", rows) as corrector:
-        corrector.retain("9 Quince St, Ashby", "9 Rowan St, Ashby")
+        retain_rules(corrector.base.domain, [Rule("street", "ASHBY, CT", "QUINCE ST", "ROWAN ST")], "aliases")
         corrector.retain("9 Spruce Rd, Ashby", "9 Spruce Ave, Ashby")
         corrector.accept = 0.5
         yield corrector
@@ -75,7 +79,7 @@ def test_a_veto_alone_holds_back_a_likely_answer(lenient, veto, text):
         ("35 Dogwood Dr, Ashby, TX", "no_match"),
         ("61 Fir Cone Way, Zenith", "no_match"),
         ("across from 35 Dogwood Dr", "no_match"),
-        ("40 Oat Ave Apt 3, Ashbi 06020", "review"),
+        ("40 Oat Ave Apt 3, Ashby", "review"),
         ("Dogwood Dr", "not_street"),
     ],
 )

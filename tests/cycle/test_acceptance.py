@@ -97,10 +97,11 @@ def test_a_domains_mistake_is_named(base, found, message):
         base.answer(found)
 
 
-PRICED = st.tuples(st.floats(0, 15), st.booleans(), st.booleans())
+COSTS = st.integers(0, 1500).map(lambda hundredths: hundredths / 100)
+PRICED = st.tuples(COSTS, st.booleans(), st.booleans())
 
 
-@given(st.lists(st.tuples(st.lists(PRICED, max_size=4), st.floats(0, 15)), min_size=20, max_size=30))
+@given(st.lists(st.tuples(st.lists(PRICED, max_size=4), COSTS), min_size=20, max_size=30))
 def test_judging_one_query_equals_judging_a_batch(queries):
     queries = [(sorted(candidates), none_cost) for candidates, none_cost in queries]
     flat = [(query, *candidate) for query, (candidates, _) in enumerate(queries) for candidate in candidates]

@@ -48,9 +48,9 @@ def test_a_type_spelling_becomes_a_rule(town):
     assert answer("8 Orchard Xq, Tansy Creek") == ("corrected", "A071")
 
 
-def test_a_rule_only_suggests_where_the_street_still_exists(town):
+def test_no_rule_is_made_from_a_street_that_still_exists(town):
     decide({"721 Juniper Ave, Larkmoor": "A054"})
-    assert answer("748 Juniper Ave, Larkmoor") == ("review", "A056")
+    assert answer("748 Juniper Ave, Larkmoor")[0] == "unknown_number"
     assert answer("105 Juniper Ave, Larkmoor") == ("exact", "A025")
 
 

@@ -88,7 +88,7 @@ def test_a_formula_stays_text_in_excel(town):
     ("content", "flags", "message"),
     [
         ("", [], "empty"),
-        ("name,age\nBo,3\n", [], "No column holds the street"),
+        ("name,age\nBo,3\n", ["--schema", "address"], "No column holds the street"),
         ('number,street\n1,Elm\n2,"Oak\n', [], "row 3 has a quotation mark"),
         ("number,street\n1,Elm\n2,Oak\n3,Ash,St\n", [], "row 4 has 3 cells"),
         ("id,number,street\na,1,Elm\na,2,Elm\n", [], "used twice"),

@@ -121,7 +121,7 @@ def test_a_list_with_a_sheet_for_each_town():
 
 def test_an_error_names_the_other_sheets():
     write_book("list.xlsx", {"Totals": [["town", "rows"], ["x", 2], ["y", 1]], "Ashby": [["a", "b"], ["c", "d"]]})
-    assert "Not read: 'Ashby'" in refused("import", "list.xlsx")
+    assert "Not read: 'Ashby'" in refused("import", "list.xlsx", "--schema", "address")
 
 
 def test_a_cell_merged_over_rows_holds_for_each(town):

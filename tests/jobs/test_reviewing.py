@@ -106,20 +106,20 @@ TWINS = """
 """
 
 
-@pytest.mark.parametrize(
-    ("typed", "meant", "twin", "other"),
-    [
-        ("9 Ellis Rd, Ashby", "9 Ellis Ave, Ashby", "3 Ellis Rd, Ashby", "11 Ellis Rd, Ashby"),
-        ("7 Lost Rd, E Fairfield", "7 Lost Rd, Baker", "5 Lost Rd, East Fairfield", "8 Lost Rd, East Fairfield"),
-    ],
-)
-def test_a_rule_neither_breaks_a_tie_of_doors_nor_overturns_one(typed, meant, twin, other):
+def test_a_rule_breaks_no_tie_of_doors():
     with Corrector.create("cases.db", listed(TWINS)) as corrector:
-        assert corrector.retain(typed, meant).rules == 1
-        assert (doubted := corrector.correct(twin)).reason == "rule_suggests"
-        assert doubted.id[1:] == meant[1:]
-        assert (found := corrector.correct(other)).accepted
-        assert "rule" in found.decided_by
+        assert corrector.retain("9 Ellis Rd, Ashby", "9 Ellis Ave, Ashby").rules == 1
+        doubted = corrector.correct("3 Ellis Rd, Ashby")
+        assert (doubted.reason, doubted.id) == ("rule_suggests", "3 Ellis Ave, Ashby")
+
+
+def test_a_rule_settles_only_the_rows_that_were_in_doubt():
+    with Corrector.create("cases.db", listed(TWINS)) as corrector:
+        before = corrector.correct("5 Lost Rd, East Fairfield")
+        assert corrector.retain("7 Lost Rd, E Fairfield", "7 Lost Rd, Baker").rules == 1
+        assert corrector.correct("5 Lost Rd, East Fairfield") == before
+        settled = corrector.correct("8 Lost Rd, East Fairfield")
+        assert settled.accepted and "rule" in settled.decided_by
 
 
 def test_a_zip_settles_what_a_rule_alone_would_only_suggest():

@@ -140,8 +140,7 @@ def test_the_page_offers_its_own_remedy_for_an_unclear_number(page):
     with server() as url:
         page.goto(url)
         page.get_by_label("Drop the official list").set_input_files("prices.csv")
-        says(page, "or say that the list is another kind of table")
-        page.get_by_label("The list holds").select_option("records")
+        says(page, "this is taken for a table of cases")
         says(page, "Choose the decimal mark")
         check_view(page)
         page.get_by_label("Decimal mark").select_option(".")

@@ -11,6 +11,7 @@ from cbr.address.output import formatting
 from cbr.address.output.column_texts import for_each_text, join, lines_of
 from cbr.address.parse.cleaning import comparable
 from cbr.address.parse.doors import door_key, unit_keys
+from cbr.address.parse.masking import zip_key
 from cbr.address.parse.phrases import StreetSplitter
 from cbr.address.parse.vocabulary import STATES
 from cbr.schema import KEY
@@ -31,7 +32,7 @@ def identities(cases: pl.DataFrame) -> pl.Series:
         return for_each_text(texts, lambda text: key_of(comparable(text)))
 
     city = keys(town_name, "city")
-    zip_code = keys(lambda text: text[:5], "zip")
+    zip_code = keys(zip_key, "zip")
     parts = [
         keys(_door_key, *DOOR_FIELDS),
         keys(_street_key, *STREET_FIELDS),

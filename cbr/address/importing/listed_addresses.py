@@ -25,7 +25,9 @@ _KEPT_AS_WELL = {"address", "line2", "hash", "building", "floor", "address_level
 _KEPT_AS_WELL |= {"whole_number", "whole_unit", "room", "subaddress", "structure"}
 
 
-def listed_cases(tables: Spool, layout: Layout, place: Mapping[str, str], user_schema: Schema | None, *, ids_were_found: bool) -> LongListing:
+def listed_cases(
+    tables: Spool, layout: Layout, place: Mapping[str, str], user_schema: Schema | None, *, ids_were_found: bool
+) -> LongListing:
     """Turn the consecutive parts of a list into cases. A `user_schema` supplies the fields' settings.
 
     The list's other columns are carried along. Only its ids, and a few hashes, are held for all its rows at once.

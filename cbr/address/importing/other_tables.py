@@ -13,6 +13,7 @@ from cbr.schema.kinds import are_personal_names
 _PERSON_HEADER = re.compile(r"(?:first|given|last|family|sur|l)name|dob|.*birth(?:date|day)|dateofbirth")
 _EMAIL = re.compile(r"\S+@\S.*")
 # A tax roll names people too.
+_ROLES_ON_A_ROLL = ("own", "taxpayer", "agent", "mail", "prev")
 _ROLL_HEADER = re.compile(r".*(?:parcel|assess|acre|deed|zoning).*|apn|pin|bbl")
 
 
@@ -36,7 +37,7 @@ def why_no_list(table: pl.DataFrame) -> str | None:
 
 
 def _is_about_people(column: Column) -> bool:
-    if column.has_other_role and "birth" not in column.role:
+    if column.role in _ROLES_ON_A_ROLL:
         return False
     # An address point may name the clerk who edited it, who is the same in many rows.
     if column.is_sparse or column.distinct_count < min(len(column.cells), 200) / 4:

@@ -107,8 +107,8 @@ def split_addresses(texts: pl.Series, *, has_places: bool) -> pl.DataFrame:
     city_count = sum(1 for typed in masked_texts if split_by_masked[typed.masked][0].city)
     names_towns = city_count >= _LEAST_TOWN_SHARE * len(masked_texts) or not has_places
     for masked, (fields, state) in split_by_masked.items():
-        if not names_towns and not fields.unit and " " not in fields.city:
-            fields = fields._replace(unit=fields.city, city="")
+        if not names_towns and fields.city:
+            fields = fields._replace(unit=fields.unit or fields.city, city="")
         split_by_masked[masked] = _with_known_street(fields, streets), state
 
     rows = []

@@ -8,7 +8,7 @@ from cbr.address.fields import DOOR_FIELDS
 from cbr.address.importing.splitting import split_addresses
 from cbr.address.output.column_texts import STREET_PARTS, join
 from cbr.address.parse.cleaning import clean, comparable
-from cbr.address.parse.vocabulary import DIRECTIONS, MODIFIERS, TYPES
+from cbr.address.parse.vocabulary import DIRECTIONS, MODIFIERS, TYPES, UNIT_TYPES
 
 _AFFIXES = (
     "premodifier",
@@ -21,6 +21,8 @@ _AFFIXES = (
 )
 _STREET_LINE = (*DOOR_FIELDS, "premodifier", "predirectional", *STREET_PARTS, *_AFFIXES[-3:])
 _PLACE = ("city", "state", "zip")
+# A number after one of these is read with it.
+_BEFORE_VALUE = rf"(?i)(?:\b(?:{'|'.join(UNIT_TYPES)}|HWY|HIGHWAY|ROUTE)|#)$"
 _FROM_LINE = ("number", "number_suffix", "street")
 
 
@@ -67,15 +69,18 @@ def _without_own_ending(parts: pl.DataFrame) -> pl.Series:
             continue
         ending = " " + parts[name].str.to_uppercase()
         if name == "zip":
-            ending = ending.str.head(6)
+            ending = ending.str.head(len(" 12345"))
             lines = lines.str.replace(r"( \d{5})-\d{4}$", "$1")
-        shorter = lines.str.head(-ending.str.len_chars().cast(pl.Int64))
-        # In `12 OAK CT` and `12 HWY 5`, the last word is no state and no unit.
-        keeps_street = shorter.str.contains(r"\S+ +\S+[ ,]+\S") & ~shorter.str.contains(r"(?i)\b(?:HWY|HIGHWAY|ROUTE)$")
-        is_repeated = (lines.str.to_uppercase().str.tail(ending.str.len_chars()) == ending) & keeps_street
+        is_repeated = lines.str.to_uppercase().str.tail(ending.str.len_chars()) == ending
+        # Where few rows end so, it is by chance, as `12 OAK CT` does in Connecticut.
+        if is_repeated.sum() <= is_repeated.count() / 2:
+            continue
+        shorter = lines.str.head(-ending.str.len_chars().cast(pl.Int64)).str.strip_chars(" ,")
         if name == "unit":
-            is_repeated &= ~shorter.str.contains(r"(?i)(?:\b(?:APT|UNIT|STE|SUITE|LOT|FL|BLDG|RM|SPC|TRLR)|#)$")
-        lines = shorter.str.strip_chars(" ,").zip_with(is_repeated.fill_null(False), lines)
+            is_repeated &= ~shorter.str.contains(_BEFORE_VALUE)
+        if name == "state":
+            is_repeated &= shorter.str.contains(r",|\S+ \S+ \S+ \S")
+        lines = shorter.zip_with(is_repeated.fill_null(False), lines)
     return lines
 
 

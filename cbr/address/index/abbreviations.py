@@ -60,6 +60,11 @@ class Abbreviations:
         return lines, [line.partition("\t")[0].replace(" ", "") for line in lines]
 
 
+def is_speakable(word: str) -> bool:
+    """Say whether a word begins and ends as an English one can."""
+    return bool(_SPEAKABLE.search(word))
+
+
 def _group_key(form: Words, *, only_marked: bool) -> str:
     """Forms are grouped by their first letter, which an abbreviation keeps."""
     group = "marked forms" if only_marked else "forms"
@@ -68,7 +73,7 @@ def _group_key(form: Words, *, only_marked: bool) -> str:
 
 def _is_marked(form: Words, words: Words) -> bool:
     """Say whether a name has a title, an initial, or a word that can only be short for one."""
-    return form != words or any(len(word) == 1 or not _SPEAKABLE.search(word) for word in words)
+    return form != words or any(len(word) == 1 or not is_speakable(word) for word in words)
 
 
 def _forms(words: Words) -> list[Words]:
@@ -110,7 +115,7 @@ def _abbreviates(short: Words, full: Words) -> bool:
         return short == full
     word = short[0]
     full_word = full[0]
-    is_unspeakable = not _SPEAKABLE.search(word)
+    is_unspeakable = not is_speakable(word)
     has_only_its_letters = word[0] == full_word[0] and LCSseq.similarity(word, full_word) == len(word)
     is_contraction = is_unspeakable and has_only_its_letters and _FEWEST_LETTERS <= len(word) < len(full_word) - 1
     if (word in (full_word, full_word[0]) or is_contraction) and _abbreviates(short[1:], full[1:]):

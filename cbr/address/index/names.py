@@ -9,11 +9,11 @@ from rapidfuzz.distance import OSA
 from rapidfuzz.process import extract
 
 from cbr.address import faults
-from cbr.address.index.abbreviations import Abbreviations, abbreviation_lines
+from cbr.address.index.abbreviations import Abbreviations, abbreviation_lines, is_speakable
 from cbr.address.index.slip_keys import MOST_EDITS, SlipIndex, slip_keys
 from cbr.address.index.word_tables import WordTable, filed
 from cbr.address.parse.phrases import Words
-from cbr.address.parse.vocabulary import DIRECTIONS, MODIFIERS, ORDINALS, TYPES
+from cbr.address.parse.vocabulary import DIRECTIONS, MODIFIERS, ORDINALS, STATES, TYPES
 from cbr.store.lookups import Lookups
 
 _SOUNDS = {
@@ -26,6 +26,8 @@ _DOUBLED = re.compile(r"([A-Z])\1")
 _MARK = re.compile(r" (?![^\W\d_])[^ ]\S*|^ \S | \S $")
 _HAS_WORD = re.compile(r"(?:^| )[^\W\d_]\S")
 _IN_WORDS = {str(number): word for word, number in ORDINALS.items() if number <= 20}
+# These lettered streets are written out, so that they are not taken for a digit or for another letter.
+_SPELLED_LETTERS = {"EYE": "I", "I": "EYE", "QUE": "Q", "YOU": "U"}
 _DIGITS_FOR_LETTERS = str.maketrans("0158", "OLSB")
 # A word shared by more names than this says too little about which is meant.
 _MOST_SHARING = 400
@@ -102,6 +104,8 @@ class Names:
         """Return the keys that a name could be a slip of, with the faults. `as_typed` has its letters, not in full."""
         name = " ".join(words)
         in_full = "".join(words)
+        if in_full in _SPELLED_LETTERS:
+            return [(_SPELLED_LETTERS[in_full], faults.NAME_ABBREVIATED)]
         if len(in_full) <= 2 or not _HAS_WORD.search(name):
             return []
         marks = _marks(name)
@@ -193,7 +197,8 @@ def _word_faults(typed: Words, listed: Words) -> int:
     if _numbers_in(typed) != _numbers_in(listed):
         return 0
     if len(typed) == len(listed) and all(map(_shortens, typed, listed)):
-        return faults.NAME_SHORTENED
+        could_be_names = any(map(_could_be_own_name, typed, listed))
+        return faults.NAME_SHORTENED | faults.NAME_OF_ITS_OWN if could_be_names else faults.NAME_SHORTENED
     stems = set(map(_stem, typed))
     listed_stems = set(map(_stem, listed))
     shared_stems = stems & listed_stems
@@ -215,6 +220,13 @@ def _numbers_in(words: Words) -> list[str]:
 
 def _stem(word: str) -> str:
     return word.removesuffix("S") or word
+
+
+def _could_be_own_name(one: str, other: str) -> bool:
+    """`MARSH` could be a name beside `MARSHALL`. `RESERV` could not, nor `MASS`, which is the usual short form."""
+    short, full = sorted((one, other), key=len)
+    is_usual = short in STATES and STATES[short] == STATES.get(full)
+    return short != full and is_speakable(short) and not is_usual
 
 
 def _shortens(one: str, other: str) -> bool:

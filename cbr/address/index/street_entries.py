@@ -22,6 +22,7 @@ from cbr.address.index.urbanizations import urbanization_column, urbanization_ke
 from cbr.address.index.word_tables import filed
 from cbr.address.parse.cleaning import comparable
 from cbr.address.parse.doors import door_key, is_hyphenated, is_padded
+from cbr.address.parse.masking import zip_key
 from cbr.address.parse.phrases import StreetSplitter, local_types
 from cbr.address.parse.vocabulary import STATES
 
@@ -146,7 +147,7 @@ class StreetWriter:
         return _Row(door_order(door), segment, address.is_retired, id_order, place, address, case)
 
     def _place_of(self, case: Case) -> _Place:
-        zip_code = (case["zip"] or "")[:5]
+        zip_code = zip_key(case["zip"])
         return _read_place(case["city"], case["alt_city"], case["state"], zip_code, case.get(self._urbanization_column))
 
     def _add_names(self, street: StreetEntries, street_key: str, spellings: list[str]) -> None:
@@ -157,6 +158,9 @@ class StreetWriter:
             readings = self._splitter.readings(words)
             likeliest = readings[0]
             for parts in readings:
+                if parts.key == likeliest.key and likeliest.kind and not parts.kind:
+                    # The ST of a listed `221 ST` is its type, and no ordinal's ending.
+                    continue
                 name = " ".join(parts.name)
                 lines.add(filed(entries.NAME, parts.key, f"{name}\t{','.join(parts.affixes)}\t{street_key}"))
                 numbered_name = re.match(r"\d+ [A-Z]+", name)
@@ -199,11 +203,10 @@ def _read_place(
 ) -> _Place:
     town = town_name(_clean(city or ""))
     alt_town = town_name(_clean(alt_city or ""))
-    is_zip = re.fullmatch("[0-9]{5}", zip_code) and zip_code != "00000"
     listed = ListedPlace(
         town=town.replace(" ", ""),
         state=STATES.get(_clean(state or ""), ""),
-        zip=zip_code if is_zip else "",
+        zip=zip_code,
         urbanization=urbanization_key(urbanization or ""),
         alt_town=alt_town.replace(" ", ""),
     )

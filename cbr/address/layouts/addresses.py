@@ -125,7 +125,7 @@ def split_address(streets: Column, free: Sequence[Column], columns: Sequence[Col
         return Address(numbers=nearest, streets=streets)
     before = [column for column in columns if column.position < streets.position]
     last = next((column for column in reversed(before) if not column.is_sparse and not column.affix_kind), None)
-    if last is None or last not in numbers or _counts_rows(last):
+    if last is None or last not in numbers or _counts_rows(last) or headers.names_other_number(last.name):
         return None
     has_many_numbers = last.distinct_count >= min(FEW_VALUES, len(last.values) / 2)
     return Address(numbers=last, streets=streets, is_guess=True) if has_many_numbers else None

@@ -27,11 +27,13 @@ class Guess(NamedTuple):
     Attributes:
         spare: the unused columns that look like a part of this address, each with that part.
         other_addresses: for each other address that the rows have, a column of it.
+        after_others: the columns that stand just after such an address, as its second line and its city do.
     """
 
     layout: Layout
     spare: dict[str, str]
     other_addresses: list[str]
+    after_others: list[str]
 
 
 def guess_layout(table: pl.DataFrame, user_layout: Mapping[str, str] | None, *, is_list: bool) -> Guess:
@@ -64,7 +66,9 @@ def guess_layout(table: pl.DataFrame, user_layout: Mapping[str, str] | None, *, 
     main_columns = dict(zip(_MAIN_PARTS, (address.lines, address.numbers, address.streets), strict=True))
     layout = {part: column.name for part, column in (main_columns | site.chosen).items() if column} | by_user
     parts = [part for part in settings("layouts") if layout.get(part) and (is_list or part not in LIST_ONLY)]
-    return Guess({part: layout[part] for part in parts}, spare, [other.columns[0].name for other in others])
+    other_addresses = [other.columns[0].name for other in others]
+    after_others = [column.name for column in columns if site.follows_other_address(column)]
+    return Guess({part: layout[part] for part in parts}, spare, other_addresses, after_others)
 
 
 def typed_layout(table: pl.DataFrame, user_layout: Mapping[str, str] | None) -> Layout:

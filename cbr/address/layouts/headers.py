@@ -29,12 +29,12 @@ _PATTERNS = {
 }
 _SITE_WORD = re.compile(r"site|situs|property|prop|location|loc|physical|residential|residence|res|home|service")
 # A word that begins so says that this is someone's other address.
-_OTHER_WORD = re.compile(
-    r"(mail|own|taxpayer|bill|ship|employer|birth|agent|contact|prev|former)(?:ers|er|ing|ping|ious|s)?"
-)
+_OTHER_WORD = re.compile(r"(mail|own|taxpayer|bill|ship|employer|birth|agent|contact|prev|former)(?:er|ing|ping|ious)?")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _REPEATED_HEADER = re.compile(r"(?:2nd|3rd)$")
-_OTHER_NUMBER = re.compile(r"block|blk|mile|marker|^m[mp]$|^lot|from|^[lr]?to|^(?:low|high|left|right)|year|parcel")
+_OTHER_NUMBER = re.compile(
+    r"block|blk|mile|marker|^m[mp]$|^lot|from|^[lr]?to|^(?:low|high|left|right)|year|parcel|permit|licen[cs]e|^case"
+)
 
 
 def role_of(header: str) -> str:
@@ -56,7 +56,8 @@ def hinted_part(header: str) -> str:
     role = _OTHER_WORD.match(plain) or _SITE_WORD.match(plain)
     without_role = _REPEATED_HEADER.sub("", plain[role.end() if role else 0 :])
     spellings = [plain, without_role, re.sub(r"(?<=\D)1$", "", without_role)]
-    spellings.append(re.sub(f"^{_ADDRESS}(?=.)", "", without_role))
+    # As in `Owner's City` and `addr:street`.
+    spellings.append(re.sub(f"^(?:s|{_ADDRESS})(?=.)" if role else f"^{_ADDRESS}(?=.)", "", without_role))
     for spelling in spellings:
         part = part_named(spelling)
         if part:

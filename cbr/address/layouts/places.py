@@ -11,7 +11,7 @@ from cbr.address.parse.zip_states import states_of_zip
 
 _ZIP = re.compile(r"\d{5}(?:[- ]?\d{4})?")
 # A spreadsheet drops a ZIP's leading zeros.
-_SHORTENED_ZIP = re.compile(r"\d{3,5}(?:[- ]?\d{0,4})?")
+_SHORTENED_ZIP = re.compile(r"\d{3,5}(?:[- ]?\d{0,4})?|[A-Z]\d[A-Z] ?\d[A-Z]\d")
 # In fewer rows, or in a list of scattered addresses, the site's places are rare too.
 _FEWEST_ROWS_TO_ROAM = 100
 _MOST_SCATTER = 0.5

@@ -9,6 +9,7 @@ from cbr.address.match.readings import Place, Reader, Reading
 from cbr.address.match.rules import ListedRule
 from cbr.address.match.streets import Meaning
 from cbr.address.parse.masking import MaskedText
+from cbr.address.parse.vocabulary import DIRECTIONS
 
 
 class Effort(Enum):
@@ -57,6 +58,24 @@ class Candidate:
     def is_vetoed(self) -> bool:
         """Whether only a person may accept it."""
         return bool(self.faults & faults.VETOES)
+
+    def phrase_parts(self) -> tuple[str, str, str]:
+        """Return the typed directional, name and type."""
+        words = self.reading.phrase.split()
+        _, _, name_start, name_stop = self.meaning
+        directional = words[:name_start]
+        street_type = []
+        for word in words[name_stop:]:
+            if word in DIRECTIONS:
+                directional.append(word)
+            else:
+                street_type.append(word)
+        return " ".join(directional), " ".join(words[name_start:name_stop]), " ".join(street_type)
+
+    @property
+    def short_form(self) -> tuple[str, str]:
+        """The typed name with the key of the street that it is taken for."""
+        return self.phrase_parts()[1], self.segment.street.key
 
 
 class Search:

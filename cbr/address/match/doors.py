@@ -10,7 +10,7 @@ from cbr.address.index.address_index import AddressIndex
 from cbr.address.index.buildings import Building, ListedAddress
 from cbr.address.index.streets import Street
 from cbr.address.match.places import TypedPlace
-from cbr.address.parse.doors import door_readings, door_value, is_padded, number_range
+from cbr.address.parse.doors import block_range, door_readings, door_value, is_padded, number_range, unit_keys
 
 # On a street that more towns have than this, a door in the typed place has no rival in the others.
 _MANY_TOWNS = 16
@@ -46,6 +46,26 @@ class DoorFinder:
             return buildings
         in_typed_state = [building for building in buildings if building.segment.place.state == place.state]
         return list(dict.fromkeys([*buildings[:_FEW_OTHERS], *in_typed_state[:_FEW_OTHERS]]))
+
+    def with_letter_of_unit(self, street: Street, door: str, unit: str, place: TypedPlace) -> DoorMeant | None:
+        """Return the door `16A` for `16 APT A`, if the street has it, and no door 16 that lists units of its own."""
+        _, value, _ = unit_keys(unit)
+        if len(value) != 1 or not value.isalpha() or not self.buildings(street, door + value, place):
+            return None
+        if any(building.has_units for building in self.buildings(street, door, place)):
+            return None
+        return DoorMeant(door + value, "", faults.NUMBER_TAKES_UNIT)
+
+    def in_block_range(self, street: Street, typed: str) -> list[DoorMeant]:
+        """Return what a range such as `33-15 TO 33-35` means: its first door, or else the doors on its side."""
+        block, numbers = block_range(typed)
+        keys = [f"{block}{hyphen}{number:02}" for number in numbers for hyphen in ("-", "")]
+        listed = [key for key in keys if self._index.buildings_at(street, key)]
+        if listed and listed[0] in keys[:2]:
+            # A building with several entrances goes by its first number.
+            listed = listed[:1]
+        fault = faults.NUMBER_RANGE_END if len(listed) == 1 else faults.NUMBER_IN_RANGE
+        return [DoorMeant(key, "", fault) for key in listed]
 
     def is_alone_in_range(self, building: Building, typed_door: str) -> bool:
         """Say whether a building is the only one of its street and town within a typed range, such as `1210-18`."""

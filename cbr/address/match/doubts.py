@@ -8,6 +8,7 @@ from cbr.address.index.towns import Towns, town_key
 from cbr.address.index.urbanizations import urbanization_meant
 from cbr.address.match.candidates import Candidate, Search
 from cbr.address.parse.cleaning import DOOR
+from cbr.address.parse.doors import door_value
 from cbr.address.parse.masking import MaskedText
 from cbr.address.parse.phrases import Words, name_word
 
@@ -18,9 +19,14 @@ _NOT_LITERAL = _REPAIRS | faults.NO_ADDRESS | (faults.VETOES & ~faults.RETIRED)
 _ONE_SLIP = faults.NAME_TYPO | faults.NAME_PLURAL | faults.NAME_SOUND
 _ELSEWHERE = faults.CITY_OTHER | faults.CITY_UNKNOWN | faults.ZIP_WRONG
 _VOUCHED = faults.CITY_BY_ZIP | faults.CITY_RULE | faults.CITY_LEARNED
+_UNCONFIRMED_CITY = faults.OTHER_CITY | faults.CITY_TYPO | faults.CITY_UNVERIFIED
+# With one of these, a street is a sibling of the typed one.
+SIBLING = (faults.OTHER_AFFIXES & ~faults.TYPE_EXTRA) | faults.DIRECTION_MISSING | faults.DIRECTION_MOVED
 _LOOSE_STREET = faults.TYPE_WRONG | faults.TYPE_EXTRA | faults.NAME_PLURAL | faults.STRAY_AFTER
 _MAY_RAISE_DOUBT = faults.STRAY_AFTER | faults.DIRECTION_EXTRA | faults.NAME_TITLE | faults.ZIP_WRONG
+_MAY_RAISE_DOUBT |= faults.NUMBER_RANGE_END
 _NO_RIVAL_DOOR = (faults.VETOES & ~faults.OTHER_CITY) | faults.DIRECTION_EXTRA | faults.UNIT_UNKNOWN
+_NEAR_NUMBERS = 200
 # A door whose repairs cost less than this would be accepted if it had no rival.
 _LIKELY_COST = 8
 # For each kind of rule, the faults in the parts that it is not about.
@@ -43,6 +49,8 @@ class FileDoubts:
     others: frozenset[str] | None = None
     inside: frozenset[str] = frozenset()
     outside_zips: frozenset[str] = frozenset()
+    # Each is a `Candidate.short_form` that many rows confirm.
+    short_forms: frozenset[tuple[str, str]] = frozenset()
 
     def is_outside(self, city: Words, towns: Towns) -> bool:
         """Say whether a typed city lies outside the list."""
@@ -59,6 +67,8 @@ def add_own_doubts(candidates: list[Candidate], search: Search, vocabulary: List
     typed = search.typed
     if typed.is_spelled or typed.door in vocabulary.numbers_of_names:
         _doubt_the_number(candidates, typed, vocabulary)
+    if typed.unit and len(candidates) > 1:
+        _doubt_unverified_units(candidates)
     if typed.urbanization:
         urbanization = urbanization_meant(typed.urbanization, vocabulary.urbanizations)
         for candidate in candidates:
@@ -69,6 +79,9 @@ def add_own_doubts(candidates: list[Candidate], search: Search, vocabulary: List
         found = candidate.faults
         if not found & _MAY_RAISE_DOUBT:
             continue
+        # A range holds many numbers, so that a similar street is likely to have one of them.
+        if found & faults.NUMBER_RANGE_END and found & (SIBLING | faults.NAME_SLIPS | faults.NUMBER_RESPELLED):
+            candidate.faults |= faults.NUMBER_IN_RANGE
         # In `OLD FORGE GRTH`, the word that was ignored may be the type of another street.
         if found & faults.STRAY_AFTER and found & faults.TYPE_MISSING:
             candidate.faults |= faults.STRAY_DOUBT
@@ -81,16 +94,22 @@ def add_own_doubts(candidates: list[Candidate], search: Search, vocabulary: List
             candidate.faults |= faults.CITY_OTHER
 
 
-def add_file_doubts(candidates: list[Candidate], shown: FileDoubts, towns: Towns) -> None:
-    """Add the doubts that the file's other rows raise."""
+def apply_file(candidates: list[Candidate], shown: FileDoubts, towns: Towns) -> None:
+    """Add the doubts that the file's other rows raise, and lift the one on a short form that they confirm."""
     for candidate in candidates:
-        if candidate.faults & shown.unsafe and not candidate.street_rule:
+        if candidate.faults & faults.NAME_OF_ITS_OWN and candidate.short_form in shown.short_forms:
+            candidate.faults &= ~faults.NAME_OF_ITS_OWN
+        if candidate.faults & shown.unsafe and not candidate.street_rule and not _is_short_form(candidate, shown):
             candidate.faults |= faults.STREET_UNLISTED
-        has_other_city = shown.outside and candidate.faults & (
-            faults.OTHER_CITY | faults.CITY_TYPO | faults.CITY_UNVERIFIED
-        )
+        has_other_city = shown.outside and candidate.faults & _UNCONFIRMED_CITY
         if has_other_city and shown.is_outside(candidate.reading.context.place.city, towns):
             candidate.faults |= faults.CITY_OUTSIDE
+
+
+def _is_short_form(candidate: Candidate, shown: FileDoubts) -> bool:
+    """Say whether a candidate's only repair of the street is a short form that the file confirms."""
+    other_repairs = candidate.faults & shown.unsafe & ~faults.NAME_SHORTENED
+    return not other_repairs and candidate.short_form in shown.short_forms
 
 
 def add_rule_doubts(candidates: list[Candidate], costs: faults.Costs) -> None:
@@ -113,13 +132,43 @@ def add_rival_doubts(candidates: list[Candidate]) -> None:
         for candidate in candidates:
             if candidate.faults & worse and not candidate.street_rule:
                 candidate.faults |= faults.OUTDONE
+    # The typed street is listed, and lacks the number. That its sibling has the number shows nothing.
+    as_typed = [candidate for candidate in candidates if not candidate.address and _is_very_street(candidate)]
+    if as_typed:
+        # People do leave a directional out. It is supplied for a number that lies far from those of the typed street.
+        sibling = SIBLING if any(map(_is_near_listed_numbers, as_typed)) else SIBLING & ~faults.DIRECTION_MISSING
+        for candidate in candidates:
+            if candidate.address and candidate.faults & sibling and not candidate.street_rule:
+                candidate.faults |= faults.STREET_RIVALLED
     if any(candidate.address and candidate.faults & faults.TYPE_WRONG for candidate in candidates):
         for candidate in _rivalled_repairs(candidates):
             candidate.faults |= faults.STREET_RIVALLED
 
 
+def _is_near_listed_numbers(unlisted: Candidate) -> bool:
+    segment = unlisted.segment
+    number = door_value(unlisted.door)
+    return door_value(segment.low) - _NEAR_NUMBERS <= number <= door_value(segment.high) + _NEAR_NUMBERS
+
+
+def _is_very_street(candidate: Candidate) -> bool:
+    """Say whether a candidate has just the typed street, in the typed place."""
+    return not candidate.faults & ((_STREET & ~faults.FORMATTING) | faults.VETOES | _ELSEWHERE)
+
+
 def _is_street_as_typed(candidate: Candidate) -> bool:
     return not candidate.faults & (faults.NAME_SLIPS | faults.TYPE_WRONG | faults.VETOES | _ELSEWHERE)
+
+
+def _doubt_unverified_units(candidates: list[Candidate]) -> None:
+    """Where the list has `16A`, it does tell the units of 16 apart, so `16 APT A` is no unverified unit of `16`."""
+    other_street = faults.NAME_SLIPS | faults.TYPE_WRONG | faults.VETOES | _ELSEWHERE
+    if any(
+        candidate.faults & faults.NUMBER_TAKES_UNIT and not candidate.faults & other_street for candidate in candidates
+    ):
+        for candidate in candidates:
+            if candidate.address and candidate.faults & faults.UNIT_UNVERIFIED:
+                candidate.faults ^= faults.UNIT_UNVERIFIED | faults.UNIT_UNKNOWN
 
 
 def _doubt_the_number(candidates: list[Candidate], typed: MaskedText, vocabulary: ListVocabulary) -> None:

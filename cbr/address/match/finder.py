@@ -21,13 +21,13 @@ from cbr.address.match.readings import Place, Reader, Reading
 from cbr.address.match.rules import Rules
 from cbr.address.match.streets import Meaning, StreetFinder
 from cbr.address.parse.cleaning import DOOR, UNIT
-from cbr.address.parse.doors import door_value
+from cbr.address.parse.doors import BLOCK_RANGE, door_value
 from cbr.address.parse.masking import MaskedText, mask
 from cbr.store.decisions import Rule
 
 _NO_FILE = FileDoubts()
 # With no other fault of the number than these, a building has the very door that was typed.
-_SAME_DOOR = faults.FORMATTING | faults.NUMBER_RANGE_END
+_SAME_DOOR = faults.FORMATTING | faults.NUMBER_RANGE_END | faults.NUMBER_TAKES_UNIT
 # 48A is another door than 48, unless 48 has a unit A. Likewise a last E is a unit only where one is listed.
 _NEEDS_LISTED_UNIT = faults.NUMBER_HOLDS_UNIT | faults.NUMBER_JOINS_UNIT | faults.UNIT_LETTER
 _UNLISTED_UNIT = faults.UNIT_UNVERIFIED | faults.UNIT_UNKNOWN
@@ -35,6 +35,7 @@ _UNLISTED_UNIT = faults.UNIT_UNVERIFIED | faults.UNIT_UNKNOWN
 _HOPELESS = 9.5
 # A doubt may yet add to the cost of a candidate with one of these.
 _MAY_COST_MORE = faults.VETOES | faults.OTHER_AFFIXES | faults.OTHER_CITY | faults.ZIP_WRONG | faults.STRAY_AFTER
+_MAY_COST_MORE |= doubts.SIBLING
 _cost_of = attrgetter("cost")
 
 
@@ -70,6 +71,7 @@ class CandidateFinder:
         self.rules = Rules((), index, self.streets)
         self.costs = faults.DEFAULT_COSTS
         self.file_doubts = _NO_FILE
+        self.without_rules = self
         self._doors = DoorFinder(index)
         self._typed_place = lru_cache(maxsize=20_000)(self._look_up_place)
 
@@ -84,6 +86,7 @@ class CandidateFinder:
         finder.costs = costs
         finder.rules = Rules(rules, self.index, self.streets)
         finder.file_doubts = file_doubts
+        finder.without_rules = self.having(costs, (), file_doubts) if finder.rules.all else finder
         aliases = finder.rules.town_aliases()
         if aliases:
             finder.reader = Reader(self.vocabulary, self.vocabulary.towns.with_aliases(aliases))
@@ -103,15 +106,13 @@ class CandidateFinder:
         candidates = found.all
 
         doubts.add_own_doubts(candidates, search, self.vocabulary)
-        if self.file_doubts.unsafe or self.file_doubts.outside:
-            doubts.add_file_doubts(candidates, self.file_doubts, self.vocabulary.towns)
         if self.rules.all:
             doubts.add_rule_doubts(candidates, self.costs)
-        self._price(candidates)
+        self.price(candidates)
         if len(candidates) > 1:
             candidates = _cheapest_first(candidates)
             doubts.add_rival_doubts(candidates)
-            self._price(candidates)
+            self.price(candidates)
 
         search.candidates = candidates
         search.none_cost = self.costs[faults_of_none(candidates)]
@@ -144,11 +145,14 @@ class CandidateFinder:
         """Return a candidate for each building that fits, and one for a number that the list lacks, unless hopeless."""
         reading, typed_door, doors_meant, typed_unit, place = sought
         street = meaning.street
+        if BLOCK_RANGE in typed_door:
+            doors_meant = self._doors.in_block_range(street, typed_door)
         street_faults = reading.context.faults | meaning.faults
         candidates = []
         least_place_cost = math.inf
         door_in_other_zip = ""
-        for door, held_unit, door_fault in doors_meant:
+        lettered = self._doors.with_letter_of_unit(street, typed_door, typed_unit, place) if typed_unit else None
+        for door, held_unit, door_fault in [*doors_meant, lettered] if lettered else doors_meant:
             drops_zero_that_counts = street.is_padded and typed_door.startswith("0") and not door.startswith("0")
             if drops_zero_that_counts or (held_unit and typed_unit):
                 continue
@@ -163,7 +167,7 @@ class CandidateFinder:
                         door_in_other_zip = door
 
                 unit = typed_unit or held_unit
-                address, unit_faults = address_in(building, unit)
+                address, unit_faults = address_in(building, "" if door_fault == faults.NUMBER_TAKES_UNIT else unit)
                 found = street_faults | number_fault | place_faults | unit_faults
                 if found & _NEEDS_LISTED_UNIT and found & _UNLISTED_UNIT:
                     continue
@@ -210,7 +214,8 @@ class CandidateFinder:
         is_inside = town_key(place.city) in self.file_doubts.inside
         return TypedPlace(place, zip_code, fault_by_town, self.rules, self.vocabulary, is_inside_by_file=is_inside)
 
-    def _price(self, candidates: list[Candidate]) -> None:
+    def price(self, candidates: list[Candidate]) -> None:
+        """Give each candidate the cost of its faults."""
         for candidate in candidates:
             candidate.cost = self.costs[candidate.faults]
 

@@ -13,10 +13,18 @@ from cbr.address import faults
 from cbr.address.index.list_vocabulary import ListVocabulary
 from cbr.address.index.towns import Towns
 from cbr.address.parse.cleaning import DOOR, UNIT
-from cbr.address.parse.extras import Extras, faults_after, faults_before, is_remark, read_extras, says_elsewhere
+from cbr.address.parse.extras import (
+    Extras,
+    faults_after,
+    faults_before,
+    is_remark,
+    names_no_place,
+    read_extras,
+    says_elsewhere,
+)
 from cbr.address.parse.phrases import Words
 from cbr.address.parse.routes import ROUTE_WORDS, read_route
-from cbr.address.parse.vocabulary import DIRECTIONS, STATE_CODES, STATES
+from cbr.address.parse.vocabulary import DIRECTIONS, ROAD_TYPES, STATE_CODES, STATES, UNIT_TYPES
 
 _LONGEST_PHRASE = 10
 _MOST_DOORS = 3
@@ -24,6 +32,9 @@ _MOST_REMEMBERED = 100_000
 _DOOR = re.compile(rf"{DOOR}|[NSEW]?\d+(?:-?[A-Z]|-\d+[A-Z]?|-?[NSEW]\d+)?")
 _CONTINUES_DOOR = re.compile(r"\d/\d.*|[NSEW]\d+")
 _GRID = ("N", "S", "E", "W")
+# Before a state, these may be a town, as in `NORTH EAST, PA`.
+_CARDINALS = frozenset(("NORTH", "SOUTH", "EAST", "WEST"))
+_QUADRANTS = ("NE", "NW", "SE", "SW")
 _BREAKS = (",", UNIT)
 _STATE_ENDINGS = {name.split()[-1] for name in STATES}
 _LONGEST_STATE = 3
@@ -132,18 +143,51 @@ class Reader:
         first = start.street_start
         next_break = _next_break(words, first)
         last_stop = min(next_break, ending.start)
-        stops = self._street_stops(words, first, last_stop) if thorough else (last_stop,)
+        stops = [last_stop]
+        if thorough:
+            stops = [*self._street_stops(words, first, last_stop), *self._stops_past_commas(words, first, ending)]
         readings = []
         for stop in stops:
-            if not first < stop <= first + _LONGEST_PHRASE:
+            street = (
+                words[first:stop] if stop <= next_break else tuple(word for word in words[first:stop] if word != ",")
+            )
+            if not 0 < len(street) <= _LONGEST_PHRASE:
                 continue
-            has_own_end = stop > first + 1 and self._vocabulary.splitter.ends_street(words[stop - 1])
+            has_own_end = len(street) > 1 and self._vocabulary.splitter.ends_street(street[-1])
+            if stop == ending.start and self._state_is_part_of_street(words, ending, has_own_end):
+                continue
             is_closed = stop == next_break or has_own_end
-            phrase = " ".join(start.direction + words[first:stop])
+            phrase = " ".join(start.direction + street)
             between = words[stop : ending.start]
             for context in self._contexts(start.head, start.door, between, ending.place, is_closed, thorough):
                 readings.append(Reading(phrase, context))
         return readings
+
+    def _stops_past_commas(self, words: Words, first: int, ending: _Ending) -> Iterator[int]:
+        """Yield where a street could stop that goes on after a comma, as `7TH ST , NW` and `24TH , ST` do."""
+        ends_street = self._vocabulary.splitter.ends_street
+        has_type = False
+        is_past_comma = False
+        for position in range(first, min(ending.start, first + 2 * _LONGEST_PHRASE)):
+            word = words[position]
+            if word == UNIT or (has_type and is_past_comma and word not in (",", *DIRECTIONS)):
+                return
+            is_past_comma = is_past_comma or word == ","
+            has_type = has_type or (position > first and word in ROAD_TYPES)
+            following = words[position + 1] if position + 1 < len(words) else ","
+            # In `OAK ST , W ASHBY` and `OAK , ST PAUL`, a city begins.
+            stands_alone = following in _BREAKS or not following.isalpha() or word in _QUADRANTS
+            may_be_town = word in _CARDINALS and ending.place.state and not ending.place.city
+            if is_past_comma and ends_street(word) and not may_be_town and (stands_alone or following in UNIT_TYPES):
+                yield position + 1
+
+    def _state_is_part_of_street(self, words: Words, ending: _Ending, has_own_end: bool) -> bool:
+        """Say whether a last `NE` or `CT`, with no city before it, is the street's directional or type."""
+        if ending.place.city or not ending.place.state or ending.start < len(words) - 2:
+            return False
+        if words[-1] in DIRECTIONS:
+            return ending.place.state not in self._vocabulary.states
+        return words[-1] in ROAD_TYPES and not has_own_end and words[-2] != ","
 
     def _starts(self, words: Words, position: int) -> Iterator[_Start]:
         """Yield the ways to read a text up to its street, with the door at this position."""
@@ -168,7 +212,9 @@ class Reader:
         stops = range(first + 1, last_stop + 1)
         if any(word[0].isdigit() for word in words[first + 1 : last_stop]):
             readings = self._vocabulary.splitter.readings(words[first:last_stop])
-            if not readings or not readings[0].is_route:
+            # `WASHINGTON ST 104` is seldom a state's route.
+            may_be_street = last_stop - first > 2 and words[last_stop - 2] == "ST"
+            if not readings or not readings[0].is_route or may_be_street:
                 return stops
             after_number = next(stop for stop in stops if any(map(str.isdigit, words[stop - 1])))
             letter = readings[0].key[-1]
@@ -195,19 +241,19 @@ class Reader:
                 # A last NH is New Hampshire, though it is also New Haven's initials.
                 if state or len(city) > 1 or city[0] not in STATE_CODES:
                     with_city.append(_Ending(stop - len(city), Place(city, state)))
+        if len(with_city) > 1:
+            with_city = self._without_swallowed_state(with_city)
         if with_city and not thorough:
-            return self._without_swallowed_state(with_city) if len(with_city) > 1 else with_city
+            return with_city
         # A state after a comma is no part of a street or of an unknown city.
         has_state_after_comma = len(without_city) > 1 and words[without_city[1].start] == ","
-        if has_state_after_comma:
+        if has_state_after_comma and words[-1] not in DIRECTIONS:
             del without_city[0]
         return with_city + without_city
 
     def _without_swallowed_state(self, endings: list[_Ending]) -> list[_Ending]:
-        """`MILWAUKEE WI` is two letters from `MILWAUKEE`, but is not read as a slip where WI is the list's state."""
-        starts_with_state = {
-            start for start, place in endings if place.state in self._vocabulary.states and place.state
-        }
+        """`MILWAUKEE WI` is two letters from `MILWAUKEE`, but is no slip. Nor is `MILWAUKEE IL`."""
+        starts_with_state = {start for start, place in endings if place.state}
         return [
             ending
             for ending in endings
@@ -265,6 +311,8 @@ class Reader:
         if strays and not place.city and not is_remark(strays[-1]):
             unknown_city = strays[-1]
             if not place.state and len(unknown_city) > 1 and unknown_city[-1] in STATES:
+                return None
+            if names_no_place(unknown_city) and not (place.state and _CARDINALS.issuperset(unknown_city)):
                 return None
             found |= _faults_of_unknown_city(unknown_city, is_after_comma="," in between)
             place = Place(unknown_city, place.state)

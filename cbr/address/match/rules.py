@@ -9,6 +9,7 @@ from cbr.address.index.streets import Street
 from cbr.address.index.towns import town_key, town_name
 from cbr.address.match.readings import Reading
 from cbr.address.match.streets import Meaning, StreetFinder
+from cbr.address.parse.extras import names_no_place
 from cbr.address.parse.phrases import Words
 from cbr.store.decisions import Rule
 
@@ -26,6 +27,11 @@ _FAULT_BY_KIND = {
     PLACE: faults.CITY_LEARNED,
     ZIP: faults.ZIP_LEARNED,
 }
+
+# With no other faults than these, a phrase is a way to write a street.
+_SPELLING = faults.OMISSIONS | faults.FORMATTING | faults.TYPE_TYPO | faults.DIRECTION_TYPO | faults.DIRECTION_MOVED
+_SPELLING |= faults.NAME_SHORTENED | faults.NAME_ABBREVIATED | faults.NAME_TITLE
+_SPELLING |= faults.NAME_TYPO | faults.NAME_SOUND | faults.NAME_PLURAL
 
 
 class ListedRule(NamedTuple):
@@ -131,7 +137,7 @@ class Rules:
         towns = self._vocabulary.towns
         if taught.kind in (PLACE, ZIP, CITY):
             town = towns.listed_key(taught.meant)
-            if not town:
+            if not town or (taught.kind != ZIP and names_no_place(tuple(taught.typed.split()))):
                 return None
             is_ambiguous = taught.kind == CITY and (is_disputed or bool(towns.listed_key(town_name(taught.typed))))
             return ListedRule(taught, source, town, only_suggests=is_ambiguous)
@@ -142,13 +148,18 @@ class Rules:
         street = self._streets.as_typed(taught.meant)
         if street is None:
             return None
-        is_ambiguous = is_disputed or self._names_other_street(taught.typed, street, town)
+        is_ambiguous = is_disputed or self.means_other_street(taught.typed, street, town)
         return ListedRule(taught, source, town, street, only_suggests=is_ambiguous)
 
-    def _names_other_street(self, phrase: str, meant: Street, town: str) -> bool:
-        """Say whether a phrase, with at most something left out, names another street of a town."""
-        for street, found, _, _ in self._streets.meanings(phrase, False):
-            is_as_typed = not found & ~(faults.OMISSIONS | faults.FORMATTING)
-            if is_as_typed and street.key != meant.key and town in street.segment_by_town:
+    def means_other_street(self, phrase: str, meant: Street, town: str) -> bool:
+        """Say whether a phrase is a spelling of another street of a town, sooner than of the one `meant`."""
+        for street, found, _, _ in self._streets.meanings(phrase, True):
+            is_spelling = not found & ~_SPELLING
+            if street.key == meant.key and (is_spelling or not found & faults.NAME_SLIPS):
+                break
+            if is_spelling and town in street.segment_by_town:
                 return True
-        return False
+        # A street with just the typed name is another, even where the one meant fits as well.
+        meanings = self._streets.meanings(phrase, False)
+        as_typed = [street for street, found, _, _ in meanings if not found & ~(faults.OMISSIONS | faults.FORMATTING)]
+        return any(street.key != meant.key and town in street.segment_by_town for street in as_typed)

@@ -50,5 +50,5 @@ def status_of(search: Search, verdict: Verdict, *, by_building: bool = False) ->
 
 def _is_tied(candidates: list[Candidate]) -> bool:
     """Say whether another case fits as well as the first."""
-    highest_cost = candidates[0].cost + _TIE
-    return any(rival.address and rival.cost < highest_cost for rival in candidates[1:])
+    first, *rivals = candidates
+    return any(rival.address and abs(rival.cost - first.cost) < _TIE for rival in rivals)

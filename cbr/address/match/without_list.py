@@ -11,7 +11,7 @@ from cbr.address.index.towns import Towns
 from cbr.address.match.readings import Context, Place, Reader, Reading
 from cbr.address.parse.cleaning import DOOR, UNIT
 from cbr.address.parse.doors import unit_parts
-from cbr.address.parse.extras import read_extras
+from cbr.address.parse.extras import names_no_place, read_extras
 from cbr.address.parse.masking import MaskedText, mask, whole_zip
 from cbr.address.parse.phrases import StreetSplitter, Words
 from cbr.address.parse.routes import read_route
@@ -60,7 +60,7 @@ class _AnyTowns(Towns):
         self.most_words = _MOST_TOWN_WORDS
 
     def meant(self, typed: Words, *, thorough: bool) -> dict[str, int]:
-        return {" ".join(typed): 0}
+        return {} if names_no_place(typed) else {" ".join(typed): 0}
 
 
 def standard_form(text: str) -> Standard:
@@ -122,11 +122,7 @@ def _division(reading: Reading, words: Words, has_zip: bool) -> _Division:
     context = reading.context
     city, state = context.place
     between = context.between
-    if between == (",",) and len(city) == 1 and city[0] in DIRECTIONS:
-        # `80 MILL WAY , SOUTHWEST`.
-        street += city
-        between = city = ()
-    elif city and between[-len(city) :] == city:
+    if city and between[-len(city) :] == city:
         between = between[: -len(city)]
     is_closed = between[0] in (",", UNIT, *UNIT_TYPES) if between else not city
 

@@ -9,7 +9,6 @@ from cbr.address.fields import STREET_FIELDS, UNIT_FIELDS, words_of
 from cbr.address.match.candidates import Candidate
 from cbr.address.output import formatting
 from cbr.address.parse.masking import MaskedText
-from cbr.address.parse.vocabulary import DIRECTIONS
 from cbr.cycle.answer import Reason
 
 Case = Mapping[str, Any]
@@ -61,7 +60,7 @@ def changes(candidate: Candidate, typed: MaskedText, case: Case) -> list[str]:
 def reasons(candidate: Candidate, typed: MaskedText, case: Case, costs: faults.Costs) -> list[Reason]:
     """Return how each typed part compares with the case's."""
     context = candidate.reading.context
-    directional, name, street_type = _phrase_parts(candidate)
+    directional, name, street_type = candidate.phrase_parts()
     listed_number = "" if candidate.faults & faults.NUMBER_ABSENT else formatting.door(case)
     typed_and_listed = {
         "number": (candidate.door, listed_number),
@@ -90,7 +89,7 @@ def _street_changes(candidate: Candidate, case: Case) -> list[str]:
     phrase = candidate.reading.phrase
     if found & _WHOLE_STREET:
         return [_change("street", phrase, words_of(case, STREET_FIELDS))]
-    directional, name, street_type = _phrase_parts(candidate)
+    directional, name, street_type = candidate.phrase_parts()
     notes = []
     if found & _FAULTS_BY_PART["directional"]:
         is_after = not case["predirectional"] and (case["postdirectional"] or not phrase.startswith(directional))
@@ -122,20 +121,6 @@ def _place_changes(candidate: Candidate, typed: MaskedText, case: Case) -> list[
 
 def _change(part: str, typed: str, listed: str | None) -> str:
     return f"{part}: {typed or '(none)'} -> {listed or '(none)'}"
-
-
-def _phrase_parts(candidate: Candidate) -> tuple[str, str, str]:
-    """Return the typed directional, name and type."""
-    words = candidate.reading.phrase.split()
-    _, _, name_start, name_stop = candidate.meaning
-    directional = words[:name_start]
-    street_type = []
-    for word in words[name_stop:]:
-        if word in DIRECTIONS:
-            directional.append(word)
-        else:
-            street_type.append(word)
-    return " ".join(directional), " ".join(words[name_start:name_stop]), " ".join(street_type)
 
 
 def _listed_directional(case: Case) -> str:

@@ -55,7 +55,10 @@ def typed_texts(parts: pl.DataFrame) -> pl.Series:
     number = join("number", "number_suffix")
     street_has_number = pl.col("street").str.starts_with(number + " ").fill_null(False)
     street_parts = ["premodifier", "predirectional", *STREET_PARTS, "street_type", "postdirectional", "postmodifier"]
-    line = pl.col("address").fill_null(join(pl.when(~street_has_number).then(number), *street_parts))
+    split_line = join(pl.when(~street_has_number).then(number), *street_parts)
+    # Where a row has both, it is read by the one that says more.
+    split_says_more = split_line.str.count_matches(r"\S+") > pl.col("address").str.count_matches(r"\S+")
+    line = pl.when(split_says_more).then(split_line).otherwise(pl.col("address").fill_null(split_line))
     is_bare_unit = pl.col("line2").str.contains(r"^\S{1,5}$")
     second_line = pl.when(is_bare_unit).then(marked(pl.col("line2"))).otherwise("line2")
 

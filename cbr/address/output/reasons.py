@@ -30,7 +30,7 @@ _FEW_TOWNS = 20
 _OTHER_STREET = faults.NAME_SLIPS | faults.VETOES & faults.of_field("street")
 _BY_FAULT = {
     "retired": faults.RETIRED,
-    "ignored_words": faults.STRAY_DOUBT,
+    "ignored_words": faults.STRAY_DOUBT | faults.WORD_LOST,
     "other_state": faults.STATE_WRONG,
     "other_city": faults.CITY_OTHER | faults.URBANIZATION_OTHER | faults.CITY_OUTSIDE,
     "unknown_city": faults.CITY_UNKNOWN,

@@ -9,6 +9,7 @@ from cbr.address.index.streets import door_order
 from cbr.address.match import statuses
 from cbr.address.output import changes, formatting, reasons
 from cbr.address.output.outcome import Outcome
+from cbr.address.parse.masking import without_plus_four
 
 _UNIT_NOT_LISTED = faults.NUMBER_ABSENT | faults.UNIT_UNVERIFIED | faults.UNIT_UNKNOWN | faults.UNIT_MISSING
 _STREET_DOUBT = faults.of_field("street", "street_type", "directional") & ~faults.OMISSIONS
@@ -31,7 +32,7 @@ def fields(outcome: Outcome) -> dict[str, Any]:
         parts["number"] = candidate.door
         parts["number_suffix"] = None
         # The last four digits are the neighbour's own.
-        parts["zip"] = parts["zip"] and parts["zip"][:5]
+        parts["zip"] = parts["zip"] and without_plus_four(parts["zip"])
     return parts
 
 

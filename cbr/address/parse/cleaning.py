@@ -30,10 +30,10 @@ _SPELLED = {
     "´": "",
 }
 UNIT_WORD = r"APT|APARTMENT|APTO|UNIT|STE|SUITE|SPC|SPACE|TRLR|TRAILER|RM|ROOM|LOT"
-# A bracket counts if it names a unit, a route's branch or another place. Any other is a remark.
+# A bracket counts if it names a unit, a directional, a route's branch or another place. Any other is a remark.
 _TELLING_BRACKET = (
     rf"[(\[]\s*((?:(?:{UNIT_WORD}|FL|FLOOR|BLDG)\b\.?|#)[^)\]]{{1,8}}|REAR|UPPER|LOWER"
-    rf"|[A-Z]|\d{{1,2}}[A-Z]?|{'|'.join(BRANCHES)}"
+    rf"|[A-Z]|[NS]\.?[EW]\.?|NORTH|SOUTH|EAST|WEST|\d{{1,2}}[A-Z]?|{'|'.join(BRANCHES)}"
     rf"|[^)\]]*\b(?:{'|'.join(sorted(ELSEWHERE - {'NEAR', 'BETWEEN', 'VACANT', 'DOORS'}))}|NEXT DOOR)\b[^)\]]*)[)\]]"
 )
 _ODDITY = re.compile(r"[^A-Z0-9 ,#.]|\.\S|\d\.")

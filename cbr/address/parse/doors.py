@@ -12,6 +12,8 @@ _PADDING = re.compile(r"(?<![\d/-])0+(?=\d)")
 _RANGE = re.compile(r"(\d+)-(\d+)")
 _WITH_UNIT = re.compile(r"(\d+)(?:[-/](\w+)|([A-Z]))")
 _AFTER_UNIT = re.compile(r"(\d+[A-Z]?)[-/](\d+)")
+# What joins the ends of a range of numbers that have a hyphen themselves.
+BLOCK_RANGE = "TO"
 # A range of numbers spans a few lots at most.
 _WIDEST_RANGE = 100
 _DIGITS = re.compile(r"\d{1,9}")
@@ -29,6 +31,8 @@ def door_key(text: str) -> str:
     """
     if text.isdigit():
         return text.lstrip("0") or "0"
+    if BLOCK_RANGE in text:
+        return text
     key = _LOOSE_SEPARATOR.sub("", text)
     return _PADDING.sub("", key if key.isalnum() else re.sub(r"[ -]+(?=\d+/)", " ", re.sub(r"[ -]+", "-", key)))
 
@@ -67,6 +71,8 @@ def door_readings(key: str, *, hyphenated: bool) -> Iterator[tuple[str, str, int
         return
     if ends := _RANGE.fullmatch(key):
         low, high = ends.groups()
+        if hyphenated and len(high) == 2:
+            yield low + high, "", faults.NUMBER_RESPELLED
         yield f"{low}-{_written_out(low, high)}", "", faults.NUMBER_RESPELLED
         for kept in range(1, len(high)):
             if len(low) == len(high) and low[:-kept] == high[:-kept]:
@@ -92,6 +98,16 @@ def number_range(key: str) -> range:
         return range(0)
     is_one_side = (high - low) % 2 == 0
     return range(low, high + 1, 2 if is_one_side else 1)
+
+
+def block_range(key: str) -> tuple[str, range]:
+    """Return the block and the numbers on its side of the street of `33-15TO35`, or no numbers."""
+    ends = re.fullmatch(rf"(\d+)-(\d\d){BLOCK_RANGE}(\d\d)", key)
+    if not ends:
+        return "", range(0)
+    low, high = int(ends[2]), int(ends[3])
+    is_one_side = (high - low) % 2 == 0
+    return ends[1], range(low, high + 1, 2 if is_one_side else 1)
 
 
 def _written_out(low: str, high: str) -> str:

@@ -20,6 +20,7 @@ from cbr.address.parse.vocabulary import (
     LEADING_ON,
     ONLY_TYPES,
     ORDINALS,
+    ROAD_TYPES,
     TYPES,
     UNIT_TYPES,
     UNITS_WITHOUT_VALUE,
@@ -178,6 +179,11 @@ def _could_go_on(words: Words) -> bool:
     is_street = words[0] in TYPES or words[0] in DIRECTIONS or words[0] in BRANCHES
     is_street |= TYPES.get(words[-1]) in COMMON_TYPES
     return is_street or any(map(_NUMBERED.search, words))
+
+
+def names_no_place(words: Words) -> bool:
+    """Say whether words are only directionals and types, as `ST NW` is, and so no town."""
+    return all(word in DIRECTIONS or word in ROAD_TYPES or word == "SAINT" for word in words)
 
 
 def is_remark(words: Words) -> bool:

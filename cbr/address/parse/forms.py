@@ -3,6 +3,7 @@
 import re
 
 from cbr.address.parse.cleaning import UNIT_WORD
+from cbr.address.parse.doors import BLOCK_RANGE
 from cbr.address.parse.vocabulary import DIRECTIONS, TYPES
 
 _SPANISH_TYPE = "CALLE|CLL|AVENIDA|CAMINO|CAMINITO|CERRADA|PASEO|VEREDA"
@@ -20,6 +21,8 @@ _REWRITES = [
     # N 64 W 23760 is one number of a grid, and 1210 TO 1214 a range.
     (r"^ ([NS]) (\d+) ([EW]) (\d+) ([A-Z]{3}\S* [A-Z])", r" \1\2\3\4 \5"),
     (r"^ (\d+) (?:TO|THRU) (\d+) ", r" \1-\2 "),
+    # 33-15 TO 33-35 is one range too, in Queens.
+    (r"^ (\d+)-(\d\d) (?:TO|THRU) \1-(\d\d) ", rf" \1-\2{BLOCK_RANGE}\3 "),
     # SUITE 110-3405 ELM RD.
     (rf"^ ({UNIT_WORD}|#) ([A-Z]?\d+[A-Z]?|[A-Z])-(\d+[A-Z]?) ([A-Z]|\d+(?:ST|ND|RD|TH) )", r" \1 \2 , \3 \4"),
     # After a house number, RR is a ranch road and no rural route.

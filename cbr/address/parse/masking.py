@@ -27,12 +27,13 @@ _POSTAL_ONLY = "|".join([GENERAL_DELIVERY, MILITARY_POST])
 _MAY_BE_POSTAL = re.compile(
     r" (?:P ?O|R ?R|RFD|RURAL|HC|PSC|CMR|[AFD]PO|GENERAL|LOCK|CALLER|BOX|APARTADO|PMB|BIN|DRAWER)"
 )
-_COUNTRY = r"(?: ,)? (?:USA?|U S A|UNITED STATES(?: OF AMERICA)?) $"
-_COUNTRY_ENDINGS = (" US ", " USA ", " U S A ", " STATES ", " AMERICA ")
+_COUNTRY = r"(?: ,)? (?:USA?|U S A|UNITED STATES(?: OF AMERICA)?|CANADA) $"
+_COUNTRY_ENDINGS = (" US ", " USA ", " U S A ", " STATES ", " AMERICA ", " CANADA ")
 _UNIT = re.compile(rf" ((?:(?:{UNIT_WORD}) (?:NO |# )?|# )(?:[A-Z]{{0,3}}-?\d[A-Z\d/-]*|[A-Z])) ")
 _WORD_WITH_DIGIT = re.compile(r"(?<= )[^ 0-9]*[0-9][^ ]*")
 _ORDINAL_ENDINGS = ("ST", "ND", "RD", "TH")
 _ZIP = re.compile(r" (\d{3,5}-\d{1,4}|\d{5} \d{4}|\d{8,9}|\d{3,5}) $")
+_POSTAL_CODE = re.compile(r" ([A-Z]\d[A-Z])[ -]?(\d[A-Z]\d) $")
 _LETTER = re.compile("[A-Z]")
 _IN_DIGITS = {word: str(number) for word, number in CARDINALS.items() if number <= 20}
 
@@ -42,7 +43,7 @@ class MaskedText(NamedTuple):
 
     Attributes:
         masked: the rest of it. That is blank for a text that can be no street address.
-        zip: five digits.
+        zip: five digits, or a Canadian postal code with no space.
         has_box: whether it names a post office box or the like.
         is_spelled: whether the house number was written as a word.
     """
@@ -91,8 +92,21 @@ def whole_zip(text: str, typed: MaskedText) -> str:
     """Return the ZIP of a text that has been masked, with its last four digits if it has them: `06010-1234`."""
     if not typed.zip:
         return ""
+    if not typed.zip.isdigit():
+        return f"{typed.zip[:3]} {typed.zip[3:]}"
     long_zip = re.search(r"\b(\d{5})[- ]?(\d{4})\b[A-Z ,]*$", clean(text))
     return f"{typed.zip}-{long_zip[2]}" if long_zip and long_zip[1] == typed.zip else typed.zip
+
+
+def zip_key(listed: str | None) -> str:
+    """Return a list's ZIP or postal code as `MaskedText.zip` has it, or a blank if it is none."""
+    code = re.match(r"\d{5}|[A-Z]\d[A-Z]\d[A-Z]\d", (listed or "").upper().replace(" ", ""))
+    return code[0] if code and code[0] != "00000" else ""
+
+
+def without_plus_four(listed: str) -> str:
+    """Return a ZIP's first five digits. A postal code stays whole."""
+    return listed[:5] if listed[:5].isdigit() else listed
 
 
 def _without_boxes(text: str) -> str:
@@ -134,6 +148,9 @@ def _split_door(text: str) -> tuple[str, str]:
 
 def _split_zip(text: str, listed_zips: Container[str]) -> tuple[str, str]:
     """Take the ZIP off a text's end. A spreadsheet drops leading zeros, so three or four digits may be one."""
+    postal_code = _POSTAL_CODE.search(text, max(len(text) - len(" A1A 1A1 "), 0))
+    if postal_code and postal_code.start():
+        return text[: postal_code.start() + 1], postal_code[1] + postal_code[2]
     text = _with_zip_last(text)
     longest_zip = len(" 12345 6789 ")
     ending = _ZIP.search(text, max(len(text) - longest_zip, 0))

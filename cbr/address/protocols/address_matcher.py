@@ -5,9 +5,9 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 from cbr.address.locate.locator import Locator
-from cbr.address.match.candidates import Effort, Search
+from cbr.address.match.candidates import Search
 from cbr.address.match.finder import CandidateFinder
-from cbr.address.match.widening import wider_search
+from cbr.address.match.stages import Judge, judged_search
 from cbr.address.output.answers import AddressAnswer, result_columns
 from cbr.cycle.acceptance import Verdict
 from cbr.store.decisions import Case
@@ -27,11 +27,8 @@ class AddressMatcher:
     def reading(self) -> AbstractContextManager[object]:
         return self._finder.index.lookups.held()
 
-    def search(self, text: str) -> Search:
-        return self._finder.find(text, Effort.QUICK)
-
-    def wider_search(self, search: Search, verdict: Verdict) -> Search | None:
-        return wider_search(self._finder, search, verdict)
+    def search(self, text: str, judge: Judge) -> tuple[Search, Verdict]:
+        return judged_search(self._finder, text, judge)
 
     def answer(self, search: Search, verdict: Verdict) -> AddressAnswer:
         return AddressAnswer(search, verdict, self._finder, self._by_building, self._shown)

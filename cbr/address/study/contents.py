@@ -22,7 +22,7 @@ _ADDRESS = re.compile(r"(?:^| )\d\S* (?:\S+ )*[A-Z]{2}")
 _HOUSE_NUMBER = re.compile(r"[NSEW]?\d{1,6}(?: ?[A-Z]| 1/2|-\d+| ?[NSEW]\d+)?")
 _UNIT = re.compile(rf"(?:(?:{'|'.join(UNIT_TYPES)}) ?)?[\w-]{{1,4}}")
 _SMALL_NUMBER = re.compile(r"\d\d?")
-_ZIP = re.compile(r"\d{3,5}(?:[- ]?\d{4})?")
+_ZIP = re.compile(r"\d{3,5}(?:[- ]?\d{4})?|[A-Z]\d[A-Z] ?\d[A-Z]\d")
 
 # The share of a column's values that must look like a part.
 _LEAST_SHARE = {

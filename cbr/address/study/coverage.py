@@ -63,7 +63,7 @@ def _is_matched(search: Search) -> bool:
     if not search.candidates:
         return False
     best = search.candidates[0]
-    return best.is_stored and not best.faults & faults.VETOES & ~faults.OTHER_CITY
+    return best.is_stored and not best.faults & faults.VETOES & ~(faults.OTHER_CITY | faults.NAME_OF_ITS_OWN)
 
 
 def _has_listed_street(search: Search) -> bool:

@@ -31,6 +31,8 @@ def typed_doors(searches: Iterable[Search], vocabulary: ListVocabulary) -> list[
         door = doors.setdefault((city, typed.zip, street, typed.door), Door(city, typed.zip, street))
         has_listed_zip = typed.zip in vocabulary.zips
         for candidate in search.candidates:
+            if not candidate.faults & (_REPAIRS | _NOT_FOUND):
+                door.listed_street = candidate.segment.street.key
             # Another reading of the text may take other words for its city.
             if candidate.reading.context.place.city == city_words and _has_door(candidate, has_listed_zip):
                 _add_town(door, candidate, vocabulary)

@@ -8,6 +8,7 @@ from cbr.address.layouts.guess import guess_layout, typed_layout
 from cbr.address.match.finder import CandidateFinder
 from cbr.address.parse.column_parts import as_text
 from cbr.address.parse.columns import Layout, named_layout
+from cbr.address.parse.masking import zip_key
 from cbr.address.parse.vocabulary import STATES
 from cbr.address.study.contents import Column
 from cbr.address.study.sample import Sample, street_column
@@ -23,7 +24,10 @@ _LISTED_UNITS = 0.6
 _FEWEST_UNITS = 3
 # With such a column as their city or ZIP, the rows must keep this share of their fit.
 _KEPT_FIT = 0.4
+# A file whose street lines alone fit so well lies in the list's area.
+_LOCAL_FIT = 0.8
 _ROWS_GUESSED_FROM = 5_000
+_PLACE_PARTS = ("city", "state", "zip")
 
 
 class LayoutChooser:
@@ -48,9 +52,10 @@ class LayoutChooser:
             layout = self._by_headers(self._user_layout | no_line | line)
 
         role = self._sample.columns[street].role
-        for part in ("city", "state", "zip", "unit"):
+        for part in (*_PLACE_PARTS, "unit"):
             if part not in self._user_layout:
                 layout = self._with_best_column(layout, part, role)
+        layout = self._without_parts_of_others(layout, line)
         layout = {part: layout[part] for part in settings("layouts") if part in layout}
         return layout, list(self._notes(layout, street))
 
@@ -60,7 +65,7 @@ class LayoutChooser:
     def _first_choice(self) -> Layout:
         """Return the layout of the headers, completed by the values. It stands where the list confirms few rows."""
         by_headers = self._by_headers(self._user_layout)
-        if "address" in by_headers:
+        if self._user_layout.get("address"):
             return by_headers
         try:
             by_values = guess_layout(self._rows, self._user_layout, is_list=False).layout
@@ -82,10 +87,32 @@ class LayoutChooser:
             if column.role in ("", role) and column.header_part in ("", part)
         ]
         columns.sort(key=lambda column: (column.role != role, column.name != current, not column.header_part))
-        for column in columns:
-            if self._is_part(column, part, rest, has_standard_header=column.name == current):
-                return rest | {part: column.name}
-        return rest
+        fitting = (
+            column
+            for column in columns
+            if self._is_part(column, part, rest, has_standard_header=column.name == current)
+        )
+        best = next(fitting, None)
+        if best is None:
+            return rest
+        rivals = list(fitting) if part == "unit" else []
+        if rivals:
+            # A header such as `Unit ID` may stand over a key, beside the column of the units themselves.
+            best = next((column for column in (best, *rivals) if self._has_listed_units(column, rest)), best)
+        return rest | {part: best.name}
+
+    def _without_parts_of_others(self, layout: Layout, line: Layout) -> Layout:
+        """Drop the second line and the place of another address, as in `site, address1, address2, city`."""
+        try:
+            after_others = guess_layout(self._rows, line, is_list=False).after_others
+        except InputError:
+            return layout
+        doubted = [part for part in ("line2", "unit", *_PLACE_PARTS) if layout.get(part) in after_others]
+        dropped = set(doubted) - set(self._user_layout)
+        # A place may serve both addresses, and it keeps strangers out. So only a local file goes without.
+        if dropped and self._sample.fit(line) < _LOCAL_FIT:
+            dropped -= set(_PLACE_PARTS)
+        return {part: name for part, name in layout.items() if part not in dropped}
 
     def _is_part(self, column: Column, part: str, layout: Layout, *, has_standard_header: bool) -> bool:
         """A header is enough unless the values speak against it. With none, the list must confirm the values."""
@@ -107,7 +134,7 @@ class LayoutChooser:
         return bool(fit_before > 0 and fit_after >= _KEPT_FIT * fit_before)
 
     def _is_listed_zip(self, value: str) -> bool:
-        return value[:5].zfill(5) in self._vocabulary.zips
+        return (zip_key(value) or value.zfill(5)) in self._vocabulary.zips
 
     def _has_listed_units(self, column: Column, layout: Layout) -> bool:
         """Say whether most of a column's values are units that the list has at their rows' addresses."""

@@ -11,6 +11,7 @@ from cbr.address.match.doubts import FileDoubts
 from cbr.address.match.rules import PLACE, ZIP
 from cbr.address.study.doors import typed_doors
 from cbr.address.study.ties import RELATED_ODDS, Door, TypedPlace, chance_outside, grouped, tie
+from cbr.address.study.townships import tie_postal_towns
 from cbr.store.decisions import Rule
 
 # The share of rows that are found as typed for a place that the list covers.
@@ -41,6 +42,7 @@ def study_places(searches: Iterable[Search], vocabulary: ListVocabulary) -> Plac
     cities = _cities(doors, vocabulary)
     zips = _unlisted_zips(doors, vocabulary)
     tie(list(cities.values()))
+    tie_postal_towns(cities, vocabulary.towns)
     tie(list(zips.values()))
 
     unlisted = {_key(name): city for name, city in cities.items() if not vocabulary.towns.listed_key(name)}

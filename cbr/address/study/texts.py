@@ -11,6 +11,7 @@ from cbr.address.match.statuses import NOT_STREET
 from cbr.address.output.outcome import Outcome
 from cbr.address.study.coverage import unsafe_repairs
 from cbr.address.study.place_names import study_places
+from cbr.address.study.short_forms import confirmed_short_forms
 from cbr.cycle.study import Study
 
 # So many texts are taken at random. Only they show how well the list covers the file.
@@ -42,7 +43,8 @@ def study_texts(
     places = study_places(searches(), vocabulary)
     random_searches = [outcome.search for outcome in random_outcomes if outcome.status != NOT_STREET]
     unsafe, notes = unsafe_repairs(random_searches, places.inside, places.doubts.outside_zips)
-    return Study(notes=tuple(notes), rules=tuple(places.rules), details=replace(places.doubts, unsafe=unsafe))
+    shown = replace(places.doubts, unsafe=unsafe, short_forms=confirmed_short_forms(random_searches))
+    return Study(notes=tuple(notes), rules=tuple(places.rules), details=shown)
 
 
 def _unplaced(texts: pl.Series, vocabulary: ListVocabulary) -> pl.Series:

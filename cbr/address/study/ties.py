@@ -31,6 +31,7 @@ class Door:
     Attributes:
         towns: the towns that have it, with or without a repair.
         as_typed: for each town that has it with no repair, its listed street there.
+        listed_street: the listed street with just its name, whether that has its number or not.
         commonness: the chance that a town has it by accident, as many towns have its street.
     """
 
@@ -39,6 +40,7 @@ class Door:
     street: str
     towns: set[str] = field(default_factory=set)
     as_typed: dict[str, str] = field(default_factory=dict)
+    listed_street: str = ""
     commonness: float = 0
 
 

@@ -9,6 +9,7 @@ from cbr.address.match.finder import CandidateFinder
 from cbr.address.match.readings import Context, Reading
 from cbr.address.parse.cleaning import comparable
 from cbr.address.parse.doors import door_key
+from cbr.address.parse.extras import names_no_place
 from cbr.address.parse.masking import MaskedText
 from cbr.address.parse.phrases import StreetSplitter, Words
 from cbr.address.parse.vocabulary import STATES
@@ -32,6 +33,8 @@ def taught(text: str, case: Case, finder: CandidateFinder) -> tuple[Rule, ...]:
     if reading is None or not address.street:
         return ()
     street_rules = _street_rules(reading.phrase, address, finder.vocabulary.splitter)
+    if street_rules and _is_no_spelling(reading.phrase, address, finder):
+        street_rules = []
     return (*street_rules, *_city_rules(reading.context.place.city, address))
 
 
@@ -62,6 +65,18 @@ def _reading_for(address: _Address, typed: MaskedText, finder: CandidateFinder) 
     return finder.reader.most_plausible(readings)
 
 
+def _is_no_spelling(phrase: str, address: _Address, finder: CandidateFinder) -> bool:
+    """Say whether a rule from a phrase would overrule another listed street, or a typed directional."""
+    street = finder.streets.as_typed(address.street)
+    if street is None:
+        return False
+    meanings = finder.streets.meanings(phrase, False)
+    if any(meaning.street.key == street.key and meaning.faults & faults.DIRECTION_WRONG for meaning in meanings):
+        return True
+    town = finder.vocabulary.towns.listed_key(address.town)
+    return finder.rules.means_other_street(phrase, street, town)
+
+
 def _street_rules(phrase: str, address: _Address, splitter: StreetSplitter) -> list[Rule]:
     """Return a rule from the typed street to the listed one. If only an unknown type differs, that gets one too."""
     listed_words = tuple(address.street.split())
@@ -90,7 +105,7 @@ def _street_rules(phrase: str, address: _Address, splitter: StreetSplitter) -> l
 def _city_rules(typed_city: Words, address: _Address) -> list[Rule]:
     """Return a rule from the typed city to the address's town, unless the address has that name for it."""
     typed_town = town_name(" ".join(typed_city))
-    if not typed_town or not address.town:
+    if names_no_place(typed_city) or not address.town:
         return []
     listed_names = [town.replace(" ", "") for town in (address.town, address.alt_town)]
     if typed_town.replace(" ", "") in listed_names:

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from cbr.address.fields import DOOR_FIELDS, FIELDS, STREET_FIELDS
+from cbr.address.parse.masking import zip_key
 from cbr.address.parse.vocabulary import COMMON_TYPES
 
 # How often a field is left out.
@@ -39,7 +40,7 @@ class Typist:
     def mistype(self, case: Mapping[str, str | None], *, shift_number: bool) -> str:
         """Return a case as one line with mistakes. `shift_number` gives it a nearby house number."""
         parts = {field: (case[field] or "").upper() for field in FIELDS}
-        parts["zip"] = parts["zip"][:5]
+        parts["zip"] = zip_key(parts["zip"])
         if shift_number and parts["number"].isdecimal():
             parts["number"] = self._shifted(parts["number"])
         for field, rate in _OMISSIONS.items():
@@ -53,7 +54,7 @@ class Typist:
         if self._happens(_OTHER_DIRECTION):
             parts["predirectional"] = self.rng.choice("NSEW")
         if self._happens(_OTHER_ZIP):
-            parts["zip"] = (self.rng.choice(self.zips) or "")[:5]
+            parts["zip"] = zip_key(self.rng.choice(self.zips))
         return _written(parts, separator=self.rng.choice([", ", " "]))
 
     def _happens(self, rate: float) -> bool:

@@ -3,7 +3,7 @@
 Nothing on this way imports Polars or NumPy, so that one query, or a helping process, starts at once.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
@@ -71,11 +71,8 @@ class LineMatcher(Protocol):
     def reading(self) -> AbstractContextManager[object]:
         """Return a context within which a few searches in a row are quicker."""
 
-    def search(self, text: str) -> LineSearch:
-        """Return a line's candidates."""
-
-    def wider_search(self, search: Any, verdict: Verdict) -> LineSearch | None:
-        """Search harder for a line that is left in doubt, or return None if there is no need."""
+    def search(self, text: str, judge: Callable[[LineSearch], Verdict]) -> tuple[LineSearch, Verdict]:
+        """Return a line's candidates with the cycle's verdict. It may search again where a first one leaves a doubt."""
 
     def answer(self, search: Any, verdict: Verdict) -> LineAnswer:
         """Return the answer that a verdict stands for."""

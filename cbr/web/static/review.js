@@ -28,7 +28,8 @@ export async function review(place, state, asked) {
       keep(file.id, steps);
     }
     const saved = () => [`Saved: ${done.name}.`, done.settled > 0 && `That settled ${count(done.settled, "other row")}.`, ...done.news].filter(Boolean).join(" ");
-    const news = !done ? "" : action === "undo" ? `Took back this step: ${done.name}.` : done.skipped ? `${done.name}.` : done.action ? saved() : done.news.join(" ");
+    const settled = () => done.settled_lines.map((line) => `\n${line.replace("->", "→")}`).join("");
+    const news = !done ? "" : action === "undo" ? `Took back this step: ${done.name}.` : done.skipped ? `${done.name}.` : done.action ? saved() + settled() : done.news.join(" ");
     if (!place.isConnected) return;
     if (open !== null && action === "decide") return go("results", asked, news);
     if (done) tell(news);
