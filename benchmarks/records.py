@@ -1,27 +1,51 @@
-"""Matching real records, before and after 300 labelled queries: python benchmarks/records.py [SUITE]..."""
+"""Matching real records, with no labels and with some: python benchmarks/records.py [SUITE]..."""
 
 import sys
-import tempfile
-from pathlib import Path
 
-from common import CBR, SHARED, output, print_table, run
+import polars as pl
+from common import SHARED, print_table
 
-SUITES = ["abt-buy", "amazon-google", "dblp-acm"]
+from cbr import CaseBase
+
+SUITES = ["computers", "cameras", "members", "amazon-google", "abt-buy", "dblp-acm"]
+LABELS = ("truth", "other")
+LABELS_TAKEN_FROM_TEST = 200
 
 
-def measure(suite: Path, folder: Path) -> dict[str, float]:
-    db, test = ["--db", folder / f"{suite.name}.db"], ["--input", suite / "test.csv.gz"]
-    evaluate = [*CBR, "evaluate", *db, *test, "--learner", "case-based", "--json"]
-    seconds = run(*CBR, "import", suite / "cases.csv.gz", *db, "--schema", "auto")[0]
-    before = output(*evaluate)["overall"]
-    seconds += run(*CBR, "learn", *db, "--input", suite / "train.csv.gz")[0]
-    seconds += run(*CBR, "retrieve", *db, *test, "--output", folder / "results.csv")[0]
-    after = output(*evaluate)["overall"]
-    return {"top1, no labels": before["top1"], "top1": after["top1"], "F1 at 0.5": after["f1"], "seconds": seconds}
+def scores(base: CaseBase, test: pl.DataFrame, accept: float | None = None) -> dict[str, float]:
+    """Where the labels are incomplete, only a case in the column `other` counts as wrong."""
+    found = base.retrieve_many(test.drop(LABELS, strict=False), k=1, accept=accept)
+    first = right = wrong = 0
+    for row, matches in zip(test.iter_rows(named=True), found, strict=True):
+        for match in matches:
+            is_right = match.id in row["truth"].split(";")
+            is_wrong = match.id in (row["other"] or "").split(";") if "other" in row else not is_right
+            first += is_right
+            right += is_right and match.status == "accepted"
+            wrong += is_wrong and match.status == "accepted"
+    wanted = (test["truth"] != "none").sum()
+    shares = {"top1": first / wanted, "resolved": right / wanted, "precision": right / max(right + wrong, 1)}
+    return {name: 100 * share for name, share in shares.items()} | {"F1": 200 * right / (right + wrong + wanted)}
+
+
+def measure(name: str) -> dict[str, object]:
+    paths = {path.name.split(".")[0]: path for path in (SHARED / "records" / name).glob("*.csv*")}
+    parts = {part: pl.read_csv(path, infer_schema=False) for part, path in paths.items()}
+    with CaseBase.from_table(parts["cases"]) as base:
+        before = scores(base, parts["test"])
+        if "train" not in parts:
+            shuffled = parts["test"].sample(fraction=1, shuffle=True, seed=0)
+            parts |= {"train": shuffled[:LABELS_TAKEN_FROM_TEST], "test": shuffled[LABELS_TAKEN_FROM_TEST:]}
+        base.learn(parts["train"].drop("other", strict=False))
+        after, at_half = scores(base, parts["test"]), scores(base, parts["test"], 0.5)
+    return {
+        "no labels: top1": before["top1"],
+        "resolved / precision": "{resolved:.1f} / {precision:.1f}".format(**before),
+        "with labels: top1": after["top1"],
+        "then resolved / precision": "{resolved:.1f} / {precision:.1f}".format(**after),
+        "F1 at 0.5": at_half["F1"],
+    }
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        print_table(
-            "suite", {name: measure(SHARED / "records" / name, Path(folder)) for name in sys.argv[1:] or SUITES}
-        )
+    print_table("suite", {name: measure(name) for name in sys.argv[1:] or SUITES})

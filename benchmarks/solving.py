@@ -54,19 +54,31 @@ def unknown():
     }
 
 
+def answers(**options):
+    cases, test = (pl.read_csv(SHARED / "texts" / "faq" / f"{name}.csv.gz") for name in ("cases", "test"))
+    with CaseBase.from_table(cases, target="answer", **options) as base:
+        found = base.solve_many(test.select("question")).to_frame()
+    is_right, is_accepted = found["cbr_solution"] == test["answer"].str.strip_chars(), found["cbr_status"] == "accepted"
+    return {"right": 100 * is_right.mean(), "accepted": is_accepted.sum(), "wrongly": (is_accepted & ~is_right).sum()}
+
+
+def embedded_answers():
+    return answers(embed="question")
+
+
 def prices():
     sales = pl.read_csv(SHARED / "tabular" / "ames.csv.gz", infer_schema=False)
     is_test = sales["Order"].cast(pl.Int64) % 5 == 0
     cases, test = (sales.filter(rows).drop("Order", "PID") for rows in (~is_test, is_test))
     with CaseBase.from_table(cases, target="SalePrice") as base:
-        found, near = base.solve_many(test.drop("SalePrice")).to_frame(), base.to_frame()["SalePrice"].std() / 4
+        found = base.solve_many(test.drop("SalePrice")).to_frame()
     truth = test["SalePrice"].cast(pl.Float64)
     errors = (found["cbr_solution"] - truth).abs()
     return {
         "mean absolute error": errors.mean(),
         "coverage": 100 * ((found["cbr_low"] <= truth) & (truth <= found["cbr_high"])).mean(),
         "width": (found["cbr_high"] - found["cbr_low"]).mean(),
-        "ECE, %": 100 * calibration_error(found["cbr_confidence"], (errors <= near).to_numpy()),
+        "ECE, %": 100 * calibration_error(found["cbr_confidence"], (errors <= found["cbr_solution"] / 10).to_numpy()),
     }
 
 
@@ -88,5 +100,5 @@ def tables():
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ("texts", "embedded", "unknown", "prices", "tables"):
+    for name in sys.argv[1:] or ("texts", "embedded", "unknown", "answers", "embedded_answers", "prices", "tables"):
         print_table("", {name: globals()[name]()})

@@ -33,7 +33,9 @@ from cbr.registry import PLAIN_DOMAIN
 from cbr.results import Results, frame_html, frame_of
 from cbr.retrieval import Match
 from cbr.retrieval.matches import shown
-from cbr.schema import GivenRows, ImportOptions, Queries, Rows, Schema, matching_header, typed_cases, typed_queries
+from cbr.retrieval.queries import noting_targets
+from cbr.schema import KEY, GivenRows, ImportOptions, Queries, Rows, Schema, matching_header, typed_cases, typed_queries
+from cbr.schema.fields import Tolerance
 from cbr.schema.given_rows import as_mapping
 from cbr.schema.schema import SchemaSource
 from cbr.store import Database, history, replacing
@@ -101,6 +103,10 @@ class CaseBase:
         *,
         target: str | Sequence[str] | None = None,
         schema: "SchemaOrDomain | None" = None,
+        id: str | None = None,
+        carried: str | Sequence[str] = (),
+        types: Mapping[str, str] | None = None,
+        decimal: str | None = None,
         embed: str | Sequence[str] = (),
         model: str | None = None,
         measures: Measures = None,
@@ -112,6 +118,10 @@ class CaseBase:
             path: the base's file. With none, the base lasts only until it is closed.
             target: the column to predict, or several.
             schema: as for `create`. By default it is inferred.
+            id: the column of ids, if it has another name.
+            carried: the columns to keep out of the similarity.
+            types: the type of some fields, such as `{"zip": "symbol"}`. The others are inferred.
+            decimal: the numbers' decimal mark, where the values leave it open.
             embed: the text fields to compare by meaning too.
             model: their sentence model: a name on Hugging Face, a folder, or `python:NAME`.
             measures: as for `open`.
@@ -125,7 +135,14 @@ class CaseBase:
         targets = _as_list(target)
         first_target = targets[0] if targets else None
         options = ImportOptions(
-            target=first_target or None, other_targets=targets[1:], embed=_as_list(embed), model=model
+            target=first_target or None,
+            other_targets=targets[1:],
+            columns={KEY: id} if id else None,
+            carried=_as_list(carried),
+            types=types or {},
+            spelling={"decimal": decimal} if decimal else {},
+            embed=_as_list(embed),
+            model=model,
         )
         loaded_schema = None if schema is None else schema_of(schema)
         domain_class = domain_type(loaded_schema.domain if loaded_schema else None)
@@ -296,7 +313,8 @@ class CaseBase:
         """
         options = QueryOptions(k=k, where=where, weights=weights, accept=accept, min_similarity=min_similarity)
         records = self.records
-        (matches,) = records.retrieve(_one_query(records.view.schema, query), options)
+        schema = records.view.schema
+        (matches,) = records.retrieve(noting_targets(schema, query, _one_query(schema, query)), options)
         return Results(matches)
 
     def retrieve_many(
@@ -309,11 +327,16 @@ class CaseBase:
         accept: float | None = None,
         min_similarity: float = 0,
     ) -> Results[Results[Match]]:
-        """Retrieve for each of many mappings, or each row of a data frame."""
+        """Retrieve for each of many mappings, or each row of a data frame. A bad cell fails only its own query."""
         options = QueryOptions(k=k, where=where, weights=weights, accept=accept, min_similarity=min_similarity)
         records = self.records
-        matches_by_query = records.retrieve(typed_queries(records.view.schema, queries), options)
-        return Results(map(Results, matches_by_query))
+        given_rows = GivenRows(queries)
+        typed = typed_queries(records.view.schema, given_rows, is_batch=True)
+        noted = noting_targets(records.view.schema, given_rows, typed)
+        results = Results(map(Results, records.retrieve(noted, options)))
+        for position, problem in typed.notes.items():
+            results[position].notes = (problem,)
+        return results
 
     def solve(
         self,
@@ -327,6 +350,8 @@ class CaseBase:
         accept: float | None = None,
         min_similarity: float = 0,
         coverage: float = COVERAGE,
+        tolerance: Tolerance | None = None,
+        class_weights: Mapping[Any, float] | str | None = None,
     ) -> Solution:
         """Predict the target's value for a query.
 
@@ -339,6 +364,8 @@ class CaseBase:
             accept: the least confidence for the status `accepted`, by default 0.9.
             min_similarity: leaves out the cases that are less similar.
             coverage: the share of true numbers that intervals should hold.
+            tolerance: how far off a number may be and still count as right, such as 50 or "5%".
+            class_weights: what a vote for each class counts for, such as `{"stroke": 10}`, or "balanced".
         """
         options = QueryOptions(
             k=k,
@@ -349,6 +376,8 @@ class CaseBase:
             accept=accept,
             min_similarity=min_similarity,
             coverage=coverage,
+            tolerance=tolerance,
+            class_weights=class_weights,
         )
         records = self.records
         (solution,) = records.solve(_one_query(records.view.schema, query), options)
@@ -365,8 +394,10 @@ class CaseBase:
         accept: float | None = None,
         min_similarity: float = 0,
         coverage: float = COVERAGE,
+        tolerance: Tolerance | None = None,
+        class_weights: Mapping[Any, float] | str | None = None,
     ) -> Results[Solution]:
-        """Solve each of many mappings, or each row of a data frame."""
+        """Solve each of many mappings, or each row of a data frame. A bad cell fails only its own query."""
         options = QueryOptions(
             k=k,
             method=method,
@@ -375,9 +406,11 @@ class CaseBase:
             accept=accept,
             min_similarity=min_similarity,
             coverage=coverage,
+            tolerance=tolerance,
+            class_weights=class_weights,
         )
         records = self.records
-        return Results(records.solve(typed_queries(records.view.schema, queries), options))
+        return Results(records.solve(typed_queries(records.view.schema, queries, is_batch=True), options))
 
     def retain(self, case: Query, solution: Any = None, *, source: str = FROM_PYTHON) -> Entry:
         """Keep a case with its revised solution. The same input gets that solution from then on."""

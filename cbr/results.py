@@ -14,7 +14,13 @@ _SHOWN_DECIMALS = 4
 
 
 class Results(list[T]):
-    """A list of matches, of solutions or of answers, or of such lists with one for each query."""
+    """A list of matches, of solutions or of answers, or of such lists with one for each query.
+
+    Attributes:
+        notes: for one query of `retrieve_many`, why it has no matches, if a cell of it could not be read.
+    """
+
+    notes: tuple[str, ...] = ()
 
     def to_frame(self) -> pl.DataFrame:
         """Return a Polars frame with a row for each item. In a batch, `cbr_query` numbers the queries from 0."""

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 @click.option("--learner", "learners", multiple=True, metavar="NAME", help="Try this rival.  [default: all]")
 @click.option("--report", type=options.FILE, metavar="FILE.html", help="Also write a page with charts.")
 @click.option("--regions", nargs=2, metavar="FIELD FIELD", help="Draw the regions of two number fields in the report.")
+@options.accept
 @options.columns
 @options.as_json
 def evaluate(
@@ -46,6 +47,7 @@ def evaluate(
     learners: tuple[str, ...],
     report: Path | None,
     regions: tuple[str, ...] | None,
+    accept: float | None,
     columns: dict[str, str],
     as_json: bool,
 ) -> None:
@@ -68,12 +70,14 @@ def evaluate(
             raise cbr.InputError(f"{db} has no target to predict. Give labelled queries with --input FILE.")
         if table is not None and _holds_labelled_queries(table.columns, target):
             result = evaluation.evaluate_retrieval(
-                base, table, k=k, columns=columns, learners=learners, sample=sample, progress=step
+                base, table, k=k, accept=accept, columns=columns, learners=learners, sample=sample, progress=step
             )
         else:
             test_cases = None if table is None else renamed(table, columns)
             split = evaluation.Split(kind=split_kind, folds=folds, test_share=test_share, seed=seed)
-            result = evaluation.evaluate_prediction(base, test_cases, split=split, learners=learners, progress=step)
+            result = evaluation.evaluate_prediction(
+                base, test_cases, split=split, accept=accept, learners=learners, progress=step
+            )
         if report:
             step("Drawing the report")
             evaluation.write_report(base, result, report, regions=regions or ())

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     from cbr.cycle.solution import Method
 
 # The values that each field is compared with, by operator.
-Conditions = dict[str, dict[str, list[str]]]
-_CONDITION = re.compile(r"(.+?)(<=|>=|!=|<|>|=)(.*)", re.DOTALL)
+Conditions = dict[str, dict[str, Any]]
+_CONDITION = re.compile(r"(.+?)(<=|>=|!=|<|>|=|~)(.*)", re.DOTALL)
 _DEFAULT_MATCHES = 10
 _NEIGHBOURS_SHOWN = 5
 # Whole columns at once, since one value can settle how all of a column's numbers or dates are read.
@@ -35,12 +35,23 @@ def _conditions(_context: click.Context, _option: click.Parameter, texts: Sequen
             raise click.BadParameter(f"Expected a condition such as price<=9000, not {text!r}.")
         field, operator, value = match.groups()
         by_operator = conditions.setdefault(field.strip(), {})
-        by_operator.setdefault(operator, []).append(value)
+        if operator in ("=", "!=") and not value.strip():
+            by_operator["missing"] = operator == "="
+        else:
+            by_operator.setdefault("contains" if operator == "~" else operator, []).append(value)
     return conditions
 
 
 def _weights(_context: click.Context, _option: click.Parameter, texts: Sequence[str]) -> dict[str, float]:
     return _numbers_by_name(texts, "FIELD=WEIGHT")
+
+
+def _class_weights(
+    _context: click.Context, _option: click.Parameter, texts: Sequence[str]
+) -> dict[str, float] | str | None:
+    if tuple(texts) == ("balanced",):
+        return "balanced"
+    return _numbers_by_name(texts, "CLASS=WEIGHT") or None
 
 
 def _numbers_by_name(texts: Sequence[str], form: str) -> dict[str, float]:
@@ -76,7 +87,7 @@ def _query_options(command: options.Command) -> options.Command:
             multiple=True,
             metavar="CONDITION",
             callback=_conditions,
-            help="A hard filter, such as 'price<=9000'.",
+            help="A hard filter, such as 'price<=9000', 'name~part', or 'price=' for none.",
         ),
         options.db,
         click.argument("query", nargs=-1, metavar="[FIELD=VALUE]..."),
@@ -141,6 +152,15 @@ def retrieve(
     metavar="P",
     help="How often a number's interval holds the truth.  [default: 0.9]",
 )
+@click.option("--tolerance", metavar="AMOUNT", help="How far off a number may be and count as right: 50, or 5%.")
+@click.option(
+    "--class-weight",
+    "class_weights",
+    multiple=True,
+    metavar="CLASS=WEIGHT",
+    callback=_class_weights,
+    help="What a vote for a class counts for. Or: balanced.",
+)
 @_query_options
 def solve(
     query: tuple[str, ...],
@@ -157,6 +177,8 @@ def solve(
     as_json: bool,
     method: "Method",
     coverage: float,
+    tolerance: str | None,
+    class_weights: dict[str, float] | str | None,
 ) -> None:
     """Predict the target, with the cases behind the answer."""
     from cbr.cycle.query_options import QueryOptions
@@ -173,6 +195,8 @@ def solve(
                 accept=accept,
                 min_similarity=min_similarity,
                 coverage=coverage,
+                tolerance=tolerance,
+                class_weights=class_weights,
             )
             domain = base.records.solving
             _answer_file(base, domain, source, output, columns, asked, (), keep_layout=keep_layout, as_json=as_json)
@@ -187,6 +211,8 @@ def solve(
             accept=accept,
             min_similarity=min_similarity,
             coverage=coverage,
+            tolerance=tolerance,
+            class_weights=class_weights,
         )
         target = base.schema.target
     if as_json:

@@ -78,7 +78,7 @@ def _labelled_examples(domain: Domain, labelled: Rows, columns: Columns) -> Exam
     if domain.file_study:
         sampled_rows = sample([as_table(rows)])
         columns = domain.file_study.study_sample(sampled_rows, columns, learn=False).columns
-    return Examples(domain.query_reader.queries(rows, columns), truths, LABELS)
+    return Examples(domain.query_reader.queries(rows, columns).all_readable(), truths, LABELS)
 
 
 def _cross_validated_scores(training: Training) -> tuple[float, float]:

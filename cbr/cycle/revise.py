@@ -78,7 +78,7 @@ def read_decisions(domain: Domain, table: pl.DataFrame, *, is_old: bool = False)
         keys = domain.query_reader.keys(domain.query_reader.queries(table, domain.study.columns))
         return displaced_checks(all_cells.select(INPUT_CHECK).to_dicts(), keys)
 
-    queries = domain.query_reader.queries(decided_rows, domain.study.columns)
+    queries = domain.query_reader.queries(decided_rows, domain.study.columns).all_readable()
     has_old_ids = is_old and not has_results and CHOSEN not in cells.columns
     return RowReader(domain, queries, cells.to_dicts(), has_old_ids=has_old_ids, displaced=displaced).read()
 

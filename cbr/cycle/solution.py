@@ -1,11 +1,13 @@
 """A predicted class or number, as a caller sees it."""
 
+import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
 from cbr.results import frame_html, frame_of
 from cbr.retrieval import Match
+from cbr.schema import KEY
 from cbr.statuses import StatusName
 
 Method: TypeAlias = Literal["auto", "vote", "distance", "regression"]
@@ -13,6 +15,9 @@ Method: TypeAlias = Literal["auto", "vote", "distance", "regression"]
 Adaptation: TypeAlias = Callable[[dict[str, Any], list[Match]], Any]
 # The share of true numbers that an interval holds, unless the caller asks for another.
 COVERAGE = 0.9
+_CASES_PRINTED = 5
+_LINE_WIDTH = 100
+_VALUE_WIDTH = 50
 
 
 @dataclass(frozen=True)
@@ -41,7 +46,7 @@ class Solution:
 
     Attributes:
         value: the prediction, or None where no case fits.
-        confidence: the chance that it is right; for a number, to within a quarter of the target's standard deviation.
+        confidence: the chance that it is right; for a number, to within the tolerance.
         cases: the most influential cases.
         influence: each one's share among them. The shares sum to 1.
         votes: each class's share.
@@ -78,6 +83,18 @@ class Solution:
                 row[f"{column}_{target}"] = value
         return row
 
+    def __repr__(self) -> str:
+        """Return a few lines: the answer, its notes, and the cases behind it."""
+        answer = f"{_brief(self.value)}, {self.status}, confidence {self.confidence:.2f}"
+        if self.low is not None and self.high is not None:
+            answer += f", from {_brief(self.low)} to {_brief(self.high)}"
+        lines = [f"Solution: {answer}", *self.notes]
+        for match, share in zip(self.cases[:_CASES_PRINTED], self.influence, strict=False):
+            values = ", ".join(f"{name}: {_brief(value)}" for name, value in match.case.items() if name != KEY)
+            lines.append(f"  case {match.id}, influence {share:.2f}: {values}")
+        lines += [f"{target}: {_brief(other.value)}, {other.status}" for target, other in self.others.items()]
+        return "\n".join(textwrap.shorten(line, _LINE_WIDTH, placeholder=" ...") for line in lines)
+
     def _repr_html_(self) -> str:
         """Return what a notebook shows: the solution, and below it the adjustment grid or else the cases."""
         if self.grid:
@@ -88,6 +105,11 @@ class Solution:
         summary_html = frame_html(frame_of([self.as_row()]), "")
         working_html = frame_html(frame_of(working), "")
         return summary_html + working_html
+
+
+def _brief(value: object) -> str:
+    text = f"{value:.6g}" if isinstance(value, float) else str(value)
+    return text if len(text) <= _VALUE_WIDTH else f"{text[:_VALUE_WIDTH]}..."
 
 
 def _grid_row(comparable: Comparable) -> dict[str, str | float]:

@@ -14,10 +14,12 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from scipy.spatial import QhullError, Voronoi
 
-from cbr.evaluation.learners import answers_of, engine
+from cbr.evaluation.learners import answers_of
 from cbr.evaluation.metrics import ENGINE, Figures
 from cbr.evaluation.prediction import Prediction
 from cbr.evaluation.retrieval import Retrieval
+from cbr.records.reasoner import Reasoner
+from cbr.records.solve.targets import learn_from_target
 from cbr.retrieval import Index
 from cbr.schema import KEY, Schema
 
@@ -121,7 +123,7 @@ def _regions(plane: Index) -> Axes:
 
     grid_x, grid_y = np.meshgrid(np.linspace(left, right, _GRID), np.linspace(bottom, top, _GRID))
     grid_cases = pl.DataFrame({x_name: grid_x.ravel(), y_name: grid_y.ravel()})
-    predict = engine(plane)
+    predict = Reasoner(plane, learn_from_target(plane)).predict_cases
     predicted = predict(plane.subset(grid_cases)).reshape(grid_x.shape)
 
     axes = _axes(4.6)

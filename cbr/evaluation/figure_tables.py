@@ -7,7 +7,7 @@ from cbr.evaluation.prediction import Prediction
 from cbr.evaluation.retrieval import Retrieval
 from cbr.files.pages import Number, Table
 
-_IN_PERCENT = ("accuracy", "error_rate", "top1", "recall_at_k", "resolved", "precision", "recall", "f1")
+_IN_PERCENT = "accuracy balanced_accuracy accepted error_rate top1 recall_at_k resolved precision recall f1".split()
 _HEADINGS = {
     "interval": "95% interval",
     "at_99.5": "resolved at 99.5% precision",
@@ -29,6 +29,7 @@ def tables(result: Prediction | Retrieval) -> Iterator[Table]:
 
 def _prediction_tables(result: Prediction) -> Iterator[Table]:
     yield named(f"Predicting {result.target}: {result.cases:,} cases, by {result.method}", "learner", result.scores)
+    yield named("What the engine accepts", "learner", {ENGINE: result.accepted})
     if result.confusion and len(result.confusion.classes) <= _MOST_CLASSES:
         labels = [str(label) for label in result.confusion.classes]
         rows = [[label, *counts] for label, counts in zip(labels, result.confusion.counts, strict=True)]

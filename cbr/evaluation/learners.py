@@ -9,9 +9,11 @@ from sklearn.base import BaseEstimator, clone
 from cbr import estimators
 from cbr.estimators import eager
 from cbr.evaluation.metrics import ENGINE
-from cbr.records.reasoner import Reasoner
+from cbr.records.reasoner import Reasoner, with_status
 from cbr.records.solve import targets
+from cbr.records.weights import as_queries
 from cbr.retrieval import Index
+from cbr.schema.values import present
 from cbr.similarity.numbers import ON_A_LINE, positions
 
 Predictor = Callable[[Index], np.ndarray]
@@ -19,8 +21,8 @@ Learner = Callable[[Index], Predictor]
 LAZY = (ENGINE, "rote", "1-nn", "5-nn", "local")
 
 
-def learners_for(*, numbers: bool) -> dict[str, Learner]:
-    """Return the engine and its rivals, for numbers or for classes."""
+def rivals_for(*, numbers: bool) -> dict[str, Learner]:
+    """Return the engine's rivals, for numbers or for classes."""
     rivals: dict[str, BaseEstimator]
     if numbers:
         rivals = {
@@ -39,12 +41,33 @@ def learners_for(*, numbers: bool) -> dict[str, Learner]:
         }
     for name in eager.REGRESSORS if numbers else eager.CLASSIFIERS:
         rivals[name] = estimators.eager_learner(name, regression=numbers)
-    return {ENGINE: engine} | {name: _rival(name, estimator) for name, estimator in rivals.items()}
+    return {name: _rival(name, estimator) for name, estimator in rivals.items()}
 
 
-def engine(seen: Index) -> Predictor:
-    """Learn from the cases seen, and return a function that predicts others."""
-    return Reasoner(seen, targets.learn_from_target(seen)).predict_cases
+class Engine:
+    """The engine as a `Learner`. `accepted` says of each prediction so far whether `solve` would accept it."""
+
+    def __init__(self, accept: float) -> None:
+        self._accept = accept
+        self.accepted: list[bool] = []
+
+    def __call__(self, seen: Index) -> Predictor:
+        reasoner = Reasoner(seen, targets.learn_from_target(seen))
+
+        def predict(held_out: Index) -> np.ndarray:
+            queries = as_queries(held_out, np.arange(held_out.cases.height))
+            solutions = reasoner.solve_first_target(queries)
+            self.accepted += [with_status(solution, self._accept).status == "accepted" for solution in solutions]
+            values = [solution.value for solution in solutions]
+            if None in values:
+                return reasoner.predict_cases(held_out)
+            if seen.schema.predicts_number:
+                return np.array(values)
+            field = seen.schema.fields[str(seen.schema.target)]
+            stored_classes = {present(field, stored): stored for stored in reasoner.classes}
+            return np.array([stored_classes[value] for value in values])
+
+        return predict
 
 
 def answers_of(index: Index) -> np.ndarray:

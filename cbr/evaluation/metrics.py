@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from cbr.records.solve.rare_classes import rare_among
+
 ENGINE = "case-based"
 _Z_95 = 1.96
 Figures = dict[str, Any]
@@ -41,6 +43,19 @@ class Confusion:
     def error_rate(self) -> float:
         """The share of wrong predictions."""
         return 1 - self.accuracy
+
+    @property
+    def balanced_accuracy(self) -> float:
+        """The mean of the classes' recalls, so that a rare class counts as much as a common one."""
+        counts = np.array(self.counts)
+        sizes = counts.sum(axis=1)
+        return float(np.mean(counts.diagonal()[sizes > 0] / sizes[sizes > 0]))
+
+    @property
+    def has_rare_class(self) -> bool:
+        """Whether one class has most of the cases, and several times as many as another."""
+        sizes = np.sum(self.counts, axis=1)
+        return bool(rare_among(sizes / sizes.sum()).any())
 
     def rates(self, positive: Any) -> dict[str, float | None]:
         """Return precision, recall and their negative twins, for one class against the rest."""
@@ -78,7 +93,9 @@ def share_interval(share: float, count: int) -> list[float | None]:
 
 def class_figures(confusion: Confusion, distinct: int) -> Figures:
     """Return the figures of a classifier. A case that was tested several times narrows the interval only once."""
-    return {
+    # Beside a rare class, a high accuracy says little.
+    leading = {"balanced_accuracy": percent(confusion.balanced_accuracy)} if confusion.has_rare_class else {}
+    return leading | {
         "accuracy": percent(confusion.accuracy),
         "interval": share_interval(confusion.accuracy, distinct),
         "error_rate": percent(confusion.error_rate),

@@ -10,10 +10,12 @@ import numpy as np
 import polars as pl
 
 from cbr.casebase import CaseBase
+from cbr.cycle.acceptance import require_threshold
 from cbr.errors import InputError, unknown
-from cbr.evaluation.learners import LAZY, Learner, answers_of, learners_for
+from cbr.evaluation.learners import LAZY, Engine, Learner, answers_of, rivals_for
 from cbr.evaluation.metrics import ENGINE, Confusion, Figures, class_figures, number_figures, percent
 from cbr.evaluation.splits import Fold, Split, folds_of
+from cbr.records.reasoner import ACCEPT
 from cbr.records.solve import targets
 from cbr.retrieval import Index
 from cbr.retrieval.queries import require_clear_numbers
@@ -28,6 +30,7 @@ class Prediction:
     """How well the engine and its rivals predict.
 
     `scores` has each learner's figures. The rest is the engine's; `confusion` and `by_class` are for classes.
+    `accepted` says how many answers the engine accepts, and for classes how many of those are right.
     """
 
     target: str
@@ -39,6 +42,7 @@ class Prediction:
     by_class: dict[str, Figures]
     worst: list[Figures]
     notes: list[str]
+    accepted: Figures
 
 
 def evaluate_prediction(
@@ -46,6 +50,7 @@ def evaluate_prediction(
     test: Rows | None = None,
     *,
     split: Split | None = None,
+    accept: float | None = None,
     learners: Sequence[str] = (),
     progress: Callable[[str], None] = lambda _: None,
 ) -> Prediction:
@@ -53,6 +58,7 @@ def evaluate_prediction(
 
     Args:
         test: rows that hold the target. By default the base is divided by `split`.
+        accept: replaces the threshold at which the engine accepts an answer.
         learners: the rivals to try. By default all.
         progress: gets the name of each step.
     """
@@ -62,7 +68,9 @@ def evaluate_prediction(
     target = str(index.schema.target)
     is_number = index.schema.predicts_number
     index, folds = _cases_and_folds(index, test, split)
-    offered = learners_for(numbers=is_number)
+    require_threshold(accept)
+    engine = Engine(accept or ACCEPT)
+    offered: dict[str, Learner] = {ENGINE: engine, **rivals_for(numbers=is_number)}
     for name in learners:
         if name not in offered:
             raise InputError(unknown("learner", name, offered))
@@ -100,7 +108,16 @@ def evaluate_prediction(
         by_class=_by_class(confusion) if confusion else {},
         worst=_worst(index, tested_rows, truth, predictions[ENGINE]),
         notes=notes,
+        accepted=_accepted_figures(np.array(engine.accepted), None if is_number else predictions[ENGINE] == truth),
     )
+
+
+def _accepted_figures(is_accepted: np.ndarray, is_right: np.ndarray | None) -> Figures:
+    figures: Figures = {"accepted": percent(is_accepted.mean())}
+    if is_right is not None:
+        figures["precision"] = percent(is_right[is_accepted].mean()) if is_accepted.any() else None
+        figures["wrong"] = int((is_accepted & ~is_right).sum())
+    return figures
 
 
 class _Trial(NamedTuple):

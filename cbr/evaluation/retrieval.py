@@ -46,6 +46,7 @@ def evaluate_retrieval(
     labelled: Rows,
     *,
     k: int = 10,
+    accept: float | None = None,
     columns: Mapping[str, str] | None = None,
     learners: Sequence[str] = (),
     sample: int = 1_000,
@@ -56,6 +57,7 @@ def evaluate_retrieval(
     Args:
         labelled: queries with a column `truth`, and perhaps `kind`.
         k: for recall at k.
+        accept: replaces the threshold at which the engine accepts an answer.
         columns: the column for each field whose header is not recognised.
         learners: the rivals to try. By default all.
         sample: how many queries the rivals get, as they are slow.
@@ -72,11 +74,11 @@ def evaluate_retrieval(
         raise InputError("An evaluation needs at least one case and one labelled query.")
     truths = _truths(table, set(view.whole.cases[KEY]))
     domain = studied(domain, table, columns)
-    queries = domain.query_reader.queries(table, domain.study.columns)
+    queries = domain.query_reader.queries(table, domain.study.columns).all_readable()
 
     progress(f"Answering {table.height:,} queries")
     start = time.perf_counter()
-    ranked = _ranked(domain, queries, k)
+    ranked = _ranked(domain, queries, k, accept)
     seconds_per_query = {ENGINE: (time.perf_counter() - start) / table.height}
     engine_outcomes = Outcomes.of(ranked, truths)
 
@@ -123,12 +125,12 @@ def _truths(table: pl.DataFrame, known_ids: set[str]) -> list[list[str]]:
     return [[] if expected == "abstain" else ids for ids, expected in zip(named_ids, expectations, strict=True)]
 
 
-def _ranked(domain: Domain, queries: Queries, k: int) -> Ranked:
+def _ranked(domain: Domain, queries: Queries, k: int, accept: float | None) -> Ranked:
     """Return the engine's top k for each query."""
     rankings: list[list[str]] = []
     confidences = []
     accepted = []
-    options = QueryOptions(accept=domain.evaluation_hints.evaluated_at, k=k)
+    options = QueryOptions(accept=accept, k=k)
     for answers in in_batches(domain, queries, options):
         for best_id, rivals in zip(answers.frame[KEY], answers.rival_ids(), strict=True):
             rival_ids = [case_id for case_id in rivals if case_id != best_id]

@@ -8,8 +8,8 @@ import numpy as np
 
 from cbr.learning.choice import Choices
 
-# The coefficients of a logistic regression on the three columns of `Candidates.log_odds`.
-Recalibration = tuple[float, float, float]
+# The coefficients of a logistic regression on the columns of `Candidates.log_odds`. Those left out are 0.
+Recalibration = tuple[float, ...]
 
 _LEAST_LOG_ODDS = -40
 # These keep a division or a logarithm finite.
@@ -33,7 +33,7 @@ class _Odds(NamedTuple):
     total: np.ndarray
 
     def logarithms(self) -> np.ndarray:
-        """Return the columns of `Candidates.log_odds`."""
+        """Return the first three columns of `Candidates.log_odds`."""
         of_first = self.of_first + _TINY_ODDS
         against_all = np.log(of_first / (self.total - self.of_first + _TINY_ODDS))
         against_none = np.log(of_first / (self.of_none + _TINY_ODDS))
@@ -53,6 +53,7 @@ class Candidates:
         evidence: a row per candidate and a column per kind of evidence: an array, or anything that acts as one.
         none: the same columns for "none of these", with a row per query.
         is_rival: false for a candidate that is shown but takes no chance from the others.
+        signs: a row per query, with more evidence on its first candidate, which a recalibration weighs.
         given_chances: each candidate's chance, from a domain that works those out itself. See `with_chances`.
         given_vetoes: whether a veto stands against each candidate, from such a domain.
         details: whatever else the domain needs to explain its answers.
@@ -63,6 +64,7 @@ class Candidates:
     evidence: Any
     none: Any
     is_rival: np.ndarray | bool = True
+    signs: np.ndarray | None = None
     given_chances: np.ndarray | None = None
     given_vetoes: np.ndarray | None = None
     details: Any = None
@@ -129,14 +131,16 @@ class Candidates:
         if recalibration is None:
             return odds.of_candidates / odds.total[self.query], none_chance
 
-        first_log_odds = np.maximum(odds.logarithms() @ recalibration, _LEAST_LOG_ODDS)
+        columns = self._with_signs(odds.logarithms())
+        width = min(columns.shape[1], len(recalibration))
+        first_log_odds = np.maximum(columns[:, :width] @ recalibration[:width], _LEAST_LOG_ODDS)
         first_chance = 1 / (1 + np.exp(-first_log_odds))
         chance_per_odds = first_chance / (odds.of_first + _TINIEST_ODDS)
         return odds.of_candidates * chance_per_odds[self.query], np.minimum(none_chance, 1 - first_chance)
 
     def log_odds(self, costs: np.ndarray) -> np.ndarray:
-        """Return for each query its best candidate's log odds against all others, those against "none", and a 1."""
-        return self._odds(costs).logarithms()
+        """Return for each query its best candidate's log odds against all others and "none", a 1, and its `signs`."""
+        return self._with_signs(self._odds(costs).logarithms())
 
     def examples(self, is_right: np.ndarray, none_is_right: np.ndarray) -> Choices:
         """Return the queries that have a right answer, as the learner takes them. "None" is each one's last option.
@@ -158,6 +162,9 @@ class Candidates:
         # Evidence speaks against an option, and the learner's features speak for it.
         features = -evidence[order]
         return Choices(features, run_starts(query_of_option[order]), is_right_option[order].astype(float))
+
+    def _with_signs(self, columns: np.ndarray) -> np.ndarray:
+        return columns if self.signs is None else np.hstack([columns, self.signs])
 
     def _odds(self, costs: np.ndarray) -> _Odds:
         candidate_cost = self.evidence @ costs

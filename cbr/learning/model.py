@@ -19,12 +19,16 @@ class Learned(pydantic.BaseModel, frozen=True):
 
 
 class Calibration(pydantic.BaseModel, frozen=True):
-    """From similarities to the chance of being the case meant; see `cbr.records.match.evidence`."""
+    """From similarities to the chance of being the case meant; see `cbr.records.match.evidence`.
+
+    `case_count` is the size of the base whose strangers it was fitted on, and 0 for any other fit.
+    """
 
     sharpness: Number = 20
     none: Number = 0
     none_by_field: dict[str, Number] = {}
-    best: tuple[Number, Number, Number] = (1, 0, 0)
+    best: tuple[Number, ...] = (1, 0, 0)
+    case_count: int = 0
 
 
 class AgreementFit(pydantic.BaseModel, frozen=True):
@@ -66,13 +70,14 @@ class Rates(pydantic.BaseModel, frozen=True):
 
 
 class Certainty(pydantic.BaseModel, frozen=True):
-    """How far to trust a solution; see `cbr.records.solve.certainty`."""
+    """How far to trust a solution; see `cbr.records.solve.certainty`. It was fitted on `case_count` cases."""
 
     classes: tuple[Number, ...] = ()
     errors: tuple[Number, ...] = ()
     usual_error: Number = 0
     is_relative: bool = False
     nearness: tuple[Number, Number] = (0.1, 0.3)
+    case_count: int = 0
 
 
 class Model(pydantic.BaseModel, frozen=True):

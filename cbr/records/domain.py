@@ -7,10 +7,10 @@ from cbr.cycle.answers import in_batches
 from cbr.cycle.domain import Domain
 from cbr.cycle.domain_lookup import known_domain_type
 from cbr.cycle.memory import Memory
-from cbr.cycle.protocols.evaluation_hints import EvaluationHints
 from cbr.cycle.protocols.identity import Identity
 from cbr.cycle.protocols.learner import Learner
 from cbr.cycle.protocols.matcher import Matcher
+from cbr.cycle.protocols.query_reader import QueryReader
 from cbr.cycle.protocols.review_hints import ReviewHints
 from cbr.cycle.query_options import QueryOptions
 from cbr.cycle.solution import Solution
@@ -106,6 +106,10 @@ class Records(Domain):
         return Memory(self.view.but(decisions=()), self.key, self.identity.objections)
 
     @cached_property
+    def query_reader(self) -> QueryReader:
+        return QueryReader(self, notes_bad_cells=True)
+
+    @cached_property
     def matcher(self) -> Matcher:
         return SimilarityMatcher(self)
 
@@ -120,10 +124,6 @@ class Records(Domain):
     @cached_property
     def identity(self) -> Identity:
         return FingerprintIdentity(self)
-
-    @cached_property
-    def evaluation_hints(self) -> EvaluationHints:
-        return _RecordEvaluation(self)
 
 
 class Solving(Records):
@@ -155,8 +155,3 @@ class Solving(Records):
     @cached_property
     def review_hints(self) -> ReviewHints:
         return SolutionReview(self)
-
-
-class _RecordEvaluation(EvaluationHints):
-    # Record matching is customarily scored at the cut that gives the best F1.
-    evaluated_at = 0.5

@@ -8,7 +8,8 @@ from cbr.cycle.view import View
 from cbr.learning import Model
 from cbr.records.agreement.fitting import fit_agreement
 from cbr.records.match import evidence
-from cbr.records.match.labels import Labelled, calibrate_on_own_cases, learn_from_labels
+from cbr.records.match.labels import Labelled, learn_from_labels
+from cbr.records.match.strangers import calibrate_on_strangers
 from cbr.records.reasoner import Reasoner, score_name
 from cbr.records.solve import targets
 from cbr.schema import KEY
@@ -20,12 +21,13 @@ class MatchLearner(Learner):
     can_prune = True
 
     def first_model(self) -> Model:
-        """Fit the agreement model for people and organisations. For other cases, calibrate on damaged copies."""
+        """Fit the agreement model for people and organisations. For other cases, calibrate on strangers."""
         view = self.domain.view
         if view.schema.identifies:
             source = "the schema, with a confidence from how rare each agreement is"
             return Model(source=source, agreement=fit_agreement(view.index))
-        return calibrate_on_own_cases(view.index)
+        calibration = calibrate_on_strangers(view.index, Model())
+        return Model(source="the schema, with a confidence from how near other cases come", calibration=calibration)
 
     def training(self, examples: Examples, weights: str) -> Training:
         """Learn the fields' weights and the confidence from decisions or labelled queries."""

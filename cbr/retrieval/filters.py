@@ -10,7 +10,8 @@ from cbr.errors import InputError, unknown
 from cbr.retrieval.index import Index
 from cbr.schema import Field
 from cbr.schema.parsers import parser
-from cbr.schema.values import Stored
+from cbr.schema.spelling import loose_key
+from cbr.schema.values import TEXTUAL, Stored, is_blank
 
 OPERATORS: dict[str, Callable[..., pl.Series]] = {
     "<=": operator.le,
@@ -21,12 +22,16 @@ OPERATORS: dict[str, Callable[..., pl.Series]] = {
     "=": operator.eq,
 }
 _EQUALITIES = ("=", "!=")
+_OTHER_NAMES = {"in": "=", "not in": "!="}
+CONTAINS = "contains"
+MISSING = "missing"
 
 
 def allowed(index: Index, where: Mapping[str, object] | None) -> np.ndarray | None:
     """Mark the cases that meet all conditions, or return None if there are no conditions.
 
-    A condition is a value, a list of values, or a mapping such as `{"<=": 9000}`. A missing value meets none.
+    A condition is a value, a list of values, or a mapping such as `{"<=": 9000}`. A missing value meets none but
+    `{"missing": True}`.
     """
     if not where:
         return None
@@ -46,14 +51,34 @@ def allowed(index: Index, where: Mapping[str, object] | None) -> np.ndarray | No
 
 def _meets(name: str, field: Field, column: pl.Series, sign: str, wanted: object) -> np.ndarray:
     """Mark the cases that meet one comparison. Of a list of values any will do, but `!=` must hold for all."""
-    if sign not in OPERATORS:
-        raise InputError(unknown("comparison", sign, OPERATORS))
-    options = list(wanted) if isinstance(wanted, list | tuple | set) else [wanted]
-    masks = []
-    for option in options:
-        mask = _compared(name, field, column, sign, _stored_value(name, field, option))
-        masks.append(mask.fill_null(False).to_numpy())
-    return np.all(masks, axis=0) if sign == "!=" else np.any(masks, axis=0)
+    sign = _OTHER_NAMES.get(sign, sign)
+    if sign == MISSING:
+        if not isinstance(wanted, bool):
+            raise InputError(f"The filter {MISSING!r} on {name!r} takes True or False, not {wanted!r}.")
+        return column.is_null().to_numpy() == wanted
+    if sign not in (*OPERATORS, CONTAINS):
+        raise InputError(unknown("comparison", sign, [*OPERATORS, *_OTHER_NAMES, CONTAINS, MISSING]))
+
+    is_met = column.is_not_null().to_numpy() if sign == "!=" else np.zeros(len(column), dtype=bool)
+    for option in wanted if isinstance(wanted, list | tuple | set | frozenset) else [wanted]:
+        if sign == CONTAINS:
+            mask = _contains(name, field, column, option)
+        else:
+            mask = _compared(name, field, column, sign, _stored_value(name, field, option))
+        meets_option = mask.fill_null(False).to_numpy()
+        is_met = is_met & meets_option if sign == "!=" else is_met | meets_option
+    return is_met
+
+
+def _contains(name: str, field: Field, column: pl.Series, part: object) -> pl.Series:
+    """Mark the sets that have a member, or the texts that have a part, in whatever case."""
+    if field.type == "set":
+        return _includes(field, column, str(_stored_value(name, field, part)))
+    if field.type not in TEXTUAL or is_blank(part):
+        raise InputError(f"The filter {CONTAINS!r} needs a text to look for, and a field of text or a set.")
+    texts = column.drop_nulls().unique()
+    wanted = loose_key(str(part))
+    return column.is_in([text for text in texts if wanted in loose_key(text)])
 
 
 def _stored_value(name: str, field: Field, option: object) -> Stored:
@@ -64,7 +89,7 @@ def _stored_value(name: str, field: Field, option: object) -> Stored:
     except ValueError as expected:
         raise InputError(f"The filter on {name!r}: {option!r} is not {expected}.") from None
     if value is None:
-        raise InputError(f"The filter on {name!r} needs a value.")
+        raise InputError(f"The filter on {name!r} needs a value. For cases that lack one, it is {MISSING!r}.")
     return value
 
 

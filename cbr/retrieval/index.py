@@ -50,7 +50,7 @@ class Index:
         self.schema = segments[0].schema
         self.segments = segments
         self.outdated = outdated
-        self._settled = segments[0]
+        self.settled = segments[0]
         self._cache: dict[str, object] = {}
 
     @classmethod
@@ -60,19 +60,19 @@ class Index:
 
     def subset(self, cases: pl.DataFrame) -> "Index":
         """Return an index of other cases, with the same schema and measures."""
-        return Index.of(self.schema, cases, replace(self._settled.context, keeps_models=False))
+        return Index.of(self.schema, cases, replace(self.settled.context, keeps_models=False))
 
     def for_target(self, name: str) -> "Index":
         """Return the same cases with another of their targets first."""
         other_targets = tuple(target for target in self.schema.targets if target != name)
         schema = self.schema.model_copy(update={"target": name, "other_targets": other_targets})
-        settled = Segment(schema, self._settled.cases, self._settled.context)
+        settled = Segment(schema, self.settled.cases, self.settled.context)
         recent = [Segment(schema, segment.cases, segment.context, settled) for segment in self.segments[1:]]
         return Index([settled, *recent], self.outdated)
 
     def with_changes(self, changed_ids: Sequence[str], recent: pl.DataFrame) -> "Index":
         """Return the index with recent cases in place of the changed ones."""
-        settled = self._settled
+        settled = self.settled
         if not changed_ids:
             return Index([settled])
         outdated = settled.cases[KEY].is_in(changed_ids).arg_true().to_numpy()
@@ -93,8 +93,15 @@ class Index:
         """Return a field as it is compared, by position."""
         return pl.concat([segment.series(name) for segment in self.segments])
 
-    def search(self, queries: Queries, terms: Sequence[Term], k: int, allowed: np.ndarray | None = None) -> Found:
-        """Return each query's exact top k among the allowed cases."""
+    def search(
+        self,
+        queries: Queries,
+        terms: Sequence[Term],
+        k: int,
+        allowed: np.ndarray | None = None,
+        tie_keys: np.ndarray | None = None,
+    ) -> Found:
+        """Return each query's exact top k among the allowed cases. A tie goes to the least of `tie_keys`, or of ids."""
         case_count = sum(segment.size for segment in self.segments)
         k = max(1, min(k, case_count))
         positions = np.full((queries.count, k), -1)
@@ -102,7 +109,7 @@ class Index:
         for rows, block_terms in self._blocks(queries, [term for term in terms if term.weight]):
             total = total_weight(block_terms)
             normalised = [(term._replace(weight=term.weight / total), values) for term, values in block_terms]
-            positions[rows], similarities[rows] = self._top(normalised, k, allowed)
+            positions[rows], similarities[rows] = self._top(normalised, k, allowed, tie_keys)
         return Found(positions, similarities)
 
     def term_scores(self, queries: Queries, terms: Sequence[Term], positions: np.ndarray) -> np.ndarray:
@@ -122,7 +129,7 @@ class Index:
         for term_number, term in enumerate(terms):
             value = query_values(query, term.field)[0]
             if value is not None:
-                by_term[term_number, 0] = self._settled.scores_at(term, value, positions)
+                by_term[term_number, 0] = self.settled.scores_at(term, value, positions)
 
     def _score_blocks(
         self, by_term: np.ndarray, queries: Queries, terms: Sequence[Term], positions: np.ndarray
@@ -146,29 +153,33 @@ class Index:
 
     def _segments_with_starts(self) -> Iterator[tuple[int, Segment]]:
         """Yield the position of each segment's first case, and the segment."""
-        return zip((0, self._settled.size), self.segments, strict=False)
+        return zip((0, self.settled.size), self.segments, strict=False)
 
-    def _top(self, terms: BlockTerms, k: int, allowed: np.ndarray | None) -> Scored:
+    def _top(self, terms: BlockTerms, k: int, allowed: np.ndarray | None, tie_keys: np.ndarray | None) -> Scored:
         """Return a block's top k: that of each segment, merged."""
         top = search.top if self.schema.aggregate == "mean" else search.top_by_extreme
         position_parts = []
         score_parts = []
         for start, segment in self._segments_with_starts():
-            offsets, scores = top(segment, terms, k, self._barred(segment, start, allowed))
+            own_keys = segment.id_ranks if tie_keys is None else tie_keys[start : start + segment.size]
+            offsets, scores = top(segment, terms, k, self._barred(segment, start, allowed), own_keys)
             position_parts.append(np.where(offsets < 0, -1, offsets + start))
             score_parts.append(scores)
         if len(self.segments) == 1:
             return position_parts[0], score_parts[0]
         positions = np.hstack(position_parts)
         scores = np.hstack(score_parts)
-        ids = self.cases[KEY].gather(positions.ravel())
-        id_ranks = ids.rank("dense").to_numpy().reshape(positions.shape)
-        best = np.lexsort((id_ranks, -scores))[:, :k]
+        if tie_keys is None:
+            ids = self.cases[KEY].gather(positions.ravel())
+            keys = ids.rank("dense").to_numpy().reshape(positions.shape)
+        else:
+            keys = tie_keys[positions]
+        best = np.lexsort((keys, -scores))[:, :k]
         return np.take_along_axis(positions, best, 1), np.take_along_axis(scores, best, 1)
 
     def _barred(self, segment: Segment, start: int, allowed: np.ndarray | None) -> np.ndarray | None:
         """Return the positions within a segment that are outdated or not allowed."""
-        outdated = self.outdated if segment is self._settled else None
+        outdated = self.outdated if segment is self.settled else None
         if allowed is None:
             return outdated
         filtered_out = np.flatnonzero(~allowed[start : start + segment.size])
@@ -182,7 +193,7 @@ class Index:
         for row, values in enumerate(zip(*columns.values(), strict=True)):
             pattern = tuple(value is not None for value in values)
             rows_by_pattern.setdefault(pattern, []).append(row)
-        block_size = max(1, _BLOCK_CELLS // max(1, self._settled.size))
+        block_size = max(1, _BLOCK_CELLS // max(1, self.settled.size))
         for pattern, rows in rows_by_pattern.items():
             named_fields = [field for field, is_named in zip(fields, pattern, strict=True) if is_named]
             if not named_fields:

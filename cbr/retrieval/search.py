@@ -19,10 +19,11 @@ _MOST_GROUPINGS = 4
 _GROUPED_SHARE = 0.25
 
 
-def top(segment: Segment, terms: BlockTerms, k: int, barred: np.ndarray | None) -> Scored:
+def top(segment: Segment, terms: BlockTerms, k: int, barred: np.ndarray | None, tie_keys: np.ndarray) -> Scored:
     """Return positions and scores, a row per query and best first. The terms' weights must sum to 1.
 
-    `barred` has the positions to leave out. Where there are fewer than k cases, the position is -1.
+    `barred` has the positions to leave out, and a tie goes to the case with the least of `tie_keys`. Where there are
+    fewer than k cases, the position is -1.
     """
     # Cheap terms first, and heavy ones before light ones.
     terms = sorted(terms, key=lambda pair: (segment.measure(pair[0]).costly, -pair[0].weight))
@@ -38,13 +39,15 @@ def top(segment: Segment, terms: BlockTerms, k: int, barred: np.ndarray | None) 
     top_scores = np.full((len(queries), k), -np.inf)
     for row, (positions, scores) in enumerate(finalists):
         scores = scores.round(DECIMALS)
-        best = np.lexsort((segment.id_ranks[positions], -scores))[:k]
+        best = np.lexsort((tie_keys[positions], -scores))[:k]
         top_positions[row, : len(best)] = positions[best]
         top_scores[row, : len(best)] = scores[best]
     return top_positions, top_scores
 
 
-def top_by_extreme(segment: Segment, terms: BlockTerms, k: int, barred: np.ndarray | None) -> Scored:
+def top_by_extreme(
+    segment: Segment, terms: BlockTerms, k: int, barred: np.ndarray | None, tie_keys: np.ndarray
+) -> Scored:
     """Return what `top` does, where a case scores as its least or its most similar field. Every case is scored."""
     field_scores = []
     for name in dict.fromkeys(term.field for term, _ in terms):
@@ -55,8 +58,7 @@ def top_by_extreme(segment: Segment, terms: BlockTerms, k: int, barred: np.ndarr
     scores = extreme(field_scores, axis=0).round(DECIMALS)
     if barred is not None:
         scores[:, barred] = -np.inf
-    id_ranks = np.broadcast_to(segment.id_ranks, scores.shape)
-    best = np.lexsort((id_ranks, -scores))[:, :k]
+    best = np.lexsort((np.broadcast_to(tie_keys, scores.shape), -scores))[:, :k]
     top_scores = np.take_along_axis(scores, best, 1)
     top_positions = np.where(top_scores > -np.inf, best, -1)
     padding = ((0, 0), (0, k - best.shape[1]))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar, cast
 
 import numpy as np
 import polars as pl
@@ -16,6 +16,9 @@ from cbr.similarity import Basis, Context, Measure
 if TYPE_CHECKING:
     from cbr.retrieval.groups import Groups
 
+T = TypeVar("T")
+# So many characters of a free-text solution say what its case is about.
+_START_OF_SOLUTION = 300
 # Up to this share of a column's values, it is quicker to pick out the wanted ones than to score all.
 _PICKED_SHARE_FOR_BLOCKS = 0.1
 # The same for a single query, whose values need no sorting out.
@@ -38,6 +41,7 @@ class Segment:
         self._settled = settled
         self._columns: dict[str, Basis] = {}
         self._measures: dict[tuple[str, str], Measure] = {}
+        self._cache: dict[str, object] = {}
         # For the search: how many queries it has had, and its groups by the fields that were asked.
         self.queries_seen = 0
         self.groupings: dict[tuple[str, ...], Groups] = {}
@@ -47,10 +51,18 @@ class Segment:
         """Each case's place in the order of ids, which breaks ties."""
         return self.cases[KEY].rank("ordinal").to_numpy()
 
+    def cached(self, name: str, make: Callable[[], T]) -> T:
+        """Return something that depends on these cases alone, and is made once."""
+        if name not in self._cache:
+            self._cache[name] = make()
+        return cast(T, self._cache[name])
+
     def series(self, name: str) -> pl.Series:
         """Return a field as it is compared. Stray text among numbers and an empty set are missing. A set is sorted."""
         if name == JOINED:
             columns = [self.series(field).to_list() for field in self.schema.compared]
+            if self.schema.has_text_target:
+                columns.append(self.series(str(self.schema.target)).str.head(_START_OF_SOLUTION).to_list())
             return pl.Series(joined_texts(columns, self.size), dtype=pl.String)
         stored = self.cases[name]
         field = self.schema.fields.get(name)

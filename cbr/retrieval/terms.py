@@ -41,7 +41,8 @@ def weighted_terms(schema: Schema, query_weights: Mapping[str, float] | None = N
         terms += [Term(name, measure, weight * share, field.missing) for measure, share in field.shares.items()]
     # The joined text would bring back a field that the query's own weights have muted.
     if schema.joined and not overrides and schema.aggregate == "mean":
-        terms.append(Term(JOINED, "trigrams", schema.joined, 0))
+        measures = ("trigrams", "stems") if schema.has_text_target else ("trigrams",)
+        terms += [Term(JOINED, measure, schema.joined / len(measures), 0) for measure in measures]
     return terms
 
 

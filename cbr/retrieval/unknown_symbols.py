@@ -13,8 +13,10 @@ _Spellings = list[dict[str, str]]
 
 
 def unknown_symbols(index: Index, queries: Queries) -> list[list[str]]:
-    """Return a sentence for each symbol of each query that neither a case nor the schema has."""
+    """Return a sentence for each symbol of each query that neither a case nor the schema has, after its own note."""
     notes: list[list[str]] = [[] for _ in range(queries.count)]
+    for position, note in queries.notes.items():
+        notes[position].append(note)
     for name, values in queries.columns.items():
         field = index.schema.fields.get(name)
         if field is None or field.type not in ("symbol", "set", "taxonomy"):

@@ -32,7 +32,7 @@ _SIGNS_OF_PROSE = [
     # An HTML entity, whose semicolon separates nothing.
     r"&(?:amp|quot|apos|nbsp|lt|gt|#\d+);",
 ]
-_SHORT_TEXT_MEASURES = {
+SHORT_TEXT_MEASURES = {
     "trigrams": 4,
     "words": 1,
     "covered": 1,
@@ -80,7 +80,7 @@ def text_or_symbol(texts: pl.Series) -> Settings:
     if are_labels and distinct <= MOST_SYMBOLS and mean_length < _SYMBOL_LENGTH:
         # Among codes of a letter or two, case may be all that tells two apart.
         return {"type": "symbol", "ignore_case": True if mean_length > _SHORT_CODE_LENGTH else None}
-    measures = _LONG_TEXT_MEASURES if mean_length > _TITLE_LENGTH else _SHORT_TEXT_MEASURES
+    measures = _LONG_TEXT_MEASURES if mean_length > _TITLE_LENGTH else SHORT_TEXT_MEASURES
     return {"type": "text", "measure": measures, "ignore_case": True}
 
 

@@ -1,9 +1,11 @@
 """One field of a case: its type, and how two of its values are compared."""
 
+import math
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeAlias
 
 import pydantic
 
@@ -16,6 +18,10 @@ FieldType = Literal[
 ]  # fmt: skip
 Fraction = Annotated[float, pydantic.Field(ge=0, le=1)]
 Weight = Annotated[float, pydantic.Field(ge=0, allow_inf_nan=False)]
+# How far off a predicted number may be: an amount, or a share such as "5%".
+Tolerance: TypeAlias = float | str
+# What a vote for each class counts for, or "balanced" for the inverse of its share of the cases.
+ClassWeights: TypeAlias = dict[str, Weight] | Literal["balanced"]
 
 # A field's or a schema's settings before they are checked, as TOML would give them.
 Settings = dict[str, Any]
@@ -29,7 +35,7 @@ TEXTS = ("text", *IDENTIFYING)
 _LONGEST_CODE = 2
 CUSTOM_PREFIX = "python:"
 _EDITS = ("indel", "levenshtein", "damerau", "jaro_winkler", "token_set")
-_PIECES = ("words", "trigrams", "code_words", "code_trigrams", "digits", "covered", "covered_digits")
+_PIECES = ("words", "stems", "trigrams", "code_words", "code_trigrams", "digits", "covered", "covered_digits")
 _SCALES = ("linear", "squared", "at_most", "at_least", "equal", "threshold", "exponential", "sigmoid")
 
 # The first measure of each type is its default.
@@ -74,6 +80,8 @@ class Field(pydantic.BaseModel):
     python_type: str | None = None
     model: str | None = None
     steepness: Annotated[float, pydantic.Field(gt=0, le=100)] | None = None
+    tolerance: Tolerance | None = None
+    class_weights: ClassWeights | None = None
 
     @property
     def shares(self) -> dict[str, float]:
@@ -132,6 +140,8 @@ class Field(pydantic.BaseModel):
             raise ValueError("an ordered field needs `values`, from lowest to highest")
         if "table" in self.shares and not self.table:
             raise ValueError("the measure 'table' needs a `table` of similarities")
+        if self.tolerance is not None:
+            read_tolerance(self.tolerance)
         for node in self.parents:
             self.lineage(node)
         return self
@@ -140,6 +150,15 @@ class Field(pydantic.BaseModel):
         if name in BUILT_IN:
             return name in MEASURES[self.type]
         return name.startswith(CUSTOM_PREFIX) or bool(registry.MEASURES.get(name))
+
+
+def read_tolerance(tolerance: Tolerance) -> tuple[float, bool]:
+    """Return a tolerance's amount, and whether that is a share: `"5%"` gives 0.05 and true."""
+    parts = re.fullmatch(r"(\d*\.?\d+(?:e[-+]?\d+)?) ?(%?)", str(tolerance).strip())
+    if parts is None or not 0 < float(parts[1]) < math.inf:
+        raise ValueError(f"a tolerance is a number above 0, or a share such as 5%, and not {tolerance!r}")
+    is_share = bool(parts[2])
+    return float(parts[1]) / (100 if is_share else 1), is_share
 
 
 def _unchanged(value: object) -> object:

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from cbr.advice import advised
 from cbr.errors import CellError, InputError, unknown
 from cbr.schema.fields import Field
+from cbr.schema.headers import matching_headers
 from cbr.schema.nesting import flattened, parents_of
 from cbr.schema.parsers import TooManyDigits, parser
 from cbr.schema.python_types import encoded
@@ -40,6 +41,8 @@ class GivenRows:
         columns: the values as they were given, by column name.
         count: the number of rows.
         numbers: what messages call each row.
+        is_frame: whether they came as a frame.
+        bad_cells: if it is set, `parse` raises no error for a cell, and notes it here by its row's position.
     """
 
     def __init__(self, rows: Rows) -> None:
@@ -47,6 +50,8 @@ class GivenRows:
         self.count: int
         self.numbers: Sequence[int] | pl.Series
         self._index_names: list[str] = []
+        self.bad_cells: dict[int, str] | None = None
+        self.is_frame: bool = rows.is_frame if isinstance(rows, GivenRows) else hasattr(rows, "columns")
         if isinstance(rows, GivenRows):
             self.columns = dict(rows.columns)
             self.count = rows.count
@@ -62,7 +67,7 @@ class GivenRows:
             self.columns = index_columns | {str(name): column.tolist() for name, column in rows.items()}
             self.count = len(rows)
         else:
-            is_single = isinstance(rows, Mapping | BaseModel | str) or not isinstance(rows, Iterable)
+            is_single = isinstance(rows, BaseModel | str) or hasattr(rows, "keys") or not isinstance(rows, Iterable)
             mappings = [as_mapping(row) for row in ([rows] if is_single else rows)]
             self.columns = _as_columns(mappings)
             self.count = len(mappings)
@@ -81,6 +86,13 @@ class GivenRows:
                 # A group that is missing altogether leaves its fields missing.
                 rows.append({name: part for name, part in flat.items() if name not in parents or not is_blank(part)})
             self.columns |= _as_columns(rows)
+
+    def keep_known(self, names: Sequence[str]) -> None:
+        """Keep the columns that have these names, in whatever case and spacing. With none such, all stay."""
+        self.unnest(names)
+        headers_by_name = matching_headers(names, self.columns)
+        if headers_by_name:
+            self.columns = {name: self.columns[header] for name, header in headers_by_name.items()}
 
     def require_known(self, names: Sequence[str]) -> None:
         """Unnest the columns, and refuse any that is not among these names. A frame's index need not be."""
@@ -106,10 +118,15 @@ class GivenRows:
                     parsed_texts[value] = parse(value)
                 stored.append(parsed_texts[value])
             except ValueError as expected:
-                if strays is None or not isinstance(value, str) or isinstance(expected, TooManyDigits):
-                    raise self.fault(name, index, f"{_quoted(value)} is not {expected}") from None
-                strays.append(Stray(name, self.numbers[index], value.strip()))
-                stored.append(value.strip())
+                problem = f"{_quoted(value)} is not {expected}"
+                if strays is not None and isinstance(value, str) and not isinstance(expected, TooManyDigits):
+                    strays.append(Stray(name, self.numbers[index], value.strip()))
+                    stored.append(value.strip())
+                elif self.bad_cells is None:
+                    raise self.fault(name, index, problem) from None
+                else:
+                    self.bad_cells.setdefault(index, f"Column {name!r}, row {self.numbers[index]}: {problem}.")
+                    stored.append(None)
         return stored
 
     def require_same_types(self, name: str, field: Field, stored: list[Stored]) -> None:
@@ -152,7 +169,7 @@ def is_text_series(column: GivenColumn) -> bool:
 
 
 def as_mapping(row: object) -> Mapping[str, Any]:
-    """Return a mapping as it is, and a model's own fields."""
+    """Return a mapping as it is, a model's own fields, and the values of a `pandas.Series` or a `sqlite3.Row`."""
     if isinstance(row, BaseModel):
         try:
             # Asking for each field makes SQLModel load an expired row again.
@@ -160,9 +177,11 @@ def as_mapping(row: object) -> Mapping[str, Any]:
             return declared | (getattr(row, "model_extra", None) or {})
         except Exception as error:
             raise InputError(f"The fields of this {type(row).__name__} cannot be read: {error}") from error
-    if not isinstance(row, Mapping):
+    if isinstance(row, Mapping):
+        return row
+    if not hasattr(row, "keys") or hasattr(row, "columns"):
         raise InputError(f"A case or query must be a mapping or a pydantic model, not {type(row).__name__}.")
-    return row
+    return {str(name): value for name, value in dict(cast(Mapping[object, Any], row)).items()}
 
 
 def _named_index(frame: Rows) -> dict[str, list[object]]:

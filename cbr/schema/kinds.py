@@ -5,12 +5,13 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from cbr.schema.given_names import known_given_names
 from cbr.schema.values import without_gaps
 
-TITLES = frozenset("mr mrs ms miss mx dr prof rev sir dame hon jr sr ii iii phd md esq".split())
 LEGAL_FORMS = frozenset(
     """
     inc incorporated corp corporation co company llc llp lp ltd limited plc pc pllc gmbh ag sa sarl srl bv nv pty oy ab
+    sro spol spa kg aps
     """.split()
 )
 _PERSON = (
@@ -46,6 +47,7 @@ _CONTACT_TYPES = frozenset({"email", "phone", "birth_date", "address"})
 # Two to four words, such as `Ann B. Lee` or `Lee, Ann`.
 _PERSONAL_NAME = r"^[\p{L}.'’-]+,?(?: [\p{L}.'’-]+){1,3}$"
 _SAMPLE_SIZE = 2_000
+_FEWEST_PEOPLE = 20
 # The shares of a column's values that must fit.
 _SHARE_WITH_HEADER = 0.6
 _SHARE_WITHOUT_HEADER = 0.8
@@ -72,22 +74,29 @@ def identity_types(table: pl.DataFrame, names: list[str]) -> dict[str, str]:
             field_type = _person_or_organisation(header, values, has_contact)
             if field_type:
                 types[name] = field_type
+    # Under any header, a first column of people's names says what the rows are.
+    first = next(iter(samples), None)
+    if first and not {"name", "organisation"} & set(types.values()) and _are_distinct_people(samples[first]):
+        types[first] = "name"
     return types if _are_parties(types, names, has_contact) else {}
 
 
 def are_personal_names(values: Sequence[str]) -> bool:
     """Say whether texts are people's names, such as `Ann B. Lee`: a few words each, and often a known given name."""
-    from nicknames import NickNamer
-
     names = [value for value in values if re.fullmatch(r"[^\W\d_][^\d_]*", value) and 2 <= len(value.split()) <= 4]
     names = [name.strip(", ") for name in names]
     if not names or len(names) < _SHARE_OF_PERSONAL_NAMES * len(values):
         return False
-    known = NickNamer()
-    given_names = known.nickname_lookup.keys() | known.canonical_lookup.keys()
+    given_names = known_given_names()
     # The given name is the first word, or the one after a comma.
     with_given_name = [name for name in names if name.rpartition(", ")[2].split()[0].lower() in given_names]
     return len(with_given_name) >= _SHARE_OF_GIVEN_NAMES * len(names)
+
+
+def _are_distinct_people(values: pl.Series) -> bool:
+    return (
+        len(values) >= _FEWEST_PEOPLE and values.n_unique() > len(values) / 2 and are_personal_names(values.to_list())
+    )
 
 
 def _are_parties(types: dict[str, str], names: list[str], has_contact: bool) -> bool:
@@ -122,7 +131,9 @@ def _person_or_organisation(header: str, values: pl.Series, has_contact: bool) -
     are_personal = _share(values, _PERSONAL_NAME) > _SHARE_OF_PERSONAL_NAMES
     if has_contact:
         return "name" if are_personal else "organisation"
-    return "name" if are_personal and header != "name" else None
+    # A column `name` may as well hold products' names.
+    is_evident = header != "name" or are_personal_names(values.to_list())
+    return "name" if are_personal and is_evident else None
 
 
 def _sample(column: pl.Series) -> pl.Series:

@@ -27,7 +27,8 @@ class ImportOptions:
     `fresh` drops the user's own changes to the old edition. `source` is what the history calls the new one.
     `crs` is the coordinate system of the table's own columns. `embed` names the text fields to compare by meaning, with
     the sentence `model`. `place` has the `city` and `state` of a list's rows that name none. For a new edition,
-    `earlier_id_column` is the column that gave the last one its ids, or a blank.
+    `earlier_id_column` is the column that gave the last one its ids, or a blank. An inferred schema keeps the
+    `carried` columns out of the similarity, and gives some fields their `types`.
     """
 
     schema: str | None = None
@@ -44,6 +45,8 @@ class ImportOptions:
     model: str | None = None
     place: Mapping[str, str] = dataclasses.field(default_factory=dict)
     earlier_id_column: str | None = None
+    carried: Sequence[str] = ()
+    types: Mapping[str, str] = dataclasses.field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -73,12 +76,16 @@ def place_of(city: str | None, state: str | None) -> dict[str, str]:
 
 def typed_listing(rows: pl.DataFrame, schema: Schema | None, options: ImportOptions) -> Listing:
     """Read a table whose columns are the schema's fields. Any other column is carried along."""
+    if options.spelling.get("decimal", ".") not in (".", ","):
+        raise InputError(f"A decimal mark is a point or a comma, not {options.spelling['decimal']!r}.")
     table = _renamed(text_frame(rows), options.columns or {}, schema)
     asked_targets = [options.target, *options.other_targets] if options.target else []
     targets = list(dict.fromkeys(matching_header(name, table.columns) or name for name in asked_targets))
     if schema is None:
         marks = _decimal_marks(table, None, options)
-        schema, notes = infer_schema(table, targets, options.spelling, marks)
+        schema, notes = infer_schema(table, targets, options.spelling, marks, options.carried, options.types)
+    elif options.carried or options.types:
+        raise InputError("`carried` and `types` go with an inferred schema. Write them into your own.")
     else:
         schema, notes = _fitted_schema(schema, table, targets, options.spelling)
         marks = _decimal_marks(table, schema, options)
@@ -139,6 +146,10 @@ def _with_embeddings(schema: Schema, options: ImportOptions) -> Schema:
         measures = field.shares if field.type == "text" else {"trigrams": 1}
         model = options.model or field.model
         settings[name] |= {"type": "text", "measure": {"embedding": 0.5} | measures, "model": model}
+        if schema.has_text_target and "embedding" not in measures:
+            # No weights are learned from free texts, so the meaning gets as much as all the words.
+            meaning = 1 + schema.joined / (field.weight or 1)
+            settings[name] |= {"measure": {"embedding": meaning} | measures, "weight": field.weight * (1 + meaning)}
     return schema.changed(fields=settings)
 
 

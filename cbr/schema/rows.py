@@ -1,11 +1,13 @@
 """Many values at once: the rows a user gives, checked against a schema and turned into typed columns."""
 
+import dataclasses
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, cast
 
 import polars as pl
 
+from cbr.errors import InputError
 from cbr.schema import thousands
 from cbr.schema.fields import TEXTS, Field
 from cbr.schema.given_rows import ROW, GivenColumn, GivenRows, Rows, Stray, as_list, is_text_series
@@ -19,10 +21,15 @@ _NATIVE_TYPES = {"number": pl.Float64, "boolean": pl.Boolean}
 
 @dataclass(frozen=True)
 class Queries:
-    """Typed queries, a list of values for each field that any of them names."""
+    """Typed queries, a list of values for each field that any of them names.
+
+    Attributes:
+        notes: by position, what was not used of a query. One with a bad cell has no values at all.
+    """
 
     columns: dict[str, list[Any]]
     count: int
+    notes: Mapping[int, str] = dataclasses.field(default_factory=dict)
 
     @classmethod
     def of(cls, rows: Sequence[Mapping[str, Any]], names: Iterable[str] = ()) -> "Queries":
@@ -37,7 +44,15 @@ class Queries:
     def take(self, rows: Iterable[int]) -> "Queries":
         """Return the queries at these positions."""
         chosen = list(rows)
-        return Queries({name: [values[row] for row in chosen] for name, values in self.columns.items()}, len(chosen))
+        columns = {name: [values[row] for row in chosen] for name, values in self.columns.items()}
+        notes = {position: self.notes[row] for position, row in enumerate(chosen) if row in self.notes}
+        return Queries(columns, len(chosen), notes)
+
+    def all_readable(self) -> "Queries":
+        """Return these queries, or raise the error of the first that could not be read."""
+        if self.notes:
+            raise InputError(self.notes[min(self.notes)])
+        return self
 
     def row(self, index: int) -> dict[str, Any]:
         """Return one query, without its missing values."""
@@ -114,10 +129,17 @@ def require_distinct_ids(table: GivenRows, ids: pl.Series) -> None:
         raise table.fault(KEY, first_repeat, f"the id {ids[first_repeat]!r} is used twice")
 
 
-def typed_queries(schema: Schema, rows: Rows) -> Queries:
-    """Return queries in their stored form. A query may hold any column of a case; only compared fields count."""
+def typed_queries(schema: Schema, rows: Rows, *, is_batch: bool = False) -> Queries:
+    """Return queries in their stored form. A query may hold any column of a case; only compared fields count.
+
+    In a batch, a bad cell fails only its own query, and a frame may have other columns too.
+    """
     table = GivenRows(rows)
+    if is_batch and table.is_frame:
+        table.keep_known(schema.columns)
     table.require_known(schema.columns)
+    if is_batch:
+        table.bad_cells = {}
     marks = thousands.marks_from_other_columns(unsettled_numbers(schema, table.columns))
     columns = {}
     for name, field in schema.compared.items():
@@ -131,7 +153,12 @@ def typed_queries(schema: Schema, rows: Rows) -> Queries:
         values = table.parse(name, field, [] if field.lenient else None, is_query=True)
         # Stray text among numbers counts as missing.
         columns[name] = [None if isinstance(value, str) else value for value in values]
-    return Queries(columns, table.count)
+
+    problems = table.bad_cells or {}
+    for values in columns.values():
+        for position in problems:
+            values[position] = None
+    return Queries(columns, table.count, problems)
 
 
 def unsettled_numbers(schema: Schema, columns: Mapping[str, GivenColumn]) -> list[pl.Series]:

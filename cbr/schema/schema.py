@@ -59,6 +59,11 @@ class Schema(pydantic.BaseModel):
         return self.target is not None and self.fields[self.target].type == "number"
 
     @property
+    def has_text_target(self) -> bool:
+        """Whether the solution is a text, such as the answer to a question."""
+        return self.target is not None and self.fields[self.target].type == "text"
+
+    @property
     def converted(self) -> list[str]:
         """The columns whose Python values differ from their stored ones."""
         fields = [name for name, field in self.fields.items() if field.type in CONVERTED or field.python_type]

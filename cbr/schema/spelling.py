@@ -31,6 +31,8 @@ _NUMERIC_DATES = [
     *("%Y.%m.%d", "%d.%m.%Y", "%d.%m.%y"),
 ]
 _NAMED_DATES = ["%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%B %d %Y", "%d-%b-%Y", "%d-%b-%y"]
+# Latin letters with accents and strokes, accents by themselves, and wide letters.
+_LATIN_BEYOND_ASCII = re.compile(r"[\u00c0-\u024f\u0300-\u036f\u1e00-\u1eff\ufb00-\ufb06\uff01-\uff5e]+")
 DATE_FORMATS = [*_NUMERIC_DATES, *_NAMED_DATES, "%Y%m%d"]
 
 
@@ -158,3 +160,13 @@ def date_formats(column: str, texts: Iterable[str]) -> list[str]:
     if ambiguity:
         raise InputError(advised(f"In column {column!r}, {ambiguity}.", "date_format"))
     return day_first
+
+
+def plain_letters(text: str) -> str:
+    """Return a text in lower case, with Latin letters bare: `Paweł Bjørn` gives `pawel bjorn`. Other scripts stay."""
+    if text.isascii():
+        return text.lower()
+    from anyascii import anyascii
+
+    composed = unicodedata.normalize("NFC", text)
+    return _LATIN_BEYOND_ASCII.sub(lambda letters: anyascii(letters[0]), composed).casefold()

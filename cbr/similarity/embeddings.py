@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from cbr.errors import SchemaError
 from cbr.schema.fields import CUSTOM_PREFIX
 from cbr.similarity.measure import Basis, Codes, Context, Measure, picked
-from cbr.similarity.sentence_model import sentence_model
+from cbr.similarity.sentence_model import fingerprint, sentence_model
 
 # Small enough for a laptop's processor, openly licensed, and published in a form that needs no PyTorch.
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -63,13 +63,19 @@ def vectors_of(basis: Basis) -> "Vectors":
 
 
 class Vectors:
-    """One model's vector for each text. Those of cases are saved in the base, so that none is encoded twice."""
+    """One model's vector for each text. Those of cases are saved in the base, so that none is encoded twice.
+
+    Attributes:
+        identity: the model's name, with a checksum of its files unless it is the user's function.
+    """
 
     def __init__(self, model: str, context: Context) -> None:
         self._model = model
         self._context = context
         model_hash = hashlib.sha256(model.encode()).hexdigest()[:12]
-        self._saved_as = f"{VECTORS}-{model_hash} {model}"
+        is_users_function = model.startswith(CUSTOM_PREFIX)
+        self.identity = model if is_users_function else f"{model} {fingerprint(model)}"
+        self._saved_as = f"{VECTORS}-{model_hash} {self.identity}"
         saved = context.load(self._saved_as)
         # Each vector as 16-bit numbers, by the hash of its text.
         self._of_cases: dict[bytes, bytes] = dict(saved[VECTORS].iter_rows()) if saved else {}

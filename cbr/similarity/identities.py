@@ -1,7 +1,6 @@
 """The values by which people and organisations are known: names, phones, emails, dates of birth and identifiers."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -12,12 +11,12 @@ from rapidfuzz.distance import OSA, JaroWinkler
 
 from cbr.registry import COMPARISONS
 from cbr.schema import spelling
-from cbr.schema.kinds import LEGAL_FORMS, TITLES
+from cbr.schema.given_names import formal_names
 from cbr.similarity.measure import Basis, Codes, Measure, picked
+from cbr.similarity.party_names import organisation_words, person_name, words_of
 
 Forms = Mapping[str, np.ndarray]
 _LONGEST_TEXT = 300
-_SMALL_WORDS = frozenset("the of and for de".split())
 # Each scorer, and how its result becomes a similarity. Unlike texts agree in some letters by chance.
 _SCORERS: dict[str, tuple[Callable[..., float], Callable[[np.ndarray], np.ndarray]]] = {
     "slips": (OSA.distance, lambda edits: np.select([edits == 0, edits == 1, edits == 2], [1, 0.8, 0.5], 0)),
@@ -26,6 +25,7 @@ _SCORERS: dict[str, tuple[Callable[..., float], Callable[[np.ndarray], np.ndarra
     "start": (JaroWinkler.normalized_similarity, lambda share: (2.5 * share - 1.5).clip(0)),
     "words": (fuzz.token_set_ratio, lambda percent: (percent / 50 - 1).clip(0)),
 }
+_is_either_within = np.frompyfunc(lambda text, other: text in other or other in text, 2, 1)
 
 
 class Way(NamedTuple):
@@ -79,6 +79,8 @@ def _similarities(texts: np.ndarray, others: np.ndarray, scorer_name: str, *, in
         return (are_given & (texts == others)).astype(float)
     if not are_given.any():
         return np.zeros(are_given.shape)
+    if scorer_name == "within":
+        return (are_given & _is_either_within(texts, others).astype(bool)).astype(float)
     scorer, as_similarity = _SCORERS[scorer_name]
     compare: Callable[..., np.ndarray] = process.cpdist if in_pairs else process.cdist
     scores = compare(texts.ravel().tolist(), others.tolist(), scorer=scorer)
@@ -104,16 +106,6 @@ class ByComparison(Measure):
         return comparison.scores(comparison.forms_of(queries), case_forms, in_pairs=False)
 
 
-def words_of(text: str) -> list[str]:
-    """Return a text's words, without case, accents or apostrophes: `O'Brien-Núñez` gives `obrien`, `nunez`."""
-    plain = text.casefold()
-    if not text.isascii():
-        decomposed = unicodedata.normalize("NFKD", plain)
-        plain = re.sub(r"[\u0300-\u036f]", "", decomposed)
-    without_apostrophes = re.sub(r"['’]", "", plain)
-    return re.findall(r"[^\W_]+", without_apostrophes)
-
-
 def _each(forms_of_one: Callable[[str], dict[str, str]]) -> Callable[[Sequence[str]], dict[str, list[str]]]:
     """Turn a function that gives one value's forms into one that gives a column for each form."""
 
@@ -127,29 +119,31 @@ def _each(forms_of_one: Callable[[str], dict[str, str]]) -> Callable[[Sequence[s
 
 def _name(text: str) -> dict[str, str]:
     """Return the forms of a person's name. `Lee, Ann Marie` has the `outer` form `ann lee`, and `initial` `a lee`."""
-    family_name, comma, given_names = text.partition(",")
-    all_words = words_of(f"{given_names} {family_name}" if comma else text)
-    words = [word for word in all_words if word not in TITLES] or all_words
+    name = person_name(text)
+    words = name.words
     first_word = words[0] if words else ""
     last_word = words[-1] if len(words) > 1 else ""
     with_initial = f"{first_word[:1]} {last_word}".strip()
+    formal = [f"|{given} {last_word}|" for given in sorted(formal_names(first_word))]
     return {
         "key": " ".join(sorted(words)),
         "typed": " ".join(words),
         "outer": f"{first_word} {last_word}" if last_word else "",
+        # Some people go by their middle name.
+        "inner": f"{name.given[1]} {last_word}" if len(name.given) > 1 else "",
+        "called": f"|{first_word} {last_word}|" if words else "",
+        "formal": "".join(formal),
         "initial": with_initial,
         "as_initial": with_initial if len(first_word) == 1 else "",
         # Among whole names, a shared first name says too little.
         "single": "" if last_word else first_word,
-        "generation": "".join(word for word in all_words if word in ("jr", "sr", "ii", "iii")),
+        "generation": name.generation,
     }
 
 
 def _organisation(text: str) -> dict[str, str]:
     """Return the forms of an organisation's name, which leave out a legal form such as `L.L.C.`."""
-    with_joined_initials = re.sub(r"\b(\w)\.(?=\w\b)", r"\1", text)
-    all_words = words_of(with_joined_initials)
-    words = [word for word in all_words if word not in LEGAL_FORMS and word not in _SMALL_WORDS] or all_words
+    words = organisation_words(text)
     initials = "".join(word[0] for word in words)
     numbers = [word for word in words if word.isdigit()]
     return {
@@ -227,6 +221,8 @@ COMPARISONS.known |= {
             Way("single", "single", "letters", 1),
             Way("single", "single", "start", 0.97),
             Way("outer", "outer", "most letters", 0.95),
+            Way("called", "formal", "within", 0.9),
+            Way("outer", "inner", "equal", 0.8),
             Way("initial", "as_initial", "equal", 0.75),
         ],
         differing={"generation": 0.4},

@@ -100,7 +100,7 @@ class _TextClassifier:
     def _saved_name(self, target_name: str) -> str:
         """Return the name in the base: a hash of the field and the target, a format's number, and the digest."""
         basis = self._basis
-        sentence_model = (basis.field.model or "") if self._embeddings else None
+        sentence_model = self._embeddings.identity if self._embeddings else None
         texts = repr((basis.values, sentence_model)).encode()
         digest = hashlib.sha256(texts + self._example_codes.tobytes() + self._example_classes.tobytes()).hexdigest()
         field_hash = zlib.crc32(repr((basis.name, target_name)).encode())

@@ -1,5 +1,6 @@
 """Running a sentence model in ONNX form, from a folder or from Hugging Face."""
 
+import hashlib
 from functools import cache
 from pathlib import Path
 
@@ -9,11 +10,30 @@ from cbr.errors import SchemaError, require_extra
 
 _TEXTS_PER_BATCH = 32
 _MOST_TOKENS = 256
+_TOKENIZER_NAMES = ("tokenizer.json",)
+_NETWORK_NAMES = ("onnx/model.onnx", "model.onnx")
+
+
+def sentence_model(name: str) -> "SentenceModel":
+    """Return the model in that folder or of that name. It is loaded once in a process, or when it has changed."""
+    return _loaded_model(name, fingerprint(name))
+
+
+def fingerprint(name: str) -> str:
+    """Return a checksum of a model's files. A folder may get another model under the same name."""
+    require_extra("text", "onnxruntime", "tokenizers", "huggingface_hub")
+    paths = [Path(_model_file(name, *names)) for names in (_TOKENIZER_NAMES, _NETWORK_NAMES)]
+    return "".join(_checksum(path, path.stat().st_ctime_ns) for path in paths)
 
 
 @cache
-def sentence_model(name: str) -> "SentenceModel":
-    """Return the model in that folder or of that name. It is loaded once in a process."""
+def _checksum(path: Path, _time_of_change: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:12]
+
+
+@cache
+def _loaded_model(name: str, _fingerprint: str) -> "SentenceModel":
     return SentenceModel(name)
 
 
@@ -21,12 +41,11 @@ class SentenceModel:
     """A function from texts to one vector for each."""
 
     def __init__(self, name: str) -> None:
-        require_extra("text", "onnxruntime", "tokenizers", "huggingface_hub")
         import onnxruntime
         import tokenizers
 
-        tokenizer_file = _model_file(name, "tokenizer.json")
-        network_file = _model_file(name, "onnx/model.onnx", "model.onnx")
+        tokenizer_file = _model_file(name, *_TOKENIZER_NAMES)
+        network_file = _model_file(name, *_NETWORK_NAMES)
         onnxruntime.disable_telemetry_events()
         self._truncation = tokenizers.Truncation(max_length=_MOST_TOKENS)
         try:

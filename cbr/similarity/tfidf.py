@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 # The tokenizer of each measure.
 TOKENIZERS: dict[str, Tokenizer] = {
     "words": tokens.words,
+    "stems": tokens.stems,
     "trigrams": tokens.trigrams,
     "code_words": tokens.code_words,
     "code_trigrams": tokens.code_trigrams,

@@ -19,6 +19,7 @@ _DIGITS = re.compile(r"\d+")
 _POINT_ZERO = re.compile(r"\.0\b")
 _BITS_PER_LETTER = 21
 _LONGEST_WORD_PART = 5
+_STEM_LENGTH = 5
 _HASH_MULTIPLIER = 1_000_003
 _HASH_MASK = 2**62 - 1
 
@@ -36,6 +37,11 @@ Tokenizer = Callable[[Sequence[str]], Tokens]
 def words(texts: Sequence[str]) -> Tokens:
     """Cut into words: `Sony PS-LX350H` gives `sony`, `ps` and `lx350h`."""
     return _hashed_words([_WORD.findall(text.casefold()) for text in texts])
+
+
+def stems(texts: Sequence[str]) -> Tokens:
+    """Keep each word's first five letters, so that `infected` meets `infection`."""
+    return _hashed_words([[word[:_STEM_LENGTH] for word in _WORD.findall(text.casefold())] for text in texts])
 
 
 def words_and_pairs(texts: Sequence[str]) -> Tokens:

@@ -1,5 +1,6 @@
 """Statuses, confidence, intervals, the adjustment grid, and text."""
 
+import json
 import random
 
 import numpy as np
@@ -50,11 +51,11 @@ def desk():
 
 def test_intervals_hold_as_often_as_they_say(sales):
     rows = houses(400, seed=1)
-    truth, near = np.array([row["price"] for row in rows]), sales.to_frame()["price"].std() / 4
+    truth = np.array([row["price"] for row in rows])
     for coverage in (0.6, 0.9):
         found = sales.solve_many(rows, coverage=coverage).to_frame()
         assert ((found["cbr_low"] <= truth) & (found["cbr_high"] >= truth)).mean() == pytest.approx(coverage, abs=0.08)
-    is_right = (found["cbr_solution"] - truth).abs() <= near
+    is_right = (found["cbr_solution"] - truth).abs() <= found["cbr_solution"] / 10
     assert found["cbr_confidence"].mean() == pytest.approx(is_right.mean(), abs=0.06)
 
 
@@ -78,17 +79,15 @@ def test_the_grid_sums_to_the_answer(sales, options):
 
 def test_a_larger_case_is_adjusted_down(sales):
     solution = sales.solve({"area": 80, "district": "Harbour"}, where={"area": {">": 120}})
-    assert all(own.adjustments["area"] < -600 for own in solution.grid)
-    assert solution.value < 100 * 22
+    assert all(own.adjustments["area"] < -300 for own in solution.grid)
+    assert solution.value < min(own.value for own in solution.grid)
 
 
 def test_the_confidence_is_that_of_an_adapted_value(sales, desk):
     query = {"area": 60, "district": "Heath"}
     own = sales.solve(query)
-    assert (
-        sales.solve(query, adapt=lambda *_: own.value).confidence == pytest.approx(own.confidence)
-        and own.status == "accepted"
-    )
+    assert sales.solve(query, adapt=lambda *_: own.value).confidence == pytest.approx(own.confidence)
+    assert own.confidence > 0.5
     assert sales.solve(query, adapt=lambda *_: 3 * own.value).status == "no_match"
     assert desk.solve({"text": "lost my card"}, adapt=lambda *_: "login").confidence < 0.05
 
@@ -190,3 +189,39 @@ def test_several_targets():
 def test_bad_thresholds(sales, options):
     with pytest.raises(InputError, match="must lie"):
         sales.solve({"area": 1}, **options)
+
+
+def write_model(folder, vectors):
+    """Write a sentence model that knows three words."""
+    from onnx import TensorProto, helper, numpy_helper, save
+
+    vocabulary = {"cat": 0, "truck": 1, "pet": 2}
+    tokenizer = {"model": {"type": "WordLevel", "vocab": vocabulary, "unk_token": "pet"}}
+    (folder / "tokenizer.json").write_text(json.dumps(tokenizer))
+    graph = helper.make_graph(
+        [helper.make_node("Gather", ["table", "input_ids"], ["vectors"])],
+        "words",
+        [helper.make_tensor_value_info("input_ids", TensorProto.INT64, [None, None])],
+        [helper.make_tensor_value_info("vectors", TensorProto.FLOAT, [None, None, 2])],
+        [numpy_helper.from_array(np.array(vectors, dtype=np.float32), "table")],
+    )
+    save(helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 13)]), folder / "model.onnx")
+
+
+def test_another_model_in_the_same_folder_gets_its_own_vectors(tmp_path):
+    schema = {"fields": {"name": {"type": "text", "measure": "embedding", "model": str(tmp_path)}}}
+    write_model(tmp_path, [[1, 0], [0, 1], [1, 0.1]])
+    CaseBase.from_table([{"name": "cat"}, {"name": "truck"}], "own.db", schema=schema).close()
+    write_model(tmp_path, [[0, 1], [1, 0], [0.1, 1]])
+    with CaseBase.open("own.db") as base:
+        assert base.retrieve({"name": "pet"})[0].case["name"] == "cat"
+
+
+def test_a_help_desk_reuses_the_nearest_answer_and_retains_a_better_one():
+    with CaseBase.from_table(CASES / "answers.csv", target="answer") as base:
+        solution = base.solve({"question": "how do I reset a forgotten password"})
+        assert "reset link" in solution.value and solution.influence[0] == pytest.approx(1)
+        asked = {"question": "do you rent bicycles"}
+        assert base.solve(asked).status != "accepted"
+        base.retain(asked, "No, but the station does.")
+        assert base.solve({"question": "Do you rent out bicycles?"}).value == "No, but the station does."

@@ -28,13 +28,7 @@ class BaselineInputs(NamedTuple):
 
 
 class EvaluationHints:
-    """What `cbr evaluate` asks of a domain.
-
-    Attributes:
-        evaluated_at: the threshold at which it is scored, if that is not its `accept`.
-    """
-
-    evaluated_at: float | None = None
+    """What `cbr evaluate` asks of a domain."""
 
     def __init__(self, domain: "Domain") -> None:
         self.domain = domain

@@ -20,10 +20,14 @@ if TYPE_CHECKING:
 
 
 class QueryReader:
-    """Turns a table's rows, or lines of text, into queries."""
+    """Turns a table's rows, or lines of text, into queries.
 
-    def __init__(self, domain: "Domain") -> None:
+    With `notes_bad_cells`, a bad cell fails only its own query. The domain's answers must then show `Queries.notes`.
+    """
+
+    def __init__(self, domain: "Domain", *, notes_bad_cells: bool = False) -> None:
         self.domain = domain
+        self._notes_bad_cells = notes_bad_cells
 
     @property
     def inputs(self) -> list[str]:
@@ -56,7 +60,7 @@ class QueryReader:
 
         text_field = self.domain.text_field
         if not text_field:
-            return queries_among(view.index, rows)
+            return queries_among(view.index, rows, is_batch=self._notes_bad_cells)
         if not headers_by_field:
             raise InputError(advised(f"No column is named {text_field!r}.", "name_column", field=text_field))
         return self.text_queries(rows.columns[text_field])

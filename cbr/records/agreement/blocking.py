@@ -5,7 +5,7 @@ import polars as pl
 
 from cbr.records.agreement.comparison import RecordComparer
 from cbr.retrieval import Index
-from cbr.similarity.identities import words_of
+from cbr.similarity.party_names import words_of
 
 # Up to this many cases, all pairs are compared.
 _FEW_RECORDS = 300

@@ -31,6 +31,9 @@ _FEWEST_VALUES = 500
 # A slip of a common value is common too: it occurs by chance at least this often, relative to the value itself.
 _SLIP_FREQUENCY = 0.25
 _LEAST_CHANCE = 1e-9
+# A few cases cannot show that values never repeat.
+_IMAGINED_REPEATS = 10
+_LEAST_COUNT = 0.05
 
 
 @dataclass(frozen=True)
@@ -95,11 +98,14 @@ class RecordComparer:
         # A row that is repeated whole does not make its values common.
         is_counted = _is_first_of_equal_rows(columns)
         self._key_counts: list[Counter[str]] = []
+        self._unique_counts: list[float] = []
         self.case_columns: list[EncodedColumn] = []
         for kind, column in zip(self._kinds, columns, strict=True):
             forms, codes = _encode(column, kind)
             key_counts = _count_keys(forms, codes[is_counted])
-            frequencies = _frequencies(forms, key_counts, kind, is_counted=True)
+            unique_count = _count_of_unique(key_counts, kind)
+            frequencies = _frequencies(forms, key_counts, kind, unique_count, is_counted=True)
+            self._unique_counts.append(unique_count)
             self._key_counts.append(key_counts)
             self.case_columns.append(EncodedColumn(forms, codes, frequencies))
         self._chance_shares = self._level_shares_of_random_pairs()
@@ -107,9 +113,11 @@ class RecordComparer:
     def encode_queries(self, columns: Sequence[pl.Series]) -> list[EncodedColumn]:
         """Encode records that are not cases. They come as one column for each of `fields`."""
         encoded = []
-        for kind, key_counts, column in zip(self._kinds, self._key_counts, columns, strict=True):
+        for field, (kind, column) in enumerate(zip(self._kinds, columns, strict=True)):
             forms, codes = _encode(column, kind)
-            frequencies = _frequencies(forms, key_counts, kind, is_counted=False)
+            frequencies = _frequencies(
+                forms, self._key_counts[field], kind, self._unique_counts[field], is_counted=False
+            )
             encoded.append(EncodedColumn(forms, codes, frequencies))
         return encoded
 
@@ -226,10 +234,26 @@ def _count_keys(forms: Forms, codes: np.ndarray) -> Counter[str]:
     return key_counts
 
 
-def _frequencies(forms: Forms, key_counts: Counter[str], kind: str, *, is_counted: bool) -> np.ndarray:
+def _count_of_unique(key_counts: Counter[str], kind: str) -> float:
+    """Return how many strangers share a value that just one case has, after Good and Turing.
+
+    Where hardly any two cases share a whole name, a query that has one of them is hardly a stranger.
+    """
+    if kind == "symbol":
+        return 1
+    values_by_count = Counter(key_counts.values())
+    expected = (2 * values_by_count[2] + _IMAGINED_REPEATS) / max(values_by_count[1], 1)
+    return min(max(expected, _LEAST_COUNT), 1)
+
+
+def _frequencies(
+    forms: Forms, key_counts: Counter[str], kind: str, unique_count: float, *, is_counted: bool
+) -> np.ndarray:
     """Return the share of the other cases that have each value. `is_counted` says that the records are the cases."""
     itself = 1 if is_counted else 0
-    others = np.array([max(key_counts[key] - itself, 1) for key in forms["key"]])
+    others = np.array([key_counts[key] - itself for key in forms["key"]], dtype=float)
+    is_unique = others + itself <= 1
+    others[is_unique] = unique_count
     fewest = 1 if kind == "symbol" else _FEWEST_VALUES
     return others / max(key_counts.total(), fewest)
 

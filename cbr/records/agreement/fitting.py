@@ -3,12 +3,12 @@
 import hashlib
 
 import numpy as np
-import polars as pl
 
 from cbr.learning.model import AgreementFit, Model
 from cbr.records.agreement.blocking import candidate_pairs
 from cbr.records.agreement.comparison import RecordComparer, count_levels, running_number_fields
 from cbr.records.agreement.odds import FEWEST_CASES, Agreement, log_odds_of_any_case
+from cbr.records.saved_fits import saved_fit
 from cbr.retrieval import Index
 
 _ROUNDS = 12
@@ -20,7 +20,6 @@ _PRIOR_PART = 0.1
 _MOST_DUPLICATE_SHARE = 0.05
 # Log odds are cut off here, so that their exponential cannot overflow.
 _SUREST = 50
-_SAVED_NAME = "agreement"
 
 
 def fit_agreement(index: Index) -> AgreementFit:
@@ -54,25 +53,10 @@ def current_fit(index: Index, model: Model) -> AgreementFit:
 
     Only the settled cases count, so that a few changes to a large base cause no new fit.
     """
-    settled = Index(index.segments[:1])
-    digest = index.cached("agreement digest", lambda: _digest(settled))
+    digest = index.settled.cached("agreement digest", lambda: _digest(Index([index.settled])))
     if model.agreement is not None and model.agreement.cases_digest == digest:
         return model.agreement
-    return index.cached("agreement fit", lambda: _refit(settled, digest))
-
-
-def _refit(settled: Index, digest: str) -> AgreementFit:
-    """Fit again, and save the result with the search data where the base can be written, to spare the next command."""
-    context = settled.segments[0].context
-    if not context.keeps_models:
-        return fit_agreement(settled)
-    name = f"{_SAVED_NAME} {digest}"
-    saved = context.load(name)
-    if saved:
-        return AgreementFit.model_validate_json(saved[_SAVED_NAME].item())
-    fit = fit_agreement(settled)
-    context.save(name, {_SAVED_NAME: pl.DataFrame({"json": [fit.model_dump_json()]})})
-    return fit
+    return saved_fit(index, f"agreement {digest}", AgreementFit, fit_agreement)
 
 
 def _digest(index: Index) -> str:

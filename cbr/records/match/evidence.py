@@ -7,7 +7,13 @@ The evidence has these columns. An option's log odds fall by each amount times i
 | 0 | how far its similarity falls short | 0 | `sharpness` |
 | 1 | 0 | -1 | `none` |
 | one for each field | 0 | -1 if the query names the field | `none_by_field` |
+
+`Calibration.best` then weighs the first case's lead, and its `Signs`.
 """
+
+from dataclasses import replace
+from itertools import islice
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -18,7 +24,11 @@ from cbr.learning.model import Calibration, Model
 from cbr.records.agreement.comparison import RecordComparer
 from cbr.records.agreement.fitting import current_fit
 from cbr.records.agreement.odds import Agreement, log_odds_of_any_case
+from cbr.records.conflicts.marks import CODE, marks_of
+from cbr.records.match.signs import DEFAULT_WEIGHTS, Signs, field_of_sentences, signs_in_sentences, signs_in_words
+from cbr.records.match.vetoes import conflict_between
 from cbr.records.weights import named
+from cbr.registry import PLAIN_DOMAIN
 from cbr.retrieval import Found, Index
 from cbr.schema import Queries, Schema
 
@@ -26,6 +36,12 @@ from cbr.schema import Queries, Schema
 RIVALS = 10
 # Before anything is learned, "none" is as likely as a case of this similarity.
 _NONE_SIMILARITY = 0.7
+# From this similarity on, a case equals its query.
+EQUAL = 1 - 1e-6
+# Below this similarity, a case has next to nothing in common with its query.
+FAR = 0.2
+# A rival that is half as likely as the first case may be accepted too.
+_COST_OF_HALF = np.log(2)
 _SHORTFALL, _NONE, _FIRST_FIELD = range(3)
 _DEFAULT = Calibration()
 # How firmly the fit holds each cost to its default.
@@ -36,7 +52,7 @@ _LEAST_SHARPNESS = 1
 
 
 def candidates(index: Index, schema: Schema, queries: Queries, nearest: Found, model: Model) -> Candidates:
-    """Return the nearest cases as candidates, with their similarities as details.
+    """Return the nearest cases as candidates. Their details say what conflict each has with its query, if any.
 
     Args:
         schema: the index's schema with the model's weights applied.
@@ -47,6 +63,8 @@ def candidates(index: Index, schema: Schema, queries: Queries, nearest: Found, m
     is_named = np.array([named(queries, name) for name in schema.compared]).T
     column_count = _FIRST_FIELD + len(schema.compared)
 
+    named_shares = _named_share(schema, is_named)
+
     evidence = np.zeros((len(query_rows), column_count))
     if schema.identifies and len(query_rows):
         # At the default sharpness, the cost of this amount gives the agreement's log odds back.
@@ -54,14 +72,83 @@ def candidates(index: Index, schema: Schema, queries: Queries, nearest: Found, m
         evidence[:, _SHORTFALL] = -log_odds / _DEFAULT.sharpness
     else:
         # A query that names few fields says little, for a case or against it.
-        evidence[:, _SHORTFALL] = (_NONE_SIMILARITY - similarities) * _named_share(schema, is_named)[query_rows]
+        evidence[:, _SHORTFALL] = (_NONE_SIMILARITY - similarities) * named_shares[query_rows]
 
     none = np.zeros((queries.count, column_count))
     none[:, _NONE] = -1
     none[:, _FIRST_FIELD:] = np.where(is_named, -1, 0)
-    return Candidates(
-        query=query_rows, row=case_rows, evidence=evidence, none=none, is_rival=ranks < RIVALS, details=similarities
-    )
+    offered = Candidates(query=query_rows, row=case_rows, evidence=evidence, none=none, is_rival=ranks < RIVALS)
+    if has_host(schema):
+        return replace(offered, details=[None] * len(query_rows))
+
+    conflicts = _conflicts(index, queries, offered, min(model.calibration.sharpness, _DEFAULT.sharpness))
+    is_vetoed = np.array([conflict is not None for conflict in conflicts], dtype=bool)
+    signs = _signs(index, queries, nearest, np.append(is_vetoed, False)[offered.first], named_shares)
+    return replace(offered, signs=signs, given_vetoes=is_vetoed, details=conflicts)
+
+
+def has_host(schema: Schema) -> bool:
+    """Say whether the cases are another domain's, which has vetoes of its own."""
+    return schema.domain not in (None, PLAIN_DOMAIN)
+
+
+def _conflicts(index: Index, queries: Queries, offered: Candidates, sharpness: float) -> list[str | None]:
+    """Return the conflict of each candidate that could be accepted."""
+    all_marks = marks_of(index)
+    conflicts: list[str | None] = [None] * len(offered.query)
+    if not all_marks:
+        return conflicts
+    own_costs = offered.evidence[:, _SHORTFALL] * sharpness
+    is_likely = own_costs <= own_costs[offered.first[offered.query]] + _COST_OF_HALF
+    likely = np.flatnonzero(is_likely)
+    cases = _cases_at(index, offered.row[likely])
+    for candidate, case in zip(likely.tolist(), cases, strict=True):
+        conflicts[candidate] = conflict_between(all_marks, queries.row(offered.query[candidate]), case)
+    return conflicts
+
+
+def _signs(
+    index: Index, queries: Queries, nearest: Found, has_conflict: np.ndarray, named_shares: np.ndarray
+) -> np.ndarray:
+    """Return a row of `Signs` for each query's first case."""
+    is_equal = (nearest.similarities >= EQUAL) & (nearest.positions >= 0)
+    is_only_equal = is_equal[:, 0] & (is_equal.sum(axis=1) == 1)
+    code_mark = next((mark for mark in marks_of(index) if mark.kind == CODE), None)
+    sentences = index.settled.cached("sentences", lambda: field_of_sentences(index))
+    rivals = nearest.positions[:, :RIVALS]
+    cases = iter(_cases_at(index, rivals[rivals >= 0]) if code_mark else ())
+
+    farness = (1 - nearest.similarities[:, 0] / FAR).clip(0, 1)
+
+    rows = []
+    for query, case_count in enumerate((rivals >= 0).sum(axis=1).tolist()):
+        signs = Signs()
+        if code_mark and case_count:
+            typed = queries.row(query)
+            own_cases = list(islice(cases, case_count))
+            if sentences:
+                signs = signs_in_sentences(typed.get(sentences), own_cases[0][sentences])
+            else:
+                signs = signs_in_words(code_mark, typed, own_cases)
+        # To be equal in a few of the fields says little.
+        equal = is_only_equal[query] * named_shares[query] ** 2
+        rows.append(signs._replace(conflict=has_conflict[query], equal=equal, far=farness[query]))
+    return np.array(rows, dtype=float).reshape(queries.count, len(Signs()))
+
+
+def _cases_at(index: Index, positions: np.ndarray) -> list[dict[str, Any]]:
+    """Return the fields that the marks are read from."""
+    names = list(dict.fromkeys(name for mark in marks_of(index) for name in mark.fields))
+    columns = [index.cases[name].gather(positions).to_list() for name in names]
+    return [dict(zip(names, values, strict=True)) for values in zip(*columns, strict=True)]
+
+
+def with_none_at(schema: Schema, similarity: float) -> Calibration:
+    """Return the default calibration, in which "none" is as likely as a case of this similarity."""
+    total_weight = sum(field.weight for field in schema.compared.values()) + schema.joined
+    per_weight = _DEFAULT.sharpness * (similarity - _NONE_SIMILARITY) / (total_weight or 1)
+    by_field = {name: per_weight * field.weight for name, field in schema.compared.items()}
+    return Calibration(none=per_weight * schema.joined, none_by_field=by_field)
 
 
 def _named_share(schema: Schema, is_named: np.ndarray) -> np.ndarray:
@@ -117,9 +204,7 @@ def _fit_costs(examples: choice.Choices, default_costs: np.ndarray) -> np.ndarra
     return choice.fit(examples, default_costs, stiffness, lowest)
 
 
-def _fit_correction(
-    log_odds: np.ndarray, has_case: np.ndarray, is_best_right: np.ndarray
-) -> tuple[float, float, float]:
+def _fit_correction(log_odds: np.ndarray, has_case: np.ndarray, is_best_right: np.ndarray) -> tuple[float, ...]:
     """Fit `Calibration.best`, by a logistic regression of whether each query's best case is right.
 
     Args:
@@ -130,6 +215,7 @@ def _fit_correction(
         query=query_rows, row=query_rows, evidence=-log_odds[query_rows], none=np.zeros_like(log_odds)
     )
     examples = best_cases.examples(is_best_right[query_rows], ~is_best_right)
-    start = np.array(_DEFAULT.best, dtype=float)
-    against_all, against_none, bias = choice.fit(examples, start, stiffness=1, lowest=np.array([0, 0, -np.inf]))
-    return against_all, against_none, bias
+    start = np.array([*_DEFAULT.best, *DEFAULT_WEIGHTS], dtype=float)[: log_odds.shape[1]]
+    # A greater lead never makes a case less likely.
+    lowest = np.where(np.arange(len(start)) < 2, 0, -np.inf)
+    return tuple(choice.fit(examples, start, stiffness=1, lowest=lowest).tolist())

@@ -1,6 +1,5 @@
-"""Learning from labelled queries, each of which names its right cases or none. With no labels, they are made up."""
+"""Learning from labelled queries, each of which names its right cases or none."""
 
-import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,25 +8,15 @@ import numpy as np
 from cbr.learning import choice
 from cbr.learning.model import Model
 from cbr.records.match import evidence
-from cbr.records.weights import Coefficients, as_queries, named
-from cbr.retrieval import Found, Index, weighted_terms
-from cbr.schema import Field, Queries
+from cbr.records.weights import Coefficients, named
+from cbr.retrieval import Index, weighted_terms
+from cbr.schema import Queries
 
 _CANDIDATES = 40
 # The second round fits on the candidates that the first round's weights find.
 _ROUNDS = 2
 _START_SHARPNESS = 20
 _STIFFNESS = 0.1
-
-_PRACTICE_QUERIES = 300
-# One in this many practice queries has its own case hidden, so that its right answer is "none".
-_HIDDEN_EVERY = 3
-_CHANCE_OF_GAP = 0.15
-_CHANCE_OF_OTHER_NUMBER = 0.5
-_NUMBER_FACTORS = (0.9, 1.1)
-# Each text gets its own chance, up to this, that a word is dropped or loses a letter.
-_MOST_WORD_DAMAGE = 0.6
-_SHORTEST_WORD_WITH_SLIP = 4
 
 
 @dataclass(frozen=True)
@@ -96,55 +85,3 @@ def _fit_coefficients(
 
     examples = choice.Choices.from_grid(features, is_offered, is_right)
     return choice.fit(examples, prior, _STIFFNESS, lowest)[:case_width]
-
-
-def calibrate_on_own_cases(index: Index) -> Model:
-    """Learn the confidence with no labels: ask damaged copies of some cases, with a third of the originals hidden."""
-    case_count = index.cases.height
-    if case_count < 2:
-        return Model()
-    generator = random.Random(0)
-    originals = np.array(generator.sample(range(case_count), min(case_count, _PRACTICE_QUERIES)))
-    queries = _damaged_copies(index, originals, generator)
-
-    nearest = index.search(queries, weighted_terms(index.schema), evidence.RIVALS + 1)
-    is_original = nearest.positions == originals[:, None]
-    hides_original = np.arange(len(originals)) % _HIDDEN_EVERY == 0
-    is_hidden = is_original & hides_original[:, None]
-    visible = Found(np.where(is_hidden, -1, nearest.positions), nearest.similarities)
-
-    calibration = evidence.calibrate(index, Model(), queries, visible, is_original & ~is_hidden)
-    return Model(source="the schema, with a confidence from damaged copies of the cases", calibration=calibration)
-
-
-def _damaged_copies(index: Index, positions: np.ndarray, generator: random.Random) -> Queries:
-    columns = {}
-    for name, values in as_queries(index, positions).columns.items():
-        field = index.schema.fields[name]
-        columns[name] = [_damaged_value(field, value, generator) for value in values]
-    return Queries(columns, len(positions))
-
-
-def _damaged_value(field: Field, value: object, generator: random.Random) -> object:
-    """Return a value as a careless source might give it: perhaps left out, a number a little off, a text with slips."""
-    if value is None or generator.random() < _CHANCE_OF_GAP:
-        return None
-    if field.type == "number" and isinstance(value, float) and generator.random() < _CHANCE_OF_OTHER_NUMBER:
-        return value * generator.uniform(*_NUMBER_FACTORS)
-    if field.type == "text":
-        return _damaged_text(str(value), generator)
-    return value
-
-
-def _damaged_text(text: str, generator: random.Random) -> str:
-    """Drop some words, and a letter from some of the others. At least one word stays."""
-    damage = generator.uniform(0, _MOST_WORD_DAMAGE)
-    words = text.split()
-    kept_words = [word for word in words if generator.random() > damage] or words[:1]
-    damaged_words = []
-    for word in kept_words:
-        if len(word) >= _SHORTEST_WORD_WITH_SLIP and generator.random() < damage:
-            dropped = generator.randrange(len(word))
-            word = word[:dropped] + word[dropped + 1 :]
-        damaged_words.append(word)
-    return " ".join(damaged_words)

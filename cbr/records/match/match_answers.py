@@ -32,11 +32,11 @@ class Retrieved:
 
     Attributes:
         nearest: the same cases as a row per query, with their similarities.
-        objections: for each candidate, why the base's own domain bars it. Empty for a plain table.
+        objections: for each candidate, the conflict or the other reason that bars it, if one does.
     """
 
     nearest: Found
-    objections: Sequence[str | None] = ()
+    objections: Sequence[str | None]
 
 
 class MatchAnswers(Answers):
@@ -110,7 +110,7 @@ class MatchAnswers(Answers):
         terms = self.domain.reasoner.terms(self.options)
         notes = unknown_symbols(index, self.queries)
         matches_by_query = explained(index, self.queries, terms, top, confidences, statuses, notes)
-        if not self._retrieved.objections:
+        if not any(self._retrieved.objections):
             return matches_by_query
         return [self._with_objections(query, matches) for query, matches in enumerate(matches_by_query)]
 
@@ -131,7 +131,7 @@ class MatchAnswers(Answers):
         return values
 
     def _with_objections(self, query: int, matches: list[Match]) -> list[Match]:
-        """Add to each match's notes why the base's own domain bars it."""
+        """Add to each match's notes what bars it."""
         noted_matches = []
         for candidate, match in enumerate(matches, start=self.verdicts.candidates.first[query]):
             objection = self._retrieved.objections[candidate]
@@ -170,7 +170,7 @@ class MatchAnswers(Answers):
         return joined_texts(texts_by_query, "; ")
 
     def _message_column(self) -> pl.Series:
-        """Return each query's unknown symbols, and the objection of the base's own domain to its best case."""
+        """Return each query's unknown symbols, and the objection to its best case."""
         sentences_by_query = unknown_symbols(self.domain.view.index, self.queries)
         for query in np.flatnonzero(self.verdicts.is_vetoed & ~self.is_decided):
             objection = self._retrieved.objections[self.verdicts.best[query]]

@@ -30,13 +30,11 @@ class SimilarityMatcher(Matcher):
 
     @property
     def recalibration(self) -> Recalibration | None:
-        return self.domain.view.model.calibration.best
+        return self.domain.reasoner.calibration.best
 
     def batch_candidates(self, queries: Queries, options: QueryOptions) -> Candidates:
         nearest, candidates = self.domain.reasoner.candidates(queries, options.cases_shown, options)
-        objections = self._objections(queries, nearest, options)
-        if objections is None:
-            return replace(candidates, details=Retrieved(nearest))
+        objections = self._objections(queries, nearest, options) or candidates.details
         is_vetoed = np.array([objection is not None for objection in objections], dtype=bool)
         return replace(candidates, given_vetoes=is_vetoed, details=Retrieved(nearest, objections))
 

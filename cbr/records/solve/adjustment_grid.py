@@ -45,10 +45,10 @@ def adjustment_grid(
     return comparables
 
 
-def with_adaptation(grid: list[Comparable], step: float) -> list[Comparable]:
-    """Return a grid with one more line, `adapt`: the step from the prediction to the caller's own value."""
+def with_line(grid: list[Comparable], name: str, step: float) -> list[Comparable]:
+    """Return a grid with one more line, such as the step from the prediction to the caller's own value."""
     return [
-        replace(comparable, adjustments=comparable.adjustments | {"adapt": step}, adjusted=comparable.adjusted + step)
+        replace(comparable, adjustments=comparable.adjustments | {name: step}, adjusted=comparable.adjusted + step)
         for comparable in grid
     ]
 

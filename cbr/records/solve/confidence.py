@@ -9,8 +9,8 @@ import numpy as np
 from cbr.cycle.solution import Solution
 from cbr.learning.model import Certainty
 from cbr.records.solve import adaptation, certainty
-from cbr.records.solve.methods import NEAR
-from cbr.schema.fields import Field
+from cbr.records.solve.scale import Scale
+from cbr.schema.fields import Field, Tolerance, read_tolerance
 from cbr.schema.parsers import parser
 from cbr.schema.values import is_blank
 
@@ -38,6 +38,10 @@ class ClassConfidence:
         self._column_of_class = {stored: column for column, stored in enumerate(classes)}
         self._as_stored = parser("", target, (), is_query=True)
 
+    def chances(self, query: int) -> np.ndarray:
+        """Return the chance of each class."""
+        return self._chances[query]
+
     def rated(self, query: int, solution: Solution) -> Solution:
         """Return a query's solution with its confidence. A class that no case has gets 0."""
         try:
@@ -56,19 +60,17 @@ class NumberConfidence:
         estimates: adaptation.Estimates,
         predictions: np.ndarray,
         nearness: certainty.Nearness,
-        solved_values: np.ndarray,
+        scale: Scale,
         coverage: float,
+        tolerance: Tolerance | None,
     ) -> None:
         self._learned = learned
         self._predictions = predictions
         self._error_scales = certainty.error_scales(learned, predictions, estimates.scatter, nearness)
         self._familiarity = certainty.familiarity(learned, nearness)
         self._half_widths = self._error_scales * certainty.error_within(learned, coverage)
-
-        spread = solved_values.std() if len(solved_values) else 0
-        self._tolerance = NEAR * spread + _LEAST_TOLERANCE
-        is_never_negative = solved_values.min(initial=0) >= 0
-        self._least_value = 0 if is_never_negative else -np.inf
+        self._scale = scale
+        self._tolerance = tolerance
 
     def rated(self, query: int, solution: Solution) -> Solution:
         """Return a query's solution with its confidence, and with an interval that is widened to hold it."""
@@ -77,12 +79,20 @@ class NumberConfidence:
         value = float(solution.value)
         prediction = float(self._predictions[query])
 
+        tolerance = self._tolerance_around(value) + _LEAST_TOLERANCE
         scale = self._error_scales[query]
-        least_error = (value - prediction - self._tolerance) / scale
-        greatest_error = (value - prediction + self._tolerance) / scale
+        least_error = (value - prediction - tolerance) / scale
+        greatest_error = (value - prediction + tolerance) / scale
         chance_of_near = certainty.chance_between(self._learned, least_error, greatest_error)
         confidence = chance_of_near * self._familiarity[query]
 
-        low = max(prediction - self._half_widths[query], self._least_value)
-        high = prediction + self._half_widths[query]
+        least, greatest = self._scale.possible
+        low = max(prediction - self._half_widths[query], least)
+        high = min(prediction + self._half_widths[query], greatest)
         return replace(solution, confidence=float(confidence), low=float(min(low, value)), high=float(max(high, value)))
+
+    def _tolerance_around(self, value: float) -> float:
+        if self._tolerance is None:
+            return self._scale.tolerance(value)
+        amount, is_share = read_tolerance(self._tolerance)
+        return amount * abs(value) if is_share else amount

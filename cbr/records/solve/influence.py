@@ -80,7 +80,7 @@ def closeness(neighbours: Found, sharpness: float) -> np.ndarray:
     similarities = np.where(is_case, neighbours.similarities, 0)
     below_best = similarities - similarities.max(axis=1, keepdims=True)
     odds = np.where(is_case, np.exp(sharpness * below_best), 0)
-    return _shares(odds)
+    return shares(odds)
 
 
 class _Regression:
@@ -136,9 +136,9 @@ def tally(classes: np.ndarray, weights: np.ndarray, class_count: int) -> np.ndar
     row_starts = np.arange(query_count)[:, None] * class_count
     cells = (row_starts + classes).astype(np.intp)
     votes = np.bincount(cells.ravel(), weights.ravel(), query_count * class_count)
-    return _shares(np.maximum(votes.reshape(-1, class_count), 0))
+    return shares(np.maximum(votes.reshape(-1, class_count), 0))
 
 
-def _shares(amounts: np.ndarray) -> np.ndarray:
+def shares(amounts: np.ndarray) -> np.ndarray:
     """Scale each row to a sum of 1. A row of zeros stays so."""
     return amounts / np.maximum(amounts.sum(axis=1, keepdims=True), 1e-300)

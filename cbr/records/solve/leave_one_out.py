@@ -1,13 +1,13 @@
 """Solving stored cases from the others, to see how well a model does."""
 
+import copy
 from functools import cached_property
 
 import numpy as np
-import polars as pl
 
-from cbr.errors import InputError
 from cbr.learning.model import Model, Rates
 from cbr.records.solve import adaptation, influence, rates
+from cbr.records.solve.solved_cases import solutions, solved_cases
 from cbr.records.weights import as_held_out, supervised_texts
 from cbr.retrieval import Found, Index, weighted_terms
 from cbr.schema import Queries, Schema
@@ -15,6 +15,7 @@ from cbr.similarity.predicting import fold_of
 
 _FEWEST_QUERIES = 300
 _MOST_QUERIES = 1500
+_QUERIES_FOR_ERRORS = 1000
 # Bounds the features: queries times neighbours times coefficients.
 _MOST_CELLS = 12_000_000
 # A neighbour whose number is off by this many standard deviations is right by 1/e.
@@ -22,22 +23,16 @@ _TOLERANCE = 0.25
 _MOST_TOLERANCES = 10
 
 
-def solutions(index: Index) -> pl.Series:
-    """Return the cases' values of the target."""
-    if index.schema.target is None:
-        raise InputError("This case base has no target. Import it with --target COLUMN, or set `target` in its schema.")
-    return index.series(index.schema.target)
-
-
 def left_out(
     index: Index, schema: Schema, positions: np.ndarray, queries: Queries, k: int, among: np.ndarray | None = None
 ) -> Found:
     """Return the k nearest cases of the stored cases at `positions`, each without itself.
 
-    `among` marks the cases to search, by default the solved ones.
+    `among` marks the cases to search, by default the solved ones without their copies.
     """
-    allowed = solutions(index).is_not_null().to_numpy() if among is None else among
-    hits = index.search(queries, weighted_terms(schema), k + 1, allowed)
+    solved = solved_cases(index)
+    allowed = solved.is_voter if among is None else among
+    hits = index.search(queries, weighted_terms(schema), k + 1, allowed, solved.tie_keys)
     is_itself = hits.positions == positions[:, None]
     # A case itself goes last, and the last is dropped.
     kept = np.argsort(is_itself, axis=1, kind="stable")[:, :-1]
@@ -50,7 +45,7 @@ class Trial:
     Attributes:
         positions: the sample's positions.
         queries: the sample as queries.
-        answers: the solution of every case by position, as a number or a class number.
+        answers: the solution of every case by position, as a class number, or as a number that is not wild.
         truth: the sample's own answers.
     """
 
@@ -58,12 +53,25 @@ class Trial:
         target = solutions(index)
         self.index = index
         self.is_number = index.schema.predicts_number
-        self._solved = np.flatnonzero(target.is_not_null().to_numpy())
+        self._solved = solved_cases(index).in_fixed_order()
         self.positions = _sample(index, self._solved, coefficient_count)
         self.queries = as_held_out(index, self.positions)
         answers = target if self.is_number else target.rank("dense") - 1
         self.answers = answers.fill_null(0).to_numpy()
+        if self.is_number:
+            self.answers = self.answers.clip(*solved_cases(index).scale.tame)
         self.truth = self.answers[self.positions]
+
+    def widened(self) -> "Trial":
+        """Return a trial of enough cases to show the tail of the errors, with those first that this one lacks."""
+        if len(self.positions) >= min(_QUERIES_FOR_ERRORS, len(self._solved)):
+            return self
+        wider = copy.copy(self)
+        untried = self._solved[~np.isin(self._solved, self.positions)]
+        wider.positions = np.concatenate([untried, self.positions])[:_QUERIES_FOR_ERRORS]
+        wider.queries = as_held_out(self.index, wider.positions)
+        wider.truth = self.answers[wider.positions]
+        return wider
 
     @property
     def class_count(self) -> int:
@@ -84,8 +92,10 @@ class Trial:
         """Return the adjustments of each query's neighbours, by rates that have not seen the query."""
         adjustments = np.zeros((*neighbours.positions.shape, len(self.index.schema.compared)))
         _, rates_by_fold = self.rates
+        place_in_order = np.zeros(len(self.answers), dtype=int)
+        place_in_order[self._solved] = np.arange(len(self._solved))
         for fold, fold_rates in enumerate(rates_by_fold):
-            rows = np.flatnonzero(self.positions % rates.FOLDS == fold)
+            rows = np.flatnonzero(place_in_order[self.positions] % rates.FOLDS == fold)
             if not len(rows):
                 continue
             hits = Found(neighbours.positions[rows], neighbours.similarities[rows])
@@ -118,15 +128,14 @@ class Trial:
         return float(losses.sum())
 
 
-def _sample(index: Index, solved: np.ndarray, coefficient_count: int) -> np.ndarray:
-    """Return the sorted positions of as many solved cases as can be afforded, the same ones each time."""
+def _sample(index: Index, shuffled: np.ndarray, coefficient_count: int) -> np.ndarray:
+    """Return the first of the solved cases, as many as can be afforded."""
     affordable = _MOST_CELLS // (influence.NEIGHBOURS * coefficient_count)
     count = min(_MOST_QUERIES, max(_FEWEST_QUERIES, affordable))
-    shuffled = np.random.default_rng(0).permutation(solved)
     text_fields = supervised_texts(index.schema)
     if text_fields:
         # Each fold of texts that is held out costs a fit, so the sample comes from as few as it can.
         texts = index.series(text_fields[0]).gather(shuffled)
         folds = [fold_of(text or "") for text in texts]
         shuffled = shuffled[np.argsort(folds, kind="stable")]
-    return np.sort(shuffled[:count])
+    return shuffled[:count]

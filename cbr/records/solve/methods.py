@@ -13,8 +13,8 @@ from cbr.retrieval import Found
 from cbr.retrieval.index import require_k
 
 METHODS = get_args(Method)
-# A number counts as near a solution within this share of the standard deviation of all solutions.
-NEAR = 0.25
+# Only the nearest case counts, or those that tie with it.
+NEAREST_ALONE = Blend(sharpness=1e6)
 
 _USUAL_K = {"vote": 5, "distance": 5}
 _LOCAL_LINE = Blend(sharpness=10, stiffness=0.01)

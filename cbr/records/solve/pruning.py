@@ -12,7 +12,7 @@ from cbr.cycle.view import View
 from cbr.learning import Model
 from cbr.records.reasoner import Reasoner, score_name
 from cbr.records.solve import influence, targets
-from cbr.records.solve.methods import NEAR
+from cbr.records.solve.solved_cases import solved_cases
 from cbr.records.weights import as_held_out
 from cbr.retrieval import Index
 from cbr.schema import KEY
@@ -24,6 +24,7 @@ _SURE = 0.9
 # Condensing looks at the cases in this many batches, and each batch sees what the earlier ones kept.
 _ROUNDS = 30
 _FOLDS = 5
+_TOLERATED_SPREADS = 0.125
 _FEWEST_SOLVED_CASES = 10
 _CASES_PER_BLOCK = 500
 
@@ -177,7 +178,7 @@ def _support(index: Index, model: Model, positions: np.ndarray, among: np.ndarra
             predictions = (weights * neighbour_outcomes).sum(axis=1)
             errors = np.abs(predictions - outcomes[block])
             # An error of this size has just the support `_SURE`.
-            tolerated_error = NEAR * outcomes.std() / 2 or 1
+            tolerated_error = _TOLERATED_SPREADS * solved_cases(index).scale.spread or 1
             supports.append(1 - errors * (1 - _SURE) / tolerated_error)
         else:
             has_same_class = neighbour_outcomes == outcomes[block, None]

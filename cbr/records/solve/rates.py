@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cbr.learning.model import Rate, Rates
+from cbr.records.solve.solved_cases import solved_cases
 from cbr.retrieval import Index
 from cbr.schema import Field
 from cbr.schema.spelling import loose_key
@@ -41,19 +42,21 @@ def effects(rates: Rates, fields: Mapping[str, Field], columns: Columns, count: 
 def fit(index: Index, positions: np.ndarray) -> tuple[Rates, list[Rates]]:
     """Return the rates that these solved cases teach, and for each fold those that the other folds teach.
 
-    A case's fold is its position modulo the number of folds.
+    A case's fold is its place among `positions`, modulo the number of folds.
     """
-    positions = positions[:: len(positions) // _MOST_CASES + 1]
+    positions = positions[:_MOST_CASES]
     fields = index.schema.compared
     target = index.series(str(index.schema.target)).gather(positions).to_numpy()
-    is_relative = _is_multiplicative(target)
+    scale = solved_cases(index).scale
+    target = target.clip(*scale.tame)
+    is_relative = scale.is_relative
     columns = {name: index.series(name).gather(positions).to_list() for name in fields}
     blanks = _blank_rates(fields, columns)
     intercept = np.ones((len(positions), 1))
     field_designs = [_design(rate, fields[name], columns[name]) for name, rate in blanks.items()]
     design = np.hstack([intercept, *field_designs])
     answers = np.log(target) if is_relative else target
-    overall, by_fold = _robust_ridge(design, answers, positions % FOLDS, _penalty(blanks))
+    overall, by_fold = _robust_ridge(design, answers, np.arange(len(positions)) % FOLDS, _penalty(blanks))
     fold_rates = [_filled(blanks, coefficients, is_relative) for coefficients in by_fold]
     return _filled(blanks, overall, is_relative), fold_rates
 
@@ -112,17 +115,6 @@ def _huber_weights(errors: np.ndarray) -> np.ndarray:
     limit = _OUTLIER * np.median(errors) + 1e-12
     weights = np.minimum(1, limit / (errors + 1e-12))
     return weights / weights.mean()
-
-
-def _is_multiplicative(target: np.ndarray) -> bool:
-    """Say whether a target is better modelled by its logarithm, as a price is."""
-    return bool(target.min() > 0 and _skew(np.log(target)) < _skew(target))
-
-
-def _skew(values: np.ndarray) -> float:
-    third_moment = float(np.mean((values - values.mean()) ** 3))
-    scale = float(values.std()) ** 3
-    return abs(third_moment) / (scale or 1)
 
 
 def _blank_rates(fields: Mapping[str, Field], columns: Columns) -> dict[str, Rate]:

@@ -93,7 +93,7 @@ class SolutionAnswers(Answers):
 
     def _explanation(self, solution: Solution) -> Explanation:
         if solution.value is None:
-            return {}
+            return {"message": " ".join(solution.notes) or None}
         shares = solution.votes or {self._rounded(solution.value): solution.confidence}
         alternatives = [
             Alternative(str(cell_text(value)), self._label(value), share) for value, share in shares.items()

@@ -7,14 +7,16 @@ import numpy as np
 
 from cbr.errors import InputError, unknown
 from cbr.learning import choice
-from cbr.learning.model import Blend, Model, Rates
+from cbr.learning.model import Blend, Certainty, Model, Rates
 from cbr.records.solve import adaptation, certainty, influence
-from cbr.records.solve.leave_one_out import Trial, left_out, solutions
+from cbr.records.solve.leave_one_out import Trial, left_out
+from cbr.records.solve.solved_cases import solutions, solved_cases
 from cbr.records.weights import Coefficients
 from cbr.retrieval import Found, Index, Term, weighted_terms
 from cbr.schema import Queries
 
 __all__ = [
+    "fit_certainty",
     "for_all_targets",
     "learn_from_target",
     "learner",
@@ -50,9 +52,15 @@ def require_learnable(index: Index) -> None:
     raise InputError(f"The target column {index.schema.target!r} has {contents}, so there is nothing to predict.")
 
 
+def _can_teach(index: Index) -> bool:
+    """Say whether a case that is left out can be solved from the others."""
+    solved = solved_cases(index)
+    return bool(solved.is_voter.sum() >= _FEWEST_SOLVED and not solved.have_own_solutions)
+
+
 def learn_from_target(index: Index) -> Model:
     """Return the weights under which each case's neighbours predict it best."""
-    if solutions(index).count() < _FEWEST_SOLVED:
+    if not _can_teach(index):
         return Model()
     coefficients = Coefficients(index)
     prior = coefficients.start(_START_SHARPNESS)
@@ -70,7 +78,7 @@ def learn_from_target(index: Index) -> Model:
 
 def stretch_axes(index: Index) -> Model:
     """Stretch or shrink one field at a time, and keep each step that lowers the leave-one-out error."""
-    if solutions(index).count() < _FEWEST_SOLVED:
+    if not _can_teach(index):
         return Model()
     coefficients = Coefficients(index)
     weights = coefficients.start(_START_SHARPNESS)
@@ -98,26 +106,45 @@ def _with_reuse(trial: Trial, model: Model, sharpness: float) -> Model:
     neighbours = trial.neighbours(model)
     if not (neighbours.positions >= 0).any():
         return model
-    index = trial.index
     rate_adjustments = trial.rate_adjustments(neighbours) if trial.is_number else None
     blends = _best_blends(trial, neighbours, sharpness, rate_adjustments)
+    uses_rates = any(blend.by_rates for blend in blends)
+    model = model.but(blends=blends, rates=trial.rates[0] if uses_rates else Rates())
+    wider = trial.widened()
+    return model.but(certainty=_certainty(wider, model, neighbours if wider is trial else wider.neighbours(model)))
+
+
+def fit_certainty(index: Index, model: Model) -> Certainty:
+    """Return how far a model's solutions can be trusted. The model stays as it is."""
+    if not _can_teach(index):
+        return Certainty()
+    trial = Trial(index, len(weighted_terms(index.schema))).widened()
+    neighbours = trial.neighbours(model)
+    if not (neighbours.positions >= 0).any():
+        return Certainty()
+    return _certainty(trial, model, neighbours)
+
+
+def _certainty(trial: Trial, model: Model, neighbours: Found) -> Certainty:
+    index = trial.index
     answers = trial.answers[neighbours.positions]
     has_cases = neighbours.positions[:, 0] >= 0
     truth = trial.truth[has_cases]
     terms = weighted_terms(model.applied(index.schema))
     learned, plain = nearness(index, trial.queries, terms, neighbours)
     nearest = certainty.Nearness(learned[has_cases], plain[has_cases])
-    if not trial.is_number:
-        weights = influence.influences(index, trial.queries, neighbours, blends)
+    if trial.is_number:
+        scale = solved_cases(index).scale
+        uses_rates = any(blend.by_rates for blend in model.blends)
+        rate_adjustments = trial.rate_adjustments(neighbours) if uses_rates else None
+        estimates = adaptation.estimates(index, trial.queries, neighbours, answers, model.blends, rate_adjustments)
+        values = estimates.values[has_cases].clip(*scale.possible)
+        fitted = certainty.for_numbers(values, truth, estimates.scatter[has_cases], nearest, scale.is_relative)
+    else:
+        weights = influence.influences(index, trial.queries, neighbours, model.blends)
         votes = influence.tally(answers, weights, trial.class_count)[has_cases]
-        is_right = votes.argmax(axis=1) == truth
-        return model.but(blends=blends, certainty=certainty.for_classes(votes, is_right, nearest))
-    rates, _ = trial.rates
-    estimates = adaptation.estimates(index, trial.queries, neighbours, answers, blends, rate_adjustments)
-    values = estimates.values[has_cases]
-    trust = certainty.for_numbers(values, truth, estimates.scatter[has_cases], nearest, rates.is_relative)
-    uses_rates = any(blend.by_rates for blend in blends)
-    return model.but(blends=blends, certainty=trust, rates=rates if uses_rates else Rates())
+        fitted = certainty.for_classes(votes, votes.argmax(axis=1) == truth, nearest)
+    return fitted.model_copy(update={"case_count": index.cases.height})
 
 
 def nearness(index: Index, queries: Queries, terms: Sequence[Term], neighbours: Found) -> certainty.Nearness:
