@@ -42,6 +42,8 @@ _ROUNDING_BETWEEN_UNITS = 0.025
 # Two codes with this share of their characters in common belong to one range of models.
 _LIKE_CODES = 0.6
 _SHORTEST_MODEL_CODE = 4
+# A shorter code, such as `ddr3`, is shared by many products.
+_SHORTEST_TELLING_CODE = 6
 _BARE_NUMBER = "#"
 
 
@@ -86,6 +88,8 @@ class CodedText(NamedTuple):
             return True
         if code.text.replace(".", "") not in self.joined.replace(" ", "").replace(".", ""):
             return False
+        if code.is_model_code and any(own.text.replace(".", "") == code.text.replace(".", "") for own in self.codes):
+            return True
         # 64GB is not within 164GB, nor within 6.4GB.
         spaced = " ?".join(map(re.escape, code.text))
         start = r"(?<![\d.])" if code.text[0].isdigit() else ""
@@ -121,7 +125,7 @@ def conflicting_codes(text: str, other: str) -> tuple[str, str] | None:
     right_codes = own_codes(right, left)
     for left_code in own_codes(left, right) if right_codes else ():
         for right_code in right_codes:
-            if _are_rivals(left_code, right_code):
+            if _are_rivals(left_code, right_code) and not _is_outweighed(left_code, right_code, left, right):
                 return left_code.text, right_code.text
     return None
 
@@ -173,6 +177,16 @@ def _are_rivals(code: Code, other: Code) -> bool:
     return has_same_before or has_same_after or is_alone
 
 
+def _is_outweighed(code: Code, other: Code, text: CodedText, other_text: CodedText) -> bool:
+    """Say whether a shared model code explains two rivals: bare numbers, or two endings of that very code."""
+    shared = [own.text for own in text.codes if own.is_model_code and other_text.has(own)]
+    shared += [own.text for own in other_text.codes if own.is_model_code and text.has(own)]
+    if code.shape == _BARE_NUMBER and not code.is_model_code:
+        return any(len(model) >= _SHORTEST_TELLING_CODE for model in shared)
+    has_same_digits = _NUMBER.findall(code.text) == _NUMBER.findall(other.text)
+    return has_same_digits and any(model in code.text and model in other.text for model in shared)
+
+
 def _are_of_one_range(code: Code, other: Code) -> bool:
     """Say whether two model codes are alike, with other digits or with a letter exchanged."""
     if not (code.is_model_code and other.is_model_code):
@@ -186,6 +200,6 @@ def _are_of_one_range(code: Code, other: Code) -> bool:
 
 def _is_rounded(code: Code, exact: Code) -> bool:
     """Say whether a number only leaves out the decimals of another, as version `7` does of `7.2`."""
-    if code.amount is None or exact.amount is None or code.shape != _BARE_NUMBER:
+    if code.amount is None or exact.amount is None or code.shape not in (_BARE_NUMBER, "pixels", "inches"):
         return False
-    return code.text.isdigit() and int(exact.amount) == code.amount
+    return "." not in code.text and int(exact.amount) == code.amount

@@ -64,8 +64,10 @@ def is_registered_id(name: str, field: Field) -> bool:
 
 
 def naming_text(values: Values) -> str:
-    """Return the values of a mark as one text."""
-    return " ".join(str(value) for value in values if value is not None)
+    """Return the values of a mark as one text. After the first, a long one is left out."""
+    first, *others = ["" if value is None else str(value) for value in values]
+    short_others = [text for text in others if len(text) <= _LONGEST_NAMING_TEXT]
+    return " ".join(filter(None, [first, *short_others]))
 
 
 def _marks(index: Index) -> Iterator[Mark]:
@@ -97,7 +99,7 @@ def _naming_fields(index: Index, fields: Mapping[str, Field]) -> tuple[str, ...]
             is_short = sum(map(len, sample)) <= _LONGEST_NAMING_TEXT * len(sample)
             if is_short or name == title:
                 names.append(name)
-    return tuple(names)
+    return tuple(sorted(names, key=lambda name: name != title))
 
 
 def _marks_of_people(index: Index, fields: Mapping[str, Field]) -> Iterator[Mark]:
