@@ -13,7 +13,7 @@ from common import ADDRESSES, CBR, SHARED, print_table, run
 from cbr import CaseBase
 from cbr.address import standardize_many
 
-SUITES = ["restaurants", "cora", "febrl", "historical"]
+SUITES = ["restaurants", "cora", "febrl", "historical", "households", "households-few"]
 
 
 def suite(name):
@@ -46,6 +46,15 @@ def duplicates(name, rounds=5):
             "F1, 100 answers": pairwise(base.dedupe().groups(), truth)[0],
             "seconds": seconds,
         }
+
+
+def look_alikes():
+    """No two rows of these are duplicates."""
+    figures = {}
+    for name in ("duplicates/congress/records", "duplicates/foundations/records", "records/computers/cases"):
+        with CaseBase.from_table(pl.read_csv(SHARED / f"{name}.csv.gz", infer_schema=False)) as base:
+            figures[f"{name.split('/')[1]}: rows merged"] = (base.dedupe().groups()["cbr_size"] > 1).sum()
+    return figures
 
 
 def linking():
@@ -107,5 +116,5 @@ def parts():
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or [*SUITES, "linking", "parts"]:
+    for name in sys.argv[1:] or [*SUITES, "look_alikes", "linking", "parts"]:
         print_table("", {name: duplicates(name) if name in SUITES else globals()[name]()})

@@ -19,6 +19,7 @@ from cbr.cycle.answer import Answer
 from cbr.cycle.answers import in_batches
 from cbr.cycle.domain import Domain
 from cbr.cycle.domain_lookup import domain_of, domain_type, schema_of
+from cbr.cycle.duplicate_rule import EVEN_CHANCE, DuplicateRule, Level
 from cbr.cycle.pair_decisions import retain_pairs
 from cbr.cycle.query_options import QueryOptions
 from cbr.cycle.refit import Learning
@@ -442,9 +443,18 @@ class CaseBase:
             decision = Decision(queries.row(0), None if case_id is None else str(case_id))
             return retain(domain, [decision], source)
 
-    def dedupe(self) -> "Duplicates":
-        """Find the cases that are one entity, and return them as `cbr.records.Duplicates`. No case is changed."""
-        return self.records.matching.duplicates()
+    def dedupe(
+        self, *, accept: float | None = None, agree: str | Sequence[str] = (), level: Level | None = None
+    ) -> "Duplicates":
+        """Find the cases that are one entity, and return them as `cbr.records.Duplicates`. No case is changed.
+
+        Args:
+            accept: the least chance at which cases are merged, by default 0.5. Those between 0.5 and it are held.
+            agree: the columns in which one entity never has two values.
+            level: `household` also joins the people of one family name at one address.
+        """
+        rule = DuplicateRule(EVEN_CHANCE if accept is None else accept, _as_list(agree), level or "person")
+        return self.records.matching.duplicates(rule)
 
     def decide_pair(self, case_id: str, other_id: str, *, same: bool, source: str = FROM_PYTHON) -> Entry | None:
         """Record that two cases are the same entity, or different ones. Return None if that is recorded already."""

@@ -2,12 +2,16 @@
 
 import shlex
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 import cbr
 from cbr.cli import options, show
 from cbr.source import STANDARD_STREAM
+
+if TYPE_CHECKING:
+    from cbr.cycle.duplicate_rule import Level
 
 
 @click.command()
@@ -17,8 +21,20 @@ from cbr.source import STANDARD_STREAM
 @click.option(
     "--ask", type=click.IntRange(1), metavar="N", help="Write the N pairs most worth an answer, in place of the groups."
 )
+@options.accept
+@options.agree
+@options.entity_level
 @options.as_json
-def dedupe(db: Path, output: Path | None, merged: Path | None, ask: int | None, as_json: bool) -> None:
+def dedupe(
+    db: Path,
+    output: Path | None,
+    merged: Path | None,
+    ask: int | None,
+    accept: float | None,
+    agree: tuple[str, ...],
+    level: "Level | None",
+    as_json: bool,
+) -> None:
     """Find the cases that are the same person, organisation or thing.
 
     Nothing is deleted. With --ask, fill cbr_decision with same or different, and keep that with `cbr retain`.
@@ -36,7 +52,7 @@ def dedupe(db: Path, output: Path | None, merged: Path | None, ask: int | None, 
         for path in outputs:
             format_of(path)
         step("Comparing the cases")
-        duplicates = base.dedupe()
+        duplicates = base.dedupe(accept=accept, agree=agree, level=level)
         table = duplicates.questions(ask) if ask else duplicates.groups()
         with table_writer(output, choices=("same", "different") if ask else ()) as write:
             write(table)
@@ -51,6 +67,9 @@ def dedupe(db: Path, output: Path | None, merged: Path | None, ask: int | None, 
     else:
         entities = f"{counts['entities']:,} entities, {counts['with_duplicates']:,} of them with duplicates"
         show.say(f"{show.count(counts['cases'], 'case')} are {entities}.")
+        if counts["held"]:
+            command = shlex.join(["cbr", "review", "--db", str(db)])
+            show.say(f"{counts['held']:,} look like others, and are held apart for you to check: {command}")
 
 
 def _pairs_message(pairs: int, db: Path, output: Path) -> str:

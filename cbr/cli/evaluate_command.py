@@ -10,6 +10,7 @@ from cbr.cli import options, show
 from cbr.source import Source, files_of
 
 if TYPE_CHECKING:
+    from cbr.cycle.duplicate_rule import Level
     from cbr.evaluation import Prediction, Retrieval
 
 
@@ -32,6 +33,9 @@ if TYPE_CHECKING:
 @click.option("--learner", "learners", multiple=True, metavar="NAME", help="Try this rival.  [default: all]")
 @click.option("--report", type=options.FILE, metavar="FILE.html", help="Also write a page with charts.")
 @click.option("--regions", nargs=2, metavar="FIELD FIELD", help="Draw the regions of two number fields in the report.")
+@click.option("--entity", metavar="COLUMN", help="Score duplicates by this column of the cases, or of --input.")
+@options.agree
+@options.entity_level
 @options.accept
 @options.columns
 @options.as_json
@@ -47,11 +51,14 @@ def evaluate(
     learners: tuple[str, ...],
     report: Path | None,
     regions: tuple[str, ...] | None,
+    entity: str | None,
+    agree: tuple[str, ...],
+    level: "Level | None",
     accept: float | None,
     columns: dict[str, str],
     as_json: bool,
 ) -> None:
-    """Measure prediction or retrieval, beside the baselines."""
+    """Measure prediction, retrieval or duplicates."""
     from cbr import evaluation
     from cbr.evaluation.html_report import require_reportable
     from cbr.files.frames import renamed
@@ -59,6 +66,11 @@ def evaluate(
 
     if regions and not report:
         raise click.UsageError("--regions goes with --report FILE.html.")
+    if (entity and report) or (not entity and (agree or level)):
+        raise click.UsageError("--agree and --level go with --entity COLUMN, and --report does not.")
+    if entity:
+        _evaluate_duplicates(db, entity, source, accept, agree, level, as_json=as_json)
+        return
     result: Prediction | Retrieval
     with cbr.CaseBase.open(db) as base, show.progress() as step:
         if report:
@@ -67,7 +79,8 @@ def evaluate(
         table = show.read(source, base.domain.query_reader.file_hints) if source else None
         target = base.schema.target
         if table is None and target is None:
-            raise cbr.InputError(f"{db} has no target to predict. Give labelled queries with --input FILE.")
+            remedy = "Give labelled queries with --input FILE, or true entities with --entity COLUMN."
+            raise cbr.InputError(f"{db} has no target to predict. {remedy}")
         if table is not None and _holds_labelled_queries(table.columns, target):
             result = evaluation.evaluate_retrieval(
                 base, table, k=k, accept=accept, columns=columns, learners=learners, sample=sample, progress=step
@@ -88,6 +101,33 @@ def evaluate(
     show.notes(result.notes)
     if report:
         show.say(f"Wrote {report}.")
+
+
+def _evaluate_duplicates(
+    db: Path,
+    entity: str,
+    source: Source | None,
+    accept: float | None,
+    agree: tuple[str, ...],
+    level: "Level | None",
+    *,
+    as_json: bool,
+) -> None:
+    from cbr.evaluation import evaluate_duplicates
+    from cbr.evaluation.figure_tables import Number, named
+    from cbr.evaluation.metrics import ENGINE
+
+    truth = show.read(source) if source else None
+    with cbr.CaseBase.open(db) as base, show.progress() as step:
+        step("Comparing the cases")
+        result = evaluate_duplicates(base, entity, truth, accept=accept, agree=agree, level=level)
+    if as_json:
+        show.print_json(result)
+    else:
+        title, header, rows = named("Duplicates, over all pairs of cases", "learner", {ENGINE: result.scores})
+        show.line(title, bold=True)
+        show.table(header, rows, numbers=(int, Number))
+    show.notes(result.notes)
 
 
 def _holds_labelled_queries(headers: list[str], target: str | None) -> bool:

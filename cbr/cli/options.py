@@ -45,6 +45,12 @@ level = click.option(
     type=click.Choice(["unit", "building"]),
     help="With building, accept the building when only the unit is in doubt.  [default: unit]",
 )
+agree = click.option("--agree", multiple=True, metavar="COLUMN", help="A column in which duplicates must agree.")
+entity_level = click.option(
+    "--level",
+    type=click.Choice(["person", "household"]),
+    help="With household, join the people of one family name at one address.  [default: person]",
+)
 learn = click.option(
     "--no-learn",
     "learn",

@@ -82,6 +82,13 @@ class View:
             changed.learned_costs = changed.model.domain
         return changed
 
+    def with_schema(self, schema: "Schema") -> "View":
+        """Return the same cases and pairs under a schema that is not stored, with nothing learned."""
+        measures = self.index.settled.context.functions
+        cases = CaseSet.unsaved(self.database, schema, self.whole.cases, measures)
+        cases.edition = self.edition
+        return View(cases, stored_decisions=self.pairs)
+
     @cached_property
     def schema(self) -> "Schema":
         """The schema, as it is stored."""

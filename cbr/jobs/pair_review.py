@@ -1,15 +1,20 @@
 """Going through the pairs of cases whose answers would settle most."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import polars as pl
 
 from cbr.casebase import CaseBase
+from cbr.cycle.duplicate_rule import DuplicateRule
 from cbr.cycle.pair_decisions import OTHER
 from cbr.cycle.result_columns import EDITION
 from cbr.errors import InputError
 from cbr.schema import KEY, cell_text
 from cbr.store.decisions import Case
+
+if TYPE_CHECKING:
+    from cbr.records.dedupe.duplicates import Duplicates
 
 SOURCE = "review of duplicates"
 # The groups are found again after this many answers, since that takes a while in a large base.
@@ -33,15 +38,31 @@ class PairQueue:
 
     def __init__(self, base: CaseBase) -> None:
         self._base = base
+        self._rule = DuplicateRule()
         self._waiting: list[Question] = []
         self._skipped: set[tuple[str, str]] = set()
         # Each step of this review, with its action unless it was a skip.
         self._steps: list[tuple[Question, int | None]] = []
 
+    def duplicates(self) -> "Duplicates":
+        """Return the groups, by the rule of this review."""
+        return self._base.records.matching.duplicates(self._rule)
+
+    @property
+    def rule(self) -> DuplicateRule:
+        """What the reviewer takes a duplicate to be."""
+        return self._rule
+
+    def choose_rule(self, rule: DuplicateRule) -> None:
+        """Take another rule, unless the base cannot be grouped by it."""
+        self._base.records.matching.duplicates(rule).questions(1)
+        self._rule = rule
+        self._waiting = []
+
     def next(self) -> Question | None:
         """Return the next pair, if any is in doubt."""
         if not self._waiting or self._waiting[0].edition != self._base.view.edition:
-            table = self._base.dedupe().questions(_ROUND + len(self._skipped))
+            table = self.duplicates().questions(_ROUND + len(self._skipped))
             questions = [self._question(row) for row in table.iter_rows(named=True)]
             self._waiting = [pair for pair in questions if (pair.id, pair.other_id) not in self._skipped]
         return self._waiting[0] if self._waiting else None
@@ -80,10 +101,11 @@ class PairQueue:
 
 
 def summary(groups: pl.DataFrame) -> dict[str, int]:
-    """Count the cases, the entities, and those entities that have several cases."""
+    """Count the cases, the entities, those entities that have several cases, and the cases that are held."""
     duplicated = groups.filter(groups["cbr_size"] > 1)
     return {
         "cases": groups.height,
         "entities": groups["cbr_entity"].n_unique(),
         "with_duplicates": duplicated["cbr_entity"].n_unique(),
+        "held": groups["cbr_held_with"].count(),
     }

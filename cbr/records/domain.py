@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, cast
 from cbr.cycle.answers import in_batches
 from cbr.cycle.domain import Domain
 from cbr.cycle.domain_lookup import known_domain_type
+from cbr.cycle.duplicate_rule import DuplicateRule
 from cbr.cycle.memory import Memory
 from cbr.cycle.protocols.identity import Identity
 from cbr.cycle.protocols.learner import Learner
@@ -62,11 +63,11 @@ class Records(Domain):
         batches = in_batches(self.solving, queries, options)
         return [solution for batch in batches for solution in cast(SolutionAnswers, batch).solutions]
 
-    def duplicates(self) -> "Duplicates":
+    def duplicates(self, rule: DuplicateRule) -> "Duplicates":
         """Return the groups of cases that are one entity."""
         from cbr.records.dedupe.duplicates import Duplicates
 
-        return Duplicates(self)
+        return Duplicates(self, rule)
 
     def pruning(self) -> pruning.Pruning:
         """Return the cases that the base can do without."""

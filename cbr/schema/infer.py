@@ -12,6 +12,7 @@ from cbr.schema.given_rows import ROW
 from cbr.schema.kinds import identity_types
 from cbr.schema.python_types import JSON
 from cbr.schema.schema import KEY, RESERVED_PREFIX, Schema
+from cbr.schema.values import without_gaps
 
 _IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|key|row|index|serial|no|nr))$|[a-z]I[dD]$|^column_1$")
 # In fewer rows, any column's values may all differ by chance.
@@ -89,7 +90,9 @@ def infer_schema(
     has_text = any(field["type"] == "text" for name, field in fields.items() if name not in targets)
     joined = _JOINED_WITH_ANSWER if has_answers and has_text else 0
     if has_text and not targets and not identities:
-        _favour_title(list(fields.values()))
+        title = _title(fields, table)
+        for name, field in fields.items():
+            field["weight"] = starting_weight(field["type"], is_title=name == title)
         joined = _JOINED_WEIGHT if len(fields) > 1 else 0
     return Schema.load({"fields": fields, "target": list(targets) or None, "carried": carried, "joined": joined}), notes
 
@@ -107,15 +110,19 @@ def with_measures(field: Settings, distinct: int, *, predicting: bool) -> Settin
     return field
 
 
-def _favour_title(fields: list[Settings]) -> None:
-    """Weigh the first short text most: what a record is called says most about which one it is."""
-    texts = [field for field in fields if field["type"] == "text"]
+def starting_weight(field_type: str, *, is_title: bool) -> float:
+    """Return a field's weight in a table of texts. What a record is called says most about which one it is."""
+    if is_title:
+        return _TITLE_WEIGHT
+    return _TEXT_WEIGHT if field_type == "text" else _OTHER_WEIGHT
+
+
+def _title(fields: Mapping[str, Settings], table: pl.DataFrame) -> str:
+    """Name the first short text that most rows have."""
+    texts = [name for name, field in fields.items() if field["type"] == "text"]
+    filled = [name for name in texts if 2 * len(without_gaps(table[name])) > table.height] or texts
     # Only short texts are compared by edits.
-    short_texts = [field for field in texts if "indel" in field["measure"]]
-    title = (short_texts or texts)[0]
-    for field in fields:
-        field["weight"] = _TEXT_WEIGHT if field["type"] == "text" else _OTHER_WEIGHT
-    title["weight"] = _TITLE_WEIGHT
+    return next((name for name in filled if "indel" in fields[name]["measure"]), filled[0])
 
 
 def _of_type(field_type: str, spelling: Mapping[str, str]) -> Settings:

@@ -26,7 +26,7 @@ _HEADERS = {
     "phone": r".*(?:phone|mobile|fax|cell|(?<![a-z])tel(?![a-z])).*",
     "birth_date": r"dob|born|.*birth_?(?:date|day)|date_?of_?birth",
     "identifier": r".*(?:ssn|soc(?:ial)?_?sec|passport|licen[cs]e|zip|post_?code|postal).*"
-    r"|(?:.*_)?(?:ein|tin|vat|npi|duns|mrn|nino)|.+_(?:id|no|number)",
+    r"|(?:.*_)?(?:f?ein|tin|vat|npi|duns|mrn|nino|abn|lei|taxid)|.+_(?:id|no|number)",
     "address": r".*addr.*|street|.*street_?(?:name|line).*|location",
     "name": _PERSON,
     "organisation": _ORGANISATION,

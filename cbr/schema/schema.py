@@ -59,6 +59,12 @@ class Schema(pydantic.BaseModel):
         return self.target is not None and self.fields[self.target].type == "number"
 
     @property
+    def title(self) -> str | None:
+        """The weightiest text field, which says what a case is called."""
+        texts = [name for name, field in self.compared.items() if field.type == "text"]
+        return max(texts, key=lambda name: self.fields[name].weight, default=None)
+
+    @property
     def has_text_target(self) -> bool:
         """Whether the solution is a text, such as the answer to a question."""
         return self.target is not None and self.fields[self.target].type == "text"

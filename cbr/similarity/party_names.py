@@ -69,11 +69,23 @@ def person_name(text: str) -> PersonName:
     return PersonName(sum(given, ()), sum(family, ()), generation)
 
 
+def is_title(name: PersonName) -> bool:
+    """Say whether a name is no more than a title, such as `Mrs`."""
+    return _TITLES.issuperset(name.words)
+
+
 @lru_cache(maxsize=100_000)
 def organisation_words(text: str) -> tuple[str, ...]:
     """Return the words that tell an organisation from others: no `the`, and no legal form such as `L.L.C.`."""
     with_joined_initials = re.sub(r"\b(\w)\.(?=\w\b)", r"\1", text[:_LONGEST_NAME])
-    with_joined_form = re.sub(r"(?i)\bs\.? ?ro\b", "sro", with_joined_initials)
-    all_words = words_of(with_joined_form)
+    all_words = _without_spaced_form(words_of(with_joined_initials))
     words = [word for word in all_words if word not in LEGAL_FORMS and word not in _SMALL_WORDS]
     return tuple(words or all_words)
+
+
+def _without_spaced_form(words: list[str]) -> list[str]:
+    """Drop a legal form at the end that is written apart, as `G m b H` is."""
+    for start in range(1, len(words) - 1):
+        if len(words[start]) == 1 and "".join(words[start:]) in LEGAL_FORMS:
+            return words[:start]
+    return words

@@ -122,6 +122,15 @@ def test_duplicates(page):
         page.get_by_role("link", name="Duplicates").click()
         expect(page.get_by_role("row", name="Dr. M. Okafor")).to_be_visible()
         check_view(page)
+        page.get_by_text("What counts as a duplicate").click()
+        summary = page.get_by_text("seem to be").inner_text()
+        for level, is_changed in (("household", True), ("person", False)):
+            page.get_by_label("One entity is a").select_option(level)
+            page.get_by_role("button", name="Group again").click()
+            expect(page.get_by_text(summary)).to_have_count(0 if is_changed else 1)
+            if is_changed:
+                expect(page.get_by_text("seem to be")).to_be_visible()
+                check_view(page)
         page.get_by_role("button", name="Check the doubtful pairs").click()
         expect(page.get_by_role("heading", name="Are these the same?")).to_be_visible()
         check_view(page)

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from cbr.records.agreement.comparison import RecordComparer
+from cbr.records.agreement.comparison import POOLED_TYPES, RecordComparer
 from cbr.retrieval import Index
 from cbr.similarity.party_names import words_of
 
@@ -66,7 +66,10 @@ def _hashed_words(index: Index, name: str, keys: pl.Series) -> pl.DataFrame:
     if index.schema.fields[name].type in _TYPES_WITH_WORDS:
         words = _split_into_words(index.series(name).cast(pl.String))
     else:
-        words = (name + keys).to_frame("word").with_row_index("row").drop_nulls()
+        # A number may stand under `phone` in one row, and under `mobile` in another.
+        field_type = index.schema.fields[name].type
+        label = field_type if field_type in POOLED_TYPES else name
+        words = (label + keys).to_frame("word").with_row_index("row").drop_nulls()
     return words.select("row", pl.col("word").hash())
 
 

@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import permutations
 
 import numpy as np
 import polars as pl
 
+from cbr.records.agreement.own_measures import has_own_measure, own_similarities
 from cbr.registry import COMPARISONS
 from cbr.retrieval import Index
 from cbr.schema import Field
@@ -16,10 +18,13 @@ from cbr.similarity.identities import Comparison, Forms
 
 LEVELS = ("agrees", "nearly agrees", "is similar", "is a little alike", "differs")
 # An array of levels holds positions in `LEVELS`, or `MISSING` where either record lacks the field.
-_AGREES, _NEARLY_AGREES, _SIMILAR, _A_LITTLE_ALIKE, _DIFFERS = range(len(LEVELS))
+_AGREES, NEARLY_AGREES, _SIMILAR, _A_LITTLE_ALIKE, _DIFFERS = range(len(LEVELS))
 MISSING = len(LEVELS)
 # The least similarity of each level but the last.
 _LEAST_SIMILARITY = np.array([0.9999, 0.86, 0.7, 0.45])
+
+# A value of these types means the same in any column of its type.
+POOLED_TYPES = ("phone", "email")
 
 _RANDOM_PAIRS = 30_000
 # In a small file, random pairs are too often duplicates to be believed alone. So they are mixed with this many
@@ -44,11 +49,13 @@ class EncodedColumn:
         forms: the standard forms of the distinct values.
         codes: for each record, the position of its value among the distinct ones, or -1 if it has none.
         frequencies: for each distinct value, the share of the cases that have it.
+        stored: each record's value as it is stored, for a measure of the user's own.
     """
 
     forms: Forms
     codes: np.ndarray
     frequencies: np.ndarray
+    stored: pl.Series
 
     def keys(self) -> pl.Series:
         """Return each record's value in its standard form, or null: `(419) 555-0142` gives `4195550142`."""
@@ -56,8 +63,8 @@ class EncodedColumn:
         return pl.Series([*self.forms["key"], None], dtype=pl.String).gather(self.codes)
 
     def frequencies_at(self, rows: np.ndarray) -> np.ndarray:
-        """Return how common these records' values are. A missing value gives 1."""
-        return np.append(self.frequencies, 1)[self.codes[rows]]
+        """Return how common these records' values are. A missing value gives 0."""
+        return np.append(self.frequencies, 0)[self.codes[rows]]
 
     def forms_at(self, codes: np.ndarray) -> Forms:
         """Return the forms of the distinct values with these codes."""
@@ -92,6 +99,7 @@ class RecordComparer:
             if field.weight and field.type != "vector" and name not in left_out
         }
         self.case_count = index.cases.height
+        self._index = index
         self._kinds = [_comparison_name(field) for field in self.fields.values()]
 
         columns = [index.series(name) for name in self.fields]
@@ -107,7 +115,7 @@ class RecordComparer:
             frequencies = _frequencies(forms, key_counts, kind, unique_count, is_counted=True)
             self._unique_counts.append(unique_count)
             self._key_counts.append(key_counts)
-            self.case_columns.append(EncodedColumn(forms, codes, frequencies))
+            self.case_columns.append(EncodedColumn(forms, codes, frequencies, column))
         self._chance_shares = self._level_shares_of_random_pairs()
 
     def encode_queries(self, columns: Sequence[pl.Series]) -> list[EncodedColumn]:
@@ -118,7 +126,7 @@ class RecordComparer:
             frequencies = _frequencies(
                 forms, self._key_counts[field], kind, self._unique_counts[field], is_counted=False
             )
-            encoded.append(EncodedColumn(forms, codes, frequencies))
+            encoded.append(EncodedColumn(forms, codes, frequencies, column))
         return encoded
 
     def compare(self, left: Sequence[EncodedColumn], left_rows: np.ndarray, case_rows: np.ndarray) -> ComparedPairs:
@@ -133,12 +141,40 @@ class RecordComparer:
     def levels(self, left: Sequence[EncodedColumn], left_rows: np.ndarray, case_rows: np.ndarray) -> np.ndarray:
         """Return the levels of agreement, with a row for each pair and a column for each field."""
         similarities = np.empty((len(self.fields), len(left_rows)), dtype=np.float32)
-        for field, kind in enumerate(self._kinds):
-            similarities[field] = _similarities(kind, left[field], left_rows, self.case_columns[field], case_rows)
+        for field in range(len(self.fields)):
+            similarities[field] = self.similarities(field, left, left_rows, case_rows)
         self._allow_swapped_names(similarities, left, left_rows, case_rows)
+        self._allow_other_columns(similarities, left, left_rows, case_rows)
         bounds_missed = (similarities[..., None] < _LEAST_SIMILARITY).sum(axis=-1)
         levels = np.where(similarities < 0, MISSING, bounds_missed)
         return levels.T.astype(np.int8)
+
+    def similarities(
+        self, field: int, left: Sequence[EncodedColumn], left_rows: np.ndarray, case_rows: np.ndarray
+    ) -> np.ndarray:
+        """Return each pair's similarity in the field at a position, or -1 where a value is missing."""
+        name = list(self.fields)[field]
+        case_column = self.case_columns[field]
+        similarities = _similarities(self._kinds[field], left[field], left_rows, case_column, case_rows)
+        if has_own_measure(self.fields[name]):
+            complete = np.flatnonzero(similarities >= 0)
+            similarities[complete] = own_similarities(
+                self._index, name, left[field].stored, left_rows[complete], case_rows[complete]
+            )
+        return similarities
+
+    def _allow_other_columns(
+        self, similarities: np.ndarray, left: Sequence[EncodedColumn], left_rows: np.ndarray, case_rows: np.ndarray
+    ) -> None:
+        """Raise `similarities` where a phone or an email stands in another column of its type."""
+        for kind in POOLED_TYPES:
+            pooled = [field for field, own_kind in enumerate(self._kinds) if own_kind == kind]
+            for field, other in permutations(pooled, 2):
+                crosswise = _similarities(kind, left[field], left_rows, self.case_columns[other], case_rows)
+                # One number that stands in two columns counts once.
+                is_counted = (similarities[[field, other]] >= _LEAST_SIMILARITY[_AGREES]).any(axis=0)
+                is_found = (crosswise >= _LEAST_SIMILARITY[NEARLY_AGREES]) & ~is_counted
+                similarities[field, is_found] = crosswise[is_found]
 
     def _allow_swapped_names(
         self, similarities: np.ndarray, left: Sequence[EncodedColumn], left_rows: np.ndarray, case_rows: np.ndarray
@@ -158,7 +194,7 @@ class RecordComparer:
 
         first_as_last = crosswise(first, last)
         last_as_first = crosswise(last, first)
-        nearly_agrees = _LEAST_SIMILARITY[_NEARLY_AGREES]
+        nearly_agrees = _LEAST_SIMILARITY[NEARLY_AGREES]
         is_swapped = np.maximum(first_as_last, last_as_first) >= nearly_agrees
         swapped = unlike[is_swapped]
         # A swapped name at best nearly agrees.

@@ -6,6 +6,7 @@ import numpy as np
 
 from cbr.learning.model import AgreementFit, Model
 from cbr.records.agreement.blocking import candidate_pairs
+from cbr.records.agreement.columns import tag_fields
 from cbr.records.agreement.comparison import RecordComparer, count_levels, running_number_fields
 from cbr.records.agreement.odds import FEWEST_CASES, Agreement, log_odds_of_any_case
 from cbr.records.saved_fits import saved_fit
@@ -20,11 +21,13 @@ _PRIOR_PART = 0.1
 _MOST_DUPLICATE_SHARE = 0.05
 # Log odds are cut off here, so that their exponential cannot overflow.
 _SUREST = 50
+# A fit that was made with other comparisons is made again.
+_VERSION = 2
 
 
 def fit_agreement(index: Index) -> AgreementFit:
     """Fit how often duplicates agree in each field, and how common they are, by expectation and maximisation."""
-    comparer = RecordComparer(index, running_number_fields(index))
+    comparer = RecordComparer(index, [*running_number_fields(index), *tag_fields(index)])
     left_rows, right_rows = candidate_pairs(index, comparer)
     stride = len(left_rows) // _MOST_PAIRS + 1
     pairs = comparer.compare(comparer.case_columns, left_rows[::stride], right_rows[::stride])
@@ -60,7 +63,11 @@ def current_fit(index: Index, model: Model) -> AgreementFit:
 
 
 def _digest(index: Index) -> str:
-    """Return a hash of all that a fit depends on: the compared fields' names, types and values."""
-    types = {name: field.type for name, field in index.schema.compared.items() if field.weight}
+    """Return a hash of all that a fit depends on: the compared fields' names, types, measures and values."""
+    types = {
+        name: (field.type, field.measure, field.table, field.range)
+        for name, field in index.schema.compared.items()
+        if field.weight
+    }
     values = index.cases.select(list(types)).write_csv()
-    return hashlib.sha256(f"{types}{values}".encode()).hexdigest()[:16]
+    return hashlib.sha256(f"{_VERSION}{types}{values}".encode()).hexdigest()[:16]

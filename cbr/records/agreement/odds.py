@@ -38,7 +38,7 @@ class Agreement:
         self.match_shares = np.array(rows).reshape(len(fields), len(LEVELS))
         # One more column is for a missing value, which weighs nothing.
         self._log_shares = np.column_stack([np.log(self.match_shares), np.zeros(len(fields))]).astype(np.float32)
-        self._is_place = np.array([_is_place(name, field) for name, field in fields.items()], dtype=bool)
+        self._is_place = np.array([is_place(name, field) for name, field in fields.items()], dtype=bool)
 
     def weights(self, pairs: ComparedPairs) -> np.ndarray:
         """Return each field's evidence that a pair is one entity, in natural logarithms of odds."""
@@ -62,7 +62,8 @@ def _default_shares(field: Field) -> Sequence[float]:
     return _DEFAULT_SHARES_OF_NAMES if field.type in ("name", "organisation") else _DEFAULT_SHARES
 
 
-def _is_place(name: str, field: Field) -> bool:
+def is_place(name: str, field: Field) -> bool:
+    """Say whether neighbours share a field."""
     return field.type in ("address", "phone") or _PLACE_HEADER.search(name) is not None
 
 

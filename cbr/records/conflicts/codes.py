@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import product
 from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
@@ -14,6 +15,7 @@ _THOUSANDS_MARK = re.compile(r"(?<=\d),(?=\d{3}\b)")
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d\d?(?!\d))")
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 _AMOUNT = re.compile(r"v?(\d{1,15}(?:\.\d+)?)([a-z]*)")
+_ORDINAL = re.compile(r"^(\d+)(?:st|nd|rd|th)$")
 _ROMAN_NUMERALS = {"ii": "2", "iii": "3", "iv": "4", "vi": "6", "vii": "7", "viii": "8"}
 # For each quantity, its units' spellings by their size.
 _QUANTITIES: dict[str, dict[float, str]] = {
@@ -116,18 +118,32 @@ def own_codes(text: CodedText, other: CodedText) -> list[Code]:
     return [code for code in text.codes if not other.has(code)]
 
 
-def conflicting_codes(text: str, other: str) -> tuple[str, str] | None:
+def conflicting_codes(text: str, other: str, *, with_bare_numbers: bool = True) -> tuple[str, str] | None:
     """Return a code of each text that stands in the place of the other's, if there is such a pair."""
     left = coded(text)
     right = coded(other)
     if not left.codes or not right.codes:
         return None
     right_codes = own_codes(right, left)
+    if not with_bare_numbers:
+        right_codes = [code for code in right_codes if code.shape != _BARE_NUMBER]
     for left_code in own_codes(left, right) if right_codes else ():
         for right_code in right_codes:
             if _are_rivals(left_code, right_code) and not _is_outweighed(left_code, right_code, left, right):
                 return left_code.text, right_code.text
     return None
+
+
+def has_longer_code(text: str, other: str) -> bool:
+    """Say whether one text has a model code of the other's with letters added, as `4670K` is `4670`."""
+    left_codes = {code.text for code in coded(text).codes}
+    right_codes = {code.text for code in coded(other).codes}
+    for left, right in product(left_codes - right_codes, right_codes - left_codes):
+        shorter, longer = sorted((left, right), key=len)
+        ending = longer.removeprefix(shorter)
+        if len(shorter) >= _SHORTEST_MODEL_CODE and ending.isalpha() and ending not in _UNITS:
+            return True
+    return False
 
 
 def _words(text: str) -> list[str]:
@@ -139,7 +155,7 @@ def _words(text: str) -> list[str]:
         if words and piece in _UNITS and piece not in _ALSO_WORDS and _NUMBER.fullmatch(words[-1]):
             words[-1] += piece
         else:
-            words.append(_ROMAN_NUMERALS.get(piece, piece))
+            words.append(_ROMAN_NUMERALS.get(piece) or _ORDINAL.sub(r"\1", piece))
     return words
 
 

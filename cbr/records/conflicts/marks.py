@@ -12,7 +12,7 @@ from cbr.registry import COMPARISONS
 from cbr.retrieval import Index
 from cbr.schema import Field
 from cbr.schema.values import NO_VALUE
-from cbr.similarity.party_names import GENERATIONS, PersonName, organisation_words, person_name, words_of
+from cbr.similarity.party_names import GENERATIONS, PersonName, is_title, organisation_words, person_name, words_of
 
 GIVEN_NAME = "given name"
 FAMILY_NAME = "family name"
@@ -79,8 +79,10 @@ def _marks(index: Index) -> Iterator[Mark]:
         return
 
     yield from _marks_of_people(index, fields)
+    # An organisation after the first name is an employer or an agency, of which one may have several.
+    first_party = next((name for name, field in fields.items() if field.type in ("name", "organisation")), None)
     for name, field in fields.items():
-        if field.type == "organisation":
+        if field.type == "organisation" and name == first_party:
             yield Mark(ORGANISATION, (name,), _relate_organisations)
         elif field.type == "birth_date":
             yield Mark(BIRTH_DATE, (name,), _relate_birth_dates)
@@ -90,8 +92,7 @@ def _marks(index: Index) -> Iterator[Mark]:
 
 def _naming_fields(index: Index, fields: Mapping[str, Field]) -> tuple[str, ...]:
     """Return the weightiest text, the other short ones, and the symbols."""
-    texts = [name for name, field in fields.items() if field.type == "text"]
-    title = max(texts, key=lambda name: fields[name].weight, default=None)
+    title = index.schema.title
     names = []
     for name, field in fields.items():
         if field.type in ("text", "symbol"):
@@ -141,7 +142,8 @@ def _whole_name(values: Values) -> PersonName:
 
 def _split_name(given_count: int, values: Values) -> PersonName:
     """Read a name from its given names' columns and then its family name's."""
-    parts = [person_name(_text(value)).words for value in values]
+    names = [person_name(_text(value)) for value in values]
+    parts = [() if is_title(name) else name.words for name in names]
     # A middle name does not stand in for a missing first one.
     given = sum(parts[:given_count], ()) if parts[0] else ()
     return PersonName(given, sum(parts[given_count:], ()), "")
@@ -182,11 +184,16 @@ def _relate_birth_dates(left: Values, right: Values) -> Relation:
     right_key = _forms("birth_date", right[0])["key"]
     relation = relations.of_digits(left_forms["key"], right_key)
     is_swapped = relation is Relation.CONFLICT and left_forms["swapped"] == right_key
-    return Relation.SLIP if is_swapped else relation
+    return Relation.NEAR if is_swapped else relation
+
+
+def id_in(values: Values) -> str:
+    """Return an id without its punctuation."""
+    return _forms("identifier", values[0])["key"]
 
 
 def _relate_ids(left: Values, right: Values) -> Relation:
-    return relations.of_digits(_forms("identifier", left[0])["key"], _forms("identifier", right[0])["key"])
+    return relations.of_digits(id_in(left), id_in(right))
 
 
 def _relate_codes(left: Values, right: Values) -> Relation:

@@ -13,14 +13,18 @@ from cbr.similarity.party_names import PersonName
 _LONG_WORD = 7
 _SHORTEST_BEGINNING = 3
 _MOST_WORDS_JOINED = 4
+# With one of these words more, a name is that of another body: a library is not its Friends.
+_KINDRED_BODIES = frozenset(
+    "foundation endowment trust friends auxiliary alumni booster boosters pta pto scholarship holdings".split()
+)
 
 
 class Relation(IntEnum):
-    """`OPEN` stands for a gap, an omission or an initial, which show nothing either way."""
+    """`OPEN` stands for a gap or an omission. `NEAR` is a slip, an initial or a nickname."""
 
     OPEN = 0
     AGREES = 1
-    SLIP = 2
+    NEAR = 2
     CONFLICT = 3
 
 
@@ -45,7 +49,7 @@ def of_family_names(left: PersonName, right: PersonName) -> Relation:
     if "".join(left.family) == "".join(right.family):
         return Relation.AGREES
     if _is_slip("".join(left.family), "".join(right.family)):
-        return Relation.SLIP
+        return Relation.NEAR
     is_in_right = any(_is_among(word, (*right.family, *right.given[:1])) for word in left.family)
     is_in_left = any(_is_among(word, (*left.family, *left.given[:1])) for word in right.family)
     return Relation.OPEN if is_in_right or is_in_left else Relation.CONFLICT
@@ -65,7 +69,7 @@ def of_digits(left: str, right: str) -> Relation:
     if left == right:
         return Relation.AGREES
     if OSA.distance(left, right, score_cutoff=1) <= 1:
-        return Relation.SLIP
+        return Relation.NEAR
     return Relation.OPEN if left.startswith(right) or right.startswith(left) else Relation.CONFLICT
 
 
@@ -77,9 +81,9 @@ def of_organisations(left: Sequence[str], right: Sequence[str]) -> Relation:
         return Relation.AGREES
     only_left = _own_words(left, right)
     only_right = _own_words(right, left)
-    if only_left and only_right:
+    if (only_left and only_right) or not _KINDRED_BODIES.isdisjoint(only_left + only_right):
         return Relation.CONFLICT
-    return Relation.OPEN if only_left or only_right else Relation.SLIP
+    return Relation.OPEN if only_left or only_right else Relation.NEAR
 
 
 @lru_cache(maxsize=200_000)
@@ -88,16 +92,16 @@ def _of_given_name(left: str, right: str) -> Relation:
         return Relation.AGREES
     shorter, longer = sorted((left, right), key=len)
     if len(shorter) == 1:
-        return Relation.OPEN if longer.startswith(shorter) else Relation.CONFLICT
+        return Relation.NEAR if longer.startswith(shorter) else Relation.CONFLICT
     if left in formal_names(right) or right in formal_names(left):
-        return Relation.OPEN
+        return Relation.NEAR
     is_near = _is_slip(left, right) or (len(shorter) >= _SHORTEST_BEGINNING and longer.startswith(shorter))
     if not is_near:
         return Relation.CONFLICT
     # PAUL and PAULA are one slip apart, and two names. BOB and ROB are one name.
     are_both_names = left in known_given_names() and right in known_given_names()
     is_one_name = not formal_names(left).isdisjoint(formal_names(right))
-    return Relation.CONFLICT if are_both_names and not is_one_name else Relation.SLIP
+    return Relation.CONFLICT if are_both_names and not is_one_name else Relation.NEAR
 
 
 def _have_other_middle_names(left: PersonName, right: PersonName) -> bool:

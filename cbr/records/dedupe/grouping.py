@@ -3,9 +3,11 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
+from cbr.records.dedupe.holds import NO_CONFLICT
 from cbr.records.dedupe.linkage import MOST_LOG_ODDS, AverageLinkage, Cluster, DoubtfulJoin
 
 # A pair above these log odds puts its two cases into one cluster.
@@ -15,8 +17,9 @@ _LARGEST_CLUSTER = 300
 # Of a large first group, such as thousands of equal rows, this many cases stand for all.
 _MOST_REPRESENTATIVES = 20
 
-# Takes the rows of the first and of the second cases of some pairs, and returns the pairs' log odds.
-ScorePairs = Callable[[np.ndarray, np.ndarray], np.ndarray]
+# Takes the rows of the first and of the second cases of some pairs. It returns, for each pair, its log odds, the
+# number of its conflict, and whether it is barred.
+JudgePairs = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray, np.ndarray]]
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,13 @@ class Edges:
         return Edges(self.left_rows[selection], self.right_rows[selection], self.log_odds[selection])
 
 
+class Answers(NamedTuple):
+    """The pairs that a person has answered, each as a line with two rows."""
+
+    same: np.ndarray
+    different: np.ndarray
+
+
 @dataclass
 class Grouping:
     """The groups that were found. Each array has an entry for each case.
@@ -40,7 +50,7 @@ class Grouping:
         groups: the case's group, named by the row of one of its cases.
         log_odds: the log odds that the case belongs there, or where it is alone, that it has no duplicate.
         links: the row of the case's strongest link in its group, or -1.
-        doubtful_joins: the joins that were narrowly made or refused.
+        doubtful_joins: the joins that were narrowly made or refused, or are held.
     """
 
     groups: np.ndarray
@@ -61,16 +71,15 @@ def connected_groups(case_count: int, left_rows: np.ndarray, right_rows: np.ndar
 
 
 def group_cases(
-    first_groups: np.ndarray, candidates: Edges, score: ScorePairs, vetoed_pairs: np.ndarray, size_bonus: float
+    first_groups: np.ndarray, candidates: Edges, judge: JudgePairs, answers: Answers, accept: float, size_bonus: float
 ) -> Grouping:
     """Join groups for as long as their pairs are on average more likely one entity than not.
 
     Args:
         first_groups: each case's group at the start, named by its lowest row.
         candidates: the pairs that blocking found.
-        score: scores any further pairs.
-        vetoed_pairs: a line with two rows for each pair of cases that is never joined.
-        size_bonus: see `AverageLinkage`.
+        judge: judges any further pairs.
+        accept, size_bonus: see `AverageLinkage`.
     """
     case_count = len(first_groups)
     grouping = Grouping(
@@ -80,12 +89,18 @@ def group_cases(
     )
     representatives, represented = _split_off_representatives(first_groups)
     cluster_rows = _cluster_rows(first_groups, representatives, candidates)
-    vetoes = _vetoes_by_group(first_groups[vetoed_pairs])
+    vetoes = _vetoes_by_group(first_groups[answers.different])
+    is_answered = np.zeros(case_count, dtype=bool)
+    is_answered[answers.same] = True
 
-    for cluster in _scored_clusters(cluster_rows, score):
+    for cluster in _scored_clusters(cluster_rows, judge):
         member_groups = first_groups[cluster.rows]
-        linkage = AverageLinkage(cluster, member_groups, _vetoed_members(member_groups.tolist(), vetoes), size_bonus)
+        for left, right in _vetoed_members(member_groups.tolist(), vetoes):
+            cluster.is_barred[left, right] = True
+        linkage = AverageLinkage(cluster, member_groups, accept, size_bonus)
         linkage.join_groups()
+        linkage.follow_answers(np.flatnonzero(is_answered[cluster.rows]).tolist())
+        linkage.note_open_joins()
         grouping.groups[cluster.rows] = linkage.groups()
         grouping.log_odds[cluster.rows] = linkage.member_log_odds()
         grouping.links[cluster.rows] = linkage.strongest_links()
@@ -142,20 +157,29 @@ def _cut_at_weakest_edges(rows: np.ndarray, first_groups: np.ndarray, edges: Edg
     return [clusters[row] for row in rows.tolist()]
 
 
-def _scored_clusters(cluster_rows: list[np.ndarray], score: ScorePairs) -> Iterator[Cluster]:
-    """Score all pairs within each cluster. They go to `score` in one call, which is far quicker than many."""
+def _scored_clusters(cluster_rows: list[np.ndarray], judge: JudgePairs) -> Iterator[Cluster]:
+    """Judge all pairs within each cluster. They go to `judge` in one call, which is far quicker than many."""
     if not cluster_rows:
         return
     left_rows, right_rows = np.hstack([rows[_upper_triangle(len(rows))] for rows in cluster_rows])
-    log_odds = score(left_rows, right_rows).clip(-MOST_LOG_ODDS, MOST_LOG_ODDS)
+    log_odds, conflicts, is_barred = judge(left_rows, right_rows)
+    log_odds = log_odds.clip(-MOST_LOG_ODDS, MOST_LOG_ODDS).astype(float)
     start = 0
     for rows in cluster_rows:
-        left_members, right_members = _upper_triangle(len(rows))
-        end = start + len(left_members)
-        table = np.zeros((len(rows), len(rows)))
-        table[left_members, right_members] = log_odds[start:end]
-        yield Cluster(rows, table + table.T)
-        start = end
+        size = len(rows)
+        own = slice(start, start + size * (size - 1) // 2)
+        tables = _square(log_odds[own], size, 0), _square(conflicts[own], size, NO_CONFLICT)
+        yield Cluster(rows, *tables, _square(is_barred[own], size, False))
+        start = own.stop
+
+
+def _square(values: np.ndarray, size: int, diagonal: float) -> np.ndarray:
+    """Return a symmetric table from the values of its upper triangle."""
+    table = np.full((size, size), diagonal, dtype=values.dtype)
+    left, right = _upper_triangle(size)
+    table[left, right] = values
+    table[right, left] = values
+    return table
 
 
 @cache

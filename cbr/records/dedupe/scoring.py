@@ -10,10 +10,12 @@ import polars as pl
 from cbr.learning import choice
 from cbr.learning.model import AgreementFit
 from cbr.records.agreement.blocking import candidate_pairs
+from cbr.records.agreement.columns import own_factors, tag_fields
 from cbr.records.agreement.comparison import ComparedPairs, RecordComparer, running_number_fields
 from cbr.records.agreement.odds import Agreement
+from cbr.records.agreement.own_measures import has_own_measure
 from cbr.retrieval import Index
-from cbr.retrieval.terms import JOINED
+from cbr.retrieval.terms import joined_texts
 from cbr.similarity import tfidf, tokens
 
 if TYPE_CHECKING:
@@ -21,9 +23,12 @@ if TYPE_CHECKING:
 
 # Without fields that identify, two cases are as likely one entity as not at this cosine of their whole texts.
 _EVEN_COSINE = 0.6
+# The same for a weighted mean of the fields, in which any two values are a little alike.
+_EVEN_WEIGHTED_MEAN = 0.75
 # The log odds then rise by this much for each unit of the cosine.
 _TEXT_FACTOR = 25
 _PAIRS_AT_ONCE = 50_000
+_NAMING_TYPES = ("name", "organisation", "phone", "email")
 # How firmly each kind of factor is held to its default against a person's answers.
 _FIELD_STIFFNESS = 30.0
 _TEXT_STIFFNESS = 0.02
@@ -58,14 +63,20 @@ class PairScorer:
         fit: the base's agreement model, or None for a table with no field that identifies.
 
     Attributes:
+        distinct_ids: the identifiers that no two cases share. Like the `tag_fields`, they are not compared.
         candidates: the pairs that are worth comparing.
         default_factors: the factors before any answer. Only the fields count, or with no `fit` only the whole text.
     """
 
     def __init__(self, index: Index, fit: AgreementFit | None) -> None:
         self._index = index
+        self._vectors: dict[tuple[str, ...], csr_array] = {}
         self.is_by_fields = fit is not None
-        self.comparer = RecordComparer(index, running_number_fields(index))
+        self.distinct_ids = running_number_fields(index)
+        self.tag_fields = tag_fields(index)
+        self.comparer = RecordComparer(index, [*self.distinct_ids, *self.tag_fields])
+        factors = own_factors(index.schema)
+        self._own_factors = np.array([factors[name] for name in self.comparer.fields], dtype=np.float32)
         self._agreement = Agreement(self.comparer.fields, fit.match_shares if fit else {})
         self._prior_log_odds = fit.duplicate_log_odds if fit else 0.0
         self.candidates = self.compare(*candidate_pairs(index, self.comparer))
@@ -76,9 +87,16 @@ class PairScorer:
 
     @cached_property
     def row_keys(self) -> pl.Series:
-        """A text for each case, which is equal where all fields are equal in their standard forms."""
-        keys = [column.keys().fill_null("") for column in self.comparer.case_columns]
-        return pl.select(pl.concat_str(keys, separator="\n")).to_series()
+        """A text for each case, which is equal where all fields are equal in their standard forms.
+
+        It is null for a case that says nothing of who it is, as one with a town and no more.
+        """
+        keys = [column.keys() for column in self.comparer.case_columns]
+        fields = self.comparer.fields.values()
+        naming_keys = [key for key, field in zip(keys, fields, strict=True) if field.type in _NAMING_TYPES]
+        is_named = pl.any_horizontal(key.is_not_null() for key in naming_keys or keys)
+        row_key = pl.concat_str([key.fill_null("") for key in keys], separator="\n")
+        return pl.select(pl.when(is_named).then(row_key)).to_series()
 
     def compare(self, left_rows: np.ndarray, right_rows: np.ndarray) -> CasePairs:
         """Compare the pairs of cases at these positions."""
@@ -108,7 +126,7 @@ class PairScorer:
         return factors[:-1]
 
     def _evidence(self, pairs: CasePairs) -> np.ndarray:
-        weights = self._agreement.weights(pairs.fields)
+        weights = self._agreement.weights(pairs.fields) * self._own_factors
         bias = np.ones(len(weights), dtype=np.float32)
         return np.column_stack([weights, pairs.text_margins, bias])
 
@@ -118,20 +136,34 @@ class PairScorer:
         return np.append(for_fields, [text, bias])
 
     def _text_margins(self, left_rows: np.ndarray, right_rows: np.ndarray) -> np.ndarray:
-        margins = np.zeros(len(left_rows), dtype=np.float32)
         if self.is_by_fields:
-            return margins
+            return np.zeros(len(left_rows), dtype=np.float32)
+        fields = self.comparer.fields
+        if (self._own_factors == 1).all() and not any(map(has_own_measure, fields.values())):
+            return self._cosines(tuple(fields), left_rows, right_rows) - _EVEN_COSINE
+
+        # With the user's own weights or measures, each field is judged by itself.
+        weighted_sums = np.zeros(len(left_rows), dtype=np.float32)
+        total_weights = np.zeros(len(left_rows), dtype=np.float32)
+        for position, (name, field) in enumerate(fields.items()):
+            similarities = self.comparer.similarities(position, self.comparer.case_columns, left_rows, right_rows)
+            weights = field.weight * (similarities >= 0)
+            if field.type == "text" and not has_own_measure(field):
+                similarities = self._cosines((name,), left_rows, right_rows)
+            weighted_sums += weights * similarities
+            total_weights += weights
+        return weighted_sums / np.maximum(total_weights, 1e-9) - _EVEN_WEIGHTED_MEAN
+
+    def _cosines(self, names: tuple[str, ...], left_rows: np.ndarray, right_rows: np.ndarray) -> np.ndarray:
+        """Return each pair's cosine, by the TF-IDF vectors of the 3-grams of these fields as one text."""
+        if names not in self._vectors:
+            columns = [self._index.series(name).to_list() for name in names]
+            texts = [str(text or "") for text in joined_texts(columns, self.comparer.case_count)]
+            counts = tfidf.TokenCounts(tokens.trigrams, texts)
+            self._vectors[names] = tfidf.Vocabulary.fit(counts).unit_vectors(counts).astype(np.float32)
+        vectors = self._vectors[names]
+        cosines = np.zeros(len(left_rows), dtype=np.float32)
         for start in range(0, len(left_rows), _PAIRS_AT_ONCE):
             batch = slice(start, start + _PAIRS_AT_ONCE)
-            left_vectors = self._text_vectors[left_rows[batch]]
-            right_vectors = self._text_vectors[right_rows[batch]]
-            cosines = left_vectors.multiply(right_vectors).sum(axis=1)
-            margins[batch] = cosines - _EVEN_COSINE
-        return margins
-
-    @cached_property
-    def _text_vectors(self) -> "csr_array":
-        """The TF-IDF vector of the 3-grams of each case's whole text."""
-        texts = self._index.series(JOINED).fill_null("").to_list()
-        counts = tfidf.TokenCounts(tokens.trigrams, texts)
-        return tfidf.Vocabulary.fit(counts).unit_vectors(counts).astype(np.float32)
+            cosines[batch] = vectors[left_rows[batch]].multiply(vectors[right_rows[batch]]).sum(axis=1)
+        return cosines

@@ -3,25 +3,15 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from rapidfuzz.distance import OSA
-
-from cbr.records.conflicts.codes import CodedText, coded, own_codes
+from cbr.records.conflicts.codes import coded, own_codes
 from cbr.records.conflicts.marks import Mark, naming_text
+from cbr.records.conflicts.words import has_exchanged_word, has_own_word
 from cbr.retrieval import Index
 
-# Two words with this share of their letters in common are spellings of one.
-_SAME_WORD = 0.7
-# Words of which a thing has one, wherever they stand in its name.
-_VARIANTS = (
-    frozenset("black white red blue green yellow orange pink purple brown silver gold".split()),
-    frozenset("men women kids boys girls junior".split()),
-)
 # The small words that hold a sentence together, and that a product's name mostly does without.
 _SENTENCE_WORD = r"(?i)\b(?:the|an?|to|in|on|of|is|are|be|not|when|after|if|does|should|can|cannot|from|by|my)\b"
 _SHARE_OF_SENTENCES = 0.4
 _TITLES_SAMPLED = 500
-_SHORTEST_TELLING_WORD = 3
-_STEM_LENGTH = 5
 
 
 class Signs(NamedTuple):
@@ -57,12 +47,10 @@ DEFAULT_WEIGHTS = Signs(
 
 def field_of_sentences(index: Index) -> str | None:
     """Return the weightiest text field, if it holds sentences, such as the subjects of tickets."""
-    fields = index.schema.compared
-    texts = [name for name, field in fields.items() if field.type == "text"]
+    title = index.schema.title
     # To share a solution, two questions need not say the same.
-    if not texts or index.schema.target:
+    if title is None or index.schema.target:
         return None
-    title = max(texts, key=lambda name: fields[name].weight)
     sample = index.settled.series(title).drop_nulls().head(_TITLES_SAMPLED)
     return title if sample.str.contains(_SENTENCE_WORD).sum() > _SHARE_OF_SENTENCES * len(sample) else None
 
@@ -70,18 +58,8 @@ def field_of_sentences(index: Index) -> str | None:
 def signs_in_sentences(typed: str | None, best: str | None) -> Signs:
     """Return the signs in two sentences. A code that they share shows only their topic."""
     texts = coded(typed or ""), coded(best or "")
-    have_own_words = _has_own_word(*texts) and _has_own_word(*reversed(texts))
-    return Signs(other_statement=have_own_words or _has_other_word(*texts))
-
-
-def _has_own_word(text: CodedText, other: CodedText) -> bool:
-    """Say whether a text has a word that another lacks, even with another ending or a slip."""
-    other_letters = "".join(other.words)
-    for word in text.words:
-        is_telling = len(word) >= _SHORTEST_TELLING_WORD and word[:_STEM_LENGTH] not in other_letters
-        if is_telling and all(OSA.normalized_similarity(word, own) < _SAME_WORD for own in other.words):
-            return True
-    return False
+    have_own_words = has_own_word(*texts) and has_own_word(*reversed(texts))
+    return Signs(other_statement=have_own_words or has_exchanged_word(*texts))
 
 
 def signs_in_words(mark: Mark, query: Mapping[str, Any], cases: Sequence[Mapping[str, Any]]) -> Signs:
@@ -95,29 +73,7 @@ def signs_in_words(mark: Mark, query: Mapping[str, Any], cases: Sequence[Mapping
     rivals = [coded(naming_text(mark.values_in(case))) for case in cases[1:]] if shared else []
     return Signs(
         rare_code=any(not any(rival.has(code) for rival in rivals) for code in shared),
-        other_word=_has_other_word(typed, best),
+        other_word=has_exchanged_word(typed, best),
         own_codes=bool(only_typed) + bool(only_best),
         other_models=all(any(code.is_model_code for code in own) for own in (only_typed, only_best)),
     )
-
-
-def _has_other_word(typed: CodedText, best: CodedText) -> bool:
-    only_typed = set(typed.words) - set(best.words)
-    only_best = set(best.words) - set(typed.words)
-    if any(variants & only_typed and variants & only_best for variants in _VARIANTS):
-        return True
-    best_words = _own_words_by_place(best, typed)
-    for place, word in _own_words_by_place(typed, best).items():
-        if place in best_words and OSA.normalized_similarity(word, best_words[place]) < _SAME_WORD:
-            return True
-    return False
-
-
-def _own_words_by_place(text: CodedText, other: CodedText) -> dict[tuple[str, str], str]:
-    """Return the words of a text that another lacks, each by the words before and after it."""
-    other_letters = "".join(other.words)
-    words = text.words
-    with_neighbours = zip(("", *words), words, (*words[1:], ""), strict=False)
-    return {
-        (before, after): word for before, word, after in with_neighbours if word.isalpha() and word not in other_letters
-    }
