@@ -126,7 +126,7 @@ def _for_duplicates(mark: Mark) -> Mark:
 
 
 def _relate_things(left: Values, right: Values) -> Relation:
-    """In a title, any code or colour that is exchanged conflicts. Beside it, bare numbers such as pages often differ."""
+    """In a title, any exchanged code or colour conflicts. Beside it, bare numbers such as pages often differ."""
     titles = naming_text(left[:1]), naming_text(right[:1])
     if conflicting_codes(*titles) or has_longer_code(*titles) or is_other_variant(*map(coded, titles)):
         return Relation.CONFLICT
