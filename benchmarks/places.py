@@ -13,6 +13,7 @@ from statistics import median
 
 import numpy as np
 import polars as pl
+import shapely
 
 LINE = ["number", "number_suffix", "predirectional", "street", "street_type", "postdirectional"]
 
@@ -55,17 +56,39 @@ def interpolation(suites, folder):
     )
 
 
+def write_areas(listed, path):
+    """A thousand areas that cover a list, each with some hundreds of vertices."""
+    points = listed.select("lon", "lat").drop_nulls().cast(pl.Float64).unique().sort(pl.all()).sample(1000, seed=0)
+    seeds = shapely.multipoints(points.to_numpy())
+    cells = shapely.intersection(shapely.get_parts(shapely.voronoi_polygons(seeds)), seeds.envelope)
+    shapes = shapely.to_wkt(shapely.segmentize(cells, shapely.length(cells) / 300))
+    pl.DataFrame({"zone": range(len(cells)), "geometry": shapes.tolist()}).write_csv(path)
+    return path
+
+
 def cost(suites, folder):
     queries = pl.read_csv(suites / "josephine/queries.csv.gz", infer_schema=False)
     pl.concat([queries] * 10).write_csv(typed := folder / "typed.csv")
-    times = {folder / "with.db": [], folder / "without.db": []}
-    for db, flags in zip(times, ([], ["--map", "lat="]), strict=True):
-        cbr("import", suites / "josephine/reference.csv.gz", "--db", db, *flags)
+    listed = suites / "josephine/reference.csv.gz"
+    without, with_points, with_areas = (folder / f"{name}.db" for name in ("without", "points", "areas"))
+    cbr("import", listed, "--db", without, "--map", "lat=")
+    cbr("import", listed, "--db", with_points)
+    cbr("import", listed, "--db", with_areas)
+    cbr(
+        "import",
+        write_areas(pl.read_csv(listed, infer_schema=False), folder / "zones.csv"),
+        "--db",
+        with_areas,
+        "--areas",
+    )
+    times = {without: [], with_points: [], with_areas: []}
     for _ in range(5):
         for db, own in times.items():
-            own.append(cbr("correct", "--db", db, "--input", typed, "--output", folder / "out.csv"))
-    with_points, without = map(median, times.values())
-    print(f"correct on {10 * queries.height:,} rows, with coordinates over without: {with_points / without:.2f}")
+            flags = ["--keep", "zone"] if db == with_areas else []
+            own.append(cbr("correct", "--db", db, "--input", typed, "--output", folder / "out.csv", *flags))
+    for name, db, other in (("coordinates", with_points, without), ("1,000 areas", with_areas, with_points)):
+        ratio = median(own / others for own, others in zip(times[db], times[other], strict=True))
+        print(f"correct on {10 * queries.height:,} rows, with {name} over without: {ratio:.2f}")
 
 
 if __name__ == "__main__":

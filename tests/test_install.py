@@ -22,7 +22,7 @@ def test_the_wheel_runs_the_demo_away_from_the_checkout():
         [sys.executable, "-c", script], env=os.environ | {"PYTHONPATH": "site"}, text=True
     )
     assert printed.startswith(str(Path("site").resolve()))
-    assert "is corrected to 748 Heron Point Rd" in printed
+    assert "is corrected to 748 Heron Point Rd" in printed and "Ward 2" in printed
 
 
 def test_help_imports_nothing_heavy():

@@ -109,7 +109,7 @@ class Corrector:
 
         Args:
             columns: the table's column for each field whose header is not recognised.
-            keep: more of the list's columns to add.
+            keep: more of the list's columns to add, or fields of its areas. `all` adds every one.
             learn: let the table show what its places stand for, and how complete the list is.
         """
         rows = as_table(table)

@@ -86,6 +86,11 @@ class Addresses(Domain):
         return Addresses(self.view.but(decisions=(), rule_sets=(), layer=None))
 
     @cached_property
+    def without_decisions(self) -> Addresses:
+        """The same list and centrelines with no decisions or rules."""
+        return Addresses(self.view.but(decisions=(), rule_sets=()))
+
+    @cached_property
     def finder(self) -> CandidateFinder:
         """The search, with this moment's costs and rules, and with what the file has shown."""
         file_doubts = self.study.details or FileDoubts()
@@ -102,7 +107,14 @@ class Addresses(Domain):
 
     @cached_property
     def line_matcher(self) -> AddressMatcher:
-        return AddressMatcher(self.finder, self.locator, self.view.cases.shown, by_building=self.level == _BUILDING)
+        return AddressMatcher(
+            self.finder,
+            self.locator,
+            self.view.cases.shown,
+            by_building=self.level == _BUILDING,
+            own_points=self.study.own_points,
+            empty_finder=None if self.view.has_list else loading.empty_finder(self.view),
+        )
 
     @classmethod
     def list_reader(cls) -> AddressReader:

@@ -21,6 +21,22 @@ def finder_of(view: View) -> CandidateFinder:
     return view.cached(entries.INDEX_NAME, lambda: CandidateFinder(AddressIndex(_lookups_of(view))))
 
 
+def empty_finder(view: View) -> CandidateFinder:
+    """Return the search of a list with no addresses."""
+
+    def build() -> CandidateFinder:
+        from cbr.address.index.writing import all_entries
+
+        return CandidateFinder(AddressIndex(Lookups.built(all_entries(view.cases.columns, lambda _: ()))))
+
+    return view.cached("no addresses", build)
+
+
+def official_finder(view: View) -> CandidateFinder:
+    """Return the list's search, or in a base with no list one that finds none of the addresses added to it."""
+    return finder_of(view) if view.has_list else empty_finder(view)
+
+
 def unlisted_places(view: View, finder: CandidateFinder, rules: Sequence[tuple[Rule, str]]) -> "UnlistedPlaces":
     """Return what finds corners, blocks and ranges, at the costs of the list's `finder` and with its rules."""
     from cbr.address.locate.street_search import StreetIndex
@@ -45,7 +61,7 @@ def network_of(view: View) -> "tuple[StreetNetwork, CandidateFinder]":
 
     @cache
     def streets() -> network.NetworkStreets:
-        return network.NetworkStreets(finder_of(view).index, centrelines["sides"])
+        return network.NetworkStreets(official_finder(view).index, centrelines["sides"])
 
     def load() -> "tuple[StreetNetwork, CandidateFinder]":
         parts = view.cases.search_data(name, lambda: {"sides": streets().side_segments()})

@@ -89,6 +89,8 @@ def _show_counts(tally: "Tally") -> None:
     if tally.located:
         kinds = ", ".join(f"{kind} {rows:,}" for kind, rows in tally.located.most_common())
         show.say(f"Located {tally.located.total():,} of {show.count(tally.rows, 'row')}: {kinds}")
+    for area_counts in tally.areas:
+        show.say(area_counts.sentence)
 
 
 def _rows_by_status(tally: "Tally") -> dict[str, int]:
@@ -108,4 +110,5 @@ def _plain_summary(tally: "Tally", output: Path | None) -> dict[str, object]:
         "learned": [rule._asdict() | {"rows": rows} for rule, rows in tally.learned],
         "notes": [tally.warning, *tally.notes] if tally.warning else tally.notes,
         "located": tally.located,
+        "areas": {counts.counted.full_name: dict(counts.rows) for counts in tally.areas},
     }

@@ -39,6 +39,8 @@ def info(db: Path, check: bool, costs: bool, toml: bool, as_json: bool) -> None:
         return
     show.line(f"{db}: {_headline(base_info)}")
     show_fields(base_info)
+    for name, layer in base_info["areas"].items():
+        show.line(f"The layer {name} has {show.count(layer['count'], 'area')}, with: {', '.join(layer['fields'])}")
     if costs:
         show.line()
         show.table(["field", "fault", "cost"], [list(row.values()) for row in base_info["costs"]])

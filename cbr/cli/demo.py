@@ -44,7 +44,7 @@ def demo() -> None:
         show.table(["typed", "status", "best case"], [(row.text, row.status, row.address) for row in answers])
         _show_reasons(corrector, answers)
         _show_learning(corrector, answers)
-        _show_locating(corrector, CASES / "streets.csv")
+        _show_locating(corrector, CASES / "streets.csv", CASES / "wards.geojson")
     click.echo(_OWN_FILES)
 
 
@@ -68,15 +68,21 @@ def _show_learning(corrector: "Corrector", answers: "list[Correction]") -> None:
     show.line(f"by the {learned.decided_by}.")
 
 
-def _show_locating(corrector: "Corrector", centrelines: Path) -> None:
+def _show_locating(corrector: "Corrector", centrelines: Path, wards: Path) -> None:
+    import polars as pl
+
     from cbr.files import Source
-    from cbr.jobs.import_file import import_streets
+    from cbr.jobs.import_layers import import_areas, import_streets
     from cbr.schema import ImportOptions
 
     import_streets(Source(centrelines), corrector.base.path, ImportOptions())
-    places = corrector.correct_many(["Juniper & Mian St, Larkmoor", "107 Juniper Ave"])
-    rows = [(place.text, place.address, place.located, f"{place.lat:.5f}, {place.lon:.5f}") for place in places]
+    import_areas(Source(wards), corrector.base.path, replace=False)
+    typed = pl.DataFrame({"address": ["208 West Third Street", "Juniper & Mian St, Larkmoor", "107 Juniper Ave"]})
+    places = corrector.correct_table(typed, keep=["ward"])
+    at = pl.format("{}, {}", pl.col("cbr_lat").round(5), pl.col("cbr_lon").round(5))
     show.line()
-    show.line("4. A place, where no listed address is the answer", bold=True)
-    show.table(["typed", "means", "located", "at"], rows)
-    show.line(places[-1].message)
+    show.line("4. A place and its ward, also where no listed address is the answer", bold=True)
+    show.table(
+        ["typed", "located", "at", "ward"], places.select("address", "cbr_located", at.alias("at"), "cbr_ward").rows()
+    )
+    show.line(places["cbr_message"][-1])

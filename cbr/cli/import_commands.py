@@ -41,6 +41,7 @@ if TYPE_CHECKING:
 @click.option(
     "--streets", is_flag=True, help="The file holds street centrelines, to keep beside a list or in its place."
 )
+@click.option("--areas", is_flag=True, help="The file holds areas, such as wards, whose fields --keep can then name.")
 @click.option("--aliases", is_flag=True, help="The file holds other names of the base's streets. Keep them as rules.")
 @click.option("--write-schema", type=options.FILE, metavar="FILE.toml", help="Also write the schema, to edit.")
 @click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, where the file leaves it open.")
@@ -61,6 +62,7 @@ def import_(
     dry_run: bool,
     fresh: bool,
     streets: bool,
+    areas: bool,
     aliases: bool,
     write_schema: Path | None,
     decimal: str | None,
@@ -75,6 +77,11 @@ def import_(
     if model and Path(model).is_dir():
         model = str(Path(model).resolve())
     has_list_options = any((schema_name, targets, write_schema, dry_run, city, state))
+    if areas:
+        if has_list_options or streets or aliases or fresh or columns:
+            raise click.UsageError("--areas goes with --replace, --layer and --crs, and with no option for a list.")
+        _import_areas(source, db, replace=replace, as_json=as_json)
+        return
     if streets:
         if has_list_options or aliases or fresh:
             raise click.UsageError(
@@ -207,7 +214,7 @@ def _show_imported(imported: "Imported", db: Path) -> None:
 
 
 def _import_streets(source: Source, db: Path, import_options: "ImportOptions", as_json: bool) -> None:
-    from cbr.jobs.import_file import import_streets
+    from cbr.jobs.import_layers import import_streets
 
     streets, entry = import_streets(source, db, import_options)
     show.mapping(streets.columns)
@@ -219,6 +226,20 @@ def _import_streets(source: Source, db: Path, import_options: "ImportOptions", a
     else:
         lines = show.count(streets.lines, "centreline")
         show.line(f"Imported {lines} into {db} as action {entry.id}. `cbr undo` takes it back.")
+
+
+def _import_areas(source: Source, db: Path, *, replace: bool, as_json: bool) -> None:
+    from cbr.jobs.import_layers import import_areas
+
+    layer, notes, entry = import_areas(source, db, replace=replace)
+    show.notes(notes)
+    area_count = layer.table.height
+    if as_json:
+        summary = {"areas": area_count, "layer": layer.name, "fields": layer.fields}
+        show.print_json(summary | {"notes": notes, "action": entry.id})
+        return
+    show.line(f"Imported {show.count(area_count, 'area')} into {db} as the layer {layer.name}, in action {entry.id}.")
+    show.line(f"`cbr correct --keep FIELD` adds any of their fields: {', '.join(layer.fields)}")
 
 
 def _import_aliases(source: Source, db: Path, columns: dict[str, str], as_json: bool) -> None:

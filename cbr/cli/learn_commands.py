@@ -19,6 +19,7 @@ _EFFECT_OF_UNDO = {
     "replace": "the earlier edition is back",
     "schema": "the earlier schema is back",
     "streets": "the centrelines are as they were before it",
+    "areas": "the areas are as they were before it",
 }
 _HISTORY_COLUMNS = {
     "actions": ["action", "kind", "at", "source", "decisions", "rules", "cases", "state"],

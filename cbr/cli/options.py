@@ -32,7 +32,10 @@ output = click.option(
     help="The results file; its extension gives the format.  [default: standard output]",
 )
 keep = click.option(
-    "--keep", multiple=True, metavar="COLUMN", help="Add this column of the matched case to the results."
+    "--keep",
+    multiple=True,
+    metavar="COLUMN|all",
+    help="Add this column of the matched case, or this field of the row's area, to the results.",
 )
 keep_layout = click.option(
     "--keep-layout", is_flag=True, help="Write the same workbook or CSV file, with the result columns added."

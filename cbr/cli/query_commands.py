@@ -270,13 +270,15 @@ def _answer_file(
     keep_layout: bool,
     as_json: bool,
 ) -> None:
-    from cbr.cycle.answers import kept_columns, results_of
+    from cbr.cycle.answers import results_of
+    from cbr.cycle.kept import Kept
     from cbr.files.reading import opened
     from cbr.jobs.batch import Job
     from cbr.jobs.workers import local_pool
 
     with opened(source, base.domain.query_reader.file_hints) as file, show.progress() as step:
         job = Job.guarded(domain, file, output or Path(STANDARD_STREAM), _CHUNK_ROWS, keep_layout).studied(columns)
-        pool = local_pool(lambda queries: results_of(job.domain, queries, kept_columns(job.domain, keep), asked))
-        tally = job.run(pool, lambda so_far: step(f"Answered {so_far.rows:,} rows"))
+        kept = Kept.named(job.domain, keep)
+        pool = local_pool(lambda queries: results_of(job.domain, queries, kept.columns, asked))
+        tally = job.run(pool, kept, lambda so_far: step(f"Answered {so_far.rows:,} rows"))
     summarise(tally, output, as_json)

@@ -69,7 +69,7 @@ def review(
         results_file = ReviewedResults(base.domain, file, output, keep_layout=keep_layout) if output else None
         with show.progress() as step:
             table = file.table()
-            domain = studied(base.domain, table, columns, learn=learn)
+            domain = studied(base.domain, table, columns, learn=learn, crs=file.crs_of_columns)
             if results_file:
                 results_file.require_rows_in(domain, table)
             step("Finding the doubtful rows")

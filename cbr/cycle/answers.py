@@ -8,6 +8,7 @@ import polars as pl
 from cbr.cycle import lines
 from cbr.cycle.answer_batch import AnswerBatch, Answers
 from cbr.cycle.domain import Domain
+from cbr.cycle.kept import Kept
 from cbr.cycle.line_batch import LineAnswers, frame_of_rows
 from cbr.cycle.query_options import NO_OPTIONS, QueryOptions
 from cbr.cycle.result_columns import EDITION, ID, INPUT_CHECK, input_check
@@ -24,7 +25,7 @@ def answer(domain: Domain, queries: Queries, options: QueryOptions = NO_OPTIONS)
     """Answer a batch of queries. `answer`, `retrieve`, `solve`, files, HTTP and the page all come through here."""
     if domain.line_matcher is None:
         return _answer_at_once(domain, queries, options)
-    answers = lines.answer_lines(domain, texts_of(domain, queries), options.accept)
+    answers = lines.answer_lines(domain, texts_of(domain, queries), options.accept, queries.points)
     return LineAnswers(domain, answers, options.cases_shown)
 
 
@@ -71,13 +72,15 @@ def results(
 ) -> pl.DataFrame:
     """Return the `cbr_` columns for a table of queries, read as the domain's `study` says."""
     queries = domain.query_reader.queries(table, domain.study.columns)
-    return results_of(domain, queries, kept_columns(domain, keep), options)
+    kept = Kept.named(domain, keep)
+    return kept.finished(domain, results_of(domain, queries, kept.columns, options))
 
 
 def results_of(domain: Domain, queries: Queries, keep: Sequence[str], options: QueryOptions) -> pl.DataFrame:
-    """Return the `cbr_` columns for some queries. `keep` are some `kept_columns`."""
+    """Return the `cbr_` columns for some queries, which `Kept.finished` completes. `keep` are its `columns`."""
     if domain.line_matcher:
-        return frame_of_rows(lines.result_rows(domain, texts_of(domain, queries), keep, options.accept))
+        texts = texts_of(domain, queries)
+        return frame_of_rows(lines.result_rows(domain, texts, keep, options.accept, queries.points))
     columns = _answer_at_once(domain, queries, options).table(keep)
     if ID in columns.columns:
         columns = columns.with_columns(pl.lit(domain.view.edition).alias(EDITION))
@@ -93,16 +96,22 @@ def corrections(domain: Domain, texts: Sequence[object], accept: float | None = 
 
 
 def studied(
-    domain: Domain, table: pl.DataFrame, columns: Columns, *, learn: bool = True, level: str | None = None
+    domain: Domain,
+    table: pl.DataFrame,
+    columns: Columns,
+    *,
+    learn: bool = True,
+    level: str | None = None,
+    crs: str | None = None,
 ) -> Domain:
     """Return the domain with what a whole table shows. Its `study.columns` say how to read that table."""
     if domain.file_study is None:
         return domain.for_file(Study(columns), level)
-    study = domain.file_study.study_sample(sample([table]), columns, learn=learn)
+    study = domain.file_study.study_sample(sample([table]), columns, learn=learn, crs=crs)
     return domain.for_file(study, level)
 
 
-def kept_columns(domain: Domain, names: Sequence[str]) -> list[str]:
+def case_columns(domain: Domain, names: Sequence[str]) -> list[str]:
     """Return the cases' columns of these names, each once, in whatever letter case they were given."""
     columns_by_lower_case = {column.lower(): column for column in domain.view.schema.columns}
     columns = []

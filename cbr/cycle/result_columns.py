@@ -10,6 +10,9 @@ SUGGESTED_ID = "cbr_suggested_id"
 SOLUTION = "cbr_solution"
 EDITION = "cbr_edition"
 INPUT_CHECK = "cbr_input_check"
+DISTANCE = "cbr_distance"
+# The metres by which a row's place may be off. It decides whether the row gets an area, and is not written.
+MARGIN = "cbr_margin"
 # An export's column, with a copy of what the decision names: its case, the two cases of a pair, or a rule.
 CHOSEN = "cbr_chosen"
 

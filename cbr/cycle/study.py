@@ -17,6 +17,7 @@ class Study:
         columns: the column for each field.
         notes: what the user should know of the columns, and of how well the cases cover the file.
         rules: what the file's rows taught, each with the number of sampled rows that show it.
+        own_points: what the domain makes of the rows' own coordinates, if they have any.
         details: whatever else the domain found.
     """
 
@@ -24,3 +25,4 @@ class Study:
     notes: tuple[str, ...] = ()
     rules: tuple[tuple[Rule, int], ...] = ()
     details: Any = None
+    own_points: Any = None

@@ -3,7 +3,7 @@
 import copy
 import json
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, TypeVar
 
 from cbr.cycle.case_set import CaseSet, Measures, damaged
@@ -11,11 +11,12 @@ from cbr.registry import READ_ON_DEMAND
 from cbr.store import Database, change_log, decisions
 from cbr.store.decisions import PAIR, Decision
 from cbr.store.session import Session
-from cbr.store.settings import edition_name, layer_in_force, read_setting
+from cbr.store.settings import areas_in_force, edition_name, layer_in_force, read_setting
 
 if TYPE_CHECKING:
     import polars as pl
 
+    from cbr.areas.layer import AreaLayer
     from cbr.learning.model import Model
     from cbr.retrieval import Index
     from cbr.schema import Schema
@@ -34,7 +35,8 @@ class View:
         file: what tells the file that it was read from apart from another at the same path.
         rule_sets: the rules that were stored with no decision behind them.
         pairs: the decisions on pairs of cases.
-        layer: the action that stored the tables beside the cases, if there are any.
+        layer: the action that stored street centrelines, if there are any.
+        area_actions: the action that stored each layer of areas, by its name.
         learned_costs: the model's cost of each kind of evidence.
     """
 
@@ -45,6 +47,7 @@ class View:
         self.file = cases.database.file
         self.version: tuple[str, int] | None = None
         self.layer: int | None = None
+        self.area_actions: Mapping[str, int] = {}
         self.decisions = [decision for decision in stored_decisions if decision.query and PAIR not in decision.query]
         self.pairs = [decision for decision in stored_decisions if PAIR in decision.query]
         self.rule_sets = [decision for decision in stored_decisions if not decision.query]
@@ -63,6 +66,7 @@ class View:
                 raise damaged(database) from None
             view.version = read_setting(session, "stamp"), cases.revision
             view.layer = layer_in_force(session)
+            view.area_actions = areas_in_force(session)
             is_read_on_demand = cases.domain_name in READ_ON_DEMAND
             if is_read_on_demand:
                 cases.hold(session, [decision.case_id for decision in view.decisions if decision.case_id])
@@ -77,6 +81,7 @@ class View:
         """Return the view with another `schema` or `model`, other `decisions` or `rule_sets`, or another `layer`."""
         changed = copy.copy(self)
         vars(changed).pop("learned_schema", None)
+        changed.has_list = self.has_list or changes.get("layer", self.layer) is None
         vars(changed).update(changes)
         if "model" in changes:
             changed.learned_costs = changed.model.domain
@@ -145,6 +150,32 @@ class View:
         if layer is None:
             return None
         return self.cached(f"layer {layer}", lambda: layers.read(self.database, layer))
+
+    @property
+    def areas(self) -> "list[AreaLayer]":
+        """The layers of areas."""
+        return [
+            self.cached(f"areas {action}", partial(self._read_areas, name, action))
+            for name, action in self.area_actions.items()
+        ]
+
+    def _read_areas(self, name: str, action: int) -> "AreaLayer":
+        from cbr.areas.layer import AreaLayer
+        from cbr.store import layers
+
+        return AreaLayer(name, layers.read(self.database, action)[name])
+
+    @cached_property
+    def has_list(self) -> bool:
+        """Whether it holds more than centrelines and the cases that decisions have added to those."""
+        if self.layer is None or self.count > len(self.decisions):
+            return True
+        from cbr.store import history
+
+        with self.database.reading() as session:
+            listed_cases = history.originals(session, self.schema)
+        added_count = sum(listed is None for listed in listed_cases.values())
+        return self.count > added_count
 
     def decimals(self, name: str) -> int:
         """Return how many decimals a field's numbers have, up to 4."""

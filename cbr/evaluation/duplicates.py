@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from cbr.casebase import CaseBase
-from cbr.cycle.answers import kept_columns
+from cbr.cycle.answers import case_columns
 from cbr.cycle.duplicate_rule import EVEN_CHANCE, DuplicateRule, Level
 from cbr.errors import InputError, unknown
 from cbr.evaluation.metrics import Figures, percent
@@ -41,7 +41,7 @@ def evaluate_duplicates(
     """
     records = base.records.matching
     if truth is None:
-        (entity,) = kept_columns(records, [entity])
+        (entity,) = case_columns(records, [entity])
         true_entities = records.view.whole.cases.select(KEY, entity=pl.col(entity).cast(pl.String))
         records = _without_field(records, entity)
     else:

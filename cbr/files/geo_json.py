@@ -1,7 +1,9 @@
 """GeoJSON Features as flat records, and result rows as Features."""
 
+import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -9,8 +11,11 @@ from cbr.advice import advised
 from cbr.errors import InputError
 from cbr.files.documents import Record
 
-# The column in which a reader gives each row's line, as well-known text in WGS 84, where that is asked for.
-LINE = "cbr_line"
+if TYPE_CHECKING:
+    import shapely
+
+# The column in which a reader gives each row's whole shape, as well-known text in WGS 84, where that is asked for.
+SHAPE = "cbr_shape"
 HOLDS_LINES = advised("The file holds lines.", "holds_lines")
 # A row's point is taken from the first of these pairs that it has.
 _POINT_COLUMNS = [("cbr_lon", "cbr_lat"), ("geometry_lon", "geometry_lat"), ("lon", "lat"), ("longitude", "latitude")]
@@ -47,8 +52,8 @@ def crs_of(collection: object) -> str | None:
     return None
 
 
-def flat_feature(feature: Record, *, lines: bool) -> Record:
-    """Return a Feature's properties, with its own id, and its point or with `lines` its line."""
+def flat_feature(feature: Record, *, whole_shape: bool) -> Record:
+    """Return a Feature's properties, with its own id, and its point or else its `whole_shape`."""
     match feature:
         case {"properties": dict(properties)}:
             pass
@@ -60,61 +65,37 @@ def flat_feature(feature: Record, *, lines: bool) -> Record:
         has_id_property = any(name.lower() == "id" for name in properties)
         id_column = "feature_id" if has_id_property else "id"
         properties = {id_column: feature["id"]} | properties
-    if lines:
-        return properties | {LINE: _geometry_text(feature.get("geometry"))}
+    if whole_shape:
+        shape = _shape_of(feature.get("geometry"))
+        return properties | {SHAPE: None if shape is None else shape.wkt}
     if "cbr_lat" in properties:
         return properties
-    point = _point_of(feature.get("geometry"))
+
+    own_names = {name.lower(): name for name in properties}
+    point = {own_names.get(name, name): degrees for name, degrees in _point_of(feature.get("geometry")).items()}
     record = point | properties
-    # Properties named `lon` and `lat` win over the geometry, unless they are blank.
-    if point and all(properties.get(name) in (None, "") for name in point):
+    # Properties named `lon` and `lat` win over the geometry, unless one is blank.
+    if any(record[name] in (None, "", 0) for name in point):
         record |= point
     return record
 
 
 def _point_of(geometry: object) -> Record:
-    """Return the `lon` and `lat` of a point or of the middle of an area, and nothing for any other geometry."""
+    """Return the `lon` and `lat` of a point or of a place inside an area, and nothing for any other geometry."""
     match geometry:
         case {"type": "Point", "coordinates": [lon, lat, *_]} | {"type": "MultiPoint", "coordinates": [[lon, lat, *_]]}:
             return {"lon": lon, "lat": lat}
-        case {"type": "Polygon", "coordinates": [list(ring), *_]}:
-            return _middle_of_bounds(ring)
-        case {"type": "MultiPolygon", "coordinates": [[list(ring), *_], *_]}:
-            return _middle_of_bounds(ring)
+        case {"type": "Polygon" | "MultiPolygon"} if area := _shape_of(geometry):
+            inside = area.point_on_surface()
+            return {"lon": inside.x, "lat": inside.y}
     return {}
 
 
-def _middle_of_bounds(ring: Sequence[Sequence[float]]) -> Record:
-    try:
-        lons = [point[0] for point in ring]
-        lats = [point[1] for point in ring]
-        middle_lon = (min(lons) + max(lons)) / 2
-        middle_lat = (min(lats) + max(lats)) / 2
-    except (TypeError, ValueError, LookupError):
-        return {}
-    return {"lon": middle_lon, "lat": middle_lat}
+def _shape_of(geometry: object) -> "shapely.Geometry | None":
+    """Return a GeoJSON geometry as Shapely's, or None if it is missing or damaged."""
+    import shapely
 
-
-def _geometry_text(geometry: object) -> str | None:
-    """Return a line as well-known text, and for any other geometry its type, which a message can name."""
-    match geometry:
-        case {"type": "LineString" | "MultiLineString" as kind, "coordinates": list(coordinates)}:
-            try:
-                return line_text([coordinates] if kind == "LineString" else coordinates)
-            except (TypeError, LookupError):
-                return "damaged"
-        case {"type": str(kind)}:
-            return kind.upper()
-    return None
-
-
-def line_text(parts: Iterable[Iterable[Sequence[float]]]) -> str:
-    """Write a line of one or more parts as well-known text."""
-    part_texts = []
-    for part in parts:
-        points = ", ".join(f"{point[0]} {point[1]}" for point in part)
-        part_texts.append(f"({points})")
-    return f"MULTILINESTRING ({', '.join(part_texts)})"
+    return shapely.from_geojson(json.dumps(geometry), on_invalid="fix")
 
 
 def points_of(table: pl.DataFrame) -> pl.DataFrame:

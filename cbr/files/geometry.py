@@ -1,11 +1,14 @@
-"""Coordinate systems, and the shapes of a GIS file's rows. These need the extra `geo`."""
+"""Coordinate systems, and the shapes of a GIS file's rows. Any other system than WGS 84 needs the extra `geo`."""
 
+import warnings
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
 
 import numpy as np
+import polars as pl
 
 from cbr.advice import advised
 from cbr.errors import InputError, require_extra
@@ -20,7 +23,7 @@ DEGREE_DECIMALS = 8
 
 def require_geo() -> None:
     """Say what to install, unless the extra `geo` is there."""
-    require_extra("geo", "pyogrio", "pyproj", "shapely")
+    require_extra("geo", "pyogrio", "pyproj")
 
 
 def in_degrees(crs: str, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -79,4 +82,26 @@ class RowShapes:
         import shapely
 
         parsed = shapely.from_wkb(np.array(shapes, dtype=object), on_invalid="ignore")
-        return shapely.to_geojson(shapes_in_degrees(parsed, self.crs)).tolist()
+        in_wgs_84 = parsed if self.crs == WGS_84 else shapes_in_degrees(parsed, self.crs)
+        return shapely.to_geojson(in_wgs_84).tolist()
+
+
+def parsed_shapes(cells: pl.Series) -> np.ndarray:
+    """Return a column of well-known text or binary as flat Shapely geometries, with None for any other cell."""
+    import shapely
+
+    with warnings.catch_warnings(action="ignore"):
+        if cells.dtype == pl.Binary:
+            shapes = shapely.from_wkb(cells.to_numpy(), on_invalid="fix")
+        else:
+            # PostGIS writes the coordinate system first, and Shapely has no curves.
+            texts = cells.cast(pl.String).str.normalize("NFKC").str.replace(r"(?i)^\s*SRID=\d+;", "")
+            texts = texts.set(texts.str.contains(r"(?i)CURVE|CIRCULAR|SURFACE").fill_null(False), None)
+            shapes = shapely.from_wkt(texts.to_numpy(), on_invalid="fix")
+    return shapely.force_2d(shapes)
+
+
+def commonest_kind(shapes: np.ndarray) -> str:
+    """Name the commonest type among some Shapely geometries, for a message: `point`, `polygon` or `missing`."""
+    kinds = Counter(shape.geom_type.lower() for shape in shapes if shape is not None)
+    return max(kinds, key=kinds.__getitem__, default="missing")

@@ -8,13 +8,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-import numpy as np
 import polars as pl
 
 from cbr.errors import InputError
-from cbr.files.geo_json import points_of
-from cbr.files.geometry import WGS_84, RowShapes, require_geo
+from cbr.files.geometry import RowShapes, require_geo
 from cbr.files.gis_datasets import SIGNATURES
+from cbr.files.gis_layers import write_rows
 from cbr.schema import ROW
 
 RESULTS_LAYER = "results"
@@ -95,8 +94,6 @@ def _require_room_for_results(copy: Path, output: Path) -> None:
 
 def _write_rows(draft: Path, chunk: pl.DataFrame, shapes: RowShapes | None, *, is_first: bool) -> None:
     """Add rows to the layer of results. The first ones replace the layer of an earlier run."""
-    import pyogrio
-
     table = chunk.drop(ROW, strict=False)
     names = {name.lower() for name in table.columns}
     if len(names) < table.width:
@@ -108,40 +105,8 @@ def _write_rows(draft: Path, chunk: pl.DataFrame, shapes: RowShapes | None, *, i
             "layer_metadata": _OUR_METADATA,
             "dataset_options": {"VERSION": _FORMAT_VERSION},
         }
-    try:
-        # A shapefile's layer of polygons may hold multipolygons too, of which GDAL warns though it stores them.
-        with warnings.catch_warnings(action="ignore"):
-            pyogrio.raw.write(
-                draft,
-                shapes.as_wkb(chunk[ROW]) if shapes else _points_as_wkb(table),
-                [_plain_values(column) for column in table],
-                table.columns,
-                field_mask=[column.is_null().to_numpy() for column in table],
-                layer=RESULTS_LAYER,
-                geometry_type=shapes.kind if shapes else "Point",
-                crs=shapes.crs if shapes else WGS_84,
-                append=not is_first,
-                **creation,
-            )
-    except RuntimeError as error:
-        raise OSError(str(error)) from None
+    write_rows(draft, chunk, table.columns, shapes, layer=RESULTS_LAYER, append=not is_first, **creation)
 
 
 def _unused(name: str, taken: set[str]) -> str:
     return f"{name}_" if name in taken else name
-
-
-def _points_as_wkb(table: pl.DataFrame) -> np.ndarray:
-    import shapely
-
-    points = points_of(table)
-    shapes = shapely.to_wkb(shapely.points(points.to_numpy()))
-    shapes[points["lon"].is_null().to_numpy()] = None
-    return shapes
-
-
-def _plain_values(column: pl.Series) -> np.ndarray:
-    """Return a column in a type that GDAL takes. Its gaps are passed apart, as a mask."""
-    if column.dtype.is_integer() or column.dtype.is_float() or column.dtype == pl.Boolean:
-        return column.fill_null(strategy="zero").to_numpy()
-    return column.cast(pl.String).to_numpy()

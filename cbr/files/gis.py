@@ -10,12 +10,16 @@ import polars as pl
 
 from cbr.advice import advised
 from cbr.errors import InputError
-from cbr.files.geo_json import HOLDS_LINES, LINE
+from cbr.files.geo_json import HOLDS_LINES, SHAPE
 from cbr.files.geometry import DEGREE_DECIMALS, WGS_84, RowShapes, require_geo, shapes_in_degrees
 from cbr.files.geopackage import is_our_layer
 from cbr.files.gis_datasets import Dataset, LayerContent, find_datasets, gdal_errors_explained, read_layer
+from cbr.files.shapefile import WHOLE_NAMES
 from cbr.files.table_file import TableFile
 from cbr.schema import ROW
+
+# Parts of GDAL's names for the geometries that each of `Hints.shapes` asks for.
+_TYPES_SOUGHT = {None: ("Point",), "lines": ("Line", "Curve"), "areas": ("Polygon", "Surface")}
 
 
 class _Layer(NamedTuple):
@@ -55,7 +59,7 @@ class GisFile(TableFile):
         content = self._content
         self.has_geometry = content.shapes is not None
         self._note_overruled_crs(content.crs)
-        columns = list(content.columns)
+        columns = [column.alias(WHOLE_NAMES.get(column.name, column.name)) for column in content.columns]
         names = [column.name for column in columns]
         if content.shapes is not None and "cbr_lat" not in names:
             columns += self._geometry_columns(content.shapes, {name.lower() for name in names})
@@ -89,22 +93,21 @@ class GisFile(TableFile):
     def _rank(self, layer: _Layer) -> tuple[bool, bool, bool]:
         """Order the layers. Our own results go first where decisions are sought, in all sheets, and else last."""
         holds_results = is_our_layer(layer.dataset.path, layer.name)
-        sought_types = ("Line", "Curve") if self.hints.lines else ("Point",)
-        has_sought_type = any(name in layer.geometry_type for name in sought_types)
+        has_sought_type = any(name in layer.geometry_type for name in _TYPES_SOUGHT[self.hints.shapes])
         return holds_results == self.source.all_sheets, has_sought_type, bool(layer.geometry_type)
 
     def _geometry_columns(self, wkb: np.ndarray, taken_names: set[str]) -> list[pl.Series]:
-        """Return each row's line where lines are sought, and else its `lon` and `lat`."""
+        """Return each row's shape where shapes are sought, and else its `lon` and `lat`."""
         import shapely
 
         with warnings.catch_warnings(action="ignore"):
             shapes = shapely.force_2d(shapely.from_wkb(wkb, on_invalid="ignore"))
-            if not self.hints.lines:
+            if not self.hints.shapes:
                 shapes = self._as_points(shapes)
         shapes = self._in_degrees(shapes)
-        if self.hints.lines:
+        if self.hints.shapes:
             texts = shapely.to_wkt(shapes, rounding_precision=DEGREE_DECIMALS)
-            return [pl.Series(LINE, texts.tolist(), pl.String)]
+            return [pl.Series(SHAPE, texts.tolist(), pl.String)]
         prefix = "" if taken_names.isdisjoint({"lon", "lat"}) else "geometry_"
         bounds = shapely.bounds(shapes)
         lons = pl.Series(f"{prefix}lon", bounds[:, 0], nan_to_null=True)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from cbr.advice import advised
 from cbr.errors import InputError
@@ -31,14 +32,14 @@ class Hints:
         headless: the column names for a first row that is data, or None.
         as_shown: read a workbook's amounts as they are shown, such as `$1,253.50`, and not as plain numbers.
         main_fields: the fields that show a sheet to be the one meant.
-        lines: read a GIS file's lines, and not its points.
+        shapes: read a GIS file's `lines` or `areas` whole, and not a point for each row.
     """
 
     field_of: Callable[[str], str | None] = lambda _: None
     headless: Headless | None = None
     as_shown: bool = False
     main_fields: tuple[str, ...] = ()
-    lines: bool = False
+    shapes: Literal["lines", "areas"] | None = None
 
 
 @dataclass(frozen=True)

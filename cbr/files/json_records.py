@@ -54,7 +54,10 @@ class JsonFile(TextFile):
         for number, record in self._records():
             for name, value in record.items():
                 seen = value_types.setdefault(name, set())
-                if value is not None:
+                if name == geo_json.SHAPE:
+                    # A county's outline is longer than any cell may be.
+                    seen.add(str)
+                elif value is not None:
                     seen.add(_checked_type(value, number))
             require_narrow(len(value_types))
         if not value_types:
@@ -68,9 +71,9 @@ class JsonFile(TextFile):
                 yield number, record
                 continue
             self.has_geometry = True
-            if number == 1 and not self.hints.lines and "LineString" in str(record.get("geometry")):
+            if number == 1 and not self.hints.shapes and "LineString" in str(record.get("geometry")):
                 self._note(geo_json.HOLDS_LINES)
-            yield number, geo_json.flat_feature(record, lines=self.hints.lines)
+            yield number, geo_json.flat_feature(record, whole_shape=bool(self.hints.shapes))
 
     def _objects(self) -> Iterator[tuple[int, Record]]:
         """Yield each JSON object with the number of its line, or of its place in the document."""

@@ -20,6 +20,7 @@ td.number {{ white-space: nowrap }}
 .charts {{ display: grid; grid-template-columns: repeat(auto-fill, minmax(min(26rem, 100%), 1fr)); gap: 0 2rem }}
 figure {{ margin: 0 }}
 img {{ width: 100% }}
+.map {{ max-width: 50rem }}
 </style>
 <h1>{title}</h1>
 {body}

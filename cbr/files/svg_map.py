@@ -8,12 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cbr.earth import METRES_PER_DEGREE
+
 _WIDTH = 800
 _HEIGHT = 440
 _SIZE = np.array([_WIDTH, _HEIGHT])
 _COLOURS = ("#0b6bcb", "#d9730d", "#8a3ffc")
+_AREA_COLOUR = "#23633a"
+# A pale edge keeps a text legible over dots and lines.
+_HALO = 'stroke="#f6f7f9" stroke-width="4" paint-order="stroke"'
 
-_METRES_PER_DEGREE = 111_200
 _LEAST_METRES_IN_VIEW = 260
 _MARGIN_FACTOR = 1.25
 # Of many markers, a stray few must not shrink the map to nothing.
@@ -26,6 +30,7 @@ _NAMED_SCALE = 3
 _MOST_POINTS = 8_000
 _MOST_LARGE_DOTS = 200
 _MOST_NAMES = 14
+_MOST_AREA_NAMES = 40
 # In pixels.
 _NAME_MARGIN = 30
 _NAME_SPACING = 70
@@ -65,6 +70,13 @@ class Background:
     names: Sequence[str] = ()
 
 
+class Outlines(NamedTuple):
+    """Areas as Shapely geometries, and the name of each."""
+
+    shapes: np.ndarray
+    names: Sequence[str | None]
+
+
 class _Viewport:
     """The part of the earth that a map of some places shows, taken as flat."""
 
@@ -73,7 +85,7 @@ class _Viewport:
         south_west, north_east = np.quantile(places, quantiles, axis=0)
         self._middle = (south_west + north_east) / 2
         longitude_shrinkage = math.cos(math.radians(self._middle[1]))
-        self._metres_per_degree = np.array([longitude_shrinkage, 1]) * _METRES_PER_DEGREE
+        self._metres_per_degree = np.array([longitude_shrinkage, 1]) * METRES_PER_DEGREE
         metres_to_show = _MARGIN_FACTOR * (north_east - south_west) * self._metres_per_degree
         self.metres_per_pixel: float = max(*(metres_to_show / _SIZE), _LEAST_METRES_IN_VIEW / _HEIGHT)
 
@@ -88,13 +100,17 @@ class _Viewport:
         return np.rint(from_middle * [1, -1] + _SIZE / 2).astype(int)
 
 
-def map_svg(markers: Sequence[Marker], background_in: Callable[[Bounds], Background]) -> str:
-    """Draw markers over their surroundings, with north at the top."""
+def map_svg(
+    markers: Sequence[Marker], background_in: Callable[[Bounds], Background], layers: Sequence[Outlines] = ()
+) -> str:
+    """Draw markers over their surroundings and the borders of some areas, with north at the top."""
     places = np.array([(marker.lon, marker.lat) for marker in markers])
     viewport = _Viewport(places)
     parts = [
         *_background(background_in(viewport.bounds), viewport),
+        *(_borders(layer, viewport, dashed=position > 0) for position, layer in enumerate(layers)),
         *_markers(markers, viewport.pixels(places)),
+        *(_area_names(layers[0], viewport) if layers else ()),
         _scale_bar(viewport.metres_per_pixel),
     ]
     return (
@@ -154,6 +170,32 @@ def _street_name(name: str, middle: np.ndarray, direction: np.ndarray) -> str:
     return _text(x, y - 5, name, style)
 
 
+def _borders(layer: Outlines, viewport: _Viewport, *, dashed: bool) -> str:
+    import shapely
+
+    in_view = shapely.clip_by_rect(shapely.boundary(layer.shapes), *viewport.bounds)
+    half_pixel = viewport.metres_per_pixel / METRES_PER_DEGREE / 2
+    paths = []
+    for border in shapely.get_parts(shapely.simplify(in_view, half_pixel)):
+        pixels = viewport.pixels(shapely.get_coordinates(border)).tolist()
+        paths.append("M" + "L".join(f"{x} {y}" for x, y in pixels))
+    dashes = 'stroke-dasharray="2 5"' if dashed else ""
+    return f'<path d="{"".join(paths)}" fill="none" stroke="{_AREA_COLOUR}" stroke-width="1.5" {dashes}/>'
+
+
+def _area_names(layer: Outlines, viewport: _Viewport) -> list[str]:
+    """Write each area's name in the part of it that is in view, unless there are too many to read."""
+    import shapely
+
+    in_view = shapely.intersection(layer.shapes, shapely.box(*viewport.bounds))
+    shown = np.flatnonzero(shapely.area(in_view) > 0)
+    if len(shown) > _MOST_AREA_NAMES:
+        return []
+    middles = viewport.pixels(shapely.get_coordinates(shapely.point_on_surface(in_view[shown])))
+    style = f'text-anchor="middle" font-weight="600" fill="{_AREA_COLOUR}" {_HALO}'
+    return [_text(x, y, layer.names[area] or "", style) for area, (x, y) in zip(shown.tolist(), middles, strict=True)]
+
+
 def _markers(markers: Sequence[Marker], places: np.ndarray) -> list[str]:
     """Draw each kind's unlabelled markers and its line of the legend, and the labelled markers over them."""
     kinds = sorted({marker.kind for marker in markers})
@@ -165,7 +207,7 @@ def _markers(markers: Sequence[Marker], places: np.ndarray) -> list[str]:
         parts.append(_dots(places[is_unlabelled], colours[kind], dot_width))
         legend_y = 18 + _LEGEND_LINE_HEIGHT * position
         parts.append(_dots(np.array([[16, legend_y]]), colours[kind], 10))
-        parts.append(_text(28, legend_y + 4, kind))
+        parts.append(_text(28, legend_y + 4, kind, _HALO))
     return parts + _labelled_markers(markers, places, colours)
 
 
@@ -190,7 +232,7 @@ def _scale_bar(metres_per_pixel: float) -> str:
     metres = max(step * power for step in (1, 2, 5) if step * power <= most_metres)
     label = f"{metres // 1000} km" if metres >= 1000 else f"{metres} m"
     line = f'<path d="M12 {_HEIGHT - 12}h{metres / metres_per_pixel:.0f}" stroke="#1c2329" stroke-width="2"/>'
-    return line + _text(12, _HEIGHT - 18, label)
+    return line + _text(12, _HEIGHT - 18, label, _HALO)
 
 
 def _dots(points: np.ndarray, colour: str, width: int) -> str:

@@ -44,15 +44,19 @@ class TableFile:
         """Whether semicolons delimit it. Spreadsheets save so where the comma is the decimal mark."""
         return False
 
+    @property
+    def crs_of_columns(self) -> str | None:
+        """The system that the user has named for coordinates in its columns. It is known once the file is read."""
+        return None if self.has_geometry else self.source.crs
+
     def shapes(self) -> RowShapes | None:
         """Return the geometry of each row, or None for a file that has none."""
         return None
 
     def completed(self, options: ImportOptions) -> ImportOptions:
         """Return an import's options with what this file, once it has been read, adds to them."""
-        crs = None if self.has_geometry else self.source.crs
         file_name = Path(str(self.source)).name
-        return replace(options, has_semicolons=self.has_semicolons, source=file_name, crs=crs)
+        return replace(options, has_semicolons=self.has_semicolons, source=file_name, crs=self.crs_of_columns)
 
     def chunks(self, rows: int = CHUNK_ROWS) -> Generator[pl.DataFrame, None, None]:
         """Yield at least one frame. The last column, `cbr_row`, has each row's number in the file."""

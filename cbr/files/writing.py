@@ -23,11 +23,13 @@ from cbr.files.geometry import RowShapes
 from cbr.files.geopackage import geopackage_writer
 from cbr.files.guard import OutputGuard
 from cbr.files.outputs import replacing
+from cbr.files.shapefile import shapefile_writer
 from cbr.schema import ROW
 
 Write = Callable[[pl.DataFrame], None]
 DELIMITERS = {"csv": ",", "tsv": "\t"}
 _GZIP_LEVEL = 4
+_GIS_WRITERS = {".gpkg": geopackage_writer, ".zip": shapefile_writer}
 
 
 class _Punctuation(NamedTuple):
@@ -65,11 +67,11 @@ def table_writer(
     kind, _ = format_of(path)
     if kind == "excel" and path.suffix.lower() != ".xlsx":
         raise InputError(f"Cannot write {path}: Excel output must end in .xlsx.")
-    if kind == "gis" and path.suffix.lower() != ".gpkg":
-        raise InputError(f"Cannot write {path}: GIS output must end in .gpkg or .geojson.")
+    if kind == "gis" and path.suffix.lower() not in _GIS_WRITERS:
+        raise InputError(f"Cannot write {path}: GIS output must end in .gpkg, .geojson, or .zip for a shapefile.")
     with output_stream(path) as file:
         if kind == "gis":
-            with geopackage_writer(file, path, shapes) as write:
+            with _GIS_WRITERS[path.suffix.lower()](file, path, shapes) as write:
                 yield lambda chunk: write(flat(chunk))
         elif kind in ("geojson", "geojsonl") or shapes:
             punctuation = _FEATURE_LINES if kind in ("geojsonl", "jsonl") else _FEATURE_COLLECTION

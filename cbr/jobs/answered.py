@@ -10,16 +10,14 @@ import polars as pl
 from cbr.casebase import CaseBase
 from cbr.cycle.answers import answer
 from cbr.cycle.domain import Domain
+from cbr.cycle.protocols.line_matcher import OVERVIEW
 from cbr.cycle.query_options import QueryOptions
 from cbr.cycle.study import Study
 from cbr.cycle.view import View
 from cbr.jobs.tally import Tally
 from cbr.schema import KEY
 
-_COLUMNS = {
-    **dict.fromkeys(["status", "reason", "id", "label", "decided_by", "located", "doubt"], pl.String),
-    **dict.fromkeys(["confidence", "lat", "lon"], pl.Float64),
-}
+_COLUMNS = {**OVERVIEW, "doubt": str}
 _AT_ONCE = 5_000
 
 

@@ -16,6 +16,7 @@ from cbr.cycle import answers
 from cbr.cycle.acceptance import require_threshold
 from cbr.cycle.domain import Domain
 from cbr.cycle.domain_lookup import holds_no_list
+from cbr.cycle.kept import Kept
 from cbr.cycle.query_options import QueryOptions
 from cbr.cycle.retain import retain_rules
 from cbr.cycle.sampling import SAMPLE_ROWS, sample
@@ -67,7 +68,7 @@ def correct_file(
 
     Args:
         columns: the file's column for each field whose header is not recognised.
-        keep: more of the cases' columns to add.
+        keep: more of the cases' columns to add, or fields of its areas. `all` adds every one.
         accept: the least confidence at which a row is accepted.
         level: `building` accepts a building when only the unit is in doubt.
         learn: let the file show what its places stand for, and how complete the list is.
@@ -87,8 +88,8 @@ def correct_file(
         require_threshold(accept)
         if scheduler:
             require_extra("dask", "distributed")
-        kept_columns = answers.kept_columns(domain, keep)
-        task = Task(str(base.path.resolve()), kept_columns, accept, domain.view.version, level=level)
+        kept = Kept.named(domain, keep)
+        task = Task(str(base.path.resolve()), kept.columns, accept, domain.view.version, level=level)
         # Search data that is missing is made here first, so that each helper need not make its own.
         answers_by_line = domain.line_matcher is not None
         workers.start_on_each(helpers, partial(helper.prepare, task))
@@ -112,9 +113,9 @@ def correct_file(
         if scheduler:
             pool = dask_pool(scheduler, replace(task, db=worker_db or task.db))
         else:
-            work_here = partial(answers.results_of, job.domain, keep=kept_columns, options=QueryOptions(accept=accept))
+            work_here = partial(answers.results_of, job.domain, keep=kept.columns, options=QueryOptions(accept=accept))
             pool = local_pool(work_here, helpers, task)
-        tally = job.run(pool, progress, observe=partial(page.add, job.domain) if page else None)
+        tally = job.run(pool, kept, progress, observe=partial(page.add, job.domain) if page else None)
         if base.view.edition != domain.view.edition:
             tally.notes.append(
                 "The list got a new edition during this run. Every row is answered from the earlier one."
@@ -174,18 +175,20 @@ class Job:
                     cached_chunks.clear()
                 yield chunk
 
-        study = domain.file_study.study_sample(sample(chunks()), columns, learn=learn)
+        sampled_rows = sample(chunks())
+        study = domain.file_study.study_sample(sampled_rows, columns, learn=learn, crs=self.file.crs_of_columns)
         return replace(self, domain=domain.for_file(study, domain.level), cached_chunks=cached_chunks)
 
     def run(
         self,
         workers: AbstractContextManager[WorkerPool],
+        kept: Kept,
         progress: Progress | None,
         observe: Callable[[pl.DataFrame, pl.DataFrame], None] | None = None,
     ) -> Tally:
         """Read, answer and write the chunks in order. `observe` gets each one with its results."""
         domain = self.domain
-        tally = Tally.of(domain)
+        tally = Tally.of(domain, kept)
         carrier = Carrier(domain, self.output, self.file.paths)
         carrier.require_rows_in(self._chunks())
         writer = ResultsWriter(
@@ -193,7 +196,7 @@ class Job:
         )
         with self.guard.writing(), writer.writing() as write, workers as pool:
             for chunk, results in _answered_in_order(domain, self._chunks_noting_columns(tally), pool):
-                write(chunk, carrier.joined(chunk, results))
+                write(chunk, carrier.joined(chunk, kept.finished(domain, results)))
                 tally.add(results)
                 if observe:
                     observe(chunk, results)

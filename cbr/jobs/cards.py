@@ -51,6 +51,7 @@ class Group:
         others: the texts of the first few other inputs.
         inputs: the number of distinct inputs, its own included.
         place: its longitude and latitude, where it is located.
+        own_point: those that the row gives of itself.
         stamp: changes with its inputs and with any decision on it, so that an outdated card decides nothing.
     """
 
@@ -70,6 +71,7 @@ class Group:
     inputs: int
     edition: str
     place: tuple[float, float] | None
+    own_point: tuple[float, float] | None
     stamp: str
 
 
@@ -113,6 +115,7 @@ def card(answered: AnsweredTable, inputs: Sequence[int], rows: int, doubt: str) 
         inputs=len(inputs),
         edition=domain.view.edition,
         place=place,
+        own_point=answered.queries.points[row] if answered.queries.points else None,
         stamp=stamp(answered, inputs),
     )
 

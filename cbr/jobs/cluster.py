@@ -36,7 +36,8 @@ def dask_pool(scheduler: str, task: Task) -> Iterator[WorkerPool]:
         client.run(prepare, task)
 
         def submit(queries: Queries) -> _DaskResults:
-            return _DaskResults(client, client.submit(work, task, queries.columns, queries.count, pure=False))
+            future = client.submit(work, task, queries.columns, queries.count, queries.points, pure=False)
+            return _DaskResults(client, future)
 
         threads = sum(client.nthreads().values())
         yield WorkerPool(submit, _CHUNKS_PER_THREAD * threads)

@@ -18,7 +18,9 @@ from cbr.cycle.pair_decisions import exported_pairs
 from cbr.cycle.revise import CHOSEN, DECISION, NEW, NONE, RULE
 from cbr.cycle.rules import removals
 from cbr.errors import InputError
-from cbr.files import write_table
+from cbr.files import table_writer, write_table
+from cbr.files.geo_json import SHAPE
+from cbr.files.geometry import RowShapes
 from cbr.files.guard import OutputGuard
 from cbr.files.outputs import replacing, replacing_internal
 from cbr.jobs import facts
@@ -59,7 +61,9 @@ def export(base: CaseBase, folder: Path, extension: str) -> dict[Path, int]:
     """Write the cases, decisions and rules, and a plain table's schema. Return each table with its number of rows."""
     tables = {f"{name}.{extension}": table for name, table in _tables(base).items()}
     schema_text = None if base.domain.schema else base.schema.to_toml()
-    names = [*tables, SCHEMA_FILE] if schema_text else list(tables)
+    # A polygon is too long for a spreadsheet's cell.
+    areas = {f"{layer.name}.areas.geojson": layer.table for layer in base.view.areas}
+    names = [*tables, *areas, SCHEMA_FILE] if schema_text else [*tables, *areas]
     base_digest = hashlib.sha256(os.fsencode(base.path.resolve())).hexdigest()
     guard = output_guard(base.domain)
     try:
@@ -71,13 +75,21 @@ def export(base: CaseBase, folder: Path, extension: str) -> dict[Path, int]:
             staging = Path(temporary)
             for name, table in tables.items():
                 write_table(staging / name, table)
+            for name, table in areas.items():
+                _write_areas(staging / name, table)
             if schema_text:
                 (staging / SCHEMA_FILE).write_bytes(schema_text.encode())
             manifest = _Manifest(base=base_digest, digests={name: [sha256_of(staging / name)] for name in names})
             _publish(staging, folder, manifest, old_files, guard)
     except OSError as error:
         raise InputError(f"Cannot export to the folder {folder}: {error.strerror}.") from None
-    return {folder / name: table.height for name, table in tables.items()}
+    return {folder / name: table.height for name, table in (tables | areas).items()}
+
+
+def _write_areas(path: Path, layer_table: pl.DataFrame) -> None:
+    shapes = RowShapes(dict(enumerate(layer_table[SHAPE])))
+    with table_writer(path, shapes=shapes) as write:
+        write(layer_table.drop(SHAPE).with_row_index(ROW))
 
 
 def _replaceable_files(folder: Path, names: list[str], earlier: _Manifest) -> list[Path]:

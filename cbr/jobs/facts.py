@@ -34,6 +34,13 @@ class CostInfo(TypedDict):
     cost: float
 
 
+class AreaInfo(TypedDict):
+    """A layer: the number of its areas, and their fields."""
+
+    count: int
+    fields: list[str]
+
+
 class BaseInfo(TypedDict):
     """What `cbr info` shows."""
 
@@ -41,6 +48,7 @@ class BaseInfo(TypedDict):
     edition: str
     cases: int
     streets: int
+    areas: dict[str, AreaInfo]
     domain: str | None
     target: str | None
     fields: dict[str, FieldInfo]
@@ -74,6 +82,7 @@ def info(base: CaseBase) -> BaseInfo:
         edition=view.edition,
         cases=view.count,
         streets=street_tables["sides"].height // _SIDES if street_tables else 0,
+        areas={layer.name: AreaInfo(count=layer.table.height, fields=layer.fields) for layer in view.areas},
         domain=schema.domain,
         target=schema.target,
         fields=fields,

@@ -14,6 +14,7 @@ from cbr.cycle import lines
 from cbr.cycle.domain import Domain
 from cbr.cycle.domain_lookup import domain_of
 from cbr.cycle.lines import ResultRows
+from cbr.cycle.protocols.line_matcher import Points
 from cbr.cycle.study import Study
 from cbr.cycle.view import View
 from cbr.errors import StoreError
@@ -57,11 +58,13 @@ def warm_up(task: Task, texts: Sequence[str]) -> None:
     lines.answer_lines(_domain_for(task), texts)
 
 
-def work(task: Task, query_columns: dict[str, list[Any]], count: int) -> "ResultRows | pl.DataFrame":
+def work(
+    task: Task, query_columns: dict[str, list[Any]], count: int, points: Points | None
+) -> "ResultRows | pl.DataFrame":
     """Return the `cbr_` columns of so many queries, given their values by field."""
     domain = _domain_for(task)
     if domain.line_matcher:
-        return lines.result_rows(domain, query_columns[domain.text_field or ""], task.keep, task.accept)
+        return lines.result_rows(domain, query_columns[domain.text_field or ""], task.keep, task.accept, points)
     from cbr.cycle.answers import results_of
     from cbr.cycle.query_options import QueryOptions
     from cbr.schema import Queries

@@ -1,4 +1,4 @@
-"""From a user's file to a case base: its list, its street centrelines, or its aliases."""
+"""From a user's file to a case base: its list, or its aliases."""
 
 from contextlib import closing, suppress
 from dataclasses import replace
@@ -8,21 +8,19 @@ from cbr.advice import advised, composed
 from cbr.casebase import CaseBase
 from cbr.cycle.domain import Domain
 from cbr.cycle.domain_lookup import domain_type, schema_of
-from cbr.cycle.protocols.locating import Streets, require_centrelines
 from cbr.cycle.retain import retain_rules
 from cbr.editions.table_import import Imported, Watcher, import_opened
 from cbr.errors import InputError, StoreError
 from cbr.files import Source
-from cbr.files.header import Hints
 from cbr.files.reading import opened, table_file
 from cbr.files.table_file import TableFile
 from cbr.registry import DEFAULT_DOMAIN, DOMAINS, PLAIN_DOMAIN
 from cbr.schema import Columns, ImportOptions, Schema
 from cbr.source import files_of
-from cbr.store import imported_files, layers
+from cbr.store import imported_files
 from cbr.store.edition import require_room
 from cbr.store.history import Entry
-from cbr.store.settings import STREETS
+from cbr.store.settings import AREAS, STREETS
 
 AUTO = "auto"
 _ROWS_JUDGED = 20_000
@@ -32,8 +30,8 @@ def import_file(
     source: Source, db: Path, options: ImportOptions, watcher: Watcher, schema: Schema | None = None
 ) -> Imported:
     """Make a case base from a file, or a new edition of one. A `schema` outranks the one that `options` name."""
-    _require_two_files(source, db)
-    if not options.replace and _holds_only_centrelines(db):
+    imported_files.require_two_files(source, db)
+    if not options.replace and _holds_only_layers(db):
         # Such a base has no list to lose.
         options = replace(options, replace=True)
     require_room(db, replace=options.replace)
@@ -56,7 +54,16 @@ def import_file(
                 raise
             raise InputError(composed("{} {}".format, note, error)) from None
     imported.listing.notes[:0] = [*file.notes, note] if note else file.notes
+    is_stored = imported.entry is not None or imported.changes is None
+    if is_stored and imported.listing.schema.domain == DEFAULT_DOMAIN:
+        imported.listing.notes.extend(_notes_on_points(db))
     return imported
+
+
+def _notes_on_points(db: Path) -> list[str]:
+    with CaseBase.open(db) as base:
+        locating = base.domain.locating
+        return locating.notes() if locating else []
 
 
 def note_on_other_table(kind: type[Domain], file: TableFile) -> str | None:
@@ -65,29 +72,6 @@ def note_on_other_table(kind: type[Domain], file: TableFile) -> str | None:
         first_rows = next(chunks)
     cause = kind.list_reader().why_other_table(first_rows) if first_rows.height else None
     return cause and advised(f"{cause}, so this is taken for a table of cases, and no address list.", "other_table")
-
-
-def import_streets(source: Source, db: Path, options: ImportOptions) -> tuple[Streets, Entry]:
-    """Store street centrelines in a case base, which is made if there is none."""
-    _require_two_files(source, db)
-    kind = domain_type(DEFAULT_DOMAIN)
-    if db.exists():
-        with CaseBase.open(db) as base:
-            kind = type(base.domain)
-            if base.view.layer is not None and not options.replace:
-                raise StoreError(f"{db} has street centrelines already. Use --replace to swap them.")
-    else:
-        require_room(db, replace=False)
-    with opened(source, Hints(lines=True)) as file:
-        table = file.table()
-        options = file.completed(options)
-        streets = require_centrelines(kind.list_reader()).read_streets(table, options)
-    if not db.exists():
-        CaseBase.create(db, kind).close()
-    with CaseBase.open(db) as base:
-        entry = layers.write(base.view.database, streets.tables, options.source)
-    imported_files.remember(db, files_of(source))
-    return streets._replace(notes=[*file.notes, *streets.notes]), entry
 
 
 def import_aliases(source: Source, db: Path, columns: Columns) -> tuple[Entry | None, list[str]]:
@@ -99,14 +83,10 @@ def import_aliases(source: Source, db: Path, columns: Columns) -> tuple[Entry | 
     return entry, [*file.notes, *notes]
 
 
-def _require_two_files(source: Source, db: Path) -> None:
-    if db.exists() and imported_files.is_same_file(db, source.path):
-        raise InputError(f"The case base {db} would overwrite {source}. Name another file.")
-
-
-def _holds_only_centrelines(db: Path) -> bool:
+def _holds_only_layers(db: Path) -> bool:
     with suppress(StoreError), CaseBase.open(db) as base:
-        return len(base) == 0 and any(entry.kind == STREETS for entry in base.history())
+        has_had_layers = any(entry.kind in (STREETS, AREAS) for entry in base.history())
+        return has_had_layers and (len(base) == 0 or not base.view.has_list)
     return False
 
 

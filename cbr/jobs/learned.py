@@ -19,6 +19,7 @@ _KINDS = {
     "replace": "Replaced the list",
     "schema": "Changed the schema",
     "streets": "Imported street centrelines",
+    "areas": "Imported areas",
     "update": "Changed a case",
     "remove": "Removed cases",
     "prune": "Pruned cases",

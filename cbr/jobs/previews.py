@@ -15,7 +15,7 @@ from cbr.cycle.study import Study
 from cbr.cycle.view import View
 from cbr.errors import CbrError
 from cbr.files import Source
-from cbr.files.geo_json import LINE
+from cbr.files.geo_json import SHAPE
 from cbr.files.header import Hints
 from cbr.files.reading import table_file
 from cbr.files.table_file import TableFile
@@ -101,10 +101,10 @@ def preview_cases(kind: type[Domain], source: Source, options: ImportOptions) ->
 def preview_streets(kind: type[Domain], source: Source, options: ImportOptions) -> Preview:
     """Return the preview of street centrelines."""
     reader = require_centrelines(kind.list_reader())
-    file = table_file(source, Hints(lines=True))
+    file = table_file(source, Hints(shapes="lines"))
     preview, head = _read(file)
     labels = dict(reader.street_notes())
-    if LINE in head:
+    if SHAPE in head:
         # A GIS file's lines are in no column of the user's.
         del labels["geometry"]
     preview.labels = labels

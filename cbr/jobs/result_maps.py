@@ -5,8 +5,10 @@ from collections.abc import Sequence
 import polars as pl
 
 from cbr.cycle.domain import Domain
-from cbr.files.svg_map import Marker, map_svg
+from cbr.cycle.kept import NOTHING_KEPT, AreaField
+from cbr.files.svg_map import Marker, Outlines, map_svg
 
+LonLat = tuple[float, float]
 _MOST_ROWS = 10_000
 
 
@@ -28,17 +30,17 @@ class FileMap:
         places = pl.concat([self._places, new_places.drop_nulls()]).unique()
         self._places = places.bottom_k(_MOST_ROWS, by=pl.col("lon").hash())
 
-    def svg(self, domain: Domain) -> str | None:
-        """Draw the map, or return None if no row is located."""
+    def svg(self, domain: Domain, area_fields: Sequence[AreaField]) -> str | None:
+        """Draw the map, with the areas of these fields, or return None if no row is located."""
         if domain.locating is None:
             return None
         kinds = {True: "at a listed point", False: "by neighbours or streets"}
         markers = [Marker(lon, lat, kinds[is_listed]) for lon, lat, is_listed in self._places.iter_rows()]
-        return map_svg(markers, domain.locating.background) if markers else None
+        return map_svg(markers, domain.locating.background, _outlines(area_fields)) if markers else None
 
 
-def choices_map(domain: Domain, ids: Sequence[str], place: tuple[float, float] | None) -> str | None:
-    """Draw cases, numbered as the choices are, and the query's own longitude and latitude if it has them."""
+def choices_map(domain: Domain, ids: Sequence[str], place: LonLat | None, own_point: LonLat | None) -> str | None:
+    """Draw cases, numbered as the choices are, the answer's `place`, and the point that the row gives of itself."""
     if domain.locating is None:
         return None
     markers = []
@@ -47,4 +49,15 @@ def choices_map(domain: Domain, ids: Sequence[str], place: tuple[float, float] |
             markers.append(Marker(*point, "choice", str(number)))
     if place:
         markers.append(Marker(*place, "this address", "•"))
-    return map_svg(markers, domain.locating.background) if markers else None
+    if own_point:
+        markers.append(Marker(*own_point, "the row's own coordinates", "×"))
+    outlines = _outlines(NOTHING_KEPT.counted_fields(domain))
+    return map_svg(markers, domain.locating.background, outlines) if markers else None
+
+
+def _outlines(area_fields: Sequence[AreaField]) -> list[Outlines]:
+    outlines = []
+    for layer, field in area_fields:
+        values, zones = layer.zones_of(field)
+        outlines.append(Outlines(zones.shapes, values.to_list()))
+    return outlines

@@ -21,27 +21,27 @@ from cbr.store import Database, imported_files, layers
 
 @dataclass(frozen=True)
 class NewStart:
-    """The import of the new base, the file that the old one is kept as, and whether its centrelines came along."""
+    """The import of the new base, the file that the old one is kept as, and whether its layers came along."""
 
     imported: Imported
     old_base: Path
-    has_centrelines: bool
+    has_layers: bool
 
 
 def start_again(
     source: Source, db: Path, options: ImportOptions, watcher: Watcher, close: Callable[[], None]
 ) -> NewStart:
-    """Make a new case base in place of an existing one. One of the same domain takes over the centrelines."""
+    """Make a new case base in place of an existing one. One of the same domain takes over its centrelines and areas."""
     old_base = _free_name(db)
     with TemporaryDirectory(dir=db.parent) as folder:
         draft = Path(folder, db.name)
         imported = import_file(source, draft, replace(options, replace=False), watcher)
-        has_centrelines = _copy_centrelines(db, draft)
+        has_layers = _copy_layers(db, draft)
         imported_files.store(draft, imported_files.read(db))
         close()
         db.rename(old_base)
         draft.rename(db)
-    return NewStart(imported, old_base, has_centrelines)
+    return NewStart(imported, old_base, has_layers)
 
 
 def earlier_bases(db: Path) -> dict[str, str | None]:
@@ -64,15 +64,16 @@ def swap_with_earlier(db: Path, name: str, close: Callable[[], None]) -> None:
     aside.rename(earlier)
 
 
-def _copy_centrelines(old_db: Path, new_db: Path) -> bool:
-    """Say whether there were any that the new base can hold."""
+def _copy_layers(old_db: Path, new_db: Path) -> bool:
+    """Say whether there were any centrelines or areas that the new base can hold."""
     with CaseBase.open(old_db) as old, CaseBase.open(new_db) as new:
-        tables = old.view.layer_tables
-        if tables is None or old.view.schema.domain != new.view.schema.domain:
+        if old.view.schema.domain != new.view.schema.domain:
             return False
-        file_name = next(entry.source for entry in old.history() if entry.id == old.view.layer)
-        layers.write(new.view.database, tables, file_name)
-    return True
+        actions_in_force = {old.view.layer, *old.view.area_actions.values()}
+        entries = [entry for entry in old.history() if entry.id in actions_in_force]
+        for entry in entries:
+            layers.write(new.view.database, entry.kind, layers.read(old.view.database, entry.id), entry.source)
+    return bool(entries)
 
 
 def _free_name(db: Path) -> Path:

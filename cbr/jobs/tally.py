@@ -1,14 +1,16 @@
 """What a job on a file has found, counted as its chunks come in."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import polars as pl
 
-from cbr.advice import advised, has_remedy, worded
+from cbr.advice import advised, count, has_remedy, worded
 from cbr.cycle.acceptance import Status
 from cbr.cycle.domain import Domain
+from cbr.cycle.kept import NOTHING_KEPT, AreaField, Kept
 from cbr.store.decisions import Rule
 from cbr.store.history import Entry
 
@@ -18,6 +20,38 @@ _LEAST_ACCEPTED_SHARE = 0.5
 _FEWEST_ROWS = 3
 # A reason points to a cause only if it has this share of the rows.
 _LEAST_REASON_SHARE = 0.25
+
+
+@dataclass
+class AreaCounts:
+    """The located rows by their value in one field of a layer, and those that have none by the reason."""
+
+    counted: AreaField
+    by_value: Counter[str] = field(default_factory=Counter)
+    by_why_none: Counter[str] = field(default_factory=Counter)
+
+    def add(self, results: pl.DataFrame) -> None:
+        """Count one chunk's results."""
+        found = self.counted.values_at(results)
+        self.by_value.update(dict(found["value"].drop_nulls().value_counts().iter_rows()))
+        self.by_why_none.update(dict(found["why_none"].drop_nulls().value_counts().iter_rows()))
+
+    @property
+    def rows(self) -> list[tuple[str, int]]:
+        """Each value with its count, `2` before `10`, and then each reason with its own."""
+        by_value = sorted(self.by_value.items(), key=lambda counted: re.sub(r"\d+", _padded, counted[0].casefold()))
+        return [*by_value, *((f"({why_none})", rows) for why_none, rows in sorted(self.by_why_none.items()))]
+
+    @property
+    def sentence(self) -> str:
+        """The counts in one line."""
+        others = "".join(f", {rows:,} {why_none}" for why_none, rows in sorted(self.by_why_none.items()))
+        in_areas = f"{count(self.by_value.total(), 'row')} in {count(len(self.by_value), 'area')}"
+        return f"By {self.counted.full_name}: {in_areas}{others}."
+
+
+def _padded(digits: re.Match[str]) -> str:
+    return digits[0].zfill(20)
 
 
 @dataclass
@@ -32,6 +66,7 @@ class Tally:
         notes: what to know of the columns, and of how well the cases cover the file.
         learned: the rules that the file taught, each with the number of sampled rows that show it.
         located: the count of rows that have a place, by how it was found.
+        areas: the count of those rows by area, for one field of each layer.
         kept: the action that stored those rules, if that was asked for and any was new.
     """
 
@@ -45,21 +80,21 @@ class Tally:
     kept: Entry | None = None
     causes: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
     located: Counter[str] = field(default_factory=Counter)
+    areas: list[AreaCounts] = field(default_factory=list)
     has_cases: bool = field(default=True, repr=False)
 
     @classmethod
-    def of(cls, domain: Domain) -> "Tally":
+    def of(cls, domain: Domain, kept: Kept = NOTHING_KEPT) -> "Tally":
         """Return the tally of no rows, with what the domain's file has shown."""
         study = domain.study
-        view = domain.view
-        tally = cls(
+        return cls(
             meanings=domain.statuses,
             causes=domain.review_hints.causes,
             notes=list(study.notes),
             learned=list(study.rules),
+            areas=[AreaCounts(counted) for counted in kept.counted_fields(domain)],
+            has_cases=domain.view.has_list,
         )
-        tally.has_cases = view.layer is None or view.count > 0
-        return tally
 
     def add(self, results: pl.DataFrame) -> None:
         """Count one chunk's results."""
@@ -69,6 +104,8 @@ class Tally:
             if column in results.columns:
                 value_counts = results[column].drop_nulls().value_counts()
                 counter.update(dict(value_counts.iter_rows()))
+        for area_counts in self.areas:
+            area_counts.add(results)
 
     @property
     def commonest_reasons(self) -> list[tuple[str, int]]:

@@ -62,7 +62,7 @@ def local_pool(
         with interrupts.deferred():
             if executor is thread or task is None:
                 return _LocalResults(thread.submit(work_here, queries))
-            return _LocalResults(executor.submit(helper.work, task, queries.columns, queries.count))
+            return _LocalResults(executor.submit(helper.work, task, queries.columns, queries.count, queries.points))
 
     try:
         yield WorkerPool(submit, 1 + len(helpers))

@@ -7,6 +7,7 @@ from typing import Any, cast
 
 import polars as pl
 
+from cbr.earth import Point
 from cbr.errors import InputError
 from cbr.schema import thousands
 from cbr.schema.fields import TEXTS, Field
@@ -25,11 +26,13 @@ class Queries:
 
     Attributes:
         notes: by position, what was not used of a query. One with a bad cell has no values at all.
+        points: the place that each gives of itself, where a file has coordinates. It is no part of a query's key.
     """
 
     columns: dict[str, list[Any]]
     count: int
     notes: Mapping[int, str] = dataclasses.field(default_factory=dict)
+    points: Sequence[Point | None] | None = None
 
     @classmethod
     def of(cls, rows: Sequence[Mapping[str, Any]], names: Iterable[str] = ()) -> "Queries":
@@ -46,7 +49,8 @@ class Queries:
         chosen = list(rows)
         columns = {name: [values[row] for row in chosen] for name, values in self.columns.items()}
         notes = {position: self.notes[row] for position, row in enumerate(chosen) if row in self.notes}
-        return Queries(columns, len(chosen), notes)
+        points = None if self.points is None else [self.points[row] for row in chosen]
+        return Queries(columns, len(chosen), notes, points)
 
     def all_readable(self) -> "Queries":
         """Return these queries, or raise the error of the first that could not be read."""

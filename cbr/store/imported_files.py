@@ -8,6 +8,8 @@ from contextlib import closing, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from cbr.errors import InputError
+from cbr.source import Source
 from cbr.store.database import APPLICATION_ID, Database, sqlite_uri
 from cbr.store.session import Session
 from cbr.store.settings import read_setting, write_setting
@@ -111,3 +113,9 @@ def _described(path: Path, db: Path) -> ImportedFile:
     if absolute.is_relative_to(base_folder):
         paths.append(absolute.relative_to(base_folder).as_posix())
     return ImportedFile(paths, absolute.stat().st_size, sha256_of(absolute))
+
+
+def require_two_files(source: Source, db: Path) -> None:
+    """Refuse to import a file into itself."""
+    if db.exists() and is_same_file(db, source.path):
+        raise InputError(f"The case base {db} would overwrite {source}. Name another file.")

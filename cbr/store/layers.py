@@ -1,4 +1,4 @@
-"""Tables that a domain keeps beside its cases, such as street centrelines. Each import of them is one action."""
+"""Tables that a base keeps beside its cases: street centrelines and areas. Each import of them is one action."""
 
 from collections.abc import Mapping
 
@@ -10,7 +10,6 @@ from cbr.store import history, orm
 from cbr.store.database import Database
 from cbr.store.history import Entry
 from cbr.store.packing import packed
-from cbr.store.settings import STREETS
 
 
 def read(database: Database, action: int) -> dict[str, pl.DataFrame]:
@@ -25,14 +24,14 @@ def read(database: Database, action: int) -> dict[str, pl.DataFrame]:
             return {name: pl.read_parquet(data) for name, data in rows}
     except pl.exceptions.PolarsError:
         pass
-    raise StoreError(advised(f"The streets in {database.path} are damaged.", "damaged_streets"))
+    raise StoreError(advised(f"The streets or areas in {database.path} are damaged.", "damaged_layer"))
 
 
-def write(database: Database, tables: Mapping[str, pl.DataFrame], source: str) -> Entry:
-    """Store tables in place of the earlier ones, which an undo brings back."""
+def write(database: Database, kind: str, tables: Mapping[str, pl.DataFrame], source: str) -> Entry:
+    """Store `STREETS` or `AREAS` in place of the earlier ones, which an undo brings back."""
     with database.writing() as session:
         database.initialise(session)
-        action = history.begin(session, STREETS, source)
+        action = history.begin(session, kind, source)
         for name, table in tables.items():
             session.models.add(orm.Layer(action_id=action, name=name, data=packed(table)))
         return history.entries(session, action)[0]

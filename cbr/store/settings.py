@@ -3,8 +3,9 @@
 from cbr.store.session import Session
 
 FIRST_EDITION = "e0"
-# The kind of action that stores street centrelines.
+# The kinds of action that store street centrelines, and a layer of areas.
 STREETS = "streets"
+AREAS = "areas"
 
 
 def format_of(session: Session) -> int:
@@ -18,8 +19,17 @@ def edition_name(session: Session) -> str:
 
 
 def layer_in_force(session: Session) -> int | None:
-    """Return the last action that stored tables beside the cases, and still stands."""
+    """Return the last action that stored centrelines, and still stands."""
     return session.value("SELECT max(id) FROM actions WHERE kind = ? AND NOT undone", (STREETS,))
+
+
+def areas_in_force(session: Session) -> dict[str, int]:
+    """Return the name of each layer of areas, with the last action that stored it and still stands."""
+    standing = "SELECT id FROM actions WHERE kind = ? AND NOT undone"
+    if session.value(standing, (AREAS,)) is None:
+        return {}
+    latest = f"SELECT name, max(action_id) FROM layers WHERE action_id IN ({standing}) GROUP BY name"
+    return dict(session.run(latest, (AREAS,)))
 
 
 def read_setting(session: Session, name: str) -> str:

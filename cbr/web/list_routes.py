@@ -91,8 +91,8 @@ def _start_again(server: ServerState, options: ImportOptions, progress: Progress
     watcher = Watcher(progress.show_step)
     start = start_again(server.uploads.list.source, server.db, options, watcher, server.close_base)
     notes = [f"The earlier list and its decisions are kept in the file {start.old_base.name}."]
-    if start.has_centrelines:
-        notes.append("The street centrelines stay.")
+    if start.has_layers:
+        notes.append("Your street centrelines and areas stay.")
     _finish(server, start.imported, notes, progress)
 
 

@@ -8,6 +8,7 @@ import polars as pl
 from cbr.advice import on_page
 from cbr.casebase import CaseBase
 from cbr.cycle.answers import results_of, studied
+from cbr.cycle.kept import NOTHING_KEPT
 from cbr.cycle.query_options import NO_OPTIONS
 from cbr.cycle.revise import Retained
 from cbr.files.reading import table_file
@@ -36,7 +37,7 @@ class OpenFile:
         self._file = table_file(folder.source, base.domain.query_reader.file_hints)
         table = self._file.table()
         upload.keep_columns_for(base.domain)
-        study = studied(base.domain, table, upload.columns or None).study
+        study = studied(base.domain, table, upload.columns or None, crs=self._file.crs_of_columns).study
         self._answered = AnsweredTable(
             base, table, study, level=upload.level, progress=lambda done: advance("Answering", done, table.height)
         )
@@ -85,9 +86,10 @@ class OpenFile:
 
     def map(self) -> str | None:
         """Return the map of its located rows, if it has any."""
+        domain = self._answered.domain
         places = FileMap()
         places.add(self._answered.answers().select(pl.all().name.prefix("cbr_")))
-        return places.svg(self._answered.domain)
+        return places.svg(domain, NOTHING_KEPT.counted_fields(domain))
 
     def write(self, advance: Callable[[int], None] = lambda _: None) -> list[str]:
         """Write the results file unless it is current, and return what the user should know of it."""
@@ -99,7 +101,7 @@ class OpenFile:
 
         job = Job.guarded(domain, self._file, self._folder.results, _CHUNK_ROWS, keep_layout=True)
         pool = local_pool(lambda queries: results_of(domain, queries, (), NO_OPTIONS))
-        tally = job.run(pool, lambda so_far: advance(so_far.rows))
+        tally = job.run(pool, NOTHING_KEPT, lambda so_far: advance(so_far.rows))
         upload.written_at = domain.view.version
         self._folder.save()
         notes_of_writing = [on_page(note) for note in tally.notes]

@@ -20,14 +20,16 @@ from cbr.web.uploads import Text
 
 routes = APIRouter(prefix="/page")
 Words = Annotated[str, Query(max_length=500)]
+LonLat = tuple[Annotated[float, Field(ge=-180, le=180)], Annotated[float, Field(gt=-90, lt=90)]]
 _SUGGESTIONS = 8
 
 
 class MapRequest(Body):
-    """The cases to show on a map, and a query's longitude and latitude."""
+    """The cases to show on a map, the answer's place, and the point that a row gives of itself."""
 
     ids: list[Text] = Field(max_length=20)
-    place: tuple[Annotated[float, Field(ge=-180, le=180)], Annotated[float, Field(gt=-90, lt=90)]] | None = None
+    place: LonLat | None = None
+    own_point: LonLat | None = None
 
 
 class DatedUndo(Undo):
@@ -116,7 +118,7 @@ def suggest(text: Words, server: Served) -> Response:
 @routes.post("/map")
 def choice_map(body: MapRequest, server: Served) -> Response:
     """Return a map of some cases and of a query's own place, or null if none has a place."""
-    return reply(choices_map(server.base.domain, body.ids, body.place))
+    return reply(choices_map(server.base.domain, body.ids, body.place, body.own_point))
 
 
 @routes.get("/history")

@@ -11,7 +11,7 @@ from cbr.advice import advised, count, on_page
 from cbr.casebase import CaseBase
 from cbr.cycle.answers import corrections
 from cbr.errors import CbrError, InputError, StoreError
-from cbr.jobs.import_file import import_streets
+from cbr.jobs.import_layers import import_streets
 from cbr.jobs.pair_review import PairQueue
 from cbr.schema import ImportOptions
 from cbr.source import Source

@@ -332,8 +332,6 @@ def test_geometry_that_would_exhaust_memory_is_refused():
 
     star = [line(f"{n}th St", [(0, 0), (30 * math.cos(n), 30 * math.sin(n))]) for n in range(1000)]
     assert re.search(r"on top of each other near latitude 4[12]\.\d+, longitude -7[12]", refusal(*star))
-    zigzag = line("Main St", [(n % 2 * 40_000, n) for n in range(2001)])
-    assert "km in only 2,000 straight pieces" in refusal(zigzag)
 
 
 def test_many_lines_of_one_street_in_one_spot():
@@ -387,3 +385,117 @@ def test_a_range_in_other_digits(last, located):
     line = {"name": "Oak St", "left_from": "1", "left_to": last, "geometry": "LINESTRING (-81.9 41, -81.9 41.002)"}
     cbr("import", write_rows("lines.csv", [line]), "--streets")
     assert as_json("correct", "51 Oak St")["located"] == located
+
+
+def near(found, kind, place, within=15):
+    return found[0] == kind and math.dist(found[1], place) <= within
+
+
+@pytest.mark.parametrize("descends", [False, True])
+def test_several_ranges_of_one_edge_follow_each_other(descends):
+    ranges = [(101, 149), (151, 199), (101, 149)]
+    points = [(0, 0), (1000, 0)]
+    if descends:
+        ranges, points = [own[::-1] for own in ranges], points[::-1]
+    streets(*(line("Long Rd", points, own) for own in ranges), line("Route 9", points, (1, 99)))
+    found = places("101 Long Rd", "149 Long Rd", "151 Long Rd", "199 Long Rd", "51 Route 9")
+    assert [place[0] for _, place in found] == [10, 490, 510, 990, 490 if descends else 510]
+
+
+def test_a_hyphenated_range_over_blocks_is_exported_too():
+    streets(line("Ash St", [(0, 0), (400, 0)], ("34-01", "35-99")))
+    asked = ["34-01 Ash St", "34-51 Ash St", "35-51 Ash St", "37-01 Ash St", "51 Ash St"]
+    expected = [("range", (2, 8)), ("range", (102, 8)), ("range", (302, 8)), None, None]
+    assert places(*asked) == expected and "34-01 to 35-99" in answers(asked[2])[0]["cbr_message"]
+    cbr("export", "out")
+    cbr("import", "out/streets.csv", "--streets", "--replace")
+    assert places(*asked) == expected
+
+
+@pytest.mark.parametrize("mark", [{"MTFCC": "H3010"}, {"ROADFLG": "N"}, {"Expire": "2019-05-01T00:00:00Z"}])
+def test_a_creek_or_an_expired_line_is_no_street(mark):
+    said = streets(*GRID[:3], line("Mill Rd", [(50, 0), (50, 90)], **mark)).stderr
+    assert "left out: 1." in said and places("Main & Mill", "Main & Elm") == [None, ("corner", (100, 0))]
+
+
+def test_a_prefix_in_a_column_of_its_own():
+    north = line("Ash St", [(0, 0), (100, 0)], (1, 19), AdNumPre_L="N")
+    streets(north, line("Ash St", [(0, 900), (100, 900)], (1, 19), AdNumPre_L="34-"))
+    assert places("N1 Ash St", "34-01 Ash St", "1 Ash St") == [("range", (5, 8)), ("range", (5, 908)), None]
+
+
+def test_a_centrelines_aliases():
+    streets(
+        GRID[0] | {"properties": GRID[0]["properties"] | {"AKA2": "Post Rd"}}, GRID[2], flags=["--map", "alias=AKA2"]
+    )
+    assert places("1 Post Rd", "Post Rd & Elm St") == places("1 Main St", "Main & Elm") != [None, None]
+    cbr("import", write_rows("aliases.csv", [{"alias": "Old Mill Way", "street": "Elm St"}]), "--aliases")
+    assert places("51 Old Mill Way") == places("51 Elm St") != [None]
+
+
+def test_three_streets_that_meet_are_a_corner():
+    streets(*GRID, line("Pine St", [(100, 0), (160, -90)]))
+    rows = answers("Main St & Elm St & Pine St", "Broadway and Main and Elm")
+    assert (rows[0]["cbr_address"], metres(rows[0])) == ("Main St & Elm St & Pine St", (100, 0))
+    assert rows[1]["cbr_located"] == ""
+
+
+def doors(*places_by_number, street="Ash St", **more):
+    return [
+        {"id": f"{number} {street}", "number": number, "street": street, "city": "Ashby"}
+        | dict(zip(("lon", "lat"), degrees(*place), strict=True))
+        | more
+        for number, place in places_by_number
+    ]
+
+
+def test_a_number_follows_a_curved_street():
+    cbr("import", write_rows("list.csv", doors((2, (-130, 0)), (98, (130, 0)))))
+    assert places("50 Ash St") == [("interpolated", (0, 0))]
+    arc = [(120 * math.cos(angle), 120 * math.sin(angle)) for angle in np.linspace(math.pi, 0, 31)]
+    streets(line("Ash St", arc[:12]), line("Ash St", arc[:10:-1]))
+    assert near(places("50 Ash St")[0], "interpolated", (0, 120))
+
+
+def test_a_listed_range_is_a_neighbour():
+    cbr("import", write_rows("list.csv", doors((2, (0, 0)), ("104-114", (900, 0)), (126, (960, 0)))))
+    assert places("108 Ash St", "120 Ash St") == [("interpolated", (900, 0)), ("interpolated", (930, 0))]
+
+
+@pytest.mark.parametrize(
+    ("wrong", "said"),
+    [
+        ((0.00002, 0.0004), "no sound coordinates: 1"),
+        ((-60.0, 42.0), "outside their own state locate nothing: 1"),
+        (degrees(0, 6000), "far from all their neighbours locate nothing: 1, such as that of id 6 Ash St"),
+    ],
+)
+def test_a_wrong_point_locates_nothing(wrong, said):
+    rows = doors(*((number, (10 * number, 0)) for number in range(2, 20, 2)), state="MA")
+    rows[2] |= dict(zip(("lon", "lat"), wrong, strict=True))
+    assert said in cbr("import", write_rows("list.csv", rows)).stderr
+    assert places("6 Ash St", "8 Ash St") == [None, ("point", (80, 0))]
+
+
+def test_a_lone_door_far_from_the_whole_list_locates_nothing():
+    rows = doors(*((number, (10 * number, 0)) for number in range(60))) + doors((1, (90_000, 0)), street="Elm Ct")
+    assert "far from all their neighbours locate nothing: 1." in cbr("import", write_rows("list.csv", rows)).stderr
+    assert places("1 Elm Ct", "1 Ash St") == [None, ("point", (10, 0))]
+
+
+@pytest.mark.parametrize("place", [{"state": "Virginia"}, {"zip": "22314"}])
+def test_a_wrong_coordinate_system_locates_nothing(place):
+    assert "--crs" in cbr("import", write_rows("list.csv", doors((1, (0, 0)), (3, (9, 0)), **place))).stderr
+    assert places("1 Ash St") == [None]
+    Path("t.geojson").write_text(json.dumps(line("Ash St", [(0, 0), (9, 0)], **place)))
+    assert "outside their own state" in refused("import", "t.geojson", "--streets")
+
+
+def test_an_added_address_is_no_list():
+    streets(*GRID, line("Elm Ave", [(700, 0), (800, 0)], (1, 99)))
+    others = ["3 Main St, Rome", "51 Elm Ave", "53 Elm St, Ashby, MA", "Main & Elm St, Ashby"]
+    before = answers(*others)
+    decide({"51 Elm St, Ashby, MA": "new"})
+    assert answers(*others) == before and all(row["cbr_located"] for row in before)
+    assert answers("51 Elm Street, Ashby")[0]["cbr_status"] == "exact"
+    assert "0 doubtful rows left" in cbr("review", "--input", write_rows("t.csv", [{"address": "3 Main St"}])).stdout

@@ -190,3 +190,13 @@ def test_a_geopackage_that_would_lose_something_is_refused(town):
     with subprocess.Popen([sys.executable, "-uc", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as editor:
         editor.stdout.readline()
         assert "open in another program" in refused("correct", "--input", "typed.csv", "--output", "open.gpkg")
+
+
+def test_a_parcels_point_lies_inside_it():
+    ring = [[0, 0], [9, 0], [9, 1], [1, 1], [1, 9], [0, 9], [0, 0]]
+    parcel = {"type": "Polygon", "coordinates": [[[x / 1e4 - 71, y / 1e4 + 42] for x, y in ring]]}
+    Path("t.geojsonl").write_text(
+        json.dumps({"type": "Feature", "properties": {"Lat": "", "LON": ""}, "geometry": parcel})
+    )
+    point = map(float, read_table("t.geojsonl").select("LON", "Lat").row(0))
+    assert shapely.contains_xy(shapely.geometry.shape(parcel), *point)

@@ -80,7 +80,7 @@ def test_the_grid_sums_to_the_answer(sales, options):
 def test_a_larger_case_is_adjusted_down(sales):
     solution = sales.solve({"area": 80, "district": "Harbour"}, where={"area": {">": 120}})
     assert all(own.adjustments["area"] < -300 for own in solution.grid)
-    assert solution.value < min(own.value for own in solution.grid)
+    assert solution.value < sum(own.influence * own.value for own in solution.grid) - 300
 
 
 def test_the_confidence_is_that_of_an_adapted_value(sales, desk):

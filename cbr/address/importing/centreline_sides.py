@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from cbr.address.output.column_texts import door_parts
+from cbr.address.output.column_texts import OVER_BLOCKS, door_parts
 from cbr.address.parse.column_parts import as_text, parts_of
 from cbr.address.parse.columns import Layout
 
@@ -10,6 +10,7 @@ from cbr.address.parse.columns import Layout
 RANGE_ENDS = ("from", "to", "possible_from", "possible_to")
 # A wider range is a fault of the file.
 _WIDEST_RANGE = 100_000
+_MOST_BLOCKS = 20
 
 
 def read_side(table: pl.DataFrame, layout: Layout, side: str) -> pl.DataFrame:
@@ -21,7 +22,8 @@ def read_side(table: pl.DataFrame, layout: Layout, side: str) -> pl.DataFrame:
             return pl.repeat(None, table.height, dtype=pl.String, eager=True)
         return as_text(table[column])
 
-    ranges = _as_numbers(pl.DataFrame({part: text(part) for part in (*RANGE_ENDS, "parity")}))
+    ranges = pl.DataFrame({part: text(part) for part in (*RANGE_ENDS, "prefix", "parity")})
+    ranges = _as_numbers(_with_whole_ends(ranges))
     ranges = _with_sound_range(ranges, "from", "to")
     ranges = _with_sound_range(ranges, "possible_from", "possible_to")
     ranges = ranges.with_columns(parity=_parity())
@@ -37,14 +39,41 @@ def _places(table: pl.DataFrame, layout: Layout, side: str) -> pl.DataFrame:
     return parts.select("city", "alt_city", "state", zip_code)
 
 
+def _with_whole_ends(ranges: pl.DataFrame) -> pl.DataFrame:
+    """Put a `prefix` that has a column of its own before each end that is a bare number."""
+    prefix = pl.col("prefix").str.replace(r"^(\d+)$", "${1}-").fill_null("")
+    whole_ends = []
+    for end in RANGE_ENDS:
+        is_bare = pl.col(end).str.contains(r"^\d+$")
+        whole_ends.append(pl.when(is_bare).then(prefix + pl.col(end)).otherwise(end).alias(end))
+    return ranges.with_columns(whole_ends)
+
+
 def _as_numbers(ranges: pl.DataFrame) -> pl.DataFrame:
-    """Split ends such as `N100` into one `prefix` and their numbers. An end with another prefix is unknown."""
-    range_prefix, _ = door_parts(pl.coalesce("from", "possible_from"))
+    """Split ends such as `N100` into one `prefix` and their numbers. An end with another prefix is unknown.
+
+    A range over several blocks, as from `34-01` to `35-99`, runs from 3401 to 3599 with the prefix `OVER_BLOCKS`.
+    """
+    first = pl.coalesce("from", "possible_from")
+    last = pl.coalesce("to", "possible_to")
+    blocks_apart = (_without_hyphen(first) // 100 - _without_hyphen(last) // 100).abs()
+    spans_blocks = blocks_apart.is_between(1, _MOST_BLOCKS).fill_null(False)
+    range_prefix, _ = door_parts(first)
     numbers = {}
     for end in RANGE_ENDS:
         prefix, number = door_parts(pl.col(end))
-        numbers[end] = pl.when(prefix == range_prefix).then(number)
-    return ranges.with_columns(**numbers, prefix=range_prefix)
+        numbers[end] = (
+            pl.when(spans_blocks).then(_without_hyphen(pl.col(end))).when(prefix == range_prefix).then(number)
+        )
+    return ranges.with_columns(
+        **numbers, prefix=pl.when(spans_blocks).then(pl.lit(OVER_BLOCKS)).otherwise(range_prefix)
+    )
+
+
+def _without_hyphen(end: pl.Expr) -> pl.Expr:
+    """Return 3417 for `34-17`, and null for an end of another form."""
+    parts = end.str.extract_groups(r"^([0-9]{1,4})-([0-9]{1,2})$").struct
+    return parts[0].cast(pl.Int64) * 100 + parts[1].cast(pl.Int64)
 
 
 def _with_sound_range(ranges: pl.DataFrame, start: str, stop: str) -> pl.DataFrame:

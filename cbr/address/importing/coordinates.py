@@ -1,7 +1,7 @@
 """A list's coordinates: finding their columns, putting them into degrees, and saying what is wrong with them."""
 
-import struct
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -11,28 +11,53 @@ from cbr.address.locate.geometry import coordinate_fault, valid
 from cbr.address.parse.column_parts import as_text
 from cbr.advice import advised, preceded
 from cbr.errors import InputError, unknown
-from cbr.files.geometry import in_degrees
+from cbr.files.geometry import in_degrees, parsed_shapes
 from cbr.schema import ROW, matching_header
 
 PARTS = ("lon", "lat")
-_POINT_TEXT = r"(?i)^\s*POINT\s*Z?\s*\(\s*(\S+)\s+([^\s)]+)"
 _ROWS_SEARCHED = 100
 _MOST_ROWS_NAMED = 5
 
 
-class ListCoordinates:
-    """Reads the coordinates of a list, part by part. Its first part shows which columns hold them.
+class CoordinateColumns(NamedTuple):
+    """A table's columns of `lon` and `lat`, or twice its one column of shapes, and their coordinate system."""
 
-    `user_layout` may name the columns of `lon` and `lat`, or drop them with a blank. `crs` is their coordinate system.
-    """
+    lon: str
+    lat: str
+    crs: str | None
+
+    @classmethod
+    def of(cls, table: pl.DataFrame, user_layout: Mapping[str, str], crs: str | None) -> "CoordinateColumns | None":
+        """Find them by the user's word, their headers or their values. A blank in `user_layout` asks for none."""
+        if are_dropped(user_layout):
+            return None
+        named = _named_columns(table, user_layout)
+        if named:
+            return cls(named["lon"], named["lat"], crs)
+        shapes = _column_of_points(table)
+        return cls(shapes, shapes, crs) if shapes else None
+
+    def points(self, table: pl.DataFrame) -> np.ndarray:
+        """Return each row's longitude and latitude, with NaN for what is no number."""
+        if self.lon == self.lat:
+            points = _points_in(table[self.lon])
+        else:
+            points = _as_points(as_text(table[self.lon]), as_text(table[self.lat]))
+        return np.column_stack(in_degrees(self.crs, *points.T)) if self.crs else points
+
+
+def are_dropped(user_layout: Mapping[str, str]) -> bool:
+    """Say whether the user wants no coordinates read."""
+    return any(user_layout.get(part) == "" for part in PARTS)
+
+
+class ListCoordinates:
+    """Reads the coordinates of a list, part by part. Its first part shows which columns hold them."""
 
     def __init__(self, first_part: pl.DataFrame, user_layout: Mapping[str, str], crs: str | None) -> None:
-        self._crs = crs
-        self._are_dropped = any(user_layout.get(part) == "" for part in PARTS)
-        self._layout = {} if self._are_dropped else _named_columns(first_part, user_layout)
-        self._shapes = None if self._are_dropped or self._layout else _column_of_points(first_part)
-        if self._shapes:
-            self._layout = dict.fromkeys(PARTS, self._shapes)
+        self._are_dropped = are_dropped(user_layout)
+        self._columns = CoordinateColumns.of(first_part, user_layout, crs)
+        self._layout = {"lon": self._columns.lon, "lat": self._columns.lat} if self._columns else {}
         self._fault: str | None = None
         self._sound_count = 0
         self._lost_count = 0
@@ -48,17 +73,13 @@ class ListCoordinates:
         if self._are_dropped:
             # A search looks for these names first, so it will not go on to the list's own.
             return _with_points(table, None)
-        if not self._layout:
+        if not self._columns:
             return table
-        if self._shapes:
-            points = _points_in(table[self._shapes])
-        else:
-            points = _as_points(*(as_text(table[self._layout[part]]) for part in PARTS))
-        if self._crs:
-            points = np.column_stack(in_degrees(self._crs, *points.T))
+        points = self._columns.points(table)
         self._note_faults(table, points)
-        are_found_as_they_are = (self._layout["lon"], self._layout["lat"]) == PointReader.of(table.columns)
-        return table if are_found_as_they_are and not self._crs else _with_points(table, points)
+        reader = PointReader.of(table.columns)
+        are_found_as_they_are = reader is not None and reader.columns == (self._columns.lon, self._columns.lat)
+        return table if are_found_as_they_are and not self._columns.crs else _with_points(table, points)
 
     def notes(self) -> list[str]:
         """Return what is wrong with the coordinates of the parts so far."""
@@ -87,7 +108,8 @@ def _as_points(lon: pl.Series, lat: pl.Series) -> np.ndarray:
 
 def _named_columns(table: pl.DataFrame, user_layout: Mapping[str, str]) -> dict[str, str]:
     """Return the columns of `lon` and `lat`, by the user's word or else by their headers: both or neither."""
-    by_headers = dict(zip(PARTS, PointReader.of(table.columns) or (), strict=False))
+    reader = PointReader.of(table.columns)
+    by_headers = dict(zip(PARTS, reader.columns, strict=True)) if reader else {}
     layout = {}
     for part in PARTS:
         name = user_layout.get(part) or by_headers.get(part)
@@ -105,26 +127,20 @@ def _named_columns(table: pl.DataFrame, user_layout: Mapping[str, str]) -> dict[
 def _column_of_points(table: pl.DataFrame) -> str | None:
     """Return the first column with points as well-known text, such as `POINT (-72.5 42.5)`, or well-known binary."""
     for column in table.head(_ROWS_SEARCHED):
-        if column.dtype in (pl.String, pl.Binary) and np.isfinite(_points_in(column)).any():
+        names_points = column.dtype == pl.String and column.str.contains(r"(?i)POINT[ ZM]*\(").any()
+        if (names_points or column.dtype == pl.Binary) and np.isfinite(_points_in(column)).any():
             return column.name
     return None
 
 
-def _points_in(shapes: pl.Series) -> np.ndarray:
-    if shapes.dtype == pl.Binary:
-        return np.array([_binary_point(shape) for shape in shapes], dtype=float).reshape(-1, 2)
-    return _as_points(*shapes.str.extract_groups(_POINT_TEXT).struct.unnest())
+def _points_in(cells: pl.Series) -> np.ndarray:
+    import shapely
 
-
-def _binary_point(shape: bytes | None) -> tuple[float, float]:
-    """Read a point as GeoParquet stores it: a byte for the byte order, its type, and its coordinates."""
-    if shape and len(shape) >= struct.calcsize("<BIdd"):
-        byte_order = "<" if shape[0] else ">"
-        _, shape_type, x, y = struct.unpack_from(f"{byte_order}BIdd", shape)
-        # A point with a height or a measure has the type 1001, 2001 or 3001.
-        if shape_type in (1, 1001, 2001, 3001):
-            return x, y
-    return np.nan, np.nan
+    shapes = parsed_shapes(cells)
+    is_point = (shapely.get_type_id(shapes) == shapely.GeometryType.POINT) & ~shapely.is_empty(shapes)
+    points = np.full((len(shapes), 2), np.nan)
+    points[is_point] = shapely.get_coordinates(shapes[is_point])
+    return points
 
 
 def _with_points(table: pl.DataFrame, points: np.ndarray | None) -> pl.DataFrame:

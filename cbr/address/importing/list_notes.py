@@ -5,12 +5,13 @@ from collections import Counter
 import polars as pl
 
 from cbr.address.fields import FIELDS, plain_header
-from cbr.address.index.case_points import Point, PointReader
+from cbr.address.index.case_points import PointReader
 from cbr.address.index.retired import DATE_COLUMNS, marking_columns
 from cbr.address.output import formatting
 from cbr.address.parse.column_parts import as_text
 from cbr.address.parse.columns import Layout
 from cbr.advice import Caution, advised, count
+from cbr.earth import Point
 from cbr.schema import KEY
 from cbr.store.cases import in_order
 
@@ -126,7 +127,7 @@ def _corners(cases: pl.DataFrame) -> list[Point]:
     reader = PointReader.of(cases.columns)
     if reader is None:
         return []
-    rows = cases.select(*reader).gather_every(cases.height // _POINTS_SAMPLED + 1)
+    rows = cases.select(*reader.columns).gather_every(cases.height // _POINTS_SAMPLED + 1)
     points = [point for point in map(reader.point_of, rows.iter_rows(named=True)) if point]
     if not points:
         return []

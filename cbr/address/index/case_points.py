@@ -2,9 +2,13 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from enum import StrEnum
 from typing import Any, NamedTuple
 
-from cbr.address.fields import plain_header
+from cbr.address.fields import ID, plain_header
+from cbr.address.index.state_boxes import is_outside_state
+from cbr.address.index.stray_points import cell_of
+from cbr.earth import Point
 
 # The names of a list's longitude and latitude, the likeliest first. An import uses the first for columns it is told of.
 COORDINATES = [
@@ -16,31 +20,30 @@ COORDINATES = [
     ("xcoord", "ycoord"),
     ("xcoordinate", "ycoordinate"),
 ]
-METRES_PER_DEGREE = 111_200
 # No address lies south of this latitude. Every American longitude, read as a latitude, does.
 SOUTHMOST = -60
-_SOUND = "sound"
-_UNSOUND = "unsound"
+# The coordinates 0, 0 stand for none, and a change of coordinate system leaves them a little beside that.
+NULL_ISLAND_DEGREES = 1
 
 
-class Point(NamedTuple):
-    """A place in degrees of WGS 84."""
+class PointKind(StrEnum):
+    """What a case's coordinates are worth."""
 
-    lon: float
-    lat: float
-
-    def metres_to(self, other: "Point") -> float:
-        """Return the distance to a point that is near."""
-        east = (other.lon - self.lon) * math.cos(math.radians(self.lat))
-        north = other.lat - self.lat
-        return math.hypot(east, north) * METRES_PER_DEGREE
+    SOUND = "sound"
+    NO_DEGREES = "unsound"
+    OUTSIDE_STATE = "outside"
 
 
 class PointReader(NamedTuple):
-    """Reads a case's point from two of the list's columns."""
+    """Reads a case's point from two of the list's columns.
+
+    The cases with `stray_ids`, and those in `lonely_cells`, lie far from all their neighbours and have no point.
+    """
 
     lon_column: str
     lat_column: str
+    stray_ids: frozenset[str] = frozenset()
+    lonely_cells: frozenset[str] = frozenset()
 
     @classmethod
     def of(cls, columns: Iterable[str]) -> "PointReader | None":
@@ -53,28 +56,33 @@ class PointReader(NamedTuple):
                 return cls(lon_column, lat_column)
         return None
 
-    @classmethod
-    def if_sound(cls, columns: Iterable[str], count_by_kind: Mapping[str, int]) -> "PointReader | None":
-        """Return a list's reader, unless most of its coordinates are no degrees, or are swapped."""
-        if count_by_kind.get(_UNSOUND, 0) > count_by_kind.get(_SOUND, 0):
-            return None
-        return cls.of(columns)
+    @property
+    def columns(self) -> tuple[str, str]:
+        """The columns of the longitude and of the latitude."""
+        return self.lon_column, self.lat_column
 
     def point_of(self, case: Mapping[str, Any]) -> Point | None:
-        """Return a case's point, unless it has none that can be an address's. Many files write 0 for none."""
-        lon = read_degrees(case.get(self.lon_column))
-        lat = read_degrees(case.get(self.lat_column))
-        if lon and lat and _is_in_range(lon, lat):
-            return Point(lon, lat)
-        return None
+        """Return a case's point, unless it has none that can be its address's."""
+        point, kind = self.judged(case)
+        if point is None or kind != PointKind.SOUND or case.get(ID) in self.stray_ids:
+            return None
+        if self.lonely_cells and cell_of(point) in self.lonely_cells:
+            return None
+        return point
 
-    def kind_of(self, case: Mapping[str, Any]) -> str:
-        """Say whether a case's coordinates are sound or not, or return a blank if it has none."""
+    def judged(self, case: Mapping[str, Any]) -> tuple[Point, PointKind] | tuple[None, None]:
+        """Return a case's coordinates, if it has any, and what they are worth by themselves."""
         lon = read_degrees(case.get(self.lon_column))
         lat = read_degrees(case.get(self.lat_column))
-        if lon is None or lat is None or lon == lat == 0:
-            return ""
-        return _SOUND if _is_in_range(lon, lat) else _UNSOUND
+        # Many files write 0 for none.
+        if not lon or not lat or max(abs(lon), abs(lat)) < NULL_ISLAND_DEGREES:
+            return None, None
+        point = Point(lon, lat)
+        if not _is_in_range(lon, lat):
+            return point, PointKind.NO_DEGREES
+        if is_outside_state(point, case.get("state"), case.get("zip")):
+            return point, PointKind.OUTSIDE_STATE
+        return point, PointKind.SOUND
 
 
 def read_degrees(cell: object) -> float | None:

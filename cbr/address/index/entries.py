@@ -17,7 +17,7 @@
 import zlib
 
 # The number changes with the layout of any entry, or the way in which it is made, so that an older index is rebuilt.
-INDEX_NAME = "addresses 1"
+INDEX_NAME = "addresses 2"
 VOCABULARY = "vocabulary"
 STREET = "street "
 BLOCK = "block "

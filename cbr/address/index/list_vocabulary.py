@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
-from cbr.address.index.case_points import PointReader
+from cbr.address.index.case_points import PointKind, PointReader
+from cbr.address.index.stray_points import lonely_cells
 from cbr.address.index.towns import Towns
 from cbr.address.parse.phrases import StreetSplitter, local_types
 
@@ -27,8 +28,12 @@ class Fact(StrEnum):
     NUMBERED_NAME = "numbered name"
     # One of `PADDED` and `HYPHENATED`.
     DOOR_STYLE = "door style"
-    # What `PointReader.kind_of` says of a case's coordinates.
+    # The `PointKind` of a case's coordinates.
     POINT = "point"
+    # The id of a case that lies far from all others on its street.
+    STRAY = "stray"
+    # The `cell_of` a point.
+    CELL = "cell"
 
 
 PADDED = "padded"
@@ -65,6 +70,8 @@ class ListVocabulary:
         states: its states, with a blank if an address has none.
         has_padded_doors: whether a leading zero makes another door on any street.
         is_hyphenated: whether any door is written as `34-17`.
+        point_counts: the number of cases of each `PointKind`.
+        count_by_cell: the number of sound points in each cell of a grid.
         points: what reads a case's coordinates, if the list has sound ones.
     """
 
@@ -83,7 +90,15 @@ class ListVocabulary:
         door_styles = stored.counts(Fact.DOOR_STYLE)
         self.has_padded_doors = PADDED in door_styles
         self.is_hyphenated = HYPHENATED in door_styles
-        self.points = PointReader.if_sound(stored.columns, stored.counts(Fact.POINT))
+        self.point_counts = Counter(stored.counts(Fact.POINT))
+        self.count_by_cell = stored.counts(Fact.CELL)
+        self.points = PointReader.of(stored.columns)
+        if 2 * self.point_counts[PointKind.SOUND] < self.point_counts.total():
+            # Where most are wrong, as by a wrong coordinate system, the others only seem right.
+            self.points = None
+        elif self.points:
+            stray_ids = frozenset(stored.counts(Fact.STRAY))
+            self.points = self.points._replace(stray_ids=stray_ids, lonely_cells=lonely_cells(self.count_by_cell))
 
     def has_zip_in(self, town: str, zip_code: str) -> bool:
         """Say whether the list has a ZIP in the town with this key."""

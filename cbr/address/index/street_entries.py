@@ -12,10 +12,11 @@ from typing import Any, NamedTuple
 from cbr.address.fields import DOOR_FIELDS, ID, STREET_FIELDS, UNIT_FIELDS, words_of
 from cbr.address.index import entries
 from cbr.address.index.buildings import ListedAddress, block_text
-from cbr.address.index.case_points import PointReader
+from cbr.address.index.case_points import PointKind, PointReader
 from cbr.address.index.list_vocabulary import HYPHENATED, PADDED, Fact, Facts, town_zip
 from cbr.address.index.names import ListedName
 from cbr.address.index.retired import is_retired, marking_columns
+from cbr.address.index.stray_points import PlacedDoor, cell_of, stray_doors
 from cbr.address.index.streets import ListedPlace, StoredSegment, block_of, door_order, segment_key, street_text
 from cbr.address.index.towns import town_name
 from cbr.address.index.urbanizations import urbanization_column, urbanization_key
@@ -123,7 +124,7 @@ class StreetWriter:
         )
         _add_blocks(street, street_key, rows, list(segments))
         self._add_names(street, street_key, spellings)
-        self._add_points(street, street_key, cases)
+        self._add_points(street, street_key, rows)
         street.lines += [(entries.DOOR + door, street_key) for door in set(doors)]
         for case in cases:
             key, line_start = entries.id_entry(case[ID])
@@ -173,16 +174,26 @@ class StreetWriter:
                     street.names.append((spelling, ListedName(parts.key, name, as_listed)))
         street.lines += lines
 
-    def _add_points(self, street: StreetEntries, street_key: str, cases: list[dict[str, Any]]) -> None:
+    def _add_points(self, street: StreetEntries, street_key: str, rows: list[_Row]) -> None:
         if not self._points:
             return
-        points = set()
-        for case in cases:
-            kind = self._points.kind_of(case)
+        ids_by_town: dict[tuple[str, str], dict[PlacedDoor, list[str]]] = {}
+        for row in rows:
+            point, kind = self._points.judged(row.case)
             if kind:
                 street.facts[Fact.POINT, kind] += 1
-                points.add(self._points.point_of(case))
-        written = sorted(f"{point.lon:.6f} {point.lat:.6f}" for point in points if point)
+            if point and kind == PointKind.SOUND:
+                place = row.place.listed
+                ids_by_door = ids_by_town.setdefault((place.town or place.zip, place.state), {})
+                ids_by_door.setdefault(PlacedDoor(row.door_order[0], point), []).append(row.case[ID])
+
+        points = set()
+        for ids_by_door in ids_by_town.values():
+            strays = set(stray_doors(list(ids_by_door)))
+            street.facts.update((Fact.STRAY, case_id) for door in strays for case_id in ids_by_door[door])
+            points |= {door.point for door in ids_by_door if door not in strays}
+        street.facts.update((Fact.CELL, cell_of(point)) for point in points)
+        written = sorted(f"{point.lon:.6f} {point.lat:.6f}" for point in points)
         if written:
             street.texts[entries.POINTS + street_key] = " ".join(written)
 

@@ -1,17 +1,17 @@
 """Distances and lines. A point is a row of longitude and latitude."""
 
+from functools import cached_property
+
 import numpy as np
 import polars as pl
+import shapely
 
-from cbr.address.index.case_points import METRES_PER_DEGREE, SOUTHMOST
+from cbr.address.index.case_points import NULL_ISLAND_DEGREES, SOUTHMOST
 from cbr.advice import advised
+from cbr.earth import METRES_PER_DEGREE
 
 # The columns of a straight piece of line: its start, then its end.
 PIECE_COLUMNS = ("x", "y", "x2", "y2")
-
-_NUMBER = r"[-+]?[\d.]+(?:[eE][-+]?\d+)?"
-_VERTEX = rf"^\s*({_NUMBER})\s+({_NUMBER})(?:\s|$)"
-_LINE_TEXT = r"(?i)^\s*(?:SRID=\d+;)?(?:MULTI)?LINESTRING"
 
 
 def metres_per_degree(points: np.ndarray) -> np.ndarray:
@@ -36,34 +36,25 @@ def points_where(is_kept: np.ndarray, points: np.ndarray) -> np.ndarray:
     return np.where(is_kept[:, None], points, np.nan)
 
 
-def pieces_of(texts: pl.Series) -> pl.DataFrame:
-    """Return the straight pieces of lines in well-known text: `line`, `x`, `y`, `x2` and `y2`, in order.
+def pieces_of(shapes: np.ndarray) -> pl.DataFrame:
+    """Return the straight pieces of Shapely's lines: `line`, `x`, `y`, `x2` and `y2`, in order.
 
-    A text that is no line, or has a broken coordinate, gives none.
+    A shape that is no line, or has a broken coordinate, gives none.
     """
-    is_finite = (pl.col("x") + pl.col("y")).is_finite().fill_null(False)
-    vertices = _vertices(texts).filter(is_finite.all().over("line"))
+    line_types = [shapely.GeometryType.LINESTRING, shapely.GeometryType.MULTILINESTRING]
+    lines = np.where(np.isin(shapely.get_type_id(shapes), line_types), shapes, np.array(None))
+    parts, line_of_part = shapely.get_parts(lines, return_index=True)
+    points, part = shapely.get_coordinates(parts, return_index=True)
+    vertices = pl.DataFrame(
+        {"line": line_of_part[part].astype(np.uint32), "part": part, "x": points[:, 0], "y": points[:, 1]}
+    )
+
+    is_finite = (pl.col("x") + pl.col("y")).is_finite()
+    vertices = vertices.filter(is_finite.all().over("line"))
     pieces = vertices.with_columns(x2=pl.col("x").shift(-1), y2=pl.col("y").shift(-1))
     is_within_part = pl.col("part") == pl.col("part").shift(-1)
     has_length = (pl.col("x") != pl.col("x2")) | (pl.col("y") != pl.col("y2"))
     return pieces.filter(is_within_part, has_length).drop("part")
-
-
-def _vertices(texts: pl.Series) -> pl.DataFrame:
-    """Return each vertex's `line`, `x` and `y`, and a number for its `part`: a MULTILINESTRING has several."""
-    text = pl.col("text")
-    lines = texts.to_frame("text").with_row_index("line").filter(text.str.contains(_LINE_TEXT))
-    parts = lines.with_columns(text.str.extract_all(r"\([^()]+\)")).explode("text", empty_as_null=False)
-    vertex_texts = text.str.strip_chars("()").str.split(",")
-    parts = parts.with_columns(vertex_texts, part=pl.int_range(pl.len()))
-    vertices = parts.explode("text", empty_as_null=False)
-    numbers = text.str.extract_groups(_VERTEX).struct
-    return vertices.select(
-        "line",
-        "part",
-        x=numbers[0].cast(pl.Float64, strict=False),
-        y=numbers[1].cast(pl.Float64, strict=False),
-    )
 
 
 def coordinate_fault(points: np.ndarray) -> str | None:
@@ -84,7 +75,7 @@ def valid(points: np.ndarray) -> np.ndarray:
     """Return the points, with NaN for those that cannot be an address's. Many files write 0 for none."""
     lon, lat = points.T
     is_in_range = (np.abs(lon) <= 180) & (lat > SOUTHMOST) & (lat < 90)
-    is_filled = (lon != 0) & (lat != 0)
+    is_filled = (lon != 0) & (lat != 0) & (np.abs(points).max(axis=1) >= NULL_ISLAND_DEGREES)
     return points_where(is_in_range & is_filled, points)
 
 
@@ -105,6 +96,30 @@ class Lines:
         self._metres_before = np.concatenate([[0], np.cumsum(self.metres)])
         line_count = int(self.line.max(initial=0)) + 1
         self._first_piece = np.searchsorted(self.line, np.arange(line_count + 1))
+
+    @cached_property
+    def paths(self) -> tuple[np.ndarray, np.ndarray]:
+        """The line of each unbroken run of pieces, and the run as a Shapely `LineString`."""
+        starts = self.ends[:, :2]
+        stops = self.ends[:, 2:]
+        is_break = (self.line[1:] != self.line[:-1]) | (starts[1:] != stops[:-1]).any(axis=1)
+        begins_path = np.append(True, is_break)
+        path = begins_path.cumsum() - 1
+        first_pieces = np.flatnonzero(begins_path)
+        vertices = np.insert(stops, first_pieces, starts[first_pieces], axis=0)
+        path_of_vertex = np.insert(path, first_pieces, path[first_pieces])
+        return self.line[first_pieces], shapely.linestrings(vertices, indices=path_of_vertex)
+
+    @cached_property
+    def shapes(self) -> np.ndarray:
+        """Each line as a Shapely `MultiLineString`."""
+        line_of_path, paths = self.paths
+        return shapely.multilinestrings(paths, indices=line_of_path)
+
+    @cached_property
+    def length(self) -> np.ndarray:
+        """The metres of each line."""
+        return np.diff(self._metres_before[self._first_piece])
 
     def along(self, line: np.ndarray, share: np.ndarray, to_left: np.ndarray | float = 0) -> np.ndarray:
         """Return the points at a share of each line's length, moved some metres to its left."""

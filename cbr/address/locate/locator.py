@@ -5,9 +5,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from cbr.address import faults
-from cbr.address.index.case_points import Point
-from cbr.address.locate.points import interpolated
+from cbr.address.locate.points import neighbours_of
 from cbr.address.match import statuses
+from cbr.address.match.candidates import Candidate
 from cbr.address.match.finder import CandidateFinder
 from cbr.address.output.outcome import Case, Location, Outcome, Unlisted
 from cbr.address.parse.corners import read_block
@@ -37,17 +37,21 @@ class Locator:
     def _unlisted(self) -> "UnlistedPlaces":
         return self._load_unlisted()
 
+    @property
+    def has_places(self) -> bool:
+        """Whether any answer can be located."""
+        return bool(self._points) or self._has_lines
+
     def locate(self, outcomes: Sequence[Outcome]) -> None:
         """Give each outcome whose place is sure its `location`, and find those that name a corner or a block."""
-        if not self._points and not self._has_lines:
+        if not self.has_places:
             return
         without_point = []
         for outcome in outcomes:
             if _is_at_listed_building(outcome):
-                point = self._point_of(outcome.shown_case)
-                outcome.location = Location(point, "point") if point else None
+                outcome.location = self._own_location(outcome.shown_case)
             elif outcome.candidate and _is_on_sure_street(outcome):
-                outcome.location = interpolated(self._index, outcome.candidate.segment, outcome.candidate.door)
+                outcome.location = self._between_neighbours(outcome.candidate)
             else:
                 continue
             if not outcome.location:
@@ -56,16 +60,25 @@ class Locator:
             self._place_in_ranges(without_point)
         self._find_unlisted([outcome for outcome in outcomes if self._may_be_unlisted(outcome)])
 
-    def points_of(self, cases: Sequence[Case]) -> list[Point | None]:
-        """Return the point of each case: its own, or else by the centrelines."""
-        points = [self._point_of(case) for case in cases]
-        if not self._has_lines or all(points):
-            return points
+    def locations_of(self, cases: Sequence[Case]) -> list[Location | None]:
+        """Return the place of each case: its own point, or else by the centrelines."""
+        locations = [self._own_location(case) for case in cases]
+        if not self._has_lines or all(locations):
+            return locations
         in_ranges = self._unlisted.in_ranges(cases, [case["number"] for case in cases])
-        return [point or in_range for point, in_range in zip(points, in_ranges, strict=True)]
+        return [own or in_range for own, in_range in zip(locations, in_ranges, strict=True)]
 
-    def _point_of(self, case: Case | None) -> Point | None:
-        return self._points.point_of(case) if self._points and case else None
+    def _own_location(self, case: Case | None) -> Location | None:
+        point = self._points.point_of(case) if self._points and case else None
+        return Location(point, "point") if point else None
+
+    def _between_neighbours(self, unlisted: Candidate) -> Location | None:
+        neighbours = neighbours_of(self._index, unlisted.segment, unlisted.door)
+        if neighbours is None:
+            return None
+        if self._has_lines:
+            return self._unlisted.along_street(unlisted.segment.street.key, neighbours)
+        return neighbours.location()
 
     def _place_in_ranges(self, outcomes: list[Outcome]) -> None:
         cases = [outcome.shown_case or {} for outcome in outcomes]
@@ -73,8 +86,8 @@ class Locator:
         for outcome, case in zip(outcomes, cases, strict=True):
             is_unlisted_number = outcome.status == statuses.UNKNOWN_NUMBER
             numbers.append(outcome.candidate.door if is_unlisted_number and outcome.candidate else case["number"])
-        for outcome, point in zip(outcomes, self._unlisted.in_ranges(cases, numbers), strict=True):
-            outcome.location = Location(point, "range") if point else None
+        for outcome, location in zip(outcomes, self._unlisted.in_ranges(cases, numbers), strict=True):
+            outcome.location = location
 
     def _may_be_unlisted(self, outcome: Outcome) -> bool:
         if outcome.reason not in _MAY_BE_PLACED:

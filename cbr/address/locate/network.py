@@ -5,22 +5,28 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
+import shapely
 
 from cbr.address.fields import FIELDS, ID, STREET_FIELDS
 from cbr.address.index.address_index import AddressIndex
 from cbr.address.index.street_entries import StreetWriter, type_spellings
 from cbr.address.index.writing import all_entries
-from cbr.address.locate.geometry import Lines
+from cbr.address.locate.geometry import Lines, metres_per_degree
+from cbr.address.locate.points import Neighbours
 from cbr.address.locate.ranges import AddressRanges
 from cbr.address.locate.street_search import ANY_NUMBER
 from cbr.address.output.column_texts import for_each_text, join
 from cbr.address.parse.cleaning import comparable
 from cbr.address.parse.phrases import StreetSplitter, local_types
+from cbr.earth import Point
 
 # The name and version under which a network's search data is stored.
-NAME = "streets 2"
+NAME = "streets 3"
 _ENTRY_FIELDS = [*STREET_FIELDS, "city", "alt_city", "state", "zip"]
 _COLUMNS = [ID, *FIELDS, "alt_city"]
+# A house further from a line is not on it, and a longer way than so many times the straight one goes round a loop.
+_FARTHEST_SETBACK_METRES = 100
+_LONGEST_DETOUR = 3
 
 
 class NetworkStreets:
@@ -58,6 +64,7 @@ class StreetNetwork:
     def __init__(self, centrelines: Mapping[str, pl.DataFrame], side_segments: pl.DataFrame) -> None:
         self._centrelines = centrelines
         self._sides = centrelines["sides"].hstack(side_segments).filter(pl.col("segment") != "")
+        self._paths_by_street: dict[str, np.ndarray] = {}
 
     @cached_property
     def lines(self) -> Lines:
@@ -81,6 +88,39 @@ class StreetNetwork:
         corners = self._centrelines["meetings"].join(segments, on="line")
         corners = corners.join(segments, left_on="other", right_on="line", suffix="_2")
         return corners.select("segment", "segment_2", "lon", "lat").unique()
+
+    def bend(self, street_key: str, neighbours: Neighbours) -> Point:
+        """Return the step in degrees from a place on the straight line between two neighbours to the curved street."""
+        no_step = Point(0, 0)
+        if street_key not in self._lines_by_street:
+            return no_step
+        ends = np.array([neighbours.below, neighbours.above])
+        scale = metres_per_degree(ends[:1])
+        houses = shapely.points(ends * scale)
+        paths = shapely.transform(self._paths_of(street_key), lambda points: points * scale)
+        setbacks = shapely.distance(paths[:, None], houses).max(axis=1)
+        path = paths[setbacks.argmin()]
+
+        start, stop = shapely.line_locate_point(path, houses)
+        is_detour = abs(stop - start) > _LONGEST_DETOUR * shapely.distance(*houses)
+        if setbacks.min() > _FARTHEST_SETBACK_METRES or is_detour:
+            return no_step
+        along = [start, stop, start + neighbours.share * (stop - start)]
+        first, last, on_curve = shapely.get_coordinates(shapely.line_interpolate_point(path, along))
+        on_chord = first + neighbours.share * (last - first)
+        return Point(*((on_curve - on_chord) / scale[0]).tolist())
+
+    @cached_property
+    def _lines_by_street(self) -> dict[str, list[int]]:
+        street_key = pl.col("segment").str.split(";").list.first()
+        return dict(self._sides.group_by(street_key).agg(pl.col("line").unique()).iter_rows())
+
+    def _paths_of(self, street_key: str) -> np.ndarray:
+        """Return a street's lines, joined end to end as far as they go."""
+        if street_key not in self._paths_by_street:
+            together = shapely.union_all(self.lines.shapes[self._lines_by_street[street_key]])
+            self._paths_by_street[street_key] = shapely.get_parts(shapely.line_merge(together))
+        return self._paths_by_street[street_key]
 
 
 def street_codes(streets: pl.DataFrame) -> np.ndarray:

@@ -2,9 +2,12 @@
 
 import numpy as np
 import polars as pl
+import shapely
 
+from cbr.address.fields import STREET_FIELDS
 from cbr.address.locate.geometry import Lines
-from cbr.address.output.column_texts import door_parts
+from cbr.address.locate.points import LEAST_MARGIN_METRES, MARGIN_SHARE
+from cbr.address.output.column_texts import OVER_BLOCKS, door_parts, join, written_number
 
 # A door stands about this far from the middle of its street.
 _SETBACK_METRES = 8
@@ -30,10 +33,14 @@ class AddressRanges:
     def __init__(self, sides: pl.DataFrame, lines: Lines) -> None:
         self._lines = lines
         self._hyphenated_segments = sides.filter(pl.col("prefix").str.ends_with("-"))["segment"]
-        columns = ["segment", "line", "is_left", "prefix", "parity"]
+        sides = sides.with_columns(edge=_edge_numbers(lines)[sides["line"].to_numpy()], street=join(*STREET_FIELDS))
+        columns = ["segment", "line", "edge", "street", "is_left", "prefix", "parity"]
         in_use = sides.select(*columns, start="from", stop="to", is_possible=False)
         possible = sides.select(*columns, start="possible_from", stop="possible_to", is_possible=True)
-        self._ranges = _in_buckets(pl.concat([in_use, possible]).drop_nulls(["start", "stop"]))
+        ranges = pl.concat([in_use, possible]).drop_nulls(["start", "stop"])
+        ranges = ranges.with_columns(range=pl.format("{} to {}", written_number(_START), written_number(_STOP)))
+        ranges = _with_stretches(ranges).drop("edge", "street")
+        self._ranges = _in_buckets(_for_each_block(ranges))
 
     def with_numbers(self, candidates: pl.DataFrame) -> pl.DataFrame:
         """Return candidates with the point of their `door`, once for each range that holds it, or with nulls."""
@@ -55,10 +62,8 @@ class AddressRanges:
 
         middle = (first + last) / 2
         share = (middle - _START) / (_STOP - _START)
-        matches = matches.with_columns(share=share.fill_nan(0.5))
-        points = self._lines.along(matches["line"].to_numpy(), matches["share"].to_numpy())
-        placed = matches.select(*keys, lon=points[:, 0], lat=points[:, 1])
-        return candidates.join(placed, on=keys, how="left")
+        placed = self._placed(matches, share.fill_nan(0.5), to_left=0)
+        return candidates.join(placed.select(*keys, "lon", "lat", "margin"), on=keys, how="left")
 
     def _with_prefix_and_number(self, candidates: pl.DataFrame) -> pl.DataFrame:
         prefix, number = door_parts(pl.col("door"))
@@ -86,11 +91,18 @@ class AddressRanges:
         spacing = pl.when(has_both_parities).then(1).otherwise(2)
         step = pl.when(_STOP >= _START).then(spacing).otherwise(-spacing)
         share = (_NUMBER - _START + step / 2) / (_STOP - _START + step)
-        matches = matches.with_columns(rank=rank, share=share.clip(0, 1))
-
         to_left = np.where(matches["is_left"], _SETBACK_METRES, -_SETBACK_METRES)
-        points = self._lines.along(matches["line"].to_numpy(), matches["share"].to_numpy(), to_left)
-        return matches.select(*doors.columns, "rank", "start", "stop", lon=points[:, 0], lat=points[:, 1])
+        placed = self._placed(matches.with_columns(rank=rank), share.clip(0, 1), to_left)
+        return placed.select(*doors.columns, "rank", "range", "lon", "lat", "margin")
+
+    def _placed(self, matches: pl.DataFrame, share: pl.Expr, to_left: np.ndarray | float) -> pl.DataFrame:
+        """Add the `lon` and `lat` at a share of each row's range, and the `margin` in metres by which it may be off."""
+        line = matches["line"].to_numpy()
+        share_of_line = matches.select(pl.col("stretch_start") + share * pl.col("stretch")).to_series()
+        points = self._lines.along(line, share_of_line.to_numpy(), to_left)
+        metres = self._lines.length[line] * matches["stretch"].to_numpy()
+        margin = np.maximum(MARGIN_SHARE * metres, LEAST_MARGIN_METRES)
+        return matches.with_columns(lon=points[:, 0], lat=points[:, 1], margin=margin)
 
     def _with_near_ranges(self, table: pl.DataFrame, number: pl.Expr) -> pl.DataFrame:
         """Join each row to the ranges of its `segment` and `prefix` that come near to a number's hundred."""
@@ -99,6 +111,41 @@ class AddressRanges:
         wide = table.with_columns(is_wide=True, bucket=hundred // _WIDE_BUCKET)
         matches = pl.concat([narrow, wide]).join(self._ranges, on=["segment", "prefix", "is_wide", "bucket"])
         return matches.filter(hundred.is_between(_FIRST_HUNDRED, _LAST_HUNDRED))
+
+
+def _edge_numbers(lines: Lines) -> np.ndarray:
+    """Return a number for each line, which lines of the very same shape share."""
+    _, numbers = np.unique(shapely.to_wkb(lines.shapes), return_inverse=True)
+    return numbers
+
+
+def _with_stretches(ranges: pl.DataFrame) -> pl.DataFrame:
+    """Add the share of its line that each range covers, as `stretch`, and the share before it, as `stretch_start`.
+
+    TIGER repeats an edge for each of its ranges. Those of one side follow each other, each as long as it has numbers.
+    """
+    side = ["edge", "street", "is_left", "prefix", "parity", "is_possible"]
+    distinct = ranges.select(*side, "start", "stop").unique().sort(_LOWEST, _HIGHEST)
+    size = _HIGHEST - _LOWEST + 2
+    overlaps = (_HIGHEST.shift() >= _LOWEST).any()
+    descends = (_STOP - _START).sum() < 0
+    size_before = pl.when(descends).then(size.sum() - size.cum_sum()).otherwise(size.cum_sum() - size)
+    distinct = distinct.with_columns(
+        stretch=pl.when(overlaps).then(1.0).otherwise(size / size.sum()).over(side),
+        stretch_start=pl.when(overlaps).then(0.0).otherwise(size_before / size.sum()).over(side),
+    )
+    return ranges.join(distinct, on=[*side, "start", "stop"], nulls_equal=True)
+
+
+def _for_each_block(ranges: pl.DataFrame) -> pl.DataFrame:
+    """Repeat a range over several blocks for each. From `35-`, that from `34-01` to `35-99` runs from -99 to 99."""
+    spans_blocks = pl.col("prefix") == OVER_BLOCKS
+    spanning = ranges.filter(spans_blocks).with_columns(block=pl.int_ranges(_LOWEST // 100, _HIGHEST // 100 + 1))
+    block = pl.col("block")
+    by_block = spanning.explode("block", empty_as_null=False).with_columns(
+        prefix=pl.format("{}-", block), start=_START - 100 * block, stop=_STOP - 100 * block
+    )
+    return pl.concat([ranges.filter(~spans_blocks), by_block.drop("block")])
 
 
 def _in_buckets(ranges: pl.DataFrame) -> pl.DataFrame:

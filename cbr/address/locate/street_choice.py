@@ -4,9 +4,9 @@ import numpy as np
 import polars as pl
 
 from cbr.address import faults
-from cbr.address.index.case_points import METRES_PER_DEGREE
 from cbr.cycle.acceptance import ACCEPTED
 from cbr.cycle.verdicts import judge
+from cbr.earth import METRES_PER_DEGREE
 from cbr.learning.chances import Candidates
 
 # The chance that a place needs before a row gets its point.

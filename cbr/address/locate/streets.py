@@ -6,18 +6,19 @@ import polars as pl
 
 from cbr.address import faults
 from cbr.address.fields import STREET_FIELDS
+from cbr.address.locate.points import LEAST_MARGIN_METRES, MARGIN_SHARE
 from cbr.address.locate.ranges import AddressRanges
 from cbr.address.locate.street_choice import sure_choices
 from cbr.address.locate.street_search import StreetSearch, without_queries_of
 from cbr.address.match.finder import CandidateFinder
-from cbr.address.output.column_texts import join, written_number
+from cbr.address.output.column_texts import join
 
 # How many metres apart the places may lie that count as one.
 _DOOR_SPREAD = 150
 _CORNER_SPREAD = 120
 _BLOCK_SPREAD = 500
 # A divided road meets another twice, at most this many metres apart.
-_ROAD_WIDTH = 60
+ROAD_WIDTH = 60
 # The cost of naming a corner that is none: above that of another type, or of a directional more.
 _NEVER_MEET_COST = 7.5
 _ROUNDING = 1e-9
@@ -27,7 +28,7 @@ class StreetLocator:
     """Places texts on the streets that `finder` searches, in a `StreetIndex`.
 
     A table that it returns has a row for each `query` that was read: the `kind` of place, its `lon` and `lat` or nulls,
-    its `address` and fields, and a `message`.
+    the `margin` in metres by which those may be off, its `address` and fields, and a `message`.
     """
 
     def __init__(self, finder: CandidateFinder) -> None:
@@ -35,7 +36,7 @@ class StreetLocator:
         self._finder = finder
 
     def points_on_listed_streets(self, streets: pl.Series, numbers: pl.Series, ranges: AddressRanges) -> pl.DataFrame:
-        """Return the `lon` and `lat` of each house number on a street that is written as the list has it, or nulls."""
+        """Return the `lon`, `lat` and `margin` of each number on a street that is written as listed, or nulls."""
         distinct_streets = streets.unique().sort()
         street_text = streets.cast(pl.Enum(distinct_streets)).to_physical().cast(pl.UInt32)
         doors = pl.DataFrame({"street_text": street_text}).with_columns(door=numbers)
@@ -46,17 +47,13 @@ class StreetLocator:
         candidates = doors.unique().with_row_index("query").join(candidates, on="street_text")
         best = self._sure(ranges.with_numbers(candidates), _DOOR_SPREAD)
         placed = doors.join(best, on=["street_text", "door"], how="left", maintain_order="left")
-        return placed.select("lon", "lat")
+        return placed.select("lon", "lat", "margin")
 
     def numbers(self, texts: Sequence[str], ranges: AddressRanges) -> pl.DataFrame:
         """Place addresses such as `12 Elm St` by the ranges of their streets."""
         candidates = self._search.candidates(texts, numbered=True)
         best = self._sure(ranges.with_numbers(candidates), _DOOR_SPREAD)
-        by_range = pl.format(
-            "No listed address confirms it. It is placed by the range {} to {}.",
-            written_number(pl.col("start")),
-            written_number(pl.col("stop")),
-        )
+        by_range = pl.format("No listed address confirms it. It is placed by the range {}.", "range")
         message = (
             pl.when(pl.col("lon").is_not_null())
             .then(by_range)
@@ -74,6 +71,8 @@ class StreetLocator:
         candidates = candidates.hstack(blocks.select("low", "high")[candidates["query"]])
         best = self._sure(with_points(candidates), _BLOCK_SPREAD)
         best = self._with_fields(best).with_columns(lon="middle_lon", lat="middle_lat")
+        # The door that is meant may be at either end of the block.
+        best = best.with_columns(margin=pl.col("margin") / MARGIN_SHARE / 2 + pl.col("spread") / 2)
         not_found = pl.lit("This is a block, which is not found in one place.")
         return best.with_columns(
             query=blocks["position"].gather(best["query"]),
@@ -90,12 +89,13 @@ class StreetLocator:
             self._finder.costs,
             most_spread=_CORNER_SPREAD,
             no_point_cost=_NEVER_MEET_COST,
-            same_place=_ROAD_WIDTH,
+            same_place=ROAD_WIDTH,
         )
-        is_one_junction = pl.col("spread") <= _ROAD_WIDTH
+        is_one_junction = pl.col("spread") <= ROAD_WIDTH
         best = best.with_columns(
             lon=pl.when(is_one_junction).then("middle_lon").otherwise("lon"),
             lat=pl.when(is_one_junction).then("middle_lat").otherwise("lat"),
+            margin=LEAST_MARGIN_METRES + pl.col("spread"),
         )
         second_fields = self._fields_of(best["segment_2"])
         best = self._with_fields(best).hstack(second_fields.select(second_street=join(*STREET_FIELDS)))

@@ -1,10 +1,11 @@
 """From a text to its last search: quick, then wider if need be, and then the checks that can only hold it back."""
 
+import copy
 from collections.abc import Callable
 
 from cbr.address import faults
 from cbr.address.match import doubts, statuses
-from cbr.address.match.candidates import Candidate, Effort, Search
+from cbr.address.match.candidates import Candidate, Effort, Search, faults_of_none
 from cbr.address.match.check import Repairs, lost_word
 from cbr.address.match.finder import CandidateFinder
 from cbr.address.match.widening import wider_search
@@ -31,6 +32,18 @@ def judged_search(finder: CandidateFinder, text: str, judge: Judge) -> tuple[Sea
     if not finder.rules.all or statuses.status_of(search, verdict, by_building=True) in statuses.ACCEPTED:
         return search, verdict
     return _search_and_check(finder, text, typed, judge)
+
+
+def narrowed(finder: CandidateFinder, search: Search, candidates: list[Candidate]) -> Search:
+    """Return a search with only some of its candidates, whose first is checked as any first is."""
+    first = candidates[0]
+    if _has_lost_word(first, search.typed):
+        first.faults |= faults.WORD_LOST
+    finder.price(candidates)
+    narrower = copy.copy(search)
+    narrower.candidates = candidates
+    narrower.none_cost = finder.costs[faults_of_none(candidates)]
+    return narrower
 
 
 def _search_and_check(finder: CandidateFinder, text: str, typed: MaskedText, judge: Judge) -> tuple[Search, Verdict]:

@@ -22,6 +22,8 @@ _COLUMNS: dict[str, type] = {
     "lat": float,
     "lon": float,
     "located": str,
+    "distance": int,
+    "margin": float,
 }
 # A kept column of one of these names becomes `cbr_list_NAME`. Kept coordinates fill `cbr_lat` and `cbr_lon`.
 _TAKEN_NAMES = {*_COLUMNS, "edition", "input_check", "decision"}
@@ -99,6 +101,9 @@ class AddressAnswer(Outcome):
             "confidence": round(self.confidence, CONFIDENCE_DIGITS),
             "lat": lat,
             "lon": lon,
+            "margin": self.location.margin if self.location else None,
+            "distance": self.distance,
+            "repair": wording.repair(self),
         }
 
     def result_row(self, keep: Sequence[str]) -> list[Any]:
@@ -120,6 +125,8 @@ class AddressAnswer(Outcome):
             SEPARATOR.join(alternatives) or None,
             self.decided_by,
             *self._place(),
+            None if self.distance is None else round(self.distance),
+            self.location.margin if self.location else None,
         ]
         for name in keep:
             value = self.case[name] if self.case and is_accepted else None

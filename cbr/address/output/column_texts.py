@@ -9,6 +9,8 @@ from cbr.address.output import formatting
 from cbr.address.parse.doors import PREFIX_AND_NUMBER
 
 STREET_PARTS = ("pretype", "preseparator", "street")
+# The prefix of a range whose ends begin differently, as `34-01` and `35-99` do.
+OVER_BLOCKS = "-"
 
 
 def join(*parts: str | pl.Expr, separator: str = " ") -> pl.Expr:
@@ -45,7 +47,9 @@ def written_number(number: pl.Expr) -> pl.Expr:
     """Write a number after the column `prefix`, as the reverse of `door_parts`."""
     digits = number.cast(pl.String)
     prefix = pl.col("prefix")
-    return prefix + pl.when(prefix.str.ends_with("-")).then(digits.str.zfill(2)).otherwise(digits)
+    after_prefix = pl.when(prefix.str.ends_with("-")).then(digits.str.zfill(2)).otherwise(digits)
+    with_own_block = digits.str.zfill(3).str.replace(r"(\d\d)$", "-${1}")
+    return pl.when(prefix == OVER_BLOCKS).then(with_own_block).otherwise(prefix + after_prefix)
 
 
 def typed_texts(parts: pl.DataFrame) -> pl.Series:

@@ -5,8 +5,7 @@ from typing import Any, NamedTuple
 
 from cbr.address import faults
 from cbr.address.fields import ID
-from cbr.address.index.buildings import Building
-from cbr.address.index.case_points import Point
+from cbr.address.index.buildings import Building, ListedAddress
 from cbr.address.index.neighbours import neighbours
 from cbr.address.match import statuses
 from cbr.address.match.candidates import Candidate, Search
@@ -16,6 +15,7 @@ from cbr.address.output.rivals import Rival
 from cbr.address.parse.doors import door_value
 from cbr.cycle.acceptance import Verdict
 from cbr.cycle.memory import OUTRANKED
+from cbr.earth import Point
 from cbr.store.decisions import Decision
 
 Case = Mapping[str, Any]
@@ -23,10 +23,11 @@ SEPARATOR = "; "
 
 
 class Location(NamedTuple):
-    """An answer's point, how it was found, and for an interpolated one between which numbers."""
+    """An answer's point, how it was found, how many metres it may be off, and between which numbers it lies."""
 
     point: Point
     kind: str
+    margin: float = 0
     between: str = ""
 
 
@@ -53,6 +54,9 @@ class Outcome:
         shown_case: the case that its fields come from. For a number that the list lacks, that is the nearest one.
         neighbours: the buildings nearest to such a number.
         unlisted: what the text names, if that is a place with no case.
+        distance: the metres from the row's own coordinates to its place.
+        is_chosen_by_point: whether those coordinates have settled a tie.
+        at_own_point: other addresses that lie there.
     """
 
     def __init__(self, search: Search, verdict: Verdict, finder: CandidateFinder, by_building: bool) -> None:
@@ -74,6 +78,9 @@ class Outcome:
         self.decided_by: str | None = None
         self.location: Location | None = None
         self.unlisted: Unlisted | None = None
+        self.distance: float | None = None
+        self.is_chosen_by_point = False
+        self.at_own_point: list[ListedAddress] = []
         if self.status == statuses.UNKNOWN_NUMBER:
             self._take_nearest()
         elif verdict.best is not None and self.status != statuses.NOT_STREET and self.reason != reasons.OUT_OF_AREA:
@@ -88,6 +95,18 @@ class Outcome:
     def found(self) -> int:
         """The faults of the candidate that explains it."""
         return self.candidate.faults if self.candidate else 0
+
+    @property
+    def is_overruled(self) -> bool:
+        """Whether a decision on its text, in force or lapsed, stands in place of the engine's own answer."""
+        return self.is_decided or self.reason in ("outranked", "lapsed")
+
+    def hold_back_as_far(self, at_own_point: list[ListedAddress]) -> None:
+        """Send a repaired answer to review, as the row's own coordinates lie elsewhere."""
+        self.status = statuses.REVIEW
+        self.reason = reasons.FAR_FROM_POINT
+        self.location = None
+        self.at_own_point = at_own_point
 
     def remember(self, decision: Decision, case: Case | None) -> None:
         """Put a decision in place of the engine's own answer. Its case is None for "none of these"."""
@@ -111,13 +130,13 @@ class Outcome:
         self.reason = "outranked" if decision.stale == OUTRANKED else "lapsed"
         self.decided_by = decision.why_set_aside
 
-    def take_unlisted(self, unlisted: Unlisted, point: Point | None) -> None:
+    def take_unlisted(self, unlisted: Unlisted, location: Location | None) -> None:
         """Make it the answer of a text that names a place, and no case."""
         is_number = unlisted.kind == "range"
         self.status = statuses.UNKNOWN_NUMBER if is_number else statuses.NOT_STREET
         self.reason = "unknown_number" if is_number else unlisted.kind
         self.unlisted = unlisted
-        self.location = Location(point, unlisted.kind) if point else None
+        self.location = location
         self.candidate = None
         self.case = None
         self.shown_case = None
@@ -133,6 +152,7 @@ class Outcome:
         if leaves_no_room:
             return []
         shown = rivals.likely_rivals(self.search.candidates, self.verdict.chances, self.status, self.by_building)
+        shown += [Rival(address, 0.0) for address in self.at_own_point]
         shown += [Rival(building.address, 0.0) for building in self.neighbours]
         return rivals.in_order_shown(shown, self.status, self.candidate.address)
 

@@ -15,6 +15,7 @@ from cbr.cycle.acceptance import Verdict
 
 MESSAGES: dict[str, str] = settings("correction")["reasons"]
 OUT_OF_AREA = "out_of_area"
+FAR_FROM_POINT = "far_from_point"
 _MAILBOXES = {
     "military": f"{masking.MILITARY_BOX}|{masking.MILITARY_POST}",
     "general_delivery": masking.GENERAL_DELIVERY,

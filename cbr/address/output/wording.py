@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from cbr.address import faults
-from cbr.address.fields import FIELDS
+from cbr.address.fields import FIELDS, STREET_FIELDS, words_of
 from cbr.address.index.streets import door_order
 from cbr.address.match import statuses
 from cbr.address.output import changes, formatting, reasons
@@ -14,6 +14,7 @@ from cbr.address.parse.masking import without_plus_four
 _UNIT_NOT_LISTED = faults.NUMBER_ABSENT | faults.UNIT_UNVERIFIED | faults.UNIT_UNKNOWN | faults.UNIT_MISSING
 _STREET_DOUBT = faults.of_field("street", "street_type", "directional") & ~faults.OMISSIONS
 _CITY_DOUBT = faults.CITY_UNKNOWN | faults.CITY_RELATED | faults.CITY_TYPO
+_PART_NAMES = {"street_type": "street type", "zip": "ZIP"}
 
 
 def fields(outcome: Outcome) -> dict[str, Any]:
@@ -66,6 +67,8 @@ def notes(outcome: Outcome, answer_line: str | None) -> list[str]:
         return ["the text is too long to be an address"]
     if outcome.candidate and outcome.shown_case:
         by_part = changes.changes(outcome.candidate, search.typed, outcome.shown_case)
+        if outcome.is_chosen_by_point:
+            by_part.append("the row's own coordinates rule out the others that fit")
         return [*by_part, "accepted as the building"] if _is_only_building(outcome) else by_part
     is_rewritten = outcome.unlisted.is_repaired if outcome.unlisted else outcome.case is not None
     if is_rewritten and answer_line:
@@ -78,9 +81,11 @@ def doubt(outcome: Outcome, key: str) -> str | None:
     has_no_list = not outcome.finder.vocabulary.states
     if outcome.is_decided or outcome.reason == reasons.OUT_OF_AREA or (outcome.location and has_no_list):
         return None
-    is_past_rules = outcome.reason in ("outranked", "lapsed") or outcome.found & faults.RULE_DOUBTS
+    is_past_rules = outcome.is_overruled or outcome.reason == reasons.FAR_FROM_POINT
     if outcome.status not in (statuses.REVIEW, statuses.NO_MATCH) or is_past_rules:
         return f"text {key}"
+    if outcome.found & faults.RULE_DOUBTS and outcome.shown_case:
+        return f"rule {outcome.decided_by}, for {words_of(outcome.shown_case, (*STREET_FIELDS, 'city'))}"
     if not outcome.candidate or not outcome.shown_case:
         return "street " + re.sub(r" [,%]|@ ", "", outcome.search.typed.masked)
     phrase, context = outcome.candidate.reading
@@ -94,3 +99,16 @@ def doubt(outcome: Outcome, key: str) -> str | None:
 
 def _is_only_building(outcome: Outcome) -> bool:
     return bool(outcome.found & faults.UNIT_OPEN) and outcome.accepted
+
+
+def repair(outcome: Outcome) -> str | None:
+    """Name the kinds of repair that an accepted answer needed, as in `street: one letter off; ZIP: another ZIP`."""
+    if outcome.status != statuses.CORRECTED:
+        return None
+    if outcome.is_decided:
+        return "by your decision"
+    repaired = faults.faults_in(outcome.found & ~faults.FORMATTING)
+    parts = [f"{_PART_NAMES.get(fault.field, fault.field)}: {fault.says}" for fault in repaired]
+    if outcome.is_chosen_by_point:
+        parts.append("chosen by the row's coordinates")
+    return "; ".join(parts) or None

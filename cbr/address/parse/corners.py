@@ -51,6 +51,16 @@ def corner_readings(text: str) -> list[Corner]:
     return readings
 
 
+def junction_pairs(text: str) -> tuple[Corner, Corner] | None:
+    """Read `A & B & C, TOWN` as the corners `A & B, TOWN` and `B & C, TOWN`, if a text names three streets."""
+    for first, rest in _halves(text)[:1]:
+        for second, third in _halves(rest)[:1]:
+            if not any(map(_has_door, (first, second, third))):
+                _, comma, place = third.partition(",")
+                return Corner(first, f"{second}{comma}{place}"), Corner(second, third)
+    return None
+
+
 def is_corner(text: str, *, may_be_address: bool) -> bool:
     """Say by its words alone whether a text names a corner.
 

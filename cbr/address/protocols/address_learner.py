@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from cbr.address import faults
+from cbr.address import faults, loading
 from cbr.address.importing.aliases import alias_rules
 from cbr.address.importing.rows import split_fields
 from cbr.address.output import formatting
@@ -49,7 +49,11 @@ class AddressLearner(Learner):
         return {field: cost_by_fault[fault] for field, fault in faults.DISAGREEMENTS.items()}
 
     def read_rules(self, table: pl.DataFrame, columns: Columns) -> tuple[list[Rule], list[str]]:
-        return alias_rules(table, columns, self.domain.finder)
+        view = self.domain.view
+        if view.layer is None:
+            return alias_rules(table, columns, self.domain.finder)
+        _, with_centrelines = loading.network_of(view)
+        return alias_rules(table, columns, with_centrelines)
 
 
 class AddressEvaluation(EvaluationHints):

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from cbr.address.domain import Addresses
 
 _MOST_CHOICES = 9
-_OTHER_PLACE = ("other_city", "other_state")
+_OTHER_PLACE = ("other_city", "other_state", "far_from_point")
 # `SAINT` and `STREET` are both written `ST`.
 _TYPE_OF_TITLE = {title: TYPES[short] for short, title in TITLES.items() if short in TYPES}
 _PLUS_FOUR_OR_HASH = re.compile(r"^(\d{5})-\d{4}$|^#")

@@ -27,12 +27,20 @@ def new_address(domain: "Addresses", text: str) -> Case:
     best_faults = 0 if best is None else answer.search.candidates[best].faults
     differs_in_unit = best_faults & (faults.UNIT_UNVERIFIED | faults.UNIT_MISSING)
     is_new_in_building = differs_in_unit and not answer.is_decided and answer.status != "review"
+    if answer.unlisted and answer.status in _UNLISTED_DOOR:
+        # Centrelines know no unit, and often no town.
+        as_typed = _as_typed(answer.search.text)
+        return {field: value or as_typed[field] for field, value in wording.fields(answer).items()}
     if answer.status in _UNLISTED_DOOR or is_new_in_building:
         return wording.fields(answer)
     if answer.accepted and answer.case:
         raise InputError(f"{text!r} is in the list already, as {answer.case[ID]}.")
 
-    as_typed = split_fields([answer.search.text]).select(FIELDS).row(0, named=True)
+    as_typed = _as_typed(answer.search.text)
     if not (as_typed["number"] and as_typed["street"]):
         raise InputError(f"{text!r} cannot be added: it lacks a house number or a street.")
     return in_style_of(domain.cases, as_typed)
+
+
+def _as_typed(text: str) -> Case:
+    return split_fields([text]).select(FIELDS).row(0, named=True)

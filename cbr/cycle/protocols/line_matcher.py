@@ -10,13 +10,15 @@ from typing import Any, Protocol
 from cbr.cycle.acceptance import PricedCandidate, Verdict
 from cbr.cycle.answer import Answer
 from cbr.cycle.evidence import Evidence
+from cbr.earth import Point
 from cbr.store.decisions import Case, Decision
 
 # The columns of `LineAnswer.overview`.
 OVERVIEW = {
-    **dict.fromkeys(["id", "status", "decided_by", "label", "reason", "located"], str),
-    **dict.fromkeys(["confidence", "lat", "lon"], float),
+    **dict.fromkeys(["id", "status", "decided_by", "label", "reason", "located", "repair"], str),
+    **dict.fromkeys(["confidence", "lat", "lon", "margin", "distance"], float),
 }
+Points = Sequence[Point | None]
 
 
 class LineSearch(Protocol):
@@ -28,6 +30,9 @@ class LineSearch(Protocol):
     @property
     def candidates(self) -> Sequence[PricedCandidate]:
         """The candidates, the best first."""
+
+
+Judge = Callable[[LineSearch], Verdict]
 
 
 class LineAnswer(Protocol):
@@ -71,7 +76,7 @@ class LineMatcher(Protocol):
     def reading(self) -> AbstractContextManager[object]:
         """Return a context within which a few searches in a row are quicker."""
 
-    def search(self, text: str, judge: Callable[[LineSearch], Verdict]) -> tuple[LineSearch, Verdict]:
+    def search(self, text: str, judge: Judge) -> tuple[LineSearch, Verdict]:
         """Return a line's candidates with the cycle's verdict. It may search again where a first one leaves a doubt."""
 
     def answer(self, search: Any, verdict: Verdict) -> LineAnswer:
@@ -79,6 +84,9 @@ class LineMatcher(Protocol):
 
     def complete(self, answers: Sequence[Any]) -> None:
         """Add what is best worked out for many answers together, once their decisions are applied."""
+
+    def beside_points(self, answers: Sequence[Any], points: Points, judge: Judge) -> list[LineAnswer]:
+        """Return the answer of each row, given that of its line and the place that the row gives of itself."""
 
     def result_columns(self, keep: Sequence[str]) -> dict[str, type]:
         """Return the type of each result column by its name, less `cbr_`. `keep` names columns of the cases to add."""

@@ -38,6 +38,9 @@ class Locating(Protocol):
     def background(self, bounds: Bounds) -> Background:
         """Return what a map shows of the base within some bounds."""
 
+    def notes(self) -> list[str]:
+        """Return what an import should say of the cases' points."""
+
     def streets_table(self) -> pl.DataFrame | None:
         """Return the base's centrelines as `CentrelineReader.read_streets` takes them, if it has any."""
 

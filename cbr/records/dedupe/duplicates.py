@@ -10,7 +10,7 @@ import polars as pl
 
 from cbr.advice import advised
 from cbr.cycle import pair_decisions
-from cbr.cycle.answers import kept_columns
+from cbr.cycle.answers import case_columns
 from cbr.cycle.domain import Domain
 from cbr.cycle.duplicate_rule import DuplicateRule
 from cbr.cycle.result_columns import EDITION
@@ -43,7 +43,7 @@ class Duplicates:
 
     def __init__(self, domain: Domain, rule: DuplicateRule) -> None:
         view = domain.view
-        self._rule = replace(rule, agree=kept_columns(domain, rule.agree))
+        self._rule = replace(rule, agree=case_columns(domain, rule.agree))
         self._view = view
         self._cases = view.whole.cases
         self._scorer = view.cached("pairs", lambda: _pair_scorer(view))

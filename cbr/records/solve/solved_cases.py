@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from cbr.advice import advised
 from cbr.errors import InputError
 from cbr.records.solve.scale import Scale
 from cbr.retrieval import Index
@@ -22,7 +23,7 @@ _ORDER_BITS = 32
 def solutions(index: Index) -> pl.Series:
     """Return the cases' values of the target."""
     if index.schema.target is None:
-        raise InputError("This case base has no target. Import it with --target COLUMN, or set `target` in its schema.")
+        raise InputError(advised("This case base has no target.", "no_target"))
     return index.series(index.schema.target)
 
 
