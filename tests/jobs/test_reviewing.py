@@ -197,7 +197,8 @@ def test_answers_kept_up_to_date_equal_those_found_anew(town, steps):
 
 # These serve only commands, and no step of the page.
 COMMANDS_ONLY = r"cli/|evaluation/|estimators/|web/(app|access)"
-COMMANDS_ONLY += r"|jobs/(workers|facts|import_file|import_layers|typed_decisions)|refit|leave_one_out|address/importing/(reader|aliases)"
+COMMANDS_ONLY += r"|jobs/(workers|facts|import_file|import_layers|typed_decisions)|refit|leave_one_out"
+COMMANDS_ONLY += r"|address/importing/(reader|aliases)"
 
 
 def test_no_message_that_can_reach_the_page_names_a_flag():
