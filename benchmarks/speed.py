@@ -231,7 +231,7 @@ def serving(folder: Path, options: argparse.Namespace) -> Iterator[Row]:
         client.post("/page/answer", json={}).raise_for_status()
         while client.get("/page/progress").json()["running"]:
             times["busy"].append(look_up(client, next(texts)))
-        group = client.post("/page/review", json={"action": "show"}).json()["group"]
+        group = client.post("/page/review", json={"action": "show"}).json()["card"]
         for _ in range(options.rounds):
             times["beside"].append(statistics.median(look_up(client, text) for text in islice(texts, 60)))
             steps = []
@@ -239,7 +239,7 @@ def serving(folder: Path, options: argparse.Namespace) -> Iterator[Row]:
                 value = next((own["id"] for own in group["choices"]), "none")
                 step = {"action": "decide", "row": group["row"], "value": value, "whole": True}
                 steps.append((reply := client.post("/page/review", json=step)).elapsed.total_seconds())
-                group = reply.json()["group"]
+                group = reply.json()["card"]
             times["decide"].append(statistics.median(steps))
             pages = (client.get("/page/rows", params={"page": page}).raise_for_status() for page in range(1, 2000, 300))
             times["page"].append(statistics.median(own.elapsed.total_seconds() for own in pages))

@@ -41,6 +41,8 @@ def summarise(tally: "Tally", output: Path | None, as_json: bool) -> None:
     show.notes(tally.notes)
     _show_learned_rules(tally)
     _show_counts(tally)
+    if checked := tally.checked:
+        show.say(checked)
     destination = output if options.is_file(output) else "standard output"
     show.say(f"Wrote {show.count(tally.rows, 'row')} to {destination}.")
     if as_json and options.is_file(output):
@@ -110,5 +112,6 @@ def _plain_summary(tally: "Tally", output: Path | None) -> dict[str, object]:
         "learned": [rule._asdict() | {"rows": rows} for rule, rows in tally.learned],
         "notes": [tally.warning, *tally.notes] if tally.warning else tally.notes,
         "located": tally.located,
+        "checked": tally.checked,
         "areas": {counts.counted.full_name: dict(counts.rows) for counts in tally.areas},
     }

@@ -41,6 +41,7 @@ def dedupe(
     """
     from cbr.files import table_writer, write_table
     from cbr.files.formats import format_of
+    from cbr.jobs.checking import sample_of_groups
     from cbr.jobs.output_guards import output_guard
     from cbr.jobs.pair_review import summary
 
@@ -58,10 +59,11 @@ def dedupe(
             write(table)
         if merged:
             write_table(merged, duplicates.merged())
-    show.notes(duplicates.notes)
+        checked = None if ask else sample_of_groups(table, base).sentence
+    show.notes([*duplicates.notes, checked] if checked else duplicates.notes)
     counts = {"pairs": table.height} if ask else summary(table)
     if as_json and options.is_file(output):
-        show.print_json({**counts, "output": str(output), "notes": duplicates.notes})
+        show.print_json({**counts, "output": str(output), "notes": duplicates.notes, "checked": checked})
     elif ask:
         show.say(_pairs_message(table.height, db, output))
     else:

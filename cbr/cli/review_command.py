@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
 import click
 
@@ -9,6 +10,9 @@ import cbr
 from cbr.cli import options, show
 from cbr.errors import unknown
 from cbr.source import Source
+
+if TYPE_CHECKING:
+    from cbr.cycle.duplicate_rule import Level
 
 
 @click.command()
@@ -24,11 +28,19 @@ from cbr.source import Source
 @options.keep_layout
 @options.columns
 @options.accept
-@options.level
+@click.option(
+    "--level",
+    type=click.Choice(["unit", "building", "person", "household"]),
+    help="As for `cbr correct`, or with no file as for `cbr dedupe`.",
+)
+@options.agree
 @options.learn
 @click.option("--status", metavar="STATUS", help="Only the rows of this status.")
 @click.option("--reason", metavar="REASON", help="Only the rows with this cbr_reason.")
-@click.option("--skipped", is_flag=True, help="Only the rows that you skipped.")
+@click.option("--skipped", is_flag=True, help="Only the rows or pairs that you skipped.")
+@click.option(
+    "--sample", type=click.IntRange(1), metavar="N", help="Check N random accepted rows, to learn how many are right."
+)
 def review(
     db: Path,
     source: Source | None,
@@ -37,28 +49,37 @@ def review(
     columns: dict[str, str],
     accept: float | None,
     level: str | None,
+    agree: tuple[str, ...],
     learn: bool,
     status: str | None,
     reason: str | None,
     skipped: bool,
+    sample: int | None,
 ) -> None:
     """Decide the doubtful rows of a file, one key each.
 
     Every decision is stored at once. The next run goes on from there.
-    With no file, decide the doubtful pairs among a table's duplicates.
+    With no file, decide the doubtful pairs among a table's duplicates, or with --sample check the merged ones.
     """
-    from cbr.cli.review_screen import ReviewScreen
+    from cbr.cli.review_screen import CheckScreen, ReviewScreen
     from cbr.cycle.answers import studied
     from cbr.files.reading import opened
     from cbr.jobs.answered import AnsweredTable
+    from cbr.jobs.checking import RowCheck
     from cbr.jobs.review import ReviewQueue, Scope
     from cbr.jobs.reviewed_results import ReviewedResults
 
+    if sample and (status or reason or skipped):
+        raise click.UsageError(
+            "--sample draws from all accepted rows, so it goes with no --status, --reason or --skipped."
+        )
     if source is None:
-        if output:
-            raise click.UsageError("--output goes with --input FILE.")
-        _review_duplicates(db)
+        if output or status or reason:
+            raise click.UsageError("--output, --status and --reason go with --input FILE.")
+        _review_duplicates(db, accept, agree, level, skipped=skipped, sample=sample)
         return
+    if agree:
+        raise click.UsageError("--agree is about duplicates, and goes with no --input.")
     if not options.is_file(source.path):
         raise click.UsageError("The keys come from standard input, so the file cannot. Name a file.")
     if keep_layout and not output:
@@ -76,7 +97,10 @@ def review(
             answered = AnsweredTable(base, table, domain.study, accept, level)
         show.notes(file.notes)
         queue = ReviewQueue(answered, f"review of {source.path.name}")
-        ReviewScreen(queue, Scope(status or "", reason or "", skipped)).run()
+        if sample:
+            CheckScreen(RowCheck(queue), sample).run()
+        else:
+            ReviewScreen(queue, Scope(status or "", reason or "", skipped)).run()
         if results_file:
             show.notes(results_file.write(answered.domain, table, accept))
             show.say(f"Wrote {show.count(table.height, 'row')} to {output}.")
@@ -84,14 +108,23 @@ def review(
             show.say("Run the file again to apply the decisions, or add --output FILE here.")
 
 
-def _review_duplicates(db: Path) -> None:
-    from cbr.cli.pair_screen import review_pairs
+def _review_duplicates(
+    db: Path, accept: float | None, agree: tuple[str, ...], level: str | None, *, skipped: bool, sample: int | None
+) -> None:
+    from cbr.cli.pair_screen import PairCheckScreen, PairScreen
+    from cbr.cycle.duplicate_rule import EVEN_CHANCE, DuplicateRule
+    from cbr.jobs.checking import PairCheck
     from cbr.jobs.pair_review import PairQueue
 
     with cbr.CaseBase.open(db) as base:
         if base.domain.can_correct:
             raise click.UsageError("Missing option '--input': name the file whose rows are to be reviewed.")
-        review_pairs(PairQueue(base))
+        rule = DuplicateRule(accept or EVEN_CHANCE, agree, cast("Level", level or "person"))
+        review = PairQueue(base, rule)
+        if sample:
+            PairCheckScreen(PairCheck(review), sample).run()
+        else:
+            PairScreen(review, skipped=skipped).run()
 
 
 def _require_known(kind: str, name: str | None, known_names: Collection[str]) -> None:

@@ -29,7 +29,7 @@ class Status(NamedTuple):
 
 STATUSES = {
     "accepted": Status("one clear case", accepted=True),
-    "review": Status("a likely case, which needs your check"),
+    "review": Status("a possible case, which needs your check"),
     "no_match": Status("nothing near"),
 }
 

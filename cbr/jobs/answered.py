@@ -12,6 +12,7 @@ from cbr.cycle.answers import answer
 from cbr.cycle.domain import Domain
 from cbr.cycle.protocols.line_matcher import OVERVIEW
 from cbr.cycle.query_options import QueryOptions
+from cbr.cycle.result_columns import INPUT_CHECK, input_check
 from cbr.cycle.study import Study
 from cbr.cycle.view import View
 from cbr.jobs.tally import Tally
@@ -80,8 +81,16 @@ class AnsweredTable:
         """Return the counts of the answers."""
         tally = Tally.of(self.domain)
         tally.columns = self.domain.query_reader.query_columns(self.table, self.domain.study.columns)
-        tally.add(self.answers().select(pl.all().name.prefix("cbr_")))
+        tally.add(self.as_results())
         return tally
+
+    def as_results(self) -> pl.DataFrame:
+        """Return the answers under the names that they have in a results file."""
+        return self.answers().select(pl.all().name.prefix("cbr_")).with_columns(self._input_checks)
+
+    @cached_property
+    def _input_checks(self) -> pl.Series:
+        return pl.Series(INPUT_CHECK, [input_check(key) if key else None for key in self.keys], pl.String)
 
     @cached_property
     def own_columns(self) -> list[str]:

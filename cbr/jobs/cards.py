@@ -52,7 +52,7 @@ class Group:
         inputs: the number of distinct inputs, its own included.
         place: its longitude and latitude, where it is located.
         own_point: those that the row gives of itself.
-        stamp: changes with its inputs and with any decision on it, so that an outdated card decides nothing.
+        stamp: changes with its inputs, its answer and any decision on it, so that an outdated card decides nothing.
     """
 
     key: str
@@ -136,7 +136,10 @@ def stamp(answered: AnsweredTable, inputs: Sequence[int]) -> str:
     """Return the `stamp` of the card of these rows: a checksum of the first, a colon, and one of the group."""
     keys = answered.keys.gather(list(inputs)).to_list()
     decision = answered.domain.memory.in_force.get(keys[0])
-    first_row = (keys[0], decision.number if decision else None)
+    # A rule from another row's decision changes the answer too. A prediction moves with each added case.
+    first_answer = answered.answers(whole=False).select("status", "id", "decided_by").row(inputs[0])
+    is_predicted = bool(answered.domain.view.schema.target)
+    first_row = (keys[0], decision.number if decision else None, None if is_predicted else first_answer)
     return f"{_checksum(first_row)}:{_checksum(sorted(keys))}"
 
 

@@ -59,7 +59,7 @@ def warm_up(task: Task, texts: Sequence[str]) -> None:
 
 
 def work(
-    task: Task, query_columns: dict[str, list[Any]], count: int, points: Points | None
+    task: Task, query_columns: dict[str, list[Any]], count: int, points: Points | None = None
 ) -> "ResultRows | pl.DataFrame":
     """Return the `cbr_` columns of so many queries, given their values by field."""
     domain = _domain_for(task)

@@ -32,6 +32,8 @@ def choose_schema(base: CaseBase, source: Source, options: ImportOptions) -> Sch
     if base.domain.schema:
         # Such a domain finds its fields in any columns.
         return SchemaChoice(options, schema)
+    if options.types or options.carried:
+        return SchemaChoice(options, warning=_NEW_SCHEMA.format(cause="you have chosen how columns are compared"))
     absent_fields = _absent_fields(base, source, options)
     if absent_fields:
         cause = f"the new list has no column {absent_fields[0]!r}"

@@ -28,7 +28,10 @@ _KINDS = {
 
 
 def history_page(base: CaseBase, search: str, page: int) -> Page:
-    """Return a page of the history, newest first. Each decision is one row, and so is any other action."""
+    """Return a page of the history, newest first. Each decision is one row, and so is any other action.
+
+    A search for `decision 16` finds just the one that answers name so.
+    """
     rows_by_action = _decision_rows(base.domain)
     rows = []
     for entry in reversed(base.history()):
@@ -37,6 +40,9 @@ def history_page(base: CaseBase, search: str, page: int) -> Page:
         if entry.undone:
             about_action["state"] = "undone"
         rows += [row | about_action for row in action_rows]
+    named_rows = [row for row in rows if row.get("name") == search.strip().lower()]
+    if named_rows:
+        return _page(named_rows, [], "", page)
     return _page(rows, ["typed", "meant", "source", "state"], search, page)
 
 
@@ -44,8 +50,9 @@ def rules_page(base: CaseBase, search: str, page: int) -> Page:
     """Return a page of the rules in force, newest first: each once, with the inputs that taught it."""
     domain = base.domain
     teachers_by_rule: dict[Rule, list[str]] = {}
+    sources = {entry.id: entry.source for entry in base.history()}
     for rule, decision in reversed(domain.stored_rules):
-        teacher = _input(domain, decision) if decision.query else f"action {decision.action}"
+        teacher = f"{_input(domain, decision)} ({decision.name})" if decision.query else sources[decision.action]
         teachers_by_rule.setdefault(rule, []).append(teacher)
     suggesting = domain.review_hints.suggesting_rules() if teachers_by_rule else set()
     rows = []
@@ -76,6 +83,7 @@ def _decision_rows(domain: Domain) -> dict[int, list[PageRow]]:
     rows_by_action: dict[int, list[PageRow]] = {}
     for decision in stored:
         row: PageRow = {
+            "name": decision.name if decision.query else None,
             "typed": _input(domain, decision),
             "meant": _meaning(domain, decision, case_labels.get(decision.number, "none")),
             "state": states.get(decision.number, "replaced"),

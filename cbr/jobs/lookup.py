@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import TypedDict
 
 from cbr.casebase import CaseBase
+from cbr.cycle.solution import Solution
 from cbr.cycle.view import View
 from cbr.errors import InputError
 from cbr.jobs.headings import heading_column
@@ -44,7 +45,31 @@ def look_up(base: CaseBase, values: Mapping[str, object]) -> dict[str, object]:
         filled_texts = {name: text for name, text in texts.items() if text}
         heading = filled_texts.get(heading_name or "") or f"Case {match.id}"
         matches.append(vars(match) | {"heading": heading, "values": filled_texts})
-    return vars(answer) | {"matches": matches}
+    shown = vars(answer) | {"matches": matches}
+    if view.schema.predicts_number and answer.value is not None:
+        shown |= _working_of(view, base.solve(query))
+    return shown
+
+
+def _working_of(view: View, solution: Solution) -> dict[str, object]:
+    """Return a predicted number's `interval`, and its `grid` as rows of text: one column for each case."""
+    target = str(view.schema.target)
+    grid = solution.grid
+    lines = [[f"its {target}", *(_text(view, target, case.value) for case in grid)]]
+    for name in grid[0].adjustments if grid else ():
+        lines.append([name, *(_signed(_text(view, target, case.adjustments[name])) for case in grid)])
+    lines.append(["adjusted", *(_text(view, target, case.adjusted) for case in grid)])
+    lines.append(["share", *(f"{case.influence:.0%}" for case in grid)])
+    interval = None
+    if solution.low is not None and solution.high is not None:
+        interval = [_text(view, target, end) for end in (solution.low, solution.high)]
+    return {"interval": interval, "grid": {"ids": [case.id for case in grid], "lines": lines}}
+
+
+def _signed(number: str) -> str:
+    if not number.strip("-0.,"):
+        return "0"
+    return number.replace("-", "−") if number.startswith("-") else f"+{number}"
 
 
 def _choices(view: View, name: str) -> list[tuple[str, int]]:

@@ -1,17 +1,22 @@
 """Going through the pairs of cases whose answers would settle most."""
 
+import json
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import polars as pl
+import pydantic
 
 from cbr.casebase import CaseBase
+from cbr.cycle import pair_decisions
 from cbr.cycle.duplicate_rule import DuplicateRule
-from cbr.cycle.pair_decisions import OTHER
+from cbr.cycle.pair_decisions import DIFFERENT, OTHER, SAME
 from cbr.cycle.result_columns import EDITION
 from cbr.errors import InputError
+from cbr.jobs.headings import typed_line
+from cbr.jobs.steps import Step, take_back
 from cbr.schema import KEY, cell_text
-from cbr.store.decisions import Case
+from cbr.store import skips
 
 if TYPE_CHECKING:
     from cbr.records.dedupe.duplicates import Duplicates
@@ -19,85 +24,156 @@ if TYPE_CHECKING:
 SOURCE = "review of duplicates"
 # The groups are found again after this many answers, since that takes a while in a large base.
 _ROUND = 20
+_USUAL_RULE = DuplicateRule()
+
+
+class Pair(NamedTuple):
+    """Two cases of one edition, the chance that they are one entity, and why."""
+
+    id: str
+    other_id: str
+    edition: str
+    confidence: float
+    reason: str
+
+    @classmethod
+    def of(cls, stamp: str) -> "Pair":
+        """Read a pair's `stamp`."""
+        try:
+            return _PAIR_READER.validate_json(stamp)
+        except pydantic.ValidationError:
+            raise InputError("That is no pair of this review.") from None
+
+    @property
+    def stamp(self) -> str:
+        """The pair as one text, which its card, its step and its skip carry."""
+        return json.dumps(self)
+
+    @property
+    def ids(self) -> frozenset[str]:
+        """Both ids, in no order."""
+        return frozenset((self.id, self.other_id))
+
+
+_PAIR_READER = pydantic.TypeAdapter(Pair)
 
 
 @dataclass(frozen=True)
 class Question:
-    """Two cases side by side. Each of `values` is a column's name with the value of each."""
+    """The card of a pair. Each of `values` is a column's name with the value of each case."""
 
     id: str
     other_id: str
     values: list[tuple[str, str, str]]
     confidence: float
     reason: str
-    edition: str
+    stamp: str
 
 
 class PairQueue:
-    """The questions of one base. Each answer is stored at once."""
+    """The doubtful pairs of one base. Answers and skips are stored at once, so a new queue goes on from there.
 
-    def __init__(self, base: CaseBase) -> None:
-        self._base = base
-        self._rule = DuplicateRule()
-        self._waiting: list[Question] = []
-        self._skipped: set[tuple[str, str]] = set()
-        # Each step of this review, with its action unless it was a skip.
-        self._steps: list[tuple[Question, int | None]] = []
+    Attributes:
+        rule: what the reviewer takes a duplicate to be.
+    """
+
+    def __init__(self, base: CaseBase, rule: DuplicateRule = _USUAL_RULE) -> None:
+        self.base = base
+        self.rule = rule
+        self._waiting: list[Pair] = []
+        self._groups: tuple[object, pl.DataFrame, list[str]] | None = None
 
     def duplicates(self) -> "Duplicates":
-        """Return the groups, by the rule of this review."""
-        return self._base.records.matching.duplicates(self._rule)
+        """Return the duplicates, by the rule of this review."""
+        return self.base.records.matching.duplicates(self.rule)
 
-    @property
-    def rule(self) -> DuplicateRule:
-        """What the reviewer takes a duplicate to be."""
-        return self._rule
+    def groups(self) -> tuple[pl.DataFrame, list[str]]:
+        """Return `Duplicates.groups` and their notes. They are found once for each version of the base."""
+        version = self.base.view.version
+        if self._groups is None or self._groups[0] != version:
+            duplicates = self.duplicates()
+            self._groups = version, duplicates.groups(), duplicates.notes
+        return self._groups[1:]
 
-    def choose_rule(self, rule: DuplicateRule) -> None:
-        """Take another rule, unless the base cannot be grouped by it."""
-        self._base.records.matching.duplicates(rule).questions(1)
-        self._rule = rule
-        self._waiting = []
+    def skipped(self) -> list[Pair]:
+        """Return the skipped pairs that have no answer yet, the one that was skipped last at the end."""
+        return self._unanswered([Pair.of(stamp) for stamp in skips.read(self.base.view.database, SOURCE)])
 
-    def next(self) -> Question | None:
-        """Return the next pair, if any is in doubt."""
-        if not self._waiting or self._waiting[0].edition != self._base.view.edition:
-            table = self.duplicates().questions(_ROUND + len(self._skipped))
-            questions = [self._question(row) for row in table.iter_rows(named=True)]
-            self._waiting = [pair for pair in questions if (pair.id, pair.other_id) not in self._skipped]
-        return self._waiting[0] if self._waiting else None
+    def next(self, *, skipped: bool = False) -> Question | None:
+        """Return the card of the next doubtful pair, or with `skipped` of the one skipped longest ago."""
+        pairs = self.skipped() if skipped else self._open_pairs()
+        return self.open(pairs[0].stamp) if pairs else None
 
-    def answer(self, case_id: str, other_id: str, same: bool | None) -> None:
-        """Keep the answer on the pair that is shown, or with None skip it."""
-        shown = self.next()
-        if shown is None or (shown.id, shown.other_id) != (case_id, other_id):
-            raise InputError("That pair is no longer the one in question. Nothing was stored.")
-        if same is None:
-            self._skipped.add((case_id, other_id))
-            action = None
-        else:
-            entry = self._base.decide_pair(case_id, other_id, same=same, source=SOURCE)
-            action = entry.id if entry else None
-        self._steps.append((self._waiting.pop(0), action))
-
-    def undo(self) -> None:
-        """Take back this review's last step, and show its pair again."""
-        if not self._steps:
-            raise InputError("This review has no step to undo.")
-        question, action = self._steps.pop()
-        if action:
-            self._base.undo(action)
-        self._skipped.discard((question.id, question.other_id))
-        self._waiting.insert(0, question)
-
-    def _question(self, row: Case) -> Question:
+    def open(self, stamp: str) -> Question:
+        """Return the card of any pair."""
+        pair = self._current(stamp)
+        cases = self.base.view.cases.find([pair.id, pair.other_id])
         values = []
-        for name in self._base.view.schema.columns:
-            text = cell_text(row[name]) or ""
-            other_text = cell_text(row[f"other_{name}"]) or ""
+        for name in self.base.view.schema.columns:
+            text = cell_text(cases[pair.id][name]) or ""
+            other_text = cell_text(cases[pair.other_id][name]) or ""
             if name != KEY and (text or other_text):
                 values.append((name, text, other_text))
-        return Question(row[KEY], row[OTHER], values, row["cbr_confidence"], row["cbr_reason"], row[EDITION])
+        return Question(pair.id, pair.other_id, values, pair.confidence, pair.reason, stamp)
+
+    def decide(self, stamp: str, *, same: bool) -> Step:
+        """Keep the answer on a pair that was shown, unless it has got one since."""
+        with self.base.locked():
+            pair = self._current(stamp)
+            if not self._unanswered([pair]):
+                raise InputError("Nothing was stored. Since this pair was shown, it has been answered.")
+            entry = self.base.decide_pair(pair.id, pair.other_id, same=same, source=SOURCE)
+        verdict = f"the {SAME}" if same else DIFFERENT
+        action = (entry.id, entry.at) if entry else None
+        return Step(f"{self.name_of(pair)} are {verdict}", action=action, pair=stamp)
+
+    def skip(self, stamp: str) -> Step:
+        """Pass over a pair. It is then the last of the skipped ones."""
+        pair = self._current(stamp)
+        was_skipped = pair in self.skipped()
+        skips.add(self.base.view.database, SOURCE, stamp)
+        return Step(f"{self.name_of(pair)} are skipped", skipped="" if was_skipped else stamp, pair=stamp)
+
+    def undo(self, step: Step) -> Step:
+        """Take back a step, and put its pair first again."""
+        pair = self._current(step.pair)
+        take_back(self.base, step, SOURCE)
+        self._waiting.insert(0, pair)
+        return step
+
+    def name_of(self, pair: Pair) -> str:
+        """Return a pair in a few words, such as `Ann Lee (4) and A. Lee (9)`."""
+        cases = self.base.view.cases.find([pair.id, pair.other_id])
+        names = []
+        for case_id in (pair.id, pair.other_id):
+            name, _, _ = typed_line(self.base.domain, cases[case_id]).partition(" · ")
+            names.append(f"{name} ({case_id})")
+        return " and ".join(names)
+
+    def _open_pairs(self) -> list[Pair]:
+        """Return the pairs that are neither answered nor skipped, and find more when none is left."""
+        skipped_ids = {pair.ids for pair in self.skipped()}
+        self._waiting = [pair for pair in self._unanswered(self._waiting) if pair.ids not in skipped_ids]
+        if not self._waiting:
+            table = self.duplicates().questions(_ROUND + len(skipped_ids))
+            rows = table.select(KEY, OTHER, EDITION, "cbr_confidence", "cbr_reason").iter_rows()
+            self._waiting = [pair for pair in map(Pair._make, rows) if pair.ids not in skipped_ids]
+        return self._waiting
+
+    def _unanswered(self, pairs: list[Pair]) -> list[Pair]:
+        answers, _ = pair_decisions.in_force(self.base.domain)
+        answered_ids = set(map(frozenset, answers))
+        return [pair for pair in pairs if pair.ids not in answered_ids and self._exists(pair)]
+
+    def _exists(self, pair: Pair) -> bool:
+        view = self.base.view
+        return pair.edition == view.edition and len(view.cases.find([pair.id, pair.other_id])) == 2
+
+    def _current(self, stamp: str) -> Pair:
+        pair = Pair.of(stamp)
+        if not self._exists(pair):
+            raise InputError("Nothing was stored. Since this pair was shown, its cases were removed or replaced.")
+        return pair
 
 
 def summary(groups: pl.DataFrame) -> dict[str, int]:

@@ -38,6 +38,7 @@ class Preview:
         fields: what a column can hold, and `labels` how a person is told of each.
         sample: each column with its first values.
         mapping: the column that is used for each field.
+        types: the type of each column that a plain table compares.
         doubt: why the file cannot be used like this, if it cannot.
         rows: the first answers, or the first cases.
     """
@@ -50,6 +51,7 @@ class Preview:
     fields: list[str] = field(default_factory=list)
     labels: FieldNotes = field(default_factory=dict)
     mapping: dict[str, str] = field(default_factory=dict)
+    types: dict[str, str] = field(default_factory=dict)
     doubt: CbrError | None = None
     rows: Sequence[Mapping[str, object]] = field(default_factory=list)
 
@@ -94,6 +96,7 @@ def preview_cases(kind: type[Domain], source: Source, options: ImportOptions) ->
             preview.mapping = {name: column for name, column in listing.columns.items() if name in preview.fields}
             preview.notes += _unused(options.columns, listing.columns)
         preview.notes += _of_any_length(listing.notes, head)
+        preview.types = {name: settings.type for name, settings in listing.schema.fields.items()}
         preview.rows = first_cases(listing.cases)
     return preview
 
@@ -166,4 +169,5 @@ def _unused(chosen: Columns, used: dict[str, str]) -> list[str]:
     dropped = [repr(column) for column in (chosen or {}).values() if column and column not in used.values()]
     if not dropped:
         return []
-    return [f"Not used, as a whole address holds that part already: {', '.join(dropped)}."]
+    cause = "a whole address holds that part already" if "address" in used else "the other columns give the address"
+    return [f"Not used, as {cause}: {', '.join(dropped)}."]

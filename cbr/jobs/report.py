@@ -74,7 +74,7 @@ class Report:
 
     def write(self, name: str, tally: Tally, domain: Domain) -> None:
         """Write the page."""
-        notes = [f"<p><strong>{escape(tally.warning)}</strong></p>"] if tally.warning else []
+        notes = [f"<p><strong>{escape(finding)}</strong></p>" for finding in (tally.warning, tally.checked) if finding]
         notes += [f"<p>{escape(note)}</p>" for note in tally.notes]
         sections = [_section(table) for table in self._tables(tally)]
         svg = self._map.svg(domain, [counts.counted for counts in tally.areas])

@@ -1,14 +1,13 @@
 """Going through a table's doubtful rows, those that one decision would settle together."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import polars as pl
 
 from cbr.advice import count
 from cbr.cycle.answer import Alternative
-from cbr.cycle.answer_batch import query_line
 from cbr.cycle.retain import retain
 from cbr.cycle.revise import NEW, NONE, retain_said
 from cbr.errors import InputError
@@ -16,8 +15,9 @@ from cbr.jobs import cards
 from cbr.jobs.answered import AnsweredTable
 from cbr.jobs.cards import Choice, Group
 from cbr.jobs.headings import answer_lines, typed_line
+from cbr.jobs.steps import Step, take_back
 from cbr.store import skips
-from cbr.store.decisions import Case, Decision, Rule
+from cbr.store.decisions import Decision, Rule
 from cbr.store.history import Entry
 
 
@@ -37,29 +37,6 @@ class Scope:
         if self.reason:
             doubts = doubts.filter(reason=self.reason)
         return doubts
-
-
-@dataclass(frozen=True)
-class Step:
-    """One step of a reviewer, which `undo` takes back.
-
-    Attributes:
-        name: what was done, in a few words.
-        row: the position of the row whose card it was.
-        action: the number and the time of the action that stored it. A new base counts from 1 again.
-        skipped: the doubt, if it was skipped.
-        settled: how many other rows are no longer in doubt.
-        settled_lines: some of those, each with its answer.
-        news: what else it has brought about, in sentences.
-    """
-
-    name: str
-    row: int
-    action: tuple[int, str] | None = None
-    skipped: str = ""
-    settled: int = 0
-    settled_lines: tuple[str, ...] = ()
-    news: tuple[str, ...] = ()
 
 
 EVERY = Scope()
@@ -106,15 +83,22 @@ class ReviewQueue:
         }
 
     def next(self, scope: Scope = EVERY) -> Group | None:
-        """Return the card of the largest group within a scope, if there is one. It shows the commonest input."""
+        """Return the card of the largest group within a scope, or of the one skipped longest ago, if there is one.
+
+        It shows the group's commonest input.
+        """
         doubts = self._doubts(scope)
         if doubts.is_empty():
             # Before it says that none is left, it makes sure of the settled rows too.
             doubts = self._doubts(scope, whole=True)
         if doubts.is_empty():
             return None
-        largest_group = _rows_of_commonest(doubts, "doubt")
-        commonest_input = _rows_of_commonest(largest_group, "key")
+        if scope.skipped:
+            turn_by_doubt = {doubt: turn for turn, doubt in enumerate(self._skipped_doubts())}
+            group = doubts.filter(doubt=min(doubts["doubt"].unique(), key=turn_by_doubt.__getitem__))
+        else:
+            group = _rows_of_commonest(doubts, "doubt")
+        commonest_input = _rows_of_commonest(group, "key")
         return self.open(commonest_input["row"][0], scope)
 
     def open(self, row: int, scope: Scope | None = None) -> Group:
@@ -122,17 +106,6 @@ class ReviewQueue:
         inputs, rows, doubt = self._sharing(row, scope)
         self._shown_in = self.base.view.edition
         return cards.card(self.answered, inputs, rows, doubt)
-
-    def row_of(self, name: str) -> int:
-        """Return the first row with this key, or else with this doubt, or else with this text."""
-        for column in (self.answered.keys, self._doubt_of_each_row):
-            row = column.index_of(name)
-            if row is not None:
-                return row
-        for row, query in enumerate(self.answered.queries.rows()):
-            if query_line(self.answered.domain, query) == name:
-                return row
-        raise InputError(_NO_SUCH_ROW)
 
     def decide(self, row: int, value: str, scope: Scope | None = None, edition: str = "", stamp: str = "") -> Step:
         """Keep a `cbr_decision` on a row, and with a scope on the rows in it that share its doubt.
@@ -144,7 +117,7 @@ class ReviewQueue:
             raise InputError("This row is blank, so there is nothing to decide.")
         with self.base.locked():
             sharing = self._sharing(row, scope)
-            self._require_current(sharing.inputs, stamp, is_alone=scope is None)
+            self.require_current(sharing.inputs, stamp, is_alone=scope is None)
             rules_before = set(self.answered.domain.rules)
             entry = self._retain(row, value, edition or self._shown_in)
 
@@ -173,48 +146,30 @@ class ReviewQueue:
         return self.answered.domain.review_hints.counterparts(queries.row(row), case_id, others)
 
     def skip(self, row: int, stamp: str = "") -> Step:
-        """Pass over a row's doubt. It is then among the skipped ones."""
-        self._require_current([self._checked(row)], stamp, is_alone=True)
+        """Pass over a row's doubt. It is then the last of the skipped ones."""
+        self.require_current([self._checked(row)], stamp, is_alone=True)
         doubt = self._doubt_of_each_row[row]
         if not doubt:
             raise InputError("That row is no longer in doubt, so there is nothing to skip.")
-        skips.change(self.base.view.database, self._file, add=[doubt])
+        was_skipped = doubt in self._skipped_doubts()
+        skips.add(self.base.view.database, self._file, doubt)
         line = typed_line(self.answered.domain, self.answered.queries.row(row))
-        return Step(f"{line} is skipped", row, skipped=doubt)
+        return Step(f"{line} is skipped", row, skipped="" if was_skipped else doubt)
 
-    def unskip(self) -> None:
-        """Put the skipped doubts back among the others."""
-        database = self.base.view.database
-        skips.change(database, self._file, remove=skips.read(database, self._file))
+    def undo(self, step: Step) -> Step:
+        """Take back a step, and return it with news of the rows that are in doubt again."""
+        rows_left_before = self.rows_left
+        take_back(self.base, step, self._file)
+        reopened_count = self.rows_left - rows_left_before
+        news = (f"That puts {count(reopened_count, 'row')} back in doubt.",) if reopened_count > 0 else ()
+        return replace(step, news=news)
 
-    def undo(self, step: Step | None = None) -> Step:
-        """Take back a step, by default the last decision of any review of this file."""
-        entries = [entry for entry in self.base.history() if entry.source == self._source and not entry.undone]
-        standing_actions = [(entry.id, entry.at) for entry in entries]
-        if step is None:
-            if not entries:
-                raise InputError("This review has no decision to undo.")
-            step = Step(f"action {entries[-1].id}, of an earlier review", 0, standing_actions[-1])
-        if step.action:
-            if step.action not in standing_actions:
-                raise InputError(f"That step is no longer in force: {step.name}.")
-            number, _ = step.action
-            self.base.undo(number)
-        skips.change(self.base.view.database, self._file, remove=[step.skipped])
-        return step
-
-    def search(self, text: str, row: int | str) -> list[Choice]:
-        """Return other choices from a reviewer's own words, for the row at a position or with a typed text."""
+    def search(self, text: str, row: int) -> list[Choice]:
+        """Return other choices for a row, from a reviewer's own words."""
         if self.base.view.edition != self._shown_in:
             raise InputError("The list has got a new edition. Decide or skip this row, or open the review again.")
-        domain = self.base.domain
-        if isinstance(row, int):
-            query: Case = self.answered.queries.row(self._checked(row))
-        elif domain.text_field:
-            query = {domain.text_field: row}
-        else:
-            query = self.answered.queries.row(self.row_of(row))
-        choices = domain.review_hints.search(text, cards.CHOICES)
+        query = self.answered.queries.row(self._checked(row))
+        choices = self.base.domain.review_hints.search(text, cards.CHOICES)
         return cards.compared(self.answered, query, choices)
 
     @property
@@ -229,12 +184,15 @@ class ReviewQueue:
     def _doubts(self, scope: Scope | None = None, *, whole: bool = False) -> pl.DataFrame:
         """Return the doubtful rows: their `row`, `doubt`, `status`, `reason`, `key`, and whether they are `skipped`."""
         answers = self.answered.answers(whole=whole).select("doubt", "status", "reason", self.answered.keys)
+        doubts = answers.with_row_index("row").drop_nulls("doubt")
+        doubts = doubts.with_columns(skipped=pl.col("doubt").is_in(self._skipped_doubts()))
+        return scope.within(doubts) if scope else doubts
+
+    def _skipped_doubts(self) -> list[str]:
+        """Return the skipped doubts, the one that was skipped last at the end."""
         stored_skips = skips.read(self.base.view.database, self._file)
         # Up to format 2, a skip was stored as its doubt was typed.
-        skipped_doubts = [self.answered.domain.review_hints.standard_doubt(skip) for skip in stored_skips]
-        doubts = answers.with_row_index("row").drop_nulls("doubt")
-        doubts = doubts.with_columns(skipped=pl.col("doubt").is_in(skipped_doubts))
-        return scope.within(doubts) if scope else doubts
+        return [self.answered.domain.review_hints.standard_doubt(skip) for skip in stored_skips]
 
     def _sharing(self, row: int, scope: Scope | None) -> _Sharing:
         """Return the rows in a scope that share a row's doubt, with that row first. With no scope, it stands alone."""
@@ -247,7 +205,7 @@ class ReviewQueue:
         other_inputs = group.filter(pl.col("key").is_first_distinct(), pl.col("key") != key)
         return _Sharing([row, *other_inputs["row"]], group.height, doubt)
 
-    def _require_current(self, inputs: Sequence[int], stamp: str, *, is_alone: bool) -> None:
+    def require_current(self, inputs: Sequence[int], stamp: str, *, is_alone: bool) -> None:
         """Refuse a step from a card that no longer shows things as they are."""
         if not stamp:
             return

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import polars as pl
@@ -11,6 +11,9 @@ from cbr.advice import advised, count, has_remedy, worded
 from cbr.cycle.acceptance import Status
 from cbr.cycle.domain import Domain
 from cbr.cycle.kept import NOTHING_KEPT, AreaField, Kept
+from cbr.jobs.sample import ROWS, Sample, items_of
+from cbr.store import checks
+from cbr.store.checks import Check
 from cbr.store.decisions import Rule
 from cbr.store.history import Entry
 
@@ -67,6 +70,7 @@ class Tally:
         learned: the rules that the file taught, each with the number of sampled rows that show it.
         located: the count of rows that have a place, by how it was found.
         areas: the count of those rows by area, for one field of each layer.
+        checks: the base's checks of accepted answers.
         kept: the action that stored those rules, if that was asked for and any was new.
     """
 
@@ -81,6 +85,8 @@ class Tally:
     causes: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
     located: Counter[str] = field(default_factory=Counter)
     areas: list[AreaCounts] = field(default_factory=list)
+    checks: Sequence[Check] = field(default=(), repr=False)
+    _items: list[pl.DataFrame] = field(default_factory=list, repr=False, compare=False)
     has_cases: bool = field(default=True, repr=False)
 
     @classmethod
@@ -93,6 +99,7 @@ class Tally:
             notes=list(study.notes),
             learned=list(study.rules),
             areas=[AreaCounts(counted) for counted in kept.counted_fields(domain)],
+            checks=checks.read(domain.view.database),
             has_cases=domain.view.has_list,
         )
 
@@ -106,6 +113,13 @@ class Tally:
                 counter.update(dict(value_counts.iter_rows()))
         for area_counts in self.areas:
             area_counts.add(results)
+        if self.checks:
+            self._items.append(items_of(results, self.meanings))
+
+    @property
+    def checked(self) -> str | None:
+        """What a checked sample of these rows says of all accepted ones, if there is one."""
+        return Sample(pl.concat(self._items), self.checks, ROWS).sentence if self._items else None
 
     @property
     def commonest_reasons(self) -> list[tuple[str, int]]:

@@ -20,7 +20,10 @@ def marked(domain: Domain, pairs: Sequence[tuple[str, str]]) -> list[tuple[Marke
     for typed, listed in pairs:
         typed_words = typed.split()
         listed_words = listed.split()
-        marked_pairs.append((_against(typed_words, listed_words, forms), _against(listed_words, typed_words, forms)))
+        unchecked = domain.review_hints.unchecked_words(typed, listed)
+        typed_marks = _against(typed_words, listed_words, forms)
+        typed_marks = [(word, differs and word not in unchecked) for word, differs in typed_marks]
+        marked_pairs.append((typed_marks, _against(listed_words, typed_words, forms)))
     return marked_pairs
 
 

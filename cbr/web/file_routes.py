@@ -1,4 +1,7 @@
-"""The routes of the user's files. `file` is a typed file's id, and by default the newest one is meant."""
+"""The routes of the user's files.
+
+`file` is a typed file's id, and by default the newest one is meant. For a list it is the stamp of the one previewed.
+"""
 
 import secrets
 from contextlib import suppress
@@ -20,11 +23,11 @@ from cbr.jobs.import_file import note_on_other_table
 from cbr.jobs.previews import preview_cases, preview_queries, preview_streets
 from cbr.jobs.row_pages import RowFilter
 from cbr.registry import PLAIN_DOMAIN
-from cbr.schema import ImportOptions, Schema
+from cbr.schema import Schema
 from cbr.web.api import Served
 from cbr.web.replies import previewed, reply
 from cbr.web.state import Progress, ServerState
-from cbr.web.uploads import STREETS, Form, Reading, Upload, UploadFolder
+from cbr.web.uploads import STREETS, Download, Form, Reading, Upload, UploadFolder
 
 routes = APIRouter(prefix="/page")
 
@@ -34,6 +37,10 @@ async def _typed_file(server: Served, file: str = "") -> UploadFolder:
 
 
 TypedFile = Annotated[UploadFolder, Depends(_typed_file)]
+
+
+def _folder_in_role(server: ServerState, role: str, file: str) -> UploadFolder:
+    return server.uploads.previewed_list(file) if role == "list" else server.uploads.file(file)
 
 
 def preview_of(server: ServerState, folder: UploadFolder, source: Source, upload: Upload) -> Response:
@@ -52,7 +59,7 @@ def preview_of(server: ServerState, folder: UploadFolder, source: Source, upload
     else:
         preview = preview_queries(server.base, source, form.columns, form.level)
     upload.sheets = preview.sheets
-    return previewed(preview, id=folder.id, form=form.model_dump())
+    return previewed(preview, id=upload.stamp if folder is server.uploads.list else folder.id, form=form.model_dump())
 
 
 def _form_for_new_edition(schema: Schema, source: Source) -> Form:
@@ -72,7 +79,7 @@ def _note_other_table(upload: Upload, source: Source) -> None:
 
 @routes.put("/upload/{role}")
 async def upload(
-    role: Literal["list", "file", "streets"],
+    role: Literal["list", "file", "areas"],
     name: Annotated[str, Query(max_length=255)],
     request: Request,
     server: Served,
@@ -80,7 +87,7 @@ async def upload(
 ) -> Response:
     """Keep an uploaded file, and return its preview. A list of `lines` holds centrelines.
 
-    With the role `streets`, they are imported at once.
+    Areas need no choices, and are imported at once.
     """
     about = Upload.named(name)
     folder = server.uploads.new() if role == "file" else server.uploads.list
@@ -88,9 +95,9 @@ async def upload(
 
     def keep() -> Response:
         source = Source(draft, label=about.name)
-        if role == "streets":
+        if role == "areas":
             with server.idle():
-                return reply({"notes": server.import_streets(source, ImportOptions())})
+                return reply({"notes": server.import_areas(source)})
         if role == "file":
             about.edition = server.base.view.edition
         elif lines:
@@ -126,8 +133,8 @@ def reading(
 
     A `draft` only stands in the form, until the file is answered with the form's columns.
     """
-    folder = server.uploads.list if role == "list" else server.uploads.file(file)
     with server.idle():
+        folder = _folder_in_role(server, role, file)
         old = folder.require()
         old_reading = old.draft or old.reading
         is_same_table = body.model_dump(exclude={"crs"}) == old_reading.model_dump(exclude={"crs"})
@@ -150,8 +157,8 @@ def reading(
 @routes.post("/form/{role}")
 def form(role: Literal["list", "file"], server: Served, body: Form | None = None, file: str = "") -> Response:
     """Keep what stands in a file's form, and return its preview. With no body, the form stays as it is."""
-    folder = server.uploads.list if role == "list" else server.uploads.file(file)
     with server.idle():
+        folder = _folder_in_role(server, role, file)
         if role == "file":
             folder.require().keep_columns_for(server.base.domain)
         new = folder.require().model_copy(update={"form": body} if body else {})
@@ -178,14 +185,16 @@ def summary(server: Served, folder: TypedFile) -> Response:
     """Return a file's counts and notes, and those of its review."""
     with server.idle():
         opened = server.opened(folder)
-        return reply(opened.summary().model_dump() | {"id": folder.id, "review": opened.review.counts()})
+        about = {"id": folder.id, "review": opened.review.counts(), "checked": opened.checked()}
+        has_distances = opened.rows.has_distances
+        return reply(opened.summary().model_dump() | about | {"has_distances": has_distances})
 
 
 @routes.post("/retain")
 def retain(server: Served, folder: TypedFile) -> Response:
-    """Keep the decisions that were typed into a file."""
+    """Keep the decisions that were typed into a file, and say what that has changed."""
     with server.idle():
-        return reply(server.opened(folder).retain())
+        return reply(server.effects_of(server.opened(folder).retain))
 
 
 @routes.get("/rows")
@@ -206,10 +215,11 @@ def file_map(server: Served, folder: TypedFile) -> Response:
 
 
 @routes.post("/write")
-def write(server: Served, folder: TypedFile) -> Response:
+def write(body: Download, server: Served, folder: TypedFile) -> Response:
     """Start writing a file's results, ahead of their download."""
 
     def work(progress: Progress) -> None:
+        folder.require().choose_download(body)
         opened = server.opened(folder, progress)
 
         def show_rows_written(done: int) -> None:
@@ -235,7 +245,7 @@ def download(server: Served, folder: TypedFile) -> Response:
 def remove(role: Literal["list", "file"], server: Served, file: str = "") -> Response:
     """Remove an uploaded file and its results. The decisions on its rows stay."""
     with server.idle():
-        folder = server.uploads.list if role == "list" else server.uploads.file(file)
+        folder = _folder_in_role(server, role, file)
         server.close(folder)
         folder.clear()
     return reply({})

@@ -15,7 +15,6 @@ from cbr.jobs.kept_schema import SchemaChoice, choose_schema
 from cbr.jobs.previews import first_stored_cases
 from cbr.jobs.start_again import earlier_bases, start_again, swap_with_earlier
 from cbr.schema import ImportOptions
-from cbr.web import file_routes
 from cbr.web.api import Served
 from cbr.web.replies import reply
 from cbr.web.state import Progress, ServerState
@@ -40,22 +39,20 @@ def go_back(name: str, server: Served) -> Response:
     return reply({})
 
 
-@routes.post("/preview")
-def preview(body: Form, server: Served) -> Response:
-    """Return the uploaded list's preview with these choices."""
-    return file_routes.form("list", server, body)
-
-
 @routes.post("/import")
-def import_list(body: Form, server: Served, how: Literal["first", "compare", "replace", "again"] = "first") -> Response:
-    """Start importing the uploaded list.
+def import_list(
+    body: Form, server: Served, how: Literal["first", "compare", "replace", "again"] = "first", file: str = ""
+) -> Response:
+    """Start importing the uploaded list, if it is still the one whose stamp is `file`.
 
     `compare` only finds what `replace` would change. `again` makes a new base, and keeps the old one beside it.
     """
     options = replace(body.import_options(), replace=how != "first")
     tasks = {"first": _store_list, "compare": _compare, "replace": _store_list, "again": _start_again}
     task = _store_centrelines if body.kind == STREETS else tasks[how]
-    server.start(partial(task, server, options))
+    with server.idle():
+        server.uploads.previewed_list(file)
+        server.start(partial(task, server, options))
     return reply({})
 
 

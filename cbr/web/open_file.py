@@ -9,16 +9,19 @@ from cbr.advice import on_page
 from cbr.casebase import CaseBase
 from cbr.cycle.answers import results_of, studied
 from cbr.cycle.kept import NOTHING_KEPT
-from cbr.cycle.query_options import NO_OPTIONS
+from cbr.cycle.query_options import QueryOptions
 from cbr.cycle.revise import Retained
 from cbr.files.reading import table_file
 from cbr.jobs.answered import AnsweredTable
 from cbr.jobs.batch import Job
+from cbr.jobs.checking import RowCheck
+from cbr.jobs.downloads import kept_in_download, tidied
 from cbr.jobs.pending import PendingDecisions
 from cbr.jobs.result_maps import FileMap
 from cbr.jobs.review import ReviewQueue
 from cbr.jobs.row_pages import RowPages
 from cbr.jobs.workers import local_pool
+from cbr.store import checks
 from cbr.web.uploads import Upload, UploadFolder
 
 _CHUNK_ROWS = 10_000
@@ -39,7 +42,7 @@ class OpenFile:
         upload.keep_columns_for(base.domain)
         study = studied(base.domain, table, upload.columns or None, crs=self._file.crs_of_columns).study
         self._answered = AnsweredTable(
-            base, table, study, level=upload.level, progress=lambda done: advance("Answering", done, table.height)
+            base, table, study, upload.accept, upload.level, lambda done: advance("Answering", done, table.height)
         )
         self.rows = RowPages(self._answered)
         self._pending = PendingDecisions(self._answered, upload.added, upload.edition)
@@ -56,6 +59,19 @@ class OpenFile:
         """The review of its doubtful rows."""
         return ReviewQueue(self._answered, f"review of {self._folder.require().name}", self._folder.id)
 
+    @cached_property
+    def check(self) -> RowCheck:
+        """The check of its accepted rows."""
+        return RowCheck(self.review)
+
+    def checked(self) -> str | None:
+        """Return what a checked sample says of its accepted rows, if there is one."""
+        return self.check.sample().sentence if checks.read(self._base.view.database) else None
+
+    def verdicts(self) -> pl.DataFrame:
+        """Return each row's status and answer, by which to tell what a step has changed."""
+        return self._answered.answers(whole=False).select("status", "label")
+
     def summary(self) -> Upload:
         """Return the upload with its counts as of now."""
         upload = self._folder.require()
@@ -71,6 +87,8 @@ class OpenFile:
         upload.rows = tally.rows
         upload.statuses = dict(tally.statuses)
         upload.located = dict(tally.located)
+        upload.repaired = self.rows.repaired_counts()
+        upload.areas = {counts.counted.full_name: counts.rows for counts in tally.areas}
         upload.pending = self._pending.count()
         upload.columns = dict.fromkeys(domain.query_reader.query_fields, "") | tally.columns
         if not upload.form.columns:
@@ -88,7 +106,7 @@ class OpenFile:
         """Return the map of its located rows, if it has any."""
         domain = self._answered.domain
         places = FileMap()
-        places.add(self._answered.answers().select(pl.all().name.prefix("cbr_")))
+        places.add(self._answered.as_results())
         return places.svg(domain, NOTHING_KEPT.counted_fields(domain))
 
     def write(self, advance: Callable[[int], None] = lambda _: None) -> list[str]:
@@ -99,9 +117,12 @@ class OpenFile:
         if upload.written_at == domain.view.version and self._folder.results.exists():
             return notes
 
-        job = Job.guarded(domain, self._file, self._folder.results, _CHUNK_ROWS, keep_layout=True)
-        pool = local_pool(lambda queries: results_of(domain, queries, (), NO_OPTIONS))
-        tally = job.run(pool, NOTHING_KEPT, lambda so_far: advance(so_far.rows))
+        kept = kept_in_download(domain, keeps_all=upload.download.keeps_all)
+        options = QueryOptions(accept=upload.accept)
+        keeps_layout = not upload.download.suffix
+        job = Job.guarded(domain, self._file, self._folder.results, _CHUNK_ROWS, keeps_layout)
+        pool = local_pool(lambda queries: tidied(domain, results_of(domain, queries, kept.columns, options)))
+        tally = job.run(pool, kept, lambda so_far: advance(so_far.rows))
         upload.written_at = domain.view.version
         self._folder.save()
         notes_of_writing = [on_page(note) for note in tally.notes]

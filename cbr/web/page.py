@@ -55,7 +55,7 @@ def progress(server: Served) -> Response:
 
 @routes.get("/state")
 def state(server: Served) -> Response:
-    """Return all that the page needs to draw itself. `file` is the newest of the `files`."""
+    """Return all that the page needs to draw itself."""
     # Read first, so that a finished task never comes with the state from before its end.
     progress = asdict(server.progress)
     about_base = None
@@ -67,7 +67,6 @@ def state(server: Served) -> Response:
     page_state = {
         "progress": progress,
         "base": about_base,
-        "file": files[0] if files else None,
         "files": files,
         "domains": DOMAINS.names(),
         "has_list_upload": server.uploads.list.upload is not None,
@@ -81,6 +80,7 @@ def _about_domain(domain: Domain) -> dict[str, object]:
         "wording": domain.wording,
         "can_add": domain.review_hints.can_add,
         "can_prune": domain.learner.can_prune,
+        "accept": domain.accept,
         "levels": domain.levels,
         "statuses": {name: status._asdict() for name, status in domain.statuses.items()},
         "reasons": domain.review_hints.reasons,
@@ -135,14 +135,18 @@ def rules(server: Served, search: Words = "", page: int = 1) -> Response:
 
 @routes.post("/undo")
 def undo(body: DatedUndo, server: Served) -> Response:
-    """Take back an action."""
+    """Take back an action, and say what that has changed."""
     if body.at and (body.action, body.at) not in {(entry.id, entry.at) for entry in server.base.history()}:
         raise InputError("That action belongs to another list. Reload this page.")
-    return reply(server.base.undo(body.action))
+    return reply(server.effects_of(lambda: server.base.undo(body.action)))
 
 
 @routes.post("/remove-rule")
 def remove(body: NamedRule, server: Served) -> Response:
-    """Put a rule out of force."""
-    with server.base.locked() as domain:
-        return reply(remove_rule(domain, Rule(**body.model_dump()), "the page"))
+    """Put a rule out of force, and say what that has changed."""
+
+    def change() -> None:
+        with server.base.locked() as domain:
+            remove_rule(domain, Rule(**body.model_dump()), "the page")
+
+    return reply(server.effects_of(change))

@@ -1,11 +1,16 @@
-"""The routes of a file's review. Each tab keeps its own steps, and sends the one to take back."""
+"""The routes of a file's review and of its check. Each tab keeps its own steps, and sends the one to take back."""
 
 from typing import Literal
 
 from fastapi import APIRouter, Response
+from pydantic import Field
 
-from cbr.jobs.cards import OTHERS_SHOWN, Group
-from cbr.jobs.review import EVERY, ReviewQueue, Scope, Step
+from cbr.errors import InputError
+from cbr.jobs.cards import OTHERS_SHOWN
+from cbr.jobs.checking import RowCheck
+from cbr.jobs.review import EVERY, ReviewQueue, Scope
+from cbr.jobs.sample import Sample
+from cbr.jobs.steps import Step
 from cbr.web.api import Body, Served
 from cbr.web.file_routes import TypedFile
 from cbr.web.replies import reply
@@ -15,29 +20,40 @@ routes = APIRouter(prefix="/page")
 
 
 class Move(Body):
-    """One step of a review. Its row is named by position, or else by its key or its doubt.
+    """One step of any review, on the card with this `stamp`. An undo sends the `step` to take back.
 
-    `whole` decides the row's whole group. `open` asks for that row's card, in place of the next one.
+    Attributes:
+        value: what is decided: a `cbr_decision`, or on a pair `same` or `different`.
+        whole: decide the row's whole group.
+        open: asks for that row's card, in place of the next one.
+        size: the size of a sample.
+        repair: asks for the accepted rows with that repair, in place of the sample.
     """
 
-    action: Literal["show", "decide", "skip", "unskip", "undo"]
+    action: Literal["show", "decide", "confirm", "skip", "undo"]
     scope: Scope = EVERY
-    row: int | None = None
-    key: Text = ""
+    row: int = -1
     value: Text = ""
     whole: bool = False
     edition: Text = ""
     stamp: Text = ""
     step: Step | None = None
     open: int | None = None
+    size: int = Field(default=1, ge=1)
+    repair: Text = ""
+
+    def step_to_undo(self) -> Step:
+        """Return the step that an undo has sent."""
+        if self.step is None:
+            raise InputError("This tab has no step to undo.")
+        return self.step
 
 
 class SearchRequest(Body):
-    """A reviewer's search, for the row at a position or else with a typed text."""
+    """A reviewer's search, for the row at a position."""
 
     text: Text
-    row: int | None = None
-    typed: Text = ""
+    row: int
 
 
 class Effects(Body):
@@ -49,45 +65,66 @@ class Effects(Body):
 
 
 @routes.post("/review")
-def move(body: Move, server: Served, folder: TypedFile) -> Response:
+def review_rows(move: Move, server: Served, folder: TypedFile) -> Response:
     """Take one step of the review, and return it with the next card. After an undo, that is the step's own."""
     with server.idle():
         review = server.opened(folder).review
-        step = _take_step(review, body)
-        group = _next_card(review, body)
-        settled = step.settled if step and body.action == "decide" else None
-        counts = {"rows_left": review.rows_left, "counts": review.counts(body.scope)}
-        return reply(counts | {"settled": settled, "step": step, "group": group})
+        step = _review_step(review, move)
+        row = move.step.row if move.step else move.open
+        card = review.next(move.scope) if row is None else review.open(row, move.scope)
+        return reply({"step": step, "card": card, "counts": review.counts(move.scope)})
 
 
-def _take_step(review: ReviewQueue, body: Move) -> Step | None:
-    if body.action == "show":
-        return None
-    if body.action == "unskip":
-        review.unskip()
-        return None
-    if body.action == "undo":
-        return review.undo(body.step)
-    row = review.row_of(body.key) if body.row is None else body.row
-    if body.action == "skip":
-        return review.skip(row, body.stamp)
-    scope = body.scope if body.whole else None
-    return review.decide(row, body.value, scope, body.edition, body.stamp)
+def _review_step(review: ReviewQueue, move: Move) -> Step | None:
+    if move.action == "undo":
+        return review.undo(move.step_to_undo())
+    if move.action == "skip":
+        return review.skip(move.row, move.stamp)
+    if move.action == "decide":
+        return review.decide(move.row, move.value, move.scope if move.whole else None, move.edition, move.stamp)
+    return None
 
 
-def _next_card(review: ReviewQueue, body: Move) -> Group | None:
-    if body.open is not None:
-        return review.open(body.open, body.scope)
-    if body.step:
-        return review.open(body.step.row, body.scope)
-    return review.next(body.scope)
+@routes.post("/check")
+def check_rows(move: Move, server: Served, folder: TypedFile) -> Response:
+    """Take one step of the check of a sample, and return it with the next card."""
+    with server.idle():
+        check = server.opened(folder).check
+        step = _check_step(check, move)
+        counts = findings(check.sample(), offers_threshold=check.has_threshold)
+        counts["with_repair"] = check.count_with(move.repair) if move.repair else 0
+        card = check.open(move.step.row) if move.step else check.next(move.size, move.repair)
+        return reply({"step": step, "card": card, "counts": counts})
+
+
+def _check_step(check: RowCheck, move: Move) -> Step | None:
+    if move.action == "undo":
+        return check.undo(move.step_to_undo())
+    if move.action == "confirm":
+        return check.confirm(move.row, move.stamp)
+    if move.action == "skip":
+        return check.doubt(move.row, move.stamp)
+    if move.action == "decide":
+        return check.decide(move.row, move.value, move.edition, move.stamp)
+    return None
+
+
+def findings(sample: Sample, *, offers_threshold: bool) -> dict[str, object]:
+    """Return how far a check has come, and what it shows."""
+    threshold = sample.threshold() if offers_threshold else None
+    return {
+        "checked": sample.checked_count,
+        "total": sample.drawn.height,
+        "sentence": sample.sentence,
+        "threshold": threshold._asdict() if threshold else None,
+    }
 
 
 @routes.post("/search")
 def search(body: SearchRequest, server: Served, folder: TypedFile) -> Response:
-    """Return other choices for the doubt that is shown."""
+    """Return other choices for the row that is shown."""
     with server.idle():
-        return reply(server.opened(folder).review.search(body.text, body.typed if body.row is None else body.row))
+        return reply(server.opened(folder).review.search(body.text, body.row))
 
 
 @routes.post("/effects")

@@ -10,8 +10,10 @@ from pathlib import Path
 from cbr.advice import advised, count, on_page
 from cbr.casebase import CaseBase
 from cbr.cycle.answers import corrections
+from cbr.cycle.duplicate_rule import DuplicateRule
 from cbr.errors import CbrError, InputError, StoreError
-from cbr.jobs.import_layers import import_streets
+from cbr.jobs.checking import PairCheck
+from cbr.jobs.import_layers import import_areas, import_streets
 from cbr.jobs.pair_review import PairQueue
 from cbr.schema import ImportOptions
 from cbr.source import Source
@@ -81,6 +83,25 @@ class ServerState:
         streets, _ = import_streets(source, self.db, replace(options, replace=True))
         return f"Imported {count(streets.lines, 'centreline')}.", *map(on_page, streets.notes)
 
+    def import_areas(self, source: Source) -> tuple[str, ...]:
+        """Store a layer of areas in place of any of its name, and return what to tell the user."""
+        layer, notes, _ = import_areas(source, self.db, replace=True)
+        return f"Imported {count(layer.table.height, 'area')} as the layer {layer.name}.", *map(on_page, notes)
+
+    def effects_of(self, change: Callable[[], object]) -> list[str]:
+        """Make a change to the base, and say how many rows of each open file it has changed."""
+        with self._turn:
+            folders = [folder for folder in self.uploads.files if self.is_open(folder) and not self.progress.running]
+            before = [self._open[folder.id].verdicts() for folder in folders]
+            change()
+            effects = []
+            for folder, earlier in zip(folders, before, strict=True):
+                if self.is_open(folder):
+                    now = self._open[folder.id].verdicts()
+                    changed_count = now.to_struct().ne_missing(earlier.to_struct()).sum()
+                    effects.append(f"That changed {count(int(changed_count), 'row')} of {folder.require().name}.")
+            return effects
+
     @contextmanager
     def idle(self) -> Iterator[None]:
         """Hold the files and their reviews for one request, or refuse while a task runs."""
@@ -133,8 +154,25 @@ class ServerState:
         self._base = None
         self._open = {}
         vars(self).pop("pairs", None)
+        self.restart_pair_check()
+
+    def restart_pair_check(self) -> None:
+        """Let the next check of merged cases draw from the groups as they are then."""
+        vars(self).pop("pair_check", None)
+
+    def choose_rule(self, rule: DuplicateRule) -> None:
+        """Take another rule for duplicates, unless the base cannot be grouped by it."""
+        pairs = PairQueue(self.base, rule)
+        pairs.groups()
+        self.pairs = pairs
+        self.restart_pair_check()
 
     @cached_property
     def pairs(self) -> PairQueue:
         """The review of the base's duplicates."""
         return PairQueue(self.base)
+
+    @cached_property
+    def pair_check(self) -> PairCheck:
+        """The check of its merged cases, since the groups were last shown."""
+        return PairCheck(self.pairs)

@@ -17,7 +17,8 @@ from cbr.files import Source
 from cbr.files.formats import format_of
 from cbr.files.outputs import replacing_internal
 from cbr.registry import DEFAULT_DOMAIN
-from cbr.schema import ImportOptions
+from cbr.schema import KEY, ImportOptions
+from cbr.schema.fields import FieldType
 from cbr.schema.listing import place_of
 from cbr.schema.values import MAX_CELL
 
@@ -37,15 +38,18 @@ class Reading(pydantic.BaseModel):
 
 
 class Form(pydantic.BaseModel):
-    """The user's choices for a file. With no `columns`, they are found. All but `level` are for a list.
+    """The user's choices for a file. With no `columns`, they are found. Those from `kind` on are for a list.
 
-    `kind` is a domain's name, or `streets` for centrelines.
+    `kind` is a domain's name, or `streets` for centrelines. `types` has a plain table's column with the type of its
+    field, or with `id` or `carried`.
     """
 
     model_config = pydantic.ConfigDict(extra="forbid")
     columns: dict[Text, Text] | None = None
     level: Text | None = None
+    accept: float | None = pydantic.Field(default=None, ge=0.5, le=1)
     kind: Text = DEFAULT_DOMAIN
+    types: dict[Text, FieldType | Literal["id", "carried"]] = {}
     target: Text | None = None
     decimal: Literal[".", ","] | None = None
     date_format: Literal["%d/%m/%Y", "%m/%d/%Y"] | None = None
@@ -62,15 +66,31 @@ class Form(pydantic.BaseModel):
         # Any other name would be taken for the path of a schema.
         _ = self.domain
         spelling = self.model_dump(include={"decimal", "date_format"}, exclude_none=True)
-        return ImportOptions(self.kind, self.target, self.columns, spelling, place=place_of(self.city, self.state))
+        id_column = next((name for name, role in self.types.items() if role == "id"), None)
+        return ImportOptions(
+            self.kind,
+            self.target,
+            {KEY: id_column} if id_column else self.columns,
+            spelling,
+            place=place_of(self.city, self.state),
+            carried=[name for name, role in self.types.items() if role == "carried"],
+            types={name: role for name, role in self.types.items() if role not in ("id", "carried")},
+        )
+
+
+class Download(pydantic.BaseModel):
+    """The user's choices for a file's results. With no `suffix`, they are the file itself with columns added."""
+
+    suffix: Literal["", ".xlsx", ".csv", ".geojson", ".gpkg", ".zip"] = ""
+    keeps_all: bool = False
 
 
 class Upload(pydantic.BaseModel):
     """An uploaded file.
 
-    `name` is only ever shown. `form` and `draft` are what stands in the page's form, and `reading`, `columns` and
-    `level` are what is in use. The counts hold for the version `answered_at` of the base, and the results file for
-    `written_at`.
+    `name` is only ever shown. `form` and `draft` are what stands in the page's form, and `reading`, `columns`,
+    `level` and `accept` are what is in use. The counts hold for the version `answered_at` of the base, and the results
+    file for `written_at`.
     """
 
     name: str
@@ -81,6 +101,8 @@ class Upload(pydantic.BaseModel):
     form: Form = Form()
     columns: dict[str, str] = {}
     level: str | None = None
+    accept: float | None = None
+    download: Download = Download()
     # When it was uploaded, and the list's edition then.
     added: float = 0
     edition: str = ""
@@ -89,6 +111,9 @@ class Upload(pydantic.BaseModel):
     pending: int = 0
     statuses: dict[str, int] = {}
     located: dict[str, int] = {}
+    repaired: dict[str, int] = {}
+    # For a field of each layer of areas, its values with their counts.
+    areas: dict[str, list[tuple[str, int]]] = {}
     notes: list[str] = []
     reasons: list[tuple[str, int, str]] = []
     learned: list[tuple[str, str, str, int]] = []
@@ -110,6 +135,7 @@ class Upload(pydantic.BaseModel):
         if not chosen_fields <= known_fields:
             self.columns = {}
             self.level = None
+            self.accept = None
             self.form = Form()
 
     def put_in_use(self, form: Form) -> None:
@@ -117,15 +143,27 @@ class Upload(pydantic.BaseModel):
         self.form = form
         self.columns = form.columns or {}
         self.level = form.level
+        self.accept = form.accept
         self.reading = self.draft or self.reading
         self.draft = None
         self.answered_at = None
         self.written_at = None
 
+    def choose_download(self, download: Download) -> None:
+        """Write the results so from now on."""
+        if download != self.download:
+            self.download = download
+            self.written_at = None
+
+    @property
+    def stamp(self) -> str:
+        """What tells it from any other upload in its place."""
+        return repr(self.added)
+
     @property
     def result_suffix(self) -> str:
         """The extension of the results file."""
-        return {".xls": ".xlsx", ".zip": ".gpkg"}.get(self.suffix, self.suffix)
+        return self.download.suffix or {".xls": ".xlsx", ".zip": ".gpkg"}.get(self.suffix, self.suffix)
 
     @property
     def result_name(self) -> str:
@@ -204,6 +242,14 @@ class Uploads:
         folders = list(self._files.values())
         filled = [folder for folder in folders if folder.upload]
         return sorted(filled, key=lambda folder: -folder.require().added)
+
+    def previewed_list(self, stamp: str) -> UploadFolder:
+        """Return the list's place, unless another upload has taken it since the one with this `stamp` was shown."""
+        upload = self.list.upload
+        if stamp and (upload is None or upload.stamp != stamp):
+            now = f"{upload.name} has been dropped in" if upload else "it has been imported or removed"
+            raise InputError(f"Nothing was changed. Since this list was shown, {now} in another tab.")
+        return self.list
 
     def new(self) -> UploadFolder:
         """Return the place for another typed file."""

@@ -43,25 +43,6 @@ def test_look_ups_at_once_equal_those_one_at_a_time(api):
         assert list(pool.map(correct, texts)) == list(map(correct, texts))
 
 
-def test_the_pages_first_routes_still_do_the_job(api):
-    preview = api.put("/page/upload/file?name=typed.csv", content=TYPED.read_bytes()).json()
-    api.post("/page/answer", json={"columns": preview["mapping"]}).raise_for_status()
-    while (state := api.get("/page/state").json())["progress"]["running"]:
-        continue
-    assert (state["file"]["fresh"], state["file"]["statuses"]["exact"]) == (True, 3)
-    group = api.post("/page/review", json={"action": "show"}).json()["group"]
-    (choice, *_) = api.post("/page/search", json={"text": "A054", "typed": group["text"]}).json()
-    decided = api.post("/page/review", json={"action": "decide", "key": group["key"], "value": choice["id"]}).json()
-    assert (decided["settled"], decided["rows_left"]) == (1, 4)
-    assert "A056" in api.get("/page/download").text
-    api.post("/page/review", json={"action": "skip", "key": decided["group"]["doubt"]}).raise_for_status()
-    assert api.post("/page/review", json={"action": "undo"}).json()["rows_left"] == 6
-    assert api.post("/page/review", json={"action": "unskip"}).json()["counts"]["skipped"] == 0
-    assert api.post("/page/search", json={"text": "A054", "typed": "in no row"}).json()[0]["id"] == "A054"
-    api.put("/page/upload/list?name=typed.csv", content=TYPED.read_bytes()).raise_for_status()
-    assert api.post("/page/preview", json={"kind": "records"}).json()["rows"][0]["account"]
-
-
 def finish(api, route, body):
     api.post(route, json=body).raise_for_status()
     while (progress := api.get("/page/progress").json())["running"]:

@@ -103,7 +103,8 @@ class AddressAnswer(Outcome):
             "lon": lon,
             "margin": self.location.margin if self.location else None,
             "distance": self.distance,
-            "repair": wording.repair(self),
+            "repaired": "\n".join(wording.repaired_parts(self)) or None,
+            "repairs": "\n".join(wording.repairs(self)) or None,
         }
 
     def result_row(self, keep: Sequence[str]) -> list[Any]:

@@ -24,6 +24,13 @@ _MAILBOXES = {
 }
 _MILE_MARKER = r" (?:MILE(?: ?POST| MARKER)?|MM|MP|KM) ?\d"
 _NEAR = rf" (?:{'|'.join(ELSEWHERE)}|NEXT DOOR) |^\D* (?:{'|'.join(LEADING_ON)}|[NSEWRO]/[OS]) \d"
+# The lines at the foot of a report: a total, a count of rows or pages, or a remark.
+_FOOT_LINE = (
+    r"(?i)^\W*(?:(?:GRAND |SUB ?)?TOTALS?|SUM|COUNT|PAGE)\W*\d[\d,. ]*(?:OF \d+|[A-Z]+)?\W*$"
+    r"|^\W*[\d,]+ (?:ROWS|RECORDS|ENTRIES|ADDRESSES|ITEMS|TOTAL)\b"
+    r"|^\s*(?:[*†]|[(\[]\d[)\]]|(?:FOOT)?NOTES? ?:|SOURCES? ?:)"
+)
+_FEWEST_SENTENCE_WORDS = 5
 # A building with this chance is clear, so that only its unit is in doubt.
 _LIKELY_BUILDING = 0.6
 _MOST_STREET_WORDS = 6
@@ -55,6 +62,9 @@ def with_reason(status: Status, search: Search, verdict: Verdict, finder: Candid
     if status == statuses.NOT_STREET:
         return status, _why_no_street(search.text, spaced, finder)
 
+    if status == statuses.NO_MATCH and _is_foot_line(search.text, spaced):
+        return statuses.NOT_STREET, "not_address"
+
     hides_last_digits = "XX " in spaced and re.match(r" \d+XX ", spaced)
     is_sound = not (verdict.is_vetoed or verdict.none_wins or hides_last_digits)
     if not is_sound:
@@ -64,6 +74,17 @@ def with_reason(status: Status, search: Search, verdict: Verdict, finder: Candid
         if _is_outside(search, finder, is_unmatched=status == statuses.NO_MATCH):
             return statuses.NO_MATCH, OUT_OF_AREA
     return status, _why_in_doubt(status, search, verdict, spaced, is_sound)
+
+
+def _is_foot_line(text: str, spaced: str) -> bool:
+    """Say whether a text is a total or a footnote. A numbered sentence is one, unless it names a kind of road."""
+    words = spaced.split()
+    if not ROAD_TYPES.isdisjoint(words):
+        return False
+    is_sentence = len(words) >= _FEWEST_SENTENCE_WORDS and re.fullmatch(
+        r"\d [A-Z][a-z]+( [a-z0-9,'-]+)+\.", text.strip()
+    )
+    return bool(is_sentence or re.search(_FOOT_LINE, text))
 
 
 def _why_no_street(text: str, spaced: str, finder: CandidateFinder) -> str:

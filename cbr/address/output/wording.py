@@ -14,7 +14,7 @@ from cbr.address.parse.masking import without_plus_four
 _UNIT_NOT_LISTED = faults.NUMBER_ABSENT | faults.UNIT_UNVERIFIED | faults.UNIT_UNKNOWN | faults.UNIT_MISSING
 _STREET_DOUBT = faults.of_field("street", "street_type", "directional") & ~faults.OMISSIONS
 _CITY_DOUBT = faults.CITY_UNKNOWN | faults.CITY_RELATED | faults.CITY_TYPO
-_PART_NAMES = {"street_type": "street type", "zip": "ZIP"}
+_PART_NAMES = {"street_type": "street type", "zip": "ZIP", "directional": "direction", "text": "extra words"}
 
 
 def fields(outcome: Outcome) -> dict[str, Any]:
@@ -101,14 +101,14 @@ def _is_only_building(outcome: Outcome) -> bool:
     return bool(outcome.found & faults.UNIT_OPEN) and outcome.accepted
 
 
-def repair(outcome: Outcome) -> str | None:
-    """Name the kinds of repair that an accepted answer needed, as in `street: one letter off; ZIP: another ZIP`."""
-    if outcome.status != statuses.CORRECTED:
-        return None
-    if outcome.is_decided:
-        return "by your decision"
-    repaired = faults.faults_in(outcome.found & ~faults.FORMATTING)
-    parts = [f"{_PART_NAMES.get(fault.field, fault.field)}: {fault.says}" for fault in repaired]
-    if outcome.is_chosen_by_point:
-        parts.append("chosen by the row's coordinates")
-    return "; ".join(parts) or None
+def repairs(outcome: Outcome) -> list[str]:
+    """Return the changes with which the engine has accepted an answer, such as `street: MIAN -> MAIN`."""
+    return notes(outcome, None) if outcome.status == statuses.CORRECTED and not outcome.is_decided else []
+
+
+def repaired_parts(outcome: Outcome) -> list[str]:
+    """Return the parts that those changes are about, such as `street` and `ZIP`."""
+    if outcome.status != statuses.CORRECTED or outcome.is_decided:
+        return []
+    fields_repaired = [fault.field for fault in faults.faults_in(outcome.found & ~faults.FORMATTING)]
+    return [_PART_NAMES.get(field, field) for field in dict.fromkeys(fields_repaired)]

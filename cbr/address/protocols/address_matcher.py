@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
 
+from cbr.address import faults
 from cbr.address.locate.locator import Locator
 from cbr.address.locate.own_points import OwnPoints, may_be_tied, placed_candidates, untied
 from cbr.address.match import statuses
@@ -91,7 +92,9 @@ class AddressMatcher:
     ) -> None:
         far = {}
         for row, answer in answers.items():
-            is_repaired = answer.status == statuses.CORRECTED and not answer.is_decided
+            # A unit that the list cannot confirm leaves the building as it was typed.
+            has_repair = answer.found & ~(faults.FORMATTING | faults.UNIT_UNVERIFIED)
+            is_repaired = answer.accepted and has_repair and not answer.is_decided
             if is_repaired and own_points.contradicts(points[row], answer.location):
                 far[row] = answer
         for row, placed in zip(far, placed_candidates(list(far.values()), self.locator), strict=True):

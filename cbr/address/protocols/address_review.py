@@ -5,14 +5,14 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from cbr.address import reviewing
-from cbr.address.fields import TEXT
+from cbr.address.fields import FIELDS, TEXT
 from cbr.address.index.buildings import ListedAddress
 from cbr.address.match import search
 from cbr.address.match.completion import completions
 from cbr.address.output import formatting
 from cbr.address.parse.cleaning import comparable
 from cbr.address.parse.phrases import name_words
-from cbr.address.parse.vocabulary import DIRECTIONS, TITLES, TYPES
+from cbr.address.parse.vocabulary import DIRECTIONS, STATE_CODES, TITLES, TYPES
 from cbr.bundled import settings
 from cbr.cycle.answer import Alternative, Answer
 from cbr.cycle.protocols.review_hints import ReviewHints
@@ -26,6 +26,7 @@ _MOST_CHOICES = 9
 _OTHER_PLACE = ("other_city", "other_state", "far_from_point")
 # `SAINT` and `STREET` are both written `ST`.
 _TYPE_OF_TITLE = {title: TYPES[short] for short, title in TITLES.items() if short in TYPES}
+_FINAL_ZIP = re.compile(r"\s\d{5}(?:-\d{4})?\W*$")
 _PLUS_FOUR_OR_HASH = re.compile(r"^(\d{5})-\d{4}$|^#")
 
 
@@ -77,6 +78,30 @@ class AddressReview(ReviewHints):
             # By itself, a word does not show whether it is a direction or a title.
             standard_words.append(DIRECTIONS.get(word) or _TYPE_OF_TITLE.get(word, word))
         return standard_words
+
+    def unchecked_words(self, typed: str, listed: str) -> list[str]:
+        _, *words = typed.split() or [""]
+        unchecked = []
+        if words and _FINAL_ZIP.search(typed):
+            typed_zip = words.pop()
+            unchecked += [] if _FINAL_ZIP.search(listed) else [typed_zip]
+        has_states = any(self.domain.finder.vocabulary.states)
+        if words and not has_states and comparable(words[-1]) in STATE_CODES:
+            unchecked.append(words[-1])
+        return unchecked
+
+    def unfilled_columns(self) -> list[str]:
+        view = self.domain.view
+        if view.layer is not None or view.area_actions:
+            return []
+        blank_fields = view.cached("blank fields", self._blank_fields)
+        return blank_fields if self.domain.locator.has_places else [*blank_fields, "lat", "lon", "located"]
+
+    def _blank_fields(self) -> list[str]:
+        filled_positions: set[int] = set()
+        for row in self.domain.view.cases.rows(FIELDS):
+            filled_positions.update(position for position, value in enumerate(row) if value)
+        return [field for position, field in enumerate(FIELDS) if position not in filled_positions]
 
     def standard_doubt(self, name: str) -> str:
         return reviewing.standard_doubt(name)

@@ -13,9 +13,10 @@ from cbr.cycle.evidence import Evidence
 from cbr.earth import Point
 from cbr.store.decisions import Case, Decision
 
-# The columns of `LineAnswer.overview`.
+# The columns of `LineAnswer.overview`. An accepted answer has a line in `repairs` for each change, and in `repaired`
+# for each part that was changed.
 OVERVIEW = {
-    **dict.fromkeys(["id", "status", "decided_by", "label", "reason", "located", "repair"], str),
+    **dict.fromkeys(["id", "status", "decided_by", "label", "reason", "located", "repaired", "repairs"], str),
     **dict.fromkeys(["confidence", "lat", "lon", "margin", "distance"], float),
 }
 Points = Sequence[Point | None]

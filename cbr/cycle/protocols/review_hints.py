@@ -74,6 +74,10 @@ class ReviewHints:
         """Return each word of a text in the form in which two spellings of it are equal: `St.` and `ST` give `st`."""
         return [_OPTIONAL_SIGNS.sub("", word).casefold() for word in text.split()]
 
+    def unchecked_words(self, typed: str, listed: str) -> Collection[str]:
+        """Return the typed words of which a case says nothing, such as a ZIP where it has none. They are no mistake."""
+        return ()
+
     # Settling several rows at once.
 
     def standard_doubt(self, name: str) -> str:
@@ -104,6 +108,10 @@ class ReviewHints:
     def decision_words(self) -> list[str]:
         """The words that a `cbr_decision` may hold."""
         return ["ok", "none", "new"] if self.can_add else ["ok", "none"]
+
+    def unfilled_columns(self) -> list[str]:
+        """Return the result columns, less `cbr_`, that the cases can never fill, so that a download can do without."""
+        return []
 
     def own_decision(self, query: Case, cell: str, row: Case) -> Decision | None:
         """Return what a `cbr_decision` cell means where the domain reads it in its own way, or raise `InputError`."""

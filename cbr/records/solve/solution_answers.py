@@ -65,7 +65,8 @@ class SolutionAnswers(Answers):
         """Label each answer with its solution."""
         values = [self._rounded(solution.value) for solution in self.solutions]
         labels = [None if value is None else self._label(value) for value in values]
-        return self.frame.with_columns(label=pl.Series(labels, dtype=pl.String))
+        columns = _solution_columns(self.solutions, is_number=self.domain.view.schema.predicts_number)
+        return self.frame.with_columns(label=pl.Series(labels, dtype=pl.String), solution=columns["cbr_solution"])
 
     def table(self, keep: Sequence[str] = ()) -> pl.DataFrame:
         """Return the columns of `cbr solve`. Those of a further target end in its name."""

@@ -1,7 +1,8 @@
 // The typed files, side by side until they are removed.
 
-import { button, count, dropZone, fill, h, link, named, number, row, soft, table, title } from "./parts.js";
+import { button, dropZone, fill, h, labelled, link, named, row, select, soft, table, title } from "./parts.js";
 import { ask, finished, go, tell, upload, withQuery } from "./server.js";
+import { count, number } from "./words.js";
 
 export function files(place, { base, files: all }) {
   async function take(typed) {
@@ -55,9 +56,28 @@ export async function openFile(place, { files: all }, asked) {
   return place.isConnected ? file : null;
 }
 
+const downloadChoices = (file) => JSON.parse(sessionStorage.getItem(`download ${file}`) ?? "{}");
+
 export const download = (file, kind) => button("Download the results", async () => {
-  await ask(withQuery("/page/write", { file }), {});
+  await ask(withQuery("/page/write", { file }), downloadChoices(file));
   const { notes } = await finished(document.getElementById("news"));
   h("a", { href: withQuery("/page/download", { file }), download: "" }).click();
   tell(["Downloaded, with every stored decision applied.", ...notes].join("\n"));
 }, kind);
+
+// The format of a file's download, and whether it has all of the list's columns. They hold for this tab.
+export function downloadOptions(file, isLocated) {
+  const chosen = downloadChoices(file);
+  const formats = [["", "Your file, with columns added"], [".xlsx", "Excel"], [".csv", "CSV"]];
+  if (isLocated) formats.push([".geojson", "GeoJSON"], [".gpkg", "GeoPackage"], [".zip", "Zipped shapefile"]);
+  const change = () => sessionStorage.setItem(`download ${file}`, JSON.stringify({ suffix: format.value, keeps_all: keepsAll.checked }));
+  const format = select({ change }, formats, chosen.suffix);
+  const keepsAll = h("input", { type: "checkbox", checked: Boolean(chosen.keeps_all), change });
+  return h(
+    "details",
+    { open: Boolean(chosen.suffix || chosen.keeps_all) },
+    h("summary", {}, "Format and columns of the results"),
+    h("div", { class: "row fields" }, labelled("Format", format)),
+    h("label", { class: "check" }, keepsAll, "Add all of the list's columns"),
+  );
+}

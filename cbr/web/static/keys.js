@@ -1,54 +1,41 @@
-// Keyboard shortcuts. Each presses the button that shows it, and those pressed during a step wait for its end.
+// Keyboard shortcuts. Each presses the button that shows it, and only on a card that was on screen when it was pressed.
 
 import { button, h } from "./parts.js";
 
 let isBusy = false;
-let waiting = [];
+// When the last step ended, on the clock of events.
+let readyAt = 0;
 
-// The second click of a double click would land on the next card.
 export function keyed(key, label, work, kind) {
-  const element = button([h("kbd", { "aria-hidden": "true" }, key), " ", label], (event) => event.detail < 2 && work(event), kind);
+  const element = button([h("kbd", { "aria-hidden": "true" }, key), " ", label], work, kind);
   element.setAttribute("aria-keyshortcuts", key);
   return element;
 }
 
-function press(key) {
-  const wanted = key === "Enter" ? "[data-default]" : `[aria-keyshortcuts="${CSS.escape(key.toLowerCase())}"]`;
-  const pressed = document.querySelector(wanted);
-  pressed?.click();
-  return Boolean(pressed);
-}
-
-function replay(key) {
-  const box = document.activeElement;
-  if (!box.matches("input[type=search]")) press(key);
-  else if (key === "Enter") box.form.requestSubmit();
-  else if (key === "Escape" || key === "ArrowDown") box.dispatchEvent(new KeyboardEvent("keydown", { key }));
-  else box.value = key === "Backspace" ? box.value.slice(0, -1) : box.value + key;
-}
-
-addEventListener("keydown", (event) => {
-  const { key, target } = event;
-  const isOurs = key.length === 1 || ["Enter", "Escape", "Backspace", "ArrowDown"].includes(key);
-  if (!isOurs || event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
-  if (isBusy) waiting.push(key);
-  else if (target.matches("input:not([type=checkbox]), select") || (key === "Enter" && target.matches("a, button, summary")) || !press(key)) return;
-  event.preventDefault();
-});
-
-// Runs one step at a time. After a failed one the waiting keys are dropped, as they were meant for another card.
+// Runs one step at a time. What is pressed or clicked meanwhile was meant for a card that is gone, and is dropped.
 export async function step(work) {
   if (isBusy) return;
   isBusy = true;
   try {
     await work();
-  } catch (error) {
-    waiting = [];
-    throw error;
   } finally {
     isBusy = false;
+    readyAt = performance.now();
   }
-  while (waiting.length && !isBusy) replay(waiting.shift());
 }
 
-addEventListener("hashchange", () => (waiting = []));
+function belongsToControl({ key, target }) {
+  if (target.matches("input:not([type=checkbox]), select, textarea")) return true;
+  return key === "Enter" && target.matches("a, button, summary, input");
+}
+
+addEventListener("keydown", (event) => {
+  const hasModifier = event.ctrlKey || event.metaKey || event.altKey;
+  if (hasModifier || event.repeat || belongsToControl(event)) return;
+  if (isBusy || event.timeStamp < readyAt) return;
+  const selector = event.key === "Enter" ? "[data-default]" : `[aria-keyshortcuts="${CSS.escape(event.key.toLowerCase())}"]`;
+  const pressed = document.querySelector(selector);
+  if (!pressed) return;
+  event.preventDefault();
+  pressed.click();
+});

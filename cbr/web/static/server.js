@@ -1,8 +1,10 @@
 // Talking to the server, moving between views, and telling the user how it went.
 
+import { inWords } from "./words.js";
+
 const WAIT_SHOWS_AFTER_MS = 200;
 let pending = 0;
-let nextNews = "";
+let nextNotices = [];
 let shownAddress;
 
 export function withQuery(path, values = {}) {
@@ -34,23 +36,25 @@ export async function ask(path, body, method = body === undefined ? "GET" : "POS
 
 export const upload = (role, file, lines) => ask(withQuery(`/page/upload/${role}`, { name: file.name, lines }), file, "PUT");
 
+// Says how a step went. The notices stay in view, wherever the page is scrolled to.
 export function tell(news = "", problem = "") {
-  document.getElementById("news").textContent = news;
+  document.getElementById("news").textContent = inWords(news);
   document.getElementById("problem").textContent = problem;
+  document.getElementById("dismiss").hidden = !news && !problem;
 }
 
-// Shows a view, also if it is the one that is shown, with some news above it.
-export function go(view, values = {}, news = "") {
-  nextNews = news;
+// Shows a view, also if it is the one that is shown, with some news or a problem above it.
+export function go(view, values = {}, news = "", problem = "") {
+  nextNotices = [news, problem];
   const hash = withQuery(`#${view}`, values);
   if (location.hash === hash) dispatchEvent(new Event("hashchange"));
   else location.hash = hash;
 }
 
-export function takeNews() {
-  const news = nextNews;
-  nextNews = "";
-  return news;
+export function takeNotices() {
+  const notices = nextNotices;
+  nextNotices = [];
+  return notices;
 }
 
 // Returns the address of the view that is about to be drawn.
@@ -70,7 +74,6 @@ export const attempt = (work) => async (event) => {
     await work(event);
   } catch (error) {
     tell("", error.message);
-    scrollTo(0, 0);
   }
 };
 
