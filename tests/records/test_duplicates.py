@@ -217,7 +217,7 @@ def test_answers_follow_their_cases(sample):
 
 def test_a_review_in_the_terminal(sample):
     said = cbr("review", keys="yun").stdout
-    assert all(text in said for text in ("Are these the same?", "Took back the last step.", "Retained as different."))
+    assert all(text in said for text in ("Are these the same?", "Took back this step", "are different."))
     assert [(action["undone"], action["decisions"]) for action in as_json("history")["actions"]] == [
         (True, 1),
         (False, 1),

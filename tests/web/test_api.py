@@ -53,7 +53,7 @@ def finish(api, route, body):
 def test_a_card_decides_nothing_once_its_row_is_read_from_another_column(api):
     api.put("/page/upload/file?name=two.csv", content="home,work\n721 Old Quarry Rd,5 Zebra Way\n")
     finish(api, "/page/answer", {"columns": {"address": "home"}})
-    group = api.post("/page/review", json={"action": "show"}).json()["group"]
+    group = api.post("/page/review", json={"action": "show"}).json()["card"]
     finish(api, "/page/answer", {"columns": {"address": "work"}})
     for action in ("decide", "skip"):
         step = {"action": action, "row": group["row"], "value": "A054", "stamp": group["stamp"]}
@@ -64,7 +64,8 @@ def test_the_page_undoes_no_action_of_another_time(api):
     api.post("/api/retain", json={"decisions": [{"address": "the mill", "decision": "A001"}]}).raise_for_status()
     (item,) = api.get("/page/history").json()["rows"]
     assert "another list" in api.post("/page/undo", json={"action": 1, "at": "2001-01-01"}).json()["detail"]
-    assert api.post("/page/undo", json={"action": 1, "at": item["at"]}).json()["undone"]
+    assert api.post("/page/undo", json={"action": 1, "at": item["at"]}).is_success
+    assert as_json("info")["decisions"] == 0
 
 
 def test_a_files_columns_are_found_anew_for_a_list_with_other_fields(api):
@@ -159,9 +160,3 @@ def test_a_files_own_decisions_follow_their_edition_and_give_way_to_later_ones(a
     api.post("/page/retain", json={}).raise_for_status()
     assert api.get("/page/summary").json()["pending"] == 0
     assert [own["id"] for own in api.get("/page/rows").json()["rows"]] == [None, "A002"]
-
-
-def test_the_released_upload_of_centrelines_imports_them_at_once(api):
-    told = api.put("/page/upload/streets?name=streets.csv", content=(CASES / "streets.csv").read_bytes()).json()
-    assert told["notes"] == ["Imported 16 centrelines."]
-    assert as_json("correct", "Juniper & Main")["located"] == "corner"

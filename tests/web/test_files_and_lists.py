@@ -1,10 +1,12 @@
 """The page's rows, columns, files and list."""
 
+import re
 from pathlib import Path
 
+import pytest
 from browsing import check_view, click, downloaded, drop, needs_browser, press, says
 from playwright.sync_api import expect
-from support import CASES, TYPED, as_json, decide, read_rows, server, write_rows
+from support import CASES, TYPED, as_json, cbr, decide, read_rows, server, write_rows
 
 pytestmark = needs_browser
 
@@ -45,6 +47,9 @@ def test_columns_can_be_changed_and_outlast_a_reload(page, town):
         click(page, "Change the sheet", "The first answers")
         page.get_by_label("Kind holds").select_option(label="Street type (St, Ave)")
         says(page, "Not used, as a whole address holds that part already: 'Kind'")
+        expect(page.get_by_label("Kind holds")).to_have_value("street_type")
+        page.get_by_label("Kind holds").select_option("")
+        expect(page.locator("main")).not_to_contain_text("Not used, as")
         page.get_by_label("address holds").select_option("")
         says(page, "No column holds the street or the address")
         expect(page.get_by_role("button", name="Use these")).to_be_disabled()
@@ -182,3 +187,106 @@ def test_a_list_in_feet_is_located_by_its_code(page):
             says(page, then)
         click(page, "Import", "Imported 1 case.")
     assert round(as_json("correct", "1 Oak St")["lon"], 2) == -71.12
+
+
+def test_her_choice_of_a_whole_address_stands(page, town):
+    rows = [{"number": "105", "street": "Juniper Ave", "note": "2 N Main St"}]
+    with server() as url:
+        page.goto(url)
+        drop(page, write_rows("typed.csv", rows), "105 Juniper Ave, Larkmoor")
+        click(page, "Change the sheet", "The first answers")
+        expect(page.get_by_label("Coordinate system")).to_be_hidden()
+        page.get_by_label("note holds").select_option("address")
+        says(page, "2 N Main St, Larkmoor")
+        expect(page.get_by_label("note holds")).to_have_value("address")
+        expect(page.locator("main")).not_to_contain_text("Not used, as")
+        click(page, "Use these columns", "Columns used: note as address.")
+
+
+@pytest.mark.parametrize("delay", [0, 600])
+def test_the_first_click_after_a_header_row_counts(page, town, delay):
+    with server() as url:
+        page.goto(url)
+        drop(page, TYPED, "12 rows")
+        click(page, "Change the sheet", "The first answers")
+        page.get_by_label("Header row").fill("2")
+        page.get_by_role("button", name="Use these columns").click(delay=delay)
+        says(page, "typed.csv: 11 rows")
+
+
+def test_a_list_that_another_tab_has_replaced_is_not_imported(page):
+    with server() as url:
+        page.goto(url)
+        (other := page.context.new_page()).goto(url)
+        says(other, "Start with the official list")
+        page.get_by_label("Drop the official list").set_input_files(CASES / "town.csv")
+        says(page, "Check the columns of town.csv")
+        other.get_by_label("Drop the official list").set_input_files(TYPED)
+        says(other, "Check the columns of typed.csv")
+        click(page, "Import", "typed.csv has been dropped in")
+        says(page, "Check the columns of typed.csv")
+    assert not Path("cases.db").exists()
+
+
+def test_a_double_click_on_remove_only_asks(page, town):
+    with server() as url:
+        page.goto(url)
+        drop(page, TYPED, "12 rows")
+        page.get_by_role("link", name="Files", exact=True).click()
+        page.get_by_role("button", name="Remove typed.csv").dblclick()
+        page.get_by_role("button", name="Yes, remove it").dblclick()
+        says(page, "Removed typed.csv")
+        expect(page.locator("#problem")).to_be_hidden()
+
+
+def test_rows_are_sorted_filtered_by_repair_and_put_in_her_words(page, town):
+    texts = ["9999 N Main St", "105 Juniper Rd", "12 N Mian St Apt 4", "2 N Main St", "Total: 4", "20 Main St"]
+    with server() as url:
+        page.goto(url)
+        drop(page, write_rows("typed.csv", [{"address": text} for text in texts]), "6 rows")
+        expect(page.get_by_role("row", name="Total")).to_contain_text("no street address")
+        expect(page.locator("main")).not_to_contain_text(re.compile("Perhaps|with no case|not street"))
+        page.get_by_label("Sort by").select_option("typed")
+        expect(page.locator(".answers td:first-child")).to_have_text(["3", "7", "5", "2", "4", "6"])
+        page.get_by_label("Repaired").select_option("street type")
+        expect(page.locator(".answers tbody tr")).to_have_count(1)
+        click(page, "Open row 3", "street type: RD → Ave")
+        click(page, "Back to the rows", "Columns used")
+        downloaded(page, "done.csv")
+    columns = read_rows("done.csv")[0]
+    assert "cbr_unit" in columns and not {"cbr_lat", "cbr_located", "cbr_unit_suffix"} & set(columns)
+
+
+def test_a_zip_that_the_list_lacks_is_not_marked(page):
+    cbr("import", write_rows("list.csv", [{"address": "10001 Oak St", "city": "Ashby"}]))
+    with server() as url:
+        page.goto(url)
+        drop(page, write_rows("typed.csv", [{"address": "10001 Oek St, Ashby, MA 01431"}]), "1 row")
+        expect(page.locator("[data-name=Typed] mark")).to_have_text(["Oek"])
+
+
+def test_a_tables_types_and_id_are_chosen_and_its_download_has_names(page):
+    tools = [{"sku": f"S{n}", "title": f"cordless drill DX-{n}00", "shelf": f"{n % 3}{n}"} for n in range(1, 9)]
+    with server() as url:
+        page.goto(url)
+        page.get_by_label("Drop the official list").set_input_files(write_rows("tools.csv", tools))
+        expect(page.get_by_label("shelf holds")).to_contain_text("Found: ")
+        for column, role in (("sku", "id"), ("shelf", "symbol")):
+            page.get_by_label(f"{column} holds").select_option(role)
+            expect(page.get_by_label(f"{column} holds")).to_have_class("used")
+        check_view(page)
+        click(page, "Import", "Imported 8 cases")
+        drop(page, write_rows("orders.csv", [{"title": "cordless drill DX-300"}]), "1 row")
+        downloaded(page, "done.csv")
+    (row,) = read_rows("done.csv")
+    assert (row["cbr_id"], row["cbr_case_title"]) == ("S3", "cordless drill DX-300")
+    assert as_json("info")["fields"]["shelf"]["type"] == "symbol"
+
+
+def test_downloaded_numbers_are_rounded_as_the_data_is(page, flats):
+    with server() as url:
+        page.goto(url)
+        drop(page, write_rows("asked.csv", [{"district": "Old Town", "area": 71}]), "1 row")
+        downloaded(page, "done.csv")
+    (row,) = read_rows("done.csv")
+    assert all(row[name].isdigit() for name in ("cbr_solution", "cbr_low", "cbr_high"))

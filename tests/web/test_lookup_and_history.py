@@ -2,9 +2,9 @@
 
 import re
 
-from browsing import check_view, click, needs_browser, press
+from browsing import check_view, click, drop, needs_browser, press, says
 from playwright.sync_api import expect
-from support import as_json, cbr, decide, read_rows, server
+from support import TYPED, as_json, cbr, decide, read_rows, server
 
 pytestmark = needs_browser
 
@@ -33,6 +33,7 @@ def test_the_form_suits_each_field(page, jobs):
             page.get_by_label("Salary").fill(written)
             press(page, "Enter", "58,000")
         expect(page.get_by_role("heading", name="Data analyst")).to_be_visible()
+        expect(page.locator(".status")).to_have_count(0)
         check_view(page)
         page.get_by_label("Salary").fill("plenty")
         press(page, "Enter", "salary needs a number")
@@ -46,6 +47,11 @@ def test_a_predicted_number_is_rounded_as_the_data_is(page, flats):
         page.get_by_label("Area").fill("70")
         page.keyboard.press("Enter")
         expect(page.locator(".address")).to_have_text(re.compile(r"^rent: \d+$"))
+        says(page, "Nine times in ten it lies from")
+        expect(page.locator(".grid")).to_contain_text("adjusted")
+        page.reload()
+        expect(page.get_by_label("Area")).to_have_value("70")
+        says(page, "How the rent is worked out")
         check_view(page)
 
 
@@ -69,8 +75,37 @@ def test_history_and_rules(page, town):
         assert as_json("correct", "748 Old Quarry Road")["status"] == "no_match"
         cbr("export", "shared")
         page.get_by_label("Search the history").fill("removed")
-        click(page, "Undo: action 4", "Took back: Removed a rule")
+        click(page, "Undo: Removed a rule", "Took back: Removed a rule")
         expect(rule).to_have_count(1)
     cbr("import", "shared/cases.csv", "--db", "copy.db")
     cbr("retain", "--input", "shared/decisions.csv", "--db", "copy.db")
     assert read_rows("shared/rules.csv") == as_json("history", "--db", "copy.db")["rules"] == []
+
+
+def test_a_doubtful_address_is_shown_as_no_answer(page, town):
+    with server() as url:
+        page.goto(f"{url}/#lookup")
+        for text, heading in (("20 Main St", "These fit equally"), ("9999 N Main St", "The nearest listed")):
+            page.get_by_role("combobox").fill(text)
+            press(page, "Enter", heading)
+            expect(page.locator(".address")).to_have_count(0)
+            expect(page.locator("main")).not_to_contain_text(re.compile("cost", re.IGNORECASE))
+            check_view(page)
+
+
+def test_a_decision_has_one_number_and_a_removal_says_what_it_changed(page, town):
+    decide({f"mill {number}": "A001" for number in range(15)})
+    decide({"721 Old Quarry Rd, Larkmoor": "A054"})
+    page.set_viewport_size({"width": 900, "height": 500})
+    with server() as url:
+        page.goto(url)
+        drop(page, TYPED, "12 rows")
+        page.get_by_role("link", name="decision 16").first.click()
+        expect(page.get_by_role("region", name="History").locator("tbody tr")).to_have_text([re.compile("Decision 16")])
+        page.get_by_label("Search the history").fill("")
+        says(page, "mill 0")
+        page.get_by_role("button", name="Remove the rule").dblclick()
+        says(page, "That changed 1 row of typed.csv.")
+        assert page.evaluate("scrollY") > 500
+        expect(page.locator("#news")).to_be_in_viewport(ratio=1)
+        expect(page.locator("#problem")).to_be_hidden()

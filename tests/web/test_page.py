@@ -1,5 +1,7 @@
 """The page, in headless Chromium."""
 
+import random
+import re
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -8,6 +10,8 @@ import polars as pl
 from browsing import check_view, click, downloaded, drop, needs_browser, press, says
 from playwright.sync_api import expect
 from support import CASES, TYPED, as_json, cbr, install_examples, read_rows, server, write_book, write_rows
+
+from cbr.files import read_table
 
 pytestmark = needs_browser
 
@@ -108,7 +112,7 @@ def test_centrelines_and_maps(page, town):
         says(page, "2 to 18")
         click(page, "Import", "Imported 16 centrelines")
         drop(page, write_rows("typed.csv", [{"address": "20 Main St"}, {"address": "Juniper & Main"}]), "2 rows")
-        page.get_by_text("Counts, map").click()
+        expect(page.get_by_alt_text("Map of the located rows")).to_be_in_viewport(ratio=1)
         expect(page.get_by_alt_text("Map of the located rows")).not_to_have_js_property("naturalWidth", 0)
         click(page, "Review the doubtful rows", "Which is meant?")
         drawn = unquote(page.get_by_alt_text("Map of the choices").get_attribute("src"))
@@ -134,9 +138,90 @@ def test_duplicates(page):
         page.get_by_role("button", name="Check the doubtful pairs").click()
         expect(page.get_by_role("heading", name="Are these the same?")).to_be_visible()
         check_view(page)
-        press(page, "n", "Saved as different")
-        page.get_by_role("button", name="Back to the groups").click()
+        press(page, "n", "are different")
+        page.get_by_role("link", name="Back to the groups").click()
         with page.expect_download() as download:
             page.get_by_role("button", name="Download the groups").click()
         assert pl.read_excel(download.value.path()).height == 13
     assert as_json("info")["decisions"] == 1
+
+
+def test_areas_her_points_and_a_shapefile(page):
+    town = pl.read_csv(CASES / "town.csv", infer_schema=False).join(pl.read_csv(CASES / "points.csv"), on="id")
+    town.write_csv("list.csv")
+    cbr("import", "list.csv")
+    rows = [{"address": text, "lat": 41.02, "lon": -81.9} for text in ("2 N Main St", "4 N Mian St", "107 Juniper Ave")]
+    with server() as url:
+        page.goto(f"{url}/#list")
+        page.get_by_label("Drop areas").set_input_files(CASES / "wards.geojson")
+        says(page, "Imported 2 areas as the layer wards")
+        check_view(page)
+        drop(page, write_rows("typed.csv", rows), "m from its own point")
+        page.get_by_text("Counts, areas").click()
+        expect(page.get_by_role("row", name="Ward 1")).to_be_visible()
+        page.get_by_label("Located", exact=False).and_(page.locator("select")).select_option("interpolated")
+        expect(page.locator(".answers tbody tr")).to_have_text([re.compile("107 Juniper")])
+        page.get_by_text("Format and columns").click()
+        page.get_by_label("Format").select_option(".zip")
+        page.get_by_label("Add all").check()
+        check_view(page)
+        assert downloaded(page, "done.zip") == "typed-results.zip"
+        click(page, "Review the doubtful rows", "far from the row's own")
+        assert "own coordinates" in unquote(page.get_by_alt_text("Map of the choices").get_attribute("src"))
+    assert read_table("done.zip").select("cbr_parcel", "cbr_ward").row(0) == ("P-343-76", "Ward 2")
+
+
+def pairs_of(page, url):
+    page.goto(f"{url}/#pairs")
+    says(page, "Are these the same?")
+
+
+def test_skipped_pairs_stay_within_reach(page):
+    cbr("import", CASES / "people.csv", "--schema", "auto")
+    with server() as url:
+        pairs_of(page, url)
+        first = page.locator(".card").inner_text()
+        skipped = 0
+        while page.locator(".card").count():
+            skipped += 1
+            press(page, "s", f"Skipped pairs ({skipped})")
+        says(page, "that you skipped")
+        check_view(page)
+        click(page, "Skipped pairs", "Skip again")
+        assert page.locator(".card").inner_text() == first
+        press(page, "y", "are the same")
+
+
+def test_a_tab_undoes_only_its_own_pair_and_gets_past_a_stale_one(page):
+    cbr("import", CASES / "people.csv", "--schema", "auto")
+    with server() as url:
+        pairs_of(page, url)
+        pairs_of(other := page.context.new_page(), url)
+        first = page.locator(".card").inner_text()
+        press(page, "n", "are different")
+        press(other, "y", "Nothing was stored")
+        assert first not in other.locator("main").inner_text()
+        press(other, "u", "This tab has no step to undo")
+        assert as_json("info")["decisions"] == 1
+        press(page, "u", "Took back this step")
+        assert page.locator(".card").inner_text() == first
+    assert as_json("info")["decisions"] == 0
+
+
+def test_groups_are_paged_and_searched_and_a_sample_is_checked(page):
+    chance = random.Random(0)
+    names = ["".join(chance.choices("abdeiklmnorstu", k=14)) for _ in range(50)]
+    rows = [{"company": f"{name} Inc", "email": f"{name}@example.org"} for name in names]
+    cbr("import", write_rows("firms.csv", rows + rows[:25]), "--schema", "auto")
+    with server() as url:
+        page.goto(f"{url}/#duplicates")
+        expect(page.locator(".groups tbody")).to_have_count(20)
+        click(page, "Next page of the groups", "Page 2 of 2")
+        page.get_by_label("Search the groups").fill(names[3])
+        expect(page.locator(".groups tbody tr")).to_have_count(2)
+        click(page, "Check a sample", "0 of 25")
+        check_view(page)
+        press(page, "y", "1 of 25")
+        press(page, "n", "You checked 2 of 25 merged cases, and 1 was wrong")
+        click(page, "Back to the groups", "24 of them with duplicates")
+        says(page, "You checked 2 of 25 merged cases, and 1 was wrong")

@@ -2,7 +2,7 @@
 
 from browsing import check_view, click, drop, needs_browser, press, says
 from playwright.sync_api import expect
-from support import TYPED, as_json, cbr, server, write_rows
+from support import CASES, TYPED, as_json, cbr, decide, read_rows, server, write_rows
 
 pytestmark = needs_browser
 
@@ -23,7 +23,7 @@ def test_a_row_that_falls_back_into_doubt_is_shown(page, town):
         reviewing(page, url, "typed.csv")
         press(page, "1", "does not fit 1 of the others")
         page.keyboard.type("/A025\n")
-        expect(page.locator(".choice").first).to_contain_text("A025")
+        says(page, "Press ↓")
         page.keyboard.press("ArrowDown")
         press(page, "1", "It only suggests")
         expect(page.locator(".card")).to_contain_text("748 Old Quarry Rd")
@@ -102,7 +102,7 @@ def test_a_row_that_is_opened_from_the_table_offers_its_group(page, town):
     assert len(decided()) == 2
 
 
-def test_keys_wait_for_a_slow_step_and_escape_leaves_a_search(page, town):
+def test_keys_during_a_slow_step_are_dropped_and_escape_leaves_a_search(page, town):
     page.set_viewport_size({"width": 320, "height": 400})
     with server() as url:
         reviewing(page, url)
@@ -115,13 +115,14 @@ def test_keys_wait_for_a_slow_step_and_escape_leaves_a_search(page, town):
         held = []
         page.route("**/page/review?*", lambda route: held.append(route), times=1)
         page.mouse.wheel(0, 600)
-        page.keyboard.type("1sn")
+        page.keyboard.type("1nnn")
         says(page, "Working…")
         held[0].continue_()
-        says(page, "Saved: 20 Main St, Larkmoor means none")
+        says(page, "Saved: 721 Old Quarry Rd")
         expect(page.get_by_role("heading", level=1)).to_be_focused()
         expect(page.locator(".card")).to_be_in_viewport()
-    assert decided() == [("721 Old Quarry Rd, Larkmoor", "A054"), ("20 Main St, Larkmoor", None)]
+        press(page, "s", "Dunmere is skipped")
+    assert decided() == [("721 Old Quarry Rd, Larkmoor", "A054")]
 
 
 def test_records_are_shown_field_by_field_in_full(page):
@@ -181,3 +182,70 @@ def test_decisions_in_a_dropped_file_wait_to_be_applied(page, town):
         click(page, "Apply the file's decisions", "are in force")
         expect(page.locator("main")).not_to_contain_text("not yet")
     assert decided() == [("105 Juniper Ave", None), ("the mill", "A001")]
+
+
+def test_keys_in_a_filter_decide_nothing(page, town):
+    with server() as url:
+        reviewing(page, url)
+        page.get_by_label("Status").focus()
+        for key in ("ArrowDown", "ArrowDown", *"unknown", "1"):
+            page.keyboard.press(key)
+            page.wait_for_load_state("networkidle")
+        says(page, "of 6 doubtful rows left")
+        expect(page.get_by_label("Status")).to_be_focused()
+        page.keyboard.press("Enter")
+    assert decided() == []
+
+
+def test_the_skipped_rows_come_in_turn(page, town):
+    with server() as url:
+        reviewing(page, url)
+        for then in ("Skipped rows (2)", "Skipped rows (3)"):
+            press(page, "s", then)
+        click(page, "Skipped rows", "3 skipped rows left")
+        for text in ("721 Old Quarry", "Dunmere", "721 Old Quarry"):
+            expect(page.locator(".card")).to_contain_text(text)
+            page.keyboard.press("s")
+
+
+def test_a_row_that_another_tabs_rule_has_settled_is_not_overwritten(page, town):
+    with server() as url:
+        page.goto(url)
+        drop(page, TYPED, "Columns used")
+        click(page, "Decide row 12", "748 Old Quarry")
+        (other := page.context.new_page()).goto(f"{url}/#review")
+        says(other, "721 Old Quarry Rd")
+        press(other, "1", "settled 1 other row")
+        press(page, "n", "Nothing was stored. Since this row was shown, it is now 748 Heron Point Rd")
+    assert len(decided()) == 1
+
+
+def test_rows_that_one_rule_only_suggests_for_are_a_group(page, town):
+    decide({"721 Old Quarry Rd, Larkmoor": "A054", "105 Old Quarry Rd, Larkmoor": "A025"})
+    listed = [row["number"] for row in read_rows(CASES / "town.csv") if row["street"] == "Heron Point"]
+    rows = [{"address": f"{number} Old Quarry Rd, Larkmoor"} for number in listed if number != "721"]
+    with server() as url:
+        reviewing(page, url, write_rows("typed.csv", rows))
+        says(page, f"{len(rows)} rows share this doubt")
+        press(page, "1", "No doubtful row is left")
+
+
+def test_a_sample_is_checked_and_a_wrong_repair_followed(page, town):
+    texts = ["2 N Mian St", "4 N Mian St", "6 N Mian St"]
+    with server() as url:
+        page.goto(url)
+        drop(page, write_rows("typed.csv", [{"address": text} for text in texts]), "3 rows")
+        click(page, "Check a sample", "0 of 3")
+        check_view(page)
+        page.keyboard.press("Enter")
+        press(page, "y", "You checked 1 of 3 accepted rows, and none was wrong")
+        page.reload()
+        says(page, "1 of 3")
+        press(page, "n", "1 other accepted row had the same repair (street: MIAN → Main)")
+        check_view(page)
+        press(page, "r", "1 row left with this repair")
+        press(page, "y", "0 rows left with this repair")
+        press(page, "u", "1 row left with this repair")
+        press(page, "s", "counts as wrong")
+        click(page, "All rows of", "You checked all 3 accepted rows, and 2 were wrong.")
+    assert [case_id for _, case_id in decided()] == [None]

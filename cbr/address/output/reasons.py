@@ -27,7 +27,7 @@ _NEAR = rf" (?:{'|'.join(ELSEWHERE)}|NEXT DOOR) |^\D* (?:{'|'.join(LEADING_ON)}|
 # The lines at the foot of a report: a total, a count of rows or pages, or a remark.
 _FOOT_LINE = (
     r"(?i)^\W*(?:(?:GRAND |SUB ?)?TOTALS?|SUM|COUNT|PAGE)\W*\d[\d,. ]*(?:OF \d+|[A-Z]+)?\W*$"
-    r"|^\W*[\d,]+ (?:ROWS|RECORDS|ENTRIES|ADDRESSES|ITEMS|TOTAL)\b"
+    r"|^\W*[\d,]+ (?:ROWS|RECORDS|ENTRIES|ADDRESSES|ITEMS|TOTAL)(?: IN ALL| TOTAL| SELECTED| FOUND)?\W*$"
     r"|^\s*(?:[*†]|[(\[]\d[)\]]|(?:FOOT)?NOTES? ?:|SOURCES? ?:)"
 )
 _FEWEST_SENTENCE_WORDS = 5

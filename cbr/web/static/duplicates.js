@@ -34,7 +34,7 @@ export async function duplicates(place, _, asked) {
     notes(found.notes),
     ruleForm(found),
     row(
-      link("Check the doubtful pairs", "pairs", {}, "button main"),
+      button("Check the doubtful pairs", () => go("pairs"), "main"),
       found.skipped > 0 && link(`Skipped pairs (${number(found.skipped)})`, "pairs", { skipped: true }, "button"),
       hasGroups && link("Check a sample", "merged", {}, "button"),
       download("groups", "Download the groups"),

@@ -119,7 +119,7 @@ function filters(file, base, wanted, change) {
     ["", "As in the file"],
     ["typed", "What was typed"],
     ["label", "The answer"],
-    ["status", "Status"],
+    ["status", "The outcome"],
     ["confidence", "Least sure first"],
     ["-confidence", "Surest first"],
     ...(file.has_distances ? [["-distance", "Farthest from its own point"]] : []),
