@@ -33,8 +33,9 @@ _MOST_NAMES = 14
 _MOST_AREA_NAMES = 40
 # In pixels.
 _NAME_MARGIN = 30
-_NAME_SPACING = 70
-_LEGEND_LINE_HEIGHT = 20
+_NAME_SPACING = 85
+_LEGEND_LINE_HEIGHT = 22
+_AREA_NAME_LIFT = 24
 _LONGEST_SCALE_BAR = 150
 
 
@@ -115,7 +116,7 @@ def map_svg(
     ]
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {_WIDTH} {_HEIGHT}" role="img" aria-label="Map" '
-        'font-family="system-ui, sans-serif" font-size="13" stroke-linecap="round">'
+        'font-family="system-ui, sans-serif" font-size="16" stroke-linecap="round">'
         f'<rect width="100%" height="100%" fill="#f6f7f9"/>{"".join(parts)}</svg>'
     )
 
@@ -191,7 +192,8 @@ def _area_names(layer: Outlines, viewport: _Viewport) -> list[str]:
     shown = np.flatnonzero(shapely.area(in_view) > 0)
     if len(shown) > _MOST_AREA_NAMES:
         return []
-    middles = viewport.pixels(shapely.get_coordinates(shapely.point_on_surface(in_view[shown])))
+    # A name stands above the middle, where the marker of a single address is.
+    middles = viewport.pixels(shapely.get_coordinates(shapely.point_on_surface(in_view[shown]))) - [0, _AREA_NAME_LIFT]
     style = f'text-anchor="middle" font-weight="600" fill="{_AREA_COLOUR}" {_HALO}'
     return [_text(x, y, layer.names[area] or "", style) for area, (x, y) in zip(shown.tolist(), middles, strict=True)]
 
@@ -207,7 +209,7 @@ def _markers(markers: Sequence[Marker], places: np.ndarray) -> list[str]:
         parts.append(_dots(places[is_unlabelled], colours[kind], dot_width))
         legend_y = 18 + _LEGEND_LINE_HEIGHT * position
         parts.append(_dots(np.array([[16, legend_y]]), colours[kind], 10))
-        parts.append(_text(28, legend_y + 4, kind, _HALO))
+        parts.append(_text(28, legend_y + 5, kind, _HALO))
     return parts + _labelled_markers(markers, places, colours)
 
 
@@ -220,8 +222,8 @@ def _labelled_markers(markers: Sequence[Marker], places: np.ndarray, colours: di
     parts = []
     for (x, y, kind), labels in reversed(labels_by_place.items()):
         text = f"{labels[0]}+" if len(labels) > 1 else labels[0]
-        parts.append(f'<circle cx="{x}" cy="{y}" r="11" fill="{colours[kind]}" stroke="#fff" stroke-width="2"/>')
-        parts.append(_text(x, y + 4, text, 'text-anchor="middle" fill="#fff" font-weight="600"'))
+        parts.append(f'<circle cx="{x}" cy="{y}" r="14" fill="{colours[kind]}" stroke="#fff" stroke-width="2"/>')
+        parts.append(_text(x, y + 5, text, 'text-anchor="middle" fill="#fff" font-weight="600"'))
     return parts
 
 

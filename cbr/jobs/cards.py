@@ -50,7 +50,7 @@ class Group:
         has_default: whether Enter may take the first choice.
         others: the texts of the first few other inputs.
         inputs: the number of distinct inputs, its own included.
-        place: its longitude and latitude, where it is located.
+        place: its longitude and latitude, where it is located at no listed point.
         own_point: those that the row gives of itself.
         stamp: changes with its inputs, its answer and any decision on it, so that an outdated card decides nothing.
     """
@@ -89,7 +89,7 @@ def card(answered: AnsweredTable, inputs: Sequence[int], rows: int, doubt: str) 
     if offered and key not in domain.memory.out_of_force:
         has_default = domain.review_hints.is_safe_default(row_answer, offered[0])
     place = None
-    if row_answer.lon is not None and row_answer.lat is not None:
+    if row_answer.lon is not None and row_answer.lat is not None and row_answer.located != "point":
         place = row_answer.lon, row_answer.lat
 
     cells = answered.table.row(row, named=True)

@@ -8,7 +8,8 @@ from cbr.cycle.solution import Solution
 from cbr.cycle.view import View
 from cbr.errors import InputError
 from cbr.jobs.headings import heading_column
-from cbr.schema import Field, cell_text
+from cbr.retrieval.unknown_symbols import unknown_symbols
+from cbr.schema import Field, cell_text, typed_queries
 from cbr.schema.spelling import read_number
 
 _MOST_CHOICES = 300
@@ -45,7 +46,9 @@ def look_up(base: CaseBase, values: Mapping[str, object]) -> dict[str, object]:
         filled_texts = {name: text for name, text in texts.items() if text}
         heading = filled_texts.get(heading_name or "") or f"Case {match.id}"
         matches.append(vars(match) | {"heading": heading, "values": filled_texts})
-    shown = vars(answer) | {"matches": matches}
+    shown: dict[str, object] = vars(answer) | {"matches": matches}
+    if matches:
+        (shown["not_understood"],) = unknown_symbols(view.index, typed_queries(view.schema, [query]))
     if view.schema.predicts_number and answer.value is not None:
         shown |= _working_of(view, base.solve(query))
     return shown

@@ -22,7 +22,7 @@ from cbr.files.table_file import TableFile
 from cbr.files.workbook import Workbook
 from cbr.jobs.answered import AnsweredTable
 from cbr.jobs.row_pages import RowFilter, RowPages
-from cbr.schema import ROW, Columns, ImportOptions, Schema, text_frame
+from cbr.schema import KEY, ROW, Columns, ImportOptions, Schema, text_frame
 from cbr.store.cases import frame_of
 
 _READ_ROWS = 2_000
@@ -38,7 +38,7 @@ class Preview:
         fields: what a column can hold, and `labels` how a person is told of each.
         sample: each column with its first values.
         mapping: the column that is used for each field.
-        types: the type of each column that a plain table compares.
+        types: the type of each column of a plain table, or `id` or `carried`.
         doubt: why the file cannot be used like this, if it cannot.
         rows: the first answers, or the first cases.
     """
@@ -97,6 +97,7 @@ def preview_cases(kind: type[Domain], source: Source, options: ImportOptions) ->
             preview.notes += _unused(options.columns, listing.columns)
         preview.notes += _of_any_length(listing.notes, head)
         preview.types = {name: settings.type for name, settings in listing.schema.fields.items()}
+        preview.types |= {KEY: KEY} | dict.fromkeys(listing.schema.carried, "carried")
         preview.rows = first_cases(listing.cases)
     return preview
 

@@ -102,7 +102,7 @@ class Sample:
         percent = math.floor(1000 * self.least_right_share) / 10
         sentences = [
             f"You checked {self.checked_count:,} of {total}, and {wrong} wrong.",
-            f"At least {percent:.1f}% are right, with {CONFIDENCE:.0%} confidence.",
+            f"At least {percent:.1f}% are right, with {CONFIDENCE:.0%} confidence." if percent else "Check some more.",
         ]
         following = self.drawn["is_right"].slice(self.checked_count + 1, _RUN_OF_CHECKS)
         if following.count() == _RUN_OF_CHECKS:

@@ -249,3 +249,15 @@ def test_a_sample_is_checked_and_a_wrong_repair_followed(page, town):
         press(page, "s", "counts as wrong")
         click(page, "All rows of", "You checked all 3 accepted rows, and 2 were wrong.")
     assert [case_id for _, case_id in decided()] == [None]
+
+
+def test_a_view_that_is_opened_during_a_slow_step_is_drawn(page, town):
+    with server() as url:
+        reviewing(page, url)
+        held = []
+        page.route("**/page/review?*", lambda route: held.append(route), times=1)
+        press(page, "s", "Working…")
+        with page.expect_response("**/page/state"):
+            page.evaluate("location.hash = '#check'")
+        held[0].continue_()
+        says(page, "Is this right?")

@@ -20,6 +20,7 @@ from cbr.store.decisions import Decision
 
 Case = Mapping[str, Any]
 SEPARATOR = "; "
+_EVEN_CHANCE = 0.5
 
 
 class Location(NamedTuple):
@@ -105,6 +106,7 @@ class Outcome:
         """Send a repaired answer to review, as the row's own coordinates lie elsewhere."""
         self.status = statuses.REVIEW
         self.reason = reasons.FAR_FROM_POINT
+        self.confidence = min(self.confidence, _EVEN_CHANCE)
         self.location = None
         self.at_own_point = at_own_point
 

@@ -81,9 +81,10 @@ def doubt(outcome: Outcome, key: str) -> str | None:
     has_no_list = not outcome.finder.vocabulary.states
     if outcome.is_decided or outcome.reason == reasons.OUT_OF_AREA or (outcome.location and has_no_list):
         return None
-    is_past_rules = outcome.is_overruled or outcome.reason == reasons.FAR_FROM_POINT
-    if outcome.status not in (statuses.REVIEW, statuses.NO_MATCH) or is_past_rules:
+    if outcome.status not in (statuses.REVIEW, statuses.NO_MATCH) or outcome.is_overruled:
         return f"text {key}"
+    if outcome.reason == reasons.FAR_FROM_POINT and outcome.candidate:
+        return f"far {outcome.candidate.door} {outcome.candidate.reading.phrase}, for {outcome.candidate.segment.key}"
     if outcome.found & faults.RULE_DOUBTS and outcome.shown_case:
         return f"rule {outcome.decided_by}, for {words_of(outcome.shown_case, (*STREET_FIELDS, 'city'))}"
     if not outcome.candidate or not outcome.shown_case:
@@ -103,7 +104,8 @@ def _is_only_building(outcome: Outcome) -> bool:
 
 def repairs(outcome: Outcome) -> list[str]:
     """Return the changes with which the engine has accepted an answer, such as `street: MIAN -> MAIN`."""
-    return notes(outcome, None) if outcome.status == statuses.CORRECTED and not outcome.is_decided else []
+    is_repaired = outcome.found & ~(faults.FORMATTING | faults.UNIT_UNVERIFIED) and not outcome.is_decided
+    return notes(outcome, None) if is_repaired and outcome.accepted else []
 
 
 def repaired_parts(outcome: Outcome) -> list[str]:

@@ -5,6 +5,8 @@ import { badge, fill, h, labelled, marked, namedValues, showMap, soft, table, wi
 import { ask, attempt, withQuery } from "./server.js";
 import { chance, count, number } from "./words.js";
 
+const FEW_CHOICES = 3;
+
 // `decide` takes a choice, and whether it is for the whole group. `keys` are the buttons beside the card's own.
 // With `confirm`, the card asks whether its first choice is right.
 export function card(group, base, { file, scope, decide, confirm, isWhole, keys }) {
@@ -113,7 +115,9 @@ export function card(group, base, { file, scope, decide, confirm, isWhole, keys 
     hint,
   ];
   offer(group.choices);
-  return h("div", { class: "review" }, h("div", {}, asTyped, sharing), h("div", {}, choosing), map);
+  // The map goes where there is room for it.
+  const hasManyChoices = group.choices.length > FEW_CHOICES;
+  return h("div", { class: "review" }, h("div", {}, asTyped, hasManyChoices && map, sharing), h("div", {}, choosing, !hasManyChoices && map));
 }
 
 function fieldsOf(choice) {

@@ -56,7 +56,7 @@ export async function check(place, state, asked) {
       fill(place, heading, h("p", {}, inWords(wanted.repair)), group && cardOf(group), row(back, !group && undoKey(), allRows));
       return;
     }
-    const offer = offeredRepair && row(keyed("r", `Go through the rows with ${inWords(offeredRepair)}`, () => change({ repair: offeredRepair })));
+    const offer = offeredRepair && row(keyed("r", "Go through the rows with the same repair", () => change({ repair: offeredRepair })));
     const top = findings(counts, wanted.size, { isDone: !group, resize: (size) => change({ size }), useThreshold });
     fill(place, top, offer, group && cardOf(group), row(!group && undoKey(), allRows));
   }

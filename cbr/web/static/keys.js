@@ -24,6 +24,12 @@ export async function step(work) {
   }
 }
 
+// Runs a step that decides nothing, such as showing another card, once the present one has ended.
+export async function stepInTurn(work) {
+  while (isBusy) await new Promise((resume) => setTimeout(resume, 10));
+  await step(work);
+}
+
 function belongsToControl({ key, target }) {
   if (target.matches("input:not([type=checkbox]), select, textarea")) return true;
   return key === "Enter" && target.matches("a, button, summary, input");

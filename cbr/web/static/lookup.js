@@ -63,11 +63,10 @@ function control({ name, type, choices }, keptValue = "") {
 
 // A search for similar cases needs no verdict. It says only what was decided, or not understood.
 function similarCases(answer) {
-  const [first] = answer.matches;
   return [
     h("h2", {}, "The most similar cases"),
     answer.decided_by && soft("By ", withLinks(answer.decided_by)),
-    first.notes.map((note) => soft(note)),
+    answer.not_understood.map((note) => soft(note)),
     matches(answer),
   ];
 }

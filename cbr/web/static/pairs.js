@@ -37,10 +37,14 @@ export async function pairs(place, _, asked) {
 
 // Two cases side by side, with the keys that answer them.
 export function pairCard(pair, move, skipLabel, undoKey) {
-  const line = ([name, one, other]) => [h("span", { class: "soft" }, name), one, one && other && one !== other ? h("mark", {}, other) : other];
+  const plain = (text) => text.toLowerCase().replace(/[\s.,()-]/g, "");
+  const differ = (one, other) => one && other && plain(one) !== plain(other);
+  const line = ([name, one, other]) => [h("span", { class: "soft" }, name), one, differ(one, other) ? h("mark", {}, other) : other];
   const answer = (value) => () => move("decide", { stamp: pair.stamp, value });
+  const skip = keyed("s", skipLabel, () => move("skip", { stamp: pair.stamp }));
+  const sideBySide = table(["", `Case ${pair.id}`, `Case ${pair.other_id}`], pair.values.map(line));
   return [
-    h("div", { class: "card" }, table(["", `Case ${pair.id}`, `Case ${pair.other_id}`], pair.values.map(line)), soft(`The chance is ${chance(pair.confidence)}. ${pair.reason}`)),
-    h("div", { class: "row actions" }, keyed("y", "Same", answer("same")), keyed("n", "Different", answer("different")), keyed("s", skipLabel, () => move("skip", { stamp: pair.stamp })), undoKey),
+    h("div", { class: "card" }, sideBySide, soft(`The chance is ${chance(pair.confidence)}.`), soft(pair.reason)),
+    h("div", { class: "row actions" }, keyed("y", "Same", answer("same")), keyed("n", "Different", answer("different")), skip, undoKey),
   ];
 }

@@ -16,15 +16,11 @@ export async function review(place, state, asked) {
   if (!file) return;
   const isOneRow = asked.row !== undefined;
   const scope = isOneRow ? {} : { status: asked.status ?? "", reason: asked.reason ?? "", skipped: Boolean(asked.skipped) };
-  let shownScope;
 
   const { move, undoKey } = reviewing(place, {
     route: withQuery("/page/review", { file: file.id }),
     name: file.id,
-    asked() {
-      shownScope = JSON.stringify(scope);
-      return { scope, open: isOneRow ? Number(asked.row) : null };
-    },
+    asked: () => ({ scope, open: isOneRow ? Number(asked.row) : null }),
     draw: isOneRow ? drawOneRow : drawQueue,
     leave(action, news) {
       const isDone = isOneRow && action === "decide";
@@ -33,12 +29,10 @@ export async function review(place, state, asked) {
     },
   });
 
-  async function narrow(changes) {
+  function narrow(changes) {
     Object.assign(scope, changes);
     tell();
-    await move("show");
-    // A filter may have been changed again while this one was asked for.
-    if (shownScope !== JSON.stringify(scope)) await move("show");
+    return move("show");
   }
 
   function cardOf(group) {

@@ -1,6 +1,6 @@
 // What every review shares, be it of rows, pairs or a sample: taking a step, telling what it did, and undoing it.
 
-import { keyed, step } from "./keys.js";
+import { keyed, step, stepInTurn } from "./keys.js";
 import { ask, tell } from "./server.js";
 import { count } from "./words.js";
 
@@ -68,14 +68,19 @@ export function reviewing(place, { route, name, asked, draw, leave = () => false
     place.querySelector(".card")?.scrollIntoView({ block: "nearest" });
   }
 
-  const move = (action, fields = {}) => step(async () => {
+  async function takeAndShow(action, fields) {
     const reply = await take(action, fields);
     if (reply.step && action !== "undo") steps.add(reply.step);
     const news = reply.step ? newsOf(action, reply.step) : "";
     if (!place.isConnected || leave(action, news)) return;
     if (news) tell(news);
     show(reply);
-  });
+  }
+
+  function move(action, fields = {}) {
+    const run = action === "show" ? stepInTurn : step;
+    return run(() => takeAndShow(action, fields));
+  }
 
   function undoKey() {
     const key = keyed("u", "Undo", () => move("undo"));
