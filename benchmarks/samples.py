@@ -1,7 +1,8 @@
 """Whether the bound of a checked sample holds: python benchmarks/samples.py
 
 Each suite is answered with default settings, and its labels answer for the person who checks. Of many random samples,
-the bound must hold in 95%: both at the end, and at every look on the way, where she might have stopped.
+the bound must hold in 95%: both at the end, and at every look on the way, where she might have stopped. Where a suite's
+labels are incomplete, a match that they do not name counts as wrong.
 """
 
 import tempfile

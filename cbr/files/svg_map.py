@@ -107,11 +107,16 @@ def map_svg(
     """Draw markers over their surroundings and the borders of some areas, with north at the top."""
     places = np.array([(marker.lon, marker.lat) for marker in markers])
     viewport = _Viewport(places)
+    pixels = viewport.pixels(places)
+    kinds = sorted({marker.kind for marker in markers})
+    colours = {kind: _COLOURS[position % len(_COLOURS)] for position, kind in enumerate(kinds)}
     parts = [
         *_background(background_in(viewport.bounds), viewport),
         *(_borders(layer, viewport, dashed=position > 0) for position, layer in enumerate(layers)),
-        *_markers(markers, viewport.pixels(places)),
+        *_plain_markers(markers, pixels, colours),
         *(_area_names(layers[0], viewport) if layers else ()),
+        *_legend(colours),
+        *_labelled_markers(markers, pixels, colours),
         _scale_bar(viewport.metres_per_pixel),
     ]
     return (
@@ -198,19 +203,23 @@ def _area_names(layer: Outlines, viewport: _Viewport) -> list[str]:
     return [_text(x, y, layer.names[area] or "", style) for area, (x, y) in zip(shown.tolist(), middles, strict=True)]
 
 
-def _markers(markers: Sequence[Marker], places: np.ndarray) -> list[str]:
-    """Draw each kind's unlabelled markers and its line of the legend, and the labelled markers over them."""
-    kinds = sorted({marker.kind for marker in markers})
-    colours = {kind: _COLOURS[position % len(_COLOURS)] for position, kind in enumerate(kinds)}
+def _plain_markers(markers: Sequence[Marker], places: np.ndarray, colours: dict[str, str]) -> list[str]:
+    """Draw the markers with no label as dots."""
     dot_width = 5 if len(markers) > _MOST_LARGE_DOTS else 11
     parts = []
-    for position, kind in enumerate(kinds):
+    for kind, colour in colours.items():
         is_unlabelled = np.array([marker.kind == kind and not marker.label for marker in markers])
-        parts.append(_dots(places[is_unlabelled], colours[kind], dot_width))
-        legend_y = 18 + _LEGEND_LINE_HEIGHT * position
-        parts.append(_dots(np.array([[16, legend_y]]), colours[kind], 10))
-        parts.append(_text(28, legend_y + 5, kind, _HALO))
-    return parts + _labelled_markers(markers, places, colours)
+        parts.append(_dots(places[is_unlabelled], colour, dot_width))
+    return parts
+
+
+def _legend(colours: dict[str, str]) -> list[str]:
+    parts = []
+    for position, (kind, colour) in enumerate(colours.items()):
+        y = 18 + _LEGEND_LINE_HEIGHT * position
+        parts.append(_dots(np.array([[16, y]]), colour, 10))
+        parts.append(_text(28, y + 5, kind, _HALO))
+    return parts
 
 
 def _labelled_markers(markers: Sequence[Marker], places: np.ndarray, colours: dict[str, str]) -> list[str]:
