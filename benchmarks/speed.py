@@ -1,7 +1,6 @@
 """Speed and memory as ratios to peers, each round running both: python benchmarks/speed.py [PART]...
 
 --peers is a Python with what the suites' peers.py needs (Splink 4), and --cbrkit one with cbrkit and levenshtein.
---earlier is one with an earlier release, a8058c6 for the manual's figures, and its extra `web`.
 """
 
 import argparse
@@ -15,7 +14,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -43,53 +42,47 @@ def timed(work: Callable, *arguments: object, **options: object) -> float:
     return time.perf_counter() - start
 
 
-def earlier_base(folder: Path, options: argparse.Namespace) -> Path:
-    """Milwaukee's list as the earlier release stores it."""
-    if not (db := folder / "earlier.db").exists():
-        run(options.earlier, "-P", "-m", "cbr", "import", REFERENCE, "--db", db)
-    return db
-
-
-def write_plain_rows(path: Path) -> None:
-    """Write 100,000 of the list's own rows as lines, with no mistakes."""
-    listed = pl.read_csv(REFERENCE, infer_schema=False).sample(100_000, seed=1)
+def listed_lines() -> pl.Series:
+    """The list's own rows as lines, with no mistakes."""
+    listed = pl.read_csv(REFERENCE, infer_schema=False)
     street_line = pl.concat_str(listed.columns[1:-3], separator=" ", ignore_nulls=True)
     line = pl.format("{}, {}, {} {}", street_line, "city", "state", pl.col("zip").str.head(5))
-    listed.select(address=line).write_csv(path)
+    return listed.select(address=line).to_series().drop_nulls()
 
 
 def addresses(folder: Path, options: argparse.Namespace) -> Iterator[Row]:
-    def peer(name: str) -> float:
-        return run(options.peers, SHARED / "tools" / "peers.py", name, REFERENCE, QUERIES, folder / "peer.csv")[0]
+    def peer(name: str, queries: Path) -> float:
+        return run(options.peers, SHARED / "tools" / "peers.py", name, REFERENCE, queries, folder / "peer.csv")[0]
 
-    write_plain_rows(folder / "plain.csv")
-    output_option = ["--output", folder / "results.csv"]
-    arguments_by_work = {
-        "correct 100,000 damaged rows": ["--input", QUERIES, *output_option],
-        "correct 100,000 of the list's own rows": ["--input", folder / "plain.csv", *output_option],
-        "one address, cold": [ADDRESS],
-    }
-    ours, earlier, peers = defaultdict(list), defaultdict(list), defaultdict(list)
+    plain = folder / "plain.csv"
+    listed_lines().sample(100_000, seed=1).to_frame().with_row_index("id").write_csv(plain)
+    files = {"100,000 damaged rows": QUERIES, "100,000 of the list's own rows": plain}
+    seconds, megabytes = defaultdict(list), {}
     for number in range(options.rounds):
         db = folder / f"{number}.db"
-        ours["import"].append(run(*CBR, "import", REFERENCE, "--db", db))
-        for work, arguments in arguments_by_work.items():
-            ours[work].append(run(*CBR, "correct", "--db", db, *arguments))
-            if options.earlier:
-                command = [options.earlier, "-P", "-m", "cbr", "correct", "--db", earlier_base(folder, options)]
-                earlier[work].append(run(*command, *arguments))
-        peers["the RapidFuzz script"].append(peer("script"))
+        seconds["import"].append(run(*CBR, "import", REFERENCE, "--db", db)[0])
+        for name, queries in files.items():
+            ours, megabytes[name] = run(*CBR, "correct", "--db", db, "--input", queries, "--output", folder / "out.csv")
+            seconds[name].append(ours)
+            seconds[name, "script"].append(peer("script", queries))
         if options.splink:
-            peers["usaddress and Splink"].append(peer("splink"))
+            seconds["splink"].append(peer("splink", QUERIES))
+        ours, megabytes["cold"] = run(*CBR, "correct", "--db", db, ADDRESS)
+        seconds["cold"].append(ours)
+        seconds["libraries"].append(run(sys.executable, "-c", "import click, rapidfuzz, sqlite3")[0])
 
-    for work, figures_by_round in earlier.items():
-        our_seconds, our_megabytes = zip(*ours[work], strict=True)
-        seconds, megabytes = zip(*figures_by_round, strict=True)
-        name = f"{work}, in {max(our_megabytes):.0f} MB; the earlier release, in {max(megabytes):.0f} MB"
-        yield name, our_seconds, seconds
-    for name, seconds in peers.items():
-        yield f"correct 100,000 damaged rows; {name}", [own for own, _ in ours["correct 100,000 damaged rows"]], seconds
-    yield "import; the script's whole run", [own for own, _ in ours["import"]], peers["the RapidFuzz script"]
+    for name in files:
+        yield (
+            f"correct {name}, in {megabytes[name]:.0f} MB; the RapidFuzz script",
+            seconds[name],
+            seconds[name, "script"],
+        )
+    damaged = "100,000 damaged rows"
+    if options.splink:
+        yield f"correct {damaged}; usaddress and Splink", seconds[damaged], seconds["splink"]
+    yield "import; the script's whole run", seconds["import"], seconds[damaged, "script"]
+    cold = f"one address, cold, in {megabytes['cold']:.0f} MB; importing click, RapidFuzz and sqlite3"
+    yield cold, seconds["cold"], seconds["libraries"]
 
 
 def top_ten(folder: Path, options: argparse.Namespace) -> Iterator[Row]:
@@ -156,15 +149,15 @@ def retaining(folder: Path, options: argparse.Namespace) -> Iterator[Row]:
 
 def looking_up(folder: Path, options: argparse.Namespace) -> Iterator[Row]:
     """No address is asked twice, so no answer comes from a cache."""
-    Corrector.create(db := folder / "one.db", REFERENCE).close()
-    sides = [(sys.executable, db), *([(options.earlier, earlier_base(folder, options))] if options.earlier else [])]
-    script, rounds = Path(__file__).with_name("one_at_a_time.py"), range(options.rounds)
-    found = [[output(python, script, own, QUERIES, 200 * number) for python, own in sides] for number in rounds]
-    for figure in ("median", "mean") if options.earlier else ():
-        yield (
-            f"one warm `Corrector.correct`, {figure}; the earlier release",
-            *([own[n][figure] for own in found] for n in (0, 1)),
-        )
+    texts, lines = iter(read_table(QUERIES)["address"]), listed_lines().to_list()
+    ours, scans = [], []
+    with Corrector.create(folder / "one.db", REFERENCE) as corrector:
+        for _ in range(options.rounds):
+            some = list(islice(texts, 200))
+            ours.append(statistics.median(timed(corrector.correct, text) for text in some))
+            nearest = partial(process.extractOne, choices=lines, scorer=distance.Indel.normalized_similarity)
+            scans.append(statistics.median(timed(nearest, text.upper()) for text in some[:40]))
+    yield "one warm `Corrector.correct`; RapidFuzz's `extractOne` over the list", ours, scans
 
 
 def adding(folder: Path, options: argparse.Namespace) -> Iterator[Row]:
@@ -188,8 +181,8 @@ def adding(folder: Path, options: argparse.Namespace) -> Iterator[Row]:
 
 
 @contextmanager
-def served(python: str, db: Path) -> Iterator[httpx.Client]:
-    command = [python, "-P", "-m", "cbr", "serve", "--db", db, "--port", "0"]
+def served(db: Path) -> Iterator[httpx.Client]:
+    command = [*CBR, "serve", "--db", db, "--port", "0"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             url = re.search(r"http\S+", server.stderr.readline())[0]
@@ -218,15 +211,12 @@ def serving(folder: Path, options: argparse.Namespace) -> Iterator[Row]:
     def suggest(text: str) -> float:
         return timed(lambda: client.get("/page/suggest", params={"text": text}).raise_for_status())
 
-    with ExitStack() as stack:
-        client = stack.enter_context(served(sys.executable, db))
-        earlier = options.earlier and stack.enter_context(served(options.earlier, earlier_base(folder, options)))
+    with served(db) as client:
         for _ in range(options.rounds):
             some = list(islice(texts, 160))
             times["one"].append(statistics.median(look_up(client, text) for text in some[:60]))
             times["suggest"].append(statistics.median(suggest(text[: 6 + at % 9]) for at, text in enumerate(some[:60])))
             times["at once"].append(at_once(client, some[60:]))
-            times["earlier"] += [at_once(earlier, some[60:])] if earlier else []
         client.put("/page/upload/file?name=queries.csv.gz", content=QUERIES.read_bytes()).raise_for_status()
         client.post("/page/answer", json={}).raise_for_status()
         while client.get("/page/progress").json()["running"]:
@@ -243,8 +233,7 @@ def serving(folder: Path, options: argparse.Namespace) -> Iterator[Row]:
             times["decide"].append(statistics.median(steps))
             pages = (client.get("/page/rows", params={"page": page}).raise_for_status() for page in range(1, 2000, 300))
             times["page"].append(statistics.median(own.elapsed.total_seconds() for own in pages))
-    if earlier:
-        yield "a look-up among 20 at once over HTTP; the earlier release", times["at once"], times["earlier"]
+    yield "a look-up among 20 at once over HTTP; 20 in turn", times["at once"], np.multiply(times["one"], 20)
     yield "a suggestion; one look-up over HTTP", times["suggest"], times["one"]
     yield (
         "a group's decision and the next card, of 100,000 rows; 50 such",
@@ -270,7 +259,6 @@ if __name__ == "__main__":
     parser.add_argument("--peers", default=sys.executable)
     parser.add_argument("--splink", action="store_true", help="also run Splink, the slow peer")
     parser.add_argument("--cbrkit")
-    parser.add_argument("--earlier")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         rows = (row for name in options.parts or parts for row in parts[name](Path(folder), options))

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 @click.option("--keep-learned", is_flag=True, help="Keep the places that the file taught as rules.")
 @click.option("--report", type=options.FILE, metavar="FILE.html", help="Also write one page about the results.")
 @click.option(
-    "--workers", type=click.IntRange(1, 64), metavar="N", help="Processes to use.  [default: up to 4, for a long file]"
+    "--workers", type=click.IntRange(1, 64), metavar="N", help="Processes to use.  [default: up to 8, for a long file]"
 )
 @click.option(
     "--chunk-rows",
