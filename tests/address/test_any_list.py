@@ -211,3 +211,21 @@ def test_a_published_list_gives_the_same_doors_with_no_headers(path):
     own, blind = (reader.read_cases(rows, None, ImportOptions()).cases for rows in (table, plain))
     door = pl.concat_str("number", "number_suffix", "predirectional", "street", "street_type", ignore_nulls=True)
     assert blind.select(door).to_series().eq_missing(own.select(door).to_series()).mean() > 0.99
+
+
+@pytest.mark.parametrize("filler", ["0", "0000"])
+def test_a_zero_that_fills_the_column_of_units_is_no_unit(filler):
+    rows = [{"number": number, "street": "Elm St", "unit": filler} for number in range(1, 21)]
+    rows += [{"number": 30, "street": "Elm St", "unit": unit} for unit in "12"]
+    with Corrector.create("cases.db", rows) as corrector:
+        house, suite, flat = corrector.correct_many(["7 Elm St", "7 Elm St Ste 200", "30 Elm St #2"])
+    assert (house.status, house.address) == ("exact", "7 Elm St")
+    assert (suite.id, flat.id) == ("7", "22")
+
+
+def test_a_rare_unit_zero_is_a_door():
+    rows = [{"number": number, "street": "Elm St", "unit": ""} for number in range(1, 21)]
+    rows += [{"number": 30, "street": "Elm St", "unit": unit} for unit in "012"]
+    with Corrector.create("cases.db", rows) as corrector:
+        assert corrector.correct("30 Elm St #0").id == "21"
+        assert not corrector.correct("30 Elm St").accepted

@@ -10,13 +10,17 @@ from cbr.address.parse.column_parts import parts_of
 from cbr.address.parse.columns import Layout
 from cbr.schema import ROW
 
+# No list has a real unit 0 in more rows than both of these allow.
+_MOST_REAL_ZEROS = 4
+_GREATEST_SHARE_OF_REAL_ZEROS = 0.1
+
 
 def read_rows(table: pl.DataFrame, layout: Layout, place: Mapping[str, str]) -> pl.DataFrame:
     """Return the `fields_and_levels` of some rows, and beside them their number, status and urbanization.
 
     `place` has the user's `city` and `state` for the rows that name none.
     """
-    parts = parts_of(table, layout)
+    parts = _without_filler_units(parts_of(table, layout))
     if "street" not in layout:
         parts = with_split_address(parts)
     elif "number" not in layout:
@@ -25,6 +29,14 @@ def read_rows(table: pl.DataFrame, layout: Layout, place: Mapping[str, str]) -> 
         parts = completed_by_address(parts)
     parts = parts.with_columns(pl.col(field).fill_null(pl.lit(name)) for field, name in place.items())
     return fields_and_levels(parts).hstack(parts.select("status", "urbanization", row_numbers(table)))
+
+
+def _without_filler_units(parts: pl.DataFrame) -> pl.DataFrame:
+    """Blank the unit `0` or `0000` of a list that gives it to every address with no unit, as tax rolls do."""
+    is_bare_zero = parts["unit"].str.contains(r"^0+$").fill_null(False) & parts["unit_type"].is_null()
+    if is_bare_zero.sum() <= max(_MOST_REAL_ZEROS, _GREATEST_SHARE_OF_REAL_ZEROS * parts.height):
+        return parts
+    return parts.with_columns(parts["unit"].set(is_bare_zero, None))
 
 
 def row_numbers(table: pl.DataFrame) -> pl.Series:
