@@ -228,7 +228,9 @@ def serving(folder: Path, options: argparse.Namespace) -> Iterator[Row]:
             for _ in range(7):
                 value = next((own["id"] for own in group["choices"]), "none")
                 step = {"action": "decide", "row": group["row"], "value": value, "whole": True}
-                steps.append((reply := client.post("/page/review", json=step)).elapsed.total_seconds())
+                step |= {name: group[name] for name in ("edition", "stamp")}
+                reply = client.post("/page/review", json=step).raise_for_status()
+                steps.append(reply.elapsed.total_seconds())
                 group = reply.json()["card"]
             times["decide"].append(statistics.median(steps))
             pages = (client.get("/page/rows", params={"page": page}).raise_for_status() for page in range(1, 2000, 300))
