@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from itertools import starmap
 from typing import TYPE_CHECKING, NamedTuple
 
 import polars as pl
@@ -157,7 +158,7 @@ class PairQueue:
         if not self._waiting:
             table = self.duplicates().questions(_ROUND + len(skipped_ids))
             rows = table.select(KEY, OTHER, EDITION, "cbr_confidence", "cbr_reason").iter_rows()
-            self._waiting = [pair for pair in map(Pair._make, rows) if pair.ids not in skipped_ids]
+            self._waiting = [pair for pair in starmap(Pair, rows) if pair.ids not in skipped_ids]
         return self._waiting
 
     def _unanswered(self, pairs: list[Pair]) -> list[Pair]:

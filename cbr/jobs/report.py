@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from html import escape
+from itertools import starmap
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -86,7 +87,7 @@ class Report:
         farthest = ranked.sort(DISTANCE, descending=True, maintain_order=True).head(_FARTHEST_SHOWN)
         rows = rows[farthest["position"]]
         columns = farthest[DISTANCE], rows[ROW], _typed_texts(domain, rows), farthest["cbr_address"]
-        self._farthest += map(_FarRow._make, zip(*columns, strict=True))
+        self._farthest += starmap(_FarRow, zip(*columns, strict=True))
         self._farthest.sort(key=lambda far_row: -far_row.metres)
         del self._farthest[_FARTHEST_SHOWN:]
 
