@@ -1,7 +1,7 @@
 """An address list as streets, buildings and units, read from the base as a search meets them."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -54,7 +54,7 @@ class AddressIndex:
             return ()
         return self._block(street, block).buildings_at(door)
 
-    def buildings_on(self, street: Street, door: str, segment_numbers: Container[int]) -> Sequence[Building]:
+    def buildings_on(self, street: Street, door: str, segment_numbers: Iterable[int]) -> Sequence[Building]:
         """Return the buildings with a house number on the segments at these positions of a street."""
         block = block_of(door)
         if block not in street.blocks:
