@@ -138,9 +138,9 @@ def _signs(
 
 def _cases_at(index: Index, positions: np.ndarray) -> list[dict[str, Any]]:
     """Return the fields that the marks are read from."""
-    names = list(dict.fromkeys(name for mark in marks_of(index) for name in mark.fields))
-    columns = [index.cases[name].gather(positions).to_list() for name in names]
-    return [dict(zip(names, values, strict=True)) for values in zip(*columns, strict=True)]
+    columns = {name: index.cases[name] for mark in marks_of(index) for name in mark.fields}
+    # For one query, to gather a column takes longer than the search.
+    return [{name: column[position] for name, column in columns.items()} for position in positions.tolist()]
 
 
 def with_none_at(schema: Schema, similarity: float) -> Calibration:
