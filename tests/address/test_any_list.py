@@ -150,6 +150,17 @@ def test_where_a_list_names_no_town_a_file_or_the_user_does():
     assert "not a state" in refused("import", "list.csv", "--replace", "--state", "Ashby")
 
 
+def test_in_a_file_that_reaches_beyond_the_list_one_door_does_not_vouch_for_its_town():
+    write_rows("list.csv", [{"address": f"10 {name} St"} for name in NAMES])
+    cbr("import", "list.csv")
+    local = [f"10 {name} St, Ashby" for name in NAMES]
+    foreign = [f"{number} Far{number} Rd, Zenith" for number in range(1, 9)]
+    texts = [*local, *foreign, "10 Alder St, Helmsford"]
+    *others, by_chance = corrected(write_rows("typed.csv", [{"address": text} for text in texts]))
+    assert [row["address"] for row in others if row["cbr_id"]] == local
+    assert (by_chance["cbr_status"], by_chance["cbr_reason"]) == ("review", "unknown_city")
+
+
 @pytest.mark.parametrize(
     "people",
     [

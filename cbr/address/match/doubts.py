@@ -61,6 +61,10 @@ class FileDoubts:
             return True
         return self.others is not None and key not in self.others and not towns.meant(city, thorough=True)
 
+    def is_inside(self, city: Words, towns: Towns) -> bool:
+        """Say whether a typed city is one of the list's, or one that the file shows to lie in its area."""
+        return town_key(city) in self.inside or bool(towns.meant(city, thorough=True))
+
 
 def add_own_doubts(candidates: list[Candidate], search: Search, vocabulary: ListVocabulary) -> None:
     """Add the doubts that a text raises against the list."""
@@ -101,9 +105,14 @@ def apply_file(candidates: list[Candidate], shown: FileDoubts, towns: Towns) -> 
             candidate.faults &= ~faults.NAME_OF_ITS_OWN
         if candidate.faults & shown.unsafe and not candidate.street_rule and not _is_short_form(candidate, shown):
             candidate.faults |= faults.STREET_UNLISTED
-        has_other_city = shown.outside and candidate.faults & _UNCONFIRMED_CITY
-        if has_other_city and shown.is_outside(candidate.reading.context.place.city, towns):
+        if not shown.outside or not candidate.faults & _UNCONFIRMED_CITY:
+            continue
+        city = candidate.reading.context.place.city
+        if shown.is_outside(city, towns):
             candidate.faults |= faults.CITY_OUTSIDE
+        elif candidate.faults & faults.CITY_UNVERIFIED and not shown.is_inside(city, towns):
+            # The file reaches beyond the list, and any town may have a 201 Main St.
+            candidate.faults |= faults.CITY_UNKNOWN
 
 
 def _is_short_form(candidate: Candidate, shown: FileDoubts) -> bool:
