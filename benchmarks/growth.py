@@ -2,6 +2,7 @@
 
 import tempfile
 from pathlib import Path
+from statistics import median_low
 
 import invented
 import polars as pl
@@ -9,6 +10,8 @@ from common import CBR, print_table, run
 from state import TOWNS, write_state
 
 from cbr import Schema
+
+COLD = "one address, cold"
 
 
 def write_cases(folder: Path, copies: int) -> None:
@@ -26,13 +29,15 @@ def measure(copies: int) -> dict[str, tuple[float, float]]:
         listed, general, out = ["--db", folder / "a.db"], ["--db", folder / "b.db"], ["--output", folder / "out.csv"]
         commands = {
             "import the list": ["import", folder / "list.csv", *listed],
-            "one address, cold": ["correct", *listed, f"2457 n 58ht st, {TOWNS[0]}"],
+            COLD: ["correct", *listed, f"2457 n 58ht st, {TOWNS[0]}"],
             "correct 100,000 rows against it": ["correct", *listed, "--input", folder / "first.csv", *out],
             "correct 100,000 rows for each copy": ["correct", *listed, "--input", folder / "typed.csv", *out],
             "import general cases": ["import", folder / "cases.csv", *general, "--schema", folder / "cases.toml"],
             "retrieve for 500 queries": ["retrieve", *general, "--input", folder / "asked.csv", *out],
         }
         figures = {work: run(*CBR, *command) for work, command in commands.items()}
+        # One run is too short to time.
+        figures[COLD] = median_low(run(*CBR, *commands[COLD]) for _ in range(15))
         print(f"With {copies} copies the list's base has {(folder / 'a.db').stat().st_size / 2**20:,.0f} MB.")
         return figures
 
