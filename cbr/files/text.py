@@ -30,7 +30,8 @@ class TextFile(TableFile):
         if self.source.encoding:
             return self.source.encoding
         matches = from_bytes(self._bytes(), cp_isolation=_DETECTED_ENCODINGS, threshold=1, preemptive_behaviour=False)
-        best = matches.best()
+        # The likeliest comes first. But several bytes next to never form a UTF-8 sign by chance, however odd it is.
+        best = max(matches, key=lambda match: match.encoding == "utf_8" and match.multi_byte_usage > 0, default=None)
         if best is None:
             raise InputError(advised("it is not text in UTF-8, UTF-16 or Windows-1252.", "encoding"))
         return best.encoding

@@ -10,6 +10,8 @@ import polars as pl
 import pytest
 from support import CASES, TYPED, cbr, corrected, read_rows, refused, write_rows
 
+from cbr.files import read_table
+
 ROWS = [["name", "address"], ["Zoë Müller", "105 Juniper Ave, Larkmoor"], ["José", "12 n mian st"], ["007", ""]]
 READERS = {
     "csv.gz": lambda path: pl.read_csv(path, infer_schema=False),
@@ -118,3 +120,9 @@ def test_nothing_is_overwritten_by_accident(town):
 def test_a_late_fault_leaves_no_partial_output(town):
     Path("typed.csv").write_text("n,address\n" + "1,2 N Main St\n" * 200 + "1,2,3\n")
     assert "row 202" in refused("correct", "--input", "typed.csv", "--output", "out.csv", "--chunk-rows", 60)
+
+
+@pytest.mark.parametrize("sign", "\N{MINUS SIGN}±€µ½éŁ“—°✓")
+def test_one_odd_sign_in_a_short_file_stays_as_it_is(sign):
+    Path("short.csv").write_text(f"address,lon\n1 N Main St,{sign}81.89\n", encoding="utf-8")
+    assert read_table("short.csv")["lon"].to_list() == [f"{sign}81.89"]
