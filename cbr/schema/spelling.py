@@ -8,6 +8,7 @@ from decimal import Decimal
 
 from cbr.advice import advised
 from cbr.errors import InputError
+from cbr.minus import with_plain_sign
 
 # Signs that may stand in a number and say nothing of its size.
 DECORATION = re.compile(r"[\s$€£¥%'’]")
@@ -65,11 +66,7 @@ def is_too_long(text: str, decimal: str) -> bool:
 
 def _number_literal(text: str, decimal: str) -> str | None:
     """Return a number as Python writes it: `(1.234,5)` is `-1234.5`."""
-    bare = DECORATION.sub("", text).replace("\N{MINUS SIGN}", "-")
-    if bare.startswith("(") and bare.endswith(")"):
-        bare = "-" + bare[1:-1]
-    elif bare.endswith("-"):
-        bare = "-" + bare[:-1]
+    bare = with_plain_sign(DECORATION.sub("", text))
     if not _NUMBER_BY_DECIMAL_MARK[decimal].fullmatch(bare):
         return None
     thousands_mark = THOUSANDS_MARKS[decimal]

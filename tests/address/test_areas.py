@@ -215,6 +215,13 @@ def test_her_point_holds_back_a_repair_and_settles_a_tie(twin_streets, names):
     assert "3 N Main St" in Path("r.html").read_text().partition("farthest")[2].partition("</tr>\n<tr>")[2][:120]
 
 
+@pytest.mark.parametrize("negative", ["\N{MINUS SIGN}{}", "({})", "{}-"])
+def test_a_longitude_is_read_as_a_spreadsheet_writes_it(twin_streets, negative):
+    lon, lat = degrees(10, 20)
+    typed = write_rows("typed.csv", [{"address": "1 N Main St", "lat": lat, "lon": negative.format(-lon)}])
+    assert corrected(typed)[0]["cbr_distance"] == "20"
+
+
 @pytest.mark.parametrize(("error", "flags"), [(1500, []), (90_000, []), (5, ["--map", "lat="])])
 def test_rough_or_unwanted_coordinates_change_no_answer(twin_streets, error, flags):
     statuses = [row["cbr_status"] for row in with_points(ROWS, *flags, error=error)]

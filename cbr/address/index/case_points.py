@@ -9,6 +9,7 @@ from cbr.address.fields import ID, plain_header
 from cbr.address.index.state_boxes import is_outside_state
 from cbr.address.index.stray_points import cell_of
 from cbr.earth import Point
+from cbr.minus import with_plain_sign
 
 # The names of a list's longitude and latitude, the likeliest first. An import uses the first for columns it is told of.
 COORDINATES = [
@@ -89,7 +90,7 @@ def read_degrees(cell: object) -> float | None:
     """Return a cell as a number. One comma with no point is a decimal mark, and any other groups the thousands."""
     if cell is None:
         return None
-    text = str(cell)
+    text = with_plain_sign(str(cell))
     if "," in text:
         is_decimal_mark = text.count(",") == 1 and "." not in text
         text = text.replace(",", "." if is_decimal_mark else "")
