@@ -126,3 +126,4 @@ def test_two_tickets_on_one_topic_are_no_duplicates():
     with CaseBase.from_table(tickets) as base:
         assert base.retrieve({"subject": "Fix a typo in JMXJsonServlet"})[0].status == "review"
         assert base.retrieve({"subject": "fix code style in the JMXJsonServlet"})[0].status == "accepted"
+        assert base.retrieve({"subject": "Revert: fix the code style in JMXJsonServlet"})[0].status == "review"

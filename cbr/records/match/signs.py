@@ -23,7 +23,7 @@ class Signs(NamedTuple):
         far: from 0 to 1, how far the case's similarity lies below any that could mean something.
         rare_code: they share a model code that no rival has.
         other_word: each has a word that the other lacks, in the same place or of the same kind: `Pro` and `Air`.
-        other_statement: they are sentences, and each has words that the other lacks. Two reports on one topic
+        other_statement: they are sentences, and one has a word that the other lacks. Two reports on one topic
             are as similar as two offers of one product, and no duplicates.
         own_codes: how many of the two have a code that the other lacks.
         other_models: each has a model code that the other lacks.
@@ -58,8 +58,8 @@ def field_of_sentences(index: Index) -> str | None:
 def signs_in_sentences(typed: str | None, best: str | None) -> Signs:
     """Return the signs in two sentences. A code that they share shows only their topic."""
     texts = coded(typed or ""), coded(best or "")
-    have_own_words = has_own_word(*texts) and has_own_word(*reversed(texts))
-    return Signs(other_statement=have_own_words or has_exchanged_word(*texts))
+    says_more = has_own_word(*texts) or has_own_word(*reversed(texts))
+    return Signs(other_statement=says_more or has_exchanged_word(*texts))
 
 
 def signs_in_words(mark: Mark, query: Mapping[str, Any], cases: Sequence[Mapping[str, Any]]) -> Signs:
