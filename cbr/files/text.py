@@ -8,7 +8,7 @@ from contextlib import closing
 from functools import cached_property
 from typing import IO, cast
 
-from charset_normalizer import from_bytes
+from charset_normalizer import CharsetMatch, from_bytes
 
 from cbr.advice import advised
 from cbr.errors import InputError
@@ -30,8 +30,8 @@ class TextFile(TableFile):
         if self.source.encoding:
             return self.source.encoding
         matches = from_bytes(self._bytes(), cp_isolation=_DETECTED_ENCODINGS, threshold=1, preemptive_behaviour=False)
-        # The likeliest comes first. But several bytes next to never form a UTF-8 sign by chance, however odd it is.
-        best = max(matches, key=lambda match: match.encoding == "utf_8" and match.multi_byte_usage > 0, default=None)
+        # The matches are in order of likelihood, but in a short file one rare sign can rank UTF-8 below Windows-1252.
+        best = max(matches, key=_is_utf8_beyond_ascii, default=None)
         if best is None:
             raise InputError(advised("it is not text in UTF-8, UTF-16 or Windows-1252.", "encoding"))
         return best.encoding
@@ -99,3 +99,8 @@ def _rest_of_line(text: IO[str]) -> str:
 def _without_closing_fence(last_block: str) -> str:
     text = last_block.rstrip()
     return text.rstrip("`") if text.endswith("```") else last_block
+
+
+def _is_utf8_beyond_ascii(match: CharsetMatch) -> bool:
+    """Say whether bytes are valid UTF-8 with a character beyond ASCII, which hardly happens by chance."""
+    return match.encoding == "utf_8" and match.multi_byte_usage > 0

@@ -127,13 +127,13 @@ def _first_of(fitting: list[ListedAddress], *, is_respelled: bool) -> UnitMatch:
 class Block:
     """The doors of one street in one hundred of numbers."""
 
-    __slots__ = ("_buildings", "_columns", "_stored_by_door", "_street", "lines_by_door")
+    __slots__ = ("_buildings", "_columns", "_street", "_texts_by_door", "lines_by_door")
 
     def __init__(self, street: Street, columns: Sequence[str], stored: str) -> None:
         self._street = street
         self._columns = columns
         self._buildings: dict[str, list[Building]] = {}
-        self._stored_by_door: dict[str, dict[int, str]] = {}
+        self._texts_by_door: dict[str, dict[int, str]] = {}
         # In the order of the street.
         self.lines_by_door: dict[str, str] = {}
         for line in stored.split(_DOORS):
@@ -154,9 +154,9 @@ class Block:
         """Return the buildings with a house number on some of the street's segments, and take no other apart."""
         if door not in self.lines_by_door:
             return []
-        stored_by_segment = self._stored_by_segment(door)
-        wanted = sorted(stored_by_segment.keys() & segment_numbers)
-        return [self._read_building(door, stored_by_segment[number]) for number in wanted]
+        texts_by_segment = self._texts_by_segment(door)
+        wanted = sorted(texts_by_segment.keys() & segment_numbers)
+        return [self._read_building(door, texts_by_segment[number]) for number in wanted]
 
     def nth_building(self, position: int) -> Building:
         """Return a building by its position along the block, from 0."""
@@ -167,12 +167,12 @@ class Block:
             position -= building_count
         raise IndexError(position)
 
-    def _stored_by_segment(self, door: str) -> dict[int, str]:
+    def _texts_by_segment(self, door: str) -> dict[int, str]:
         """Return the text of each building with a house number, by its segment's position on the street."""
-        if door not in self._stored_by_door:
+        if door not in self._texts_by_door:
             texts = self.lines_by_door[door].split(_BUILDINGS)
-            self._stored_by_door[door] = {int(text.partition(_ADDRESSES)[0]): text for text in texts}
-        return self._stored_by_door[door]
+            self._texts_by_door[door] = {int(text.partition(_ADDRESSES)[0]): text for text in texts}
+        return self._texts_by_door[door]
 
     def _read_building(self, door: str, stored: str) -> Building:
         segment_number, *stored_addresses = stored.split(_ADDRESSES)

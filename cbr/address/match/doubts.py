@@ -111,7 +111,7 @@ def apply_file(candidates: list[Candidate], shown: FileDoubts, towns: Towns) -> 
         if shown.is_outside(city, towns):
             candidate.faults |= faults.CITY_OUTSIDE
         elif candidate.faults & faults.CITY_UNVERIFIED and not shown.is_inside(city, towns):
-            # The file reaches beyond the list, and any town may have a 201 Main St.
+            # Some of the file's towns lie outside the list. This may be one, with the same door by chance.
             candidate.faults |= faults.CITY_UNKNOWN
 
 

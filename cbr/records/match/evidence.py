@@ -139,7 +139,7 @@ def _signs(
 def _cases_at(index: Index, positions: np.ndarray) -> list[dict[str, Any]]:
     """Return the fields that the marks are read from."""
     columns = {name: index.cases[name] for mark in marks_of(index) for name in mark.fields}
-    # For one query, to gather a column takes longer than the search.
+    # Cell by cell, as Polars' `gather` has a fixed cost that would dominate a single query.
     return [{name: column[position] for name, column in columns.items()} for position in positions.tolist()]
 
 

@@ -57,9 +57,10 @@ def field_of_sentences(index: Index) -> str | None:
 
 def signs_in_sentences(typed: str | None, best: str | None) -> Signs:
     """Return the signs in two sentences. A code that they share shows only their topic."""
-    texts = coded(typed or ""), coded(best or "")
-    says_more = has_own_word(*texts) or has_own_word(*reversed(texts))
-    return Signs(other_statement=says_more or has_exchanged_word(*texts))
+    query_text = coded(typed or "")
+    case_text = coded(best or "")
+    one_says_more = has_own_word(query_text, case_text) or has_own_word(case_text, query_text)
+    return Signs(other_statement=one_says_more or has_exchanged_word(query_text, case_text))
 
 
 def signs_in_words(mark: Mark, query: Mapping[str, Any], cases: Sequence[Mapping[str, Any]]) -> Signs:
