@@ -7,7 +7,7 @@ import polars as pl
 from cbr.address import faults
 from cbr.address.fields import DOOR_FIELDS, FIELDS, ID, STREET_FIELDS, words_of
 from cbr.address.importing.parts import level_keys, telling_levels, with_telling_levels
-from cbr.address.importing.rows import read_rows
+from cbr.address.importing.rows import has_filler_units, read_rows
 from cbr.address.index.address_index import AddressIndex
 from cbr.address.index.writing import all_entries
 from cbr.address.layouts.guess import Guess, guess_layout
@@ -72,7 +72,7 @@ def _with_part(guess: Guess, part: str, column: str) -> Guess:
 
 def _cases(sample: pl.DataFrame, layout: Layout) -> pl.DataFrame:
     """Return a sample's rows as cases, with their positions for ids."""
-    read = read_rows(sample, layout, {})
+    read = read_rows(sample, layout, {}, zero_is_filler=has_filler_units(sample, layout))
     fields = with_telling_levels(read, telling_levels(level_keys(read)))
     return fields.select(pl.int_range(pl.len()).cast(pl.String).alias(ID), pl.all())
 

@@ -8,7 +8,7 @@ from cbr.address.fields import FIELDS
 from cbr.address.importing.ids import ids_of
 from cbr.address.importing.list_notes import ListNotes
 from cbr.address.importing.parts import level_keys, telling_levels, with_telling_levels
-from cbr.address.importing.rows import read_rows, row_numbers
+from cbr.address.importing.rows import has_filler_units, read_rows, row_numbers
 from cbr.address.index.retired import marking_columns
 from cbr.address.index.urbanizations import urbanization_column
 from cbr.address.parse.column_parts import as_text
@@ -32,9 +32,11 @@ def listed_cases(
 
     The list's other columns are carried along. Only its ids, and a few hashes, are held for all its rows at once.
     """
+    # The first part decides for all, since a short last one has too few rows to show it.
+    zero_is_filler = has_filler_units(next(iter(tables)), layout)
     read_parts = Spool()
     for table in tables:
-        read_parts.add(read_rows(table, layout, place))
+        read_parts.add(read_rows(table, layout, place, zero_is_filler=zero_is_filler))
     if not any(read.drop_nulls(["number", "street"]).height for read in read_parts):
         raise InputError(advised("No row of the list has both a house number and a street.", "no_doors"))
     filled_parts = {column.name for read in read_parts for column in read if column.count()}

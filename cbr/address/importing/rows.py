@@ -10,17 +10,20 @@ from cbr.address.parse.column_parts import parts_of
 from cbr.address.parse.columns import Layout
 from cbr.schema import ROW
 
-# No list has a real unit 0 in more rows than both of these allow.
+# The unit 0 is a filler where more rows have it than this many, and than this share.
 _MOST_REAL_ZEROS = 4
 _GREATEST_SHARE_OF_REAL_ZEROS = 0.1
+_IS_BARE_ZERO = pl.col("unit").str.contains(r"^0+$") & pl.col("unit_type").is_null()
 
 
-def read_rows(table: pl.DataFrame, layout: Layout, place: Mapping[str, str]) -> pl.DataFrame:
+def read_rows(table: pl.DataFrame, layout: Layout, place: Mapping[str, str], *, zero_is_filler: bool) -> pl.DataFrame:
     """Return the `fields_and_levels` of some rows, and beside them their number, status and urbanization.
 
     `place` has the user's `city` and `state` for the rows that name none.
     """
-    parts = _without_filler_units(parts_of(table, layout))
+    parts = parts_of(table, layout)
+    if zero_is_filler:
+        parts = parts.with_columns(unit=pl.when(_IS_BARE_ZERO).then(None).otherwise("unit"))
     if "street" not in layout:
         parts = with_split_address(parts)
     elif "number" not in layout:
@@ -31,12 +34,13 @@ def read_rows(table: pl.DataFrame, layout: Layout, place: Mapping[str, str]) -> 
     return fields_and_levels(parts).hstack(parts.select("status", "urbanization", row_numbers(table)))
 
 
-def _without_filler_units(parts: pl.DataFrame) -> pl.DataFrame:
-    """Blank the unit `0` or `0000` of a list that gives it to every address with no unit, as tax rolls do."""
-    is_bare_zero = parts["unit"].str.contains(r"^0+$").fill_null(False) & parts["unit_type"].is_null()
-    if is_bare_zero.sum() <= max(_MOST_REAL_ZEROS, _GREATEST_SHARE_OF_REAL_ZEROS * parts.height):
-        return parts
-    return parts.with_columns(parts["unit"].set(is_bare_zero, None))
+def has_filler_units(table: pl.DataFrame, layout: Layout) -> bool:
+    """Say whether a list gives the unit `0` or `0000` to every address with no unit, as tax rolls do."""
+    unit_layout: Layout = {part: layout[part] for part in ("unit", "unit_type") if part in layout}
+    if "unit" not in unit_layout:
+        return False
+    zero_count = parts_of(table, unit_layout).filter(_IS_BARE_ZERO).height
+    return zero_count > max(_MOST_REAL_ZEROS, _GREATEST_SHARE_OF_REAL_ZEROS * table.height)
 
 
 def row_numbers(table: pl.DataFrame) -> pl.Series:
