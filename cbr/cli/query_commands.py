@@ -124,7 +124,18 @@ def retrieve(
         if source:
             asked = QueryOptions(k=k, where=where, weights=weights, accept=accept, min_similarity=min_similarity)
             domain = base.records.matching
-            _answer_file(base, domain, source, output, columns, asked, keep, keep_layout=keep_layout, as_json=as_json)
+            _answer_file(
+                base,
+                domain,
+                source,
+                output,
+                columns,
+                asked,
+                keep,
+                keep_layout=keep_layout,
+                as_json=as_json,
+                ignored_targets=base.schema.targets,
+            )
             return
         values = options.pairs(query, "FIELD=VALUE")
         k = _DEFAULT_MATCHES if k is None else k
@@ -269,16 +280,21 @@ def _answer_file(
     *,
     keep_layout: bool,
     as_json: bool,
+    ignored_targets: Sequence[str] = (),
 ) -> None:
     from cbr.cycle.answers import results_of
     from cbr.cycle.kept import Kept
     from cbr.files.reading import opened
     from cbr.jobs.batch import Job
     from cbr.jobs.workers import local_pool
+    from cbr.retrieval.queries import note_on_target
+    from cbr.schema.headers import matching_headers
 
     with opened(source, base.domain.query_reader.file_hints) as file, show.progress() as step:
         job = Job.guarded(domain, file, output or Path(STANDARD_STREAM), _CHUNK_ROWS, keep_layout).studied(columns)
         kept = Kept.named(job.domain, keep)
         pool = local_pool(lambda queries: results_of(job.domain, queries, kept.columns, asked))
         tally = job.run(pool, kept, lambda so_far: step(f"Answered {so_far.rows:,} rows"))
+        if ignored_targets:
+            tally.notes += map(note_on_target, matching_headers(ignored_targets, file.columns()))
     summarise(tally, output, as_json)

@@ -32,5 +32,10 @@ def noting_targets(schema: Schema, rows: Rows, queries: Queries) -> Queries:
     for target in schema.targets:
         for position, value in enumerate(columns.get(target, ())):
             if not is_blank(value):
-                notes[position] = f"The target {target!r} does not count in the similarity. A filter can require it."
+                notes[position] = note_on_target(target)
     return replace(queries, notes=notes | dict(queries.notes))
+
+
+def note_on_target(target: str) -> str:
+    """Return what a user is told whose query names a target."""
+    return f"The target {target!r} does not count in the similarity. A filter can require it."

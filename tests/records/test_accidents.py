@@ -171,3 +171,11 @@ def test_filters(where, condition, ids):
         assert {match.id for match in base.retrieve({"name": "desk"}, where=where)} == ids
     flags = [word for text in condition for word in ("--where", text)]
     assert {match["id"] for match in as_json("retrieve", "name=desk", *flags)} == ids
+
+
+def test_a_file_of_queries_is_told_that_its_target_does_not_count():
+    cbr("import", write_rows("flats.csv", flats(0, 40)), "--target", "rent")
+    with_target = write_rows("with.csv", [{"area": 70, "Rent": 900}])
+    without = write_rows("without.csv", [{"area": 70}])
+    assert "'rent' does not count" in cbr("retrieve", "--input", with_target).stderr
+    assert "does not count" not in cbr("retrieve", "--input", without).stderr
