@@ -9,6 +9,7 @@ from support import CASES, SHARED, as_json, cbr, corrected, needs_shared, refuse
 
 from cbr.address import Corrector
 from cbr.address.domain import Addresses
+from cbr.editions import table_import
 from cbr.files import read_table
 from cbr.schema import ImportOptions
 
@@ -159,6 +160,7 @@ def test_in_a_file_that_reaches_beyond_the_list_one_door_does_not_vouch_for_its_
     *others, by_chance = corrected(write_rows("typed.csv", [{"address": text} for text in texts]))
     assert [row["address"] for row in others if row["cbr_id"]] == local
     assert (by_chance["cbr_status"], by_chance["cbr_reason"]) == ("review", "unknown_city")
+    assert float(by_chance["cbr_confidence"]) <= 0.5
 
 
 @pytest.mark.parametrize(
@@ -232,6 +234,13 @@ def test_a_zero_that_fills_the_column_of_units_is_no_unit(filler):
         house, suite, flat = corrector.correct_many(["7 Elm St", "7 Elm St Ste 200", "30 Elm St #2"])
     assert (house.status, house.address) == ("exact", "7 Elm St")
     assert (suite.id, flat.id) == ("7", "22")
+
+
+def test_a_filler_unit_is_none_in_the_short_last_part_of_a_long_list(monkeypatch):
+    rows = [{"number": number, "street": "Elm St", "unit": "0"} for number in range(1, 43)]
+    monkeypatch.setattr(table_import, "PART_ROWS", 40)
+    cbr("import", write_rows("list.csv", rows), "--map", "unit=unit")
+    assert as_json("correct", "42 Elm St")["status"] == "exact"
 
 
 def test_a_rare_unit_zero_is_a_door():

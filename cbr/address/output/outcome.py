@@ -174,6 +174,9 @@ class Outcome:
         assert candidate.address is not None
         self.case = candidate.address.case()
         self.confidence = self.verdict.chances[position]
+        if candidate.faults & faults.CITY_UNKNOWN and self.finder.file_doubts.outside:
+            # Some of the file's towns lie outside the list, and a fitting door does not show that this one is inside.
+            self.confidence = min(self.confidence, _EVEN_CHANCE)
         if candidate.faults & faults.UNIT_OPEN and not self.by_building:
             self.confidence *= rivals.share_of_unit(candidate)
 
